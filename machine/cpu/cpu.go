@@ -1,0 +1,255 @@
+// Package cpu is a processor that processes share: two priorities, pre-emption, timeslices, and
+// a cost for each switch. With zero costs it serves as the processor of any node.
+package cpu
+
+import (
+	"weft/machine/probe"
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+// Costs are the scheduler's times.
+type Costs struct {
+	// Switch starts a process when the processor is free, or the last one gave it up.
+	Switch units.Time
+	// Preempt interrupts a low-priority process, and again returns to it.
+	Preempt units.Time
+	// Timeslice is how long a low-priority process may run while another waits. Zero is for ever.
+	Timeslice units.Time
+	// LocalSend, StartProcess and AltGuard are the prices of the sim.Operations.
+	LocalSend, StartProcess, AltGuard units.Time
+}
+
+// Processor runs one process at a time. It is a sim.Host.
+type Processor struct {
+	world *sim.World
+	name  string
+	costs Costs
+
+	high, low sim.FIFO[*task]
+	running   *task
+	preempted *task // the low-priority task that goes on when no high-priority one is ready
+	// freeAt is when the work already granted ends: the running task's, and any stolen time.
+	freeAt   units.Time
+	stolenTo units.Time
+	sliceEnd units.Time
+	slice    sim.Event
+	stalled  bool
+
+	busy      units.Time // counted when granted, and taken back if interrupted
+	waited    float64
+	peakQueue int
+}
+
+type task struct {
+	process  *sim.Process
+	work     units.Time // left to do before the process goes on
+	queued   bool
+	queuedAt units.Time
+}
+
+// New returns an idle processor with its node's name.
+func New(w *sim.World, name string, costs Costs) *Processor {
+	c := &Processor{world: w, name: name, costs: costs}
+	c.slice.Init(sim.MaxRank, (*sliceOver)(c))
+	return c
+}
+
+// Name is the node's name.
+func (c *Processor) Name() string { return c.name }
+
+// Compute makes p, the current process, use the processor for d. It must be hosted here.
+func (c *Processor) Compute(p *sim.Process, d units.Time) {
+	if d == 0 && !c.stalled {
+		return
+	}
+	t := p.HostState.(*task)
+	t.work = d
+	if c.stalled || !p.High() && c.high.Len() > 0 {
+		c.setAside(t)
+		c.dispatchNext()
+	} else {
+		c.run(t)
+	}
+	p.Hold(sim.Because("its computation"))
+}
+
+// Steal takes d of the processor's time for hardware's own work, delaying whatever runs.
+func (c *Processor) Steal(d units.Time) {
+	now := c.world.Now()
+	c.busy += d
+	c.stolenTo = max(c.stolenTo, now).Add(d)
+	c.freeAt = max(c.freeAt, now).Add(d)
+	if t := c.running; t != nil && t.process.State() != sim.Running {
+		t.process.Dispatch(c.freeAt)
+	}
+}
+
+// Charge makes p pay for a kernel operation.
+func (c *Processor) Charge(p *sim.Process, operation sim.Operation) {
+	switch operation {
+	case sim.LocalSend:
+		c.Compute(p, c.costs.LocalSend)
+	case sim.StartProcess:
+		c.Compute(p, c.costs.StartProcess)
+	case sim.AltGuard:
+		c.Compute(p, c.costs.AltGuard)
+	}
+}
+
+// Ready queues p, and pre-empts a low-priority process for a high-priority one.
+func (c *Processor) Ready(p *sim.Process) {
+	t, _ := p.HostState.(*task)
+	if t == nil {
+		t = &task{process: p}
+		p.HostState = t
+	}
+	t.work = 0
+	c.enqueue(t)
+	switch current := c.running; {
+	case current == nil:
+		c.dispatchNext()
+	case current.process.High() || current.process.State() == sim.Running:
+		// A process whose code is running takes no time, and meets the newcomer in Compute or Release.
+	case p.High():
+		c.interrupt()
+		c.setAside(current)
+		c.dispatchNext()
+	default:
+		c.armSlice()
+	}
+	c.peakQueue = max(c.peakQueue, c.high.Len()+c.low.Len())
+}
+
+// Release takes p off the processor, or out of its queue.
+func (c *Processor) Release(p *sim.Process) {
+	switch t, _ := p.HostState.(*task); {
+	case t == nil:
+	case t == c.running:
+		c.takeBackWork()
+		c.running = nil
+		c.world.Cancel(&c.slice)
+		c.dispatchNext()
+	case t == c.preempted:
+		c.preempted = nil
+	default:
+		t.queued = false // dequeue skips it
+	}
+}
+
+// SetStalled freezes every process where it is, or lets them go on.
+func (c *Processor) SetStalled(stalled bool) {
+	c.stalled = stalled
+	if t := c.running; stalled && t != nil && t.process.State() != sim.Running {
+		c.interrupt()
+		c.setAside(t)
+	}
+	if c.running == nil {
+		c.dispatchNext()
+	}
+}
+
+// Usage reports the time spent on processes, on switching and on stolen work.
+func (c *Processor) Usage() probe.Usage {
+	ahead := max(c.freeAt-c.world.Now(), 0)
+	return probe.Usage{
+		Name: c.name + ".cpu", Kind: probe.Processor, Group: "processors",
+		Busy: c.busy - ahead, Waited: c.waited, PeakQueue: c.peakQueue,
+	}
+}
+
+func (c *Processor) enqueue(t *task) {
+	t.queued, t.queuedAt = true, c.world.Now()
+	if t.process.High() {
+		c.high.Push(t)
+	} else {
+		c.low.Push(t)
+	}
+}
+
+func (c *Processor) dequeue(queue *sim.FIFO[*task]) *task {
+	for queue.Len() > 0 {
+		if t := queue.Pop(); t.queued {
+			t.queued = false
+			c.waited += (c.world.Now() - t.queuedAt).Seconds()
+			return t
+		}
+	}
+	return nil
+}
+
+// setAside takes the running task off the processor with its work unfinished.
+func (c *Processor) setAside(t *task) {
+	c.running = nil
+	c.world.Cancel(&c.slice)
+	if t.process.High() {
+		c.enqueue(t)
+	} else {
+		c.preempted = t
+	}
+}
+
+// interrupt stops the running task's work where it has got to.
+func (c *Processor) interrupt() {
+	c.running.process.Recall()
+	c.running.work = c.takeBackWork()
+}
+
+func (c *Processor) takeBackWork() units.Time {
+	stop := max(c.world.Now(), c.stolenTo)
+	left := max(c.freeAt-stop, 0)
+	c.busy -= left
+	c.freeAt = stop
+	return left
+}
+
+func (c *Processor) dispatchNext() {
+	if c.stalled {
+		return
+	}
+	cost := c.costs.Switch
+	t := c.dequeue(&c.high)
+	switch {
+	case t != nil:
+		if c.preempted != nil {
+			cost = c.costs.Preempt
+		}
+	case c.preempted != nil:
+		t, c.preempted, cost = c.preempted, nil, c.costs.Preempt
+	default:
+		if t = c.dequeue(&c.low); t == nil {
+			return
+		}
+		c.sliceEnd = c.world.In(cost).Add(c.costs.Timeslice)
+	}
+	t.work = t.work.Add(cost)
+	c.run(t)
+}
+
+func (c *Processor) run(t *task) {
+	c.running = t
+	c.busy += t.work
+	c.freeAt = max(c.freeAt, c.world.Now()).Add(t.work)
+	t.work = 0
+	t.process.Dispatch(c.freeAt)
+	c.armSlice()
+}
+
+// armSlice costs an event only when the running task will outlast its slice while another waits.
+func (c *Processor) armSlice() {
+	end := max(c.sliceEnd, c.world.Now())
+	if c.costs.Timeslice > 0 && c.low.Len() > 0 && !c.running.process.High() && end < c.freeAt && !c.slice.Pending() {
+		c.world.Schedule(&c.slice, end)
+	}
+}
+
+type sliceOver Processor
+
+func (s *sliceOver) Fire() {
+	c := (*Processor)(s)
+	t := c.running
+	c.interrupt()
+	c.running = nil
+	c.enqueue(t)
+	c.dispatchNext()
+}

@@ -1,0 +1,136 @@
+package fabric
+
+import (
+	"fmt"
+
+	"weft/machine/probe"
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+// Port keeps the messages of the script and of each library apart.
+type Port uint8
+
+// The ports.
+const (
+	ScriptPort Port = iota
+	FMPort
+	MxNPort
+	MxNControlPort
+	portCount
+)
+
+func (p Port) String() string { return [portCount]string{"script", "fm", "mxn", "mxn control"}[p] }
+
+// Transport is the part of eager messaging that each machine models for itself. It is not used
+// for a message from a node to itself.
+type Transport interface {
+	// Transmit charges p, the sender, its processor time and starts the transfer. The machine later
+	// calls Arrive or Drop on it, once, in order of Transmit for each pair of nodes and port.
+	Transmit(p *sim.Process, t *Transfer)
+	// Receive charges p, the receiver, its processor time and records the message's latency.
+	Receive(p *sim.Process, t *Transfer)
+}
+
+// Transfer is a message on its way.
+type Transfer struct {
+	From, To *Node
+	Port     Port
+	Message  Message
+	// Sent is when Send was called, and Arrived when the last byte reached the receiving node.
+	Sent, Arrived units.Time
+	// Split is for the machine to fill in. The wait for the window and for Recv are already in it.
+	Split probe.Split
+
+	flow *flow
+}
+
+// Arrive hands the whole message to the receiving node.
+func (t *Transfer) Arrive() {
+	w := t.To.Machine.World()
+	t.Arrived = w.Now()
+	if watcher := w.Watcher(); watcher != nil {
+		watcher.Message(t.From.Track(), t.To.Track(), t.Sent, t.Arrived, t.Message.Size())
+	}
+	t.flow.land(t)
+	t.flow.inbox.add(t)
+}
+
+// Drop says that a fault has destroyed the message.
+func (t *Transfer) Drop() {
+	t.flow.land(t)
+	t.flow.free(t)
+}
+
+// Track is the node's row for messages in a trace.
+func (n *Node) Track() probe.Track { return probe.Track{Owner: n.Name, Name: "messages"} }
+
+// Send passes a message to a port of any node of the machine. It blocks p, the current process,
+// only while the window to that port is full. A message larger than the window waits until the
+// receiver is ready for it, and Send returns when it has arrived. After sim.ErrTimeout nothing
+// was sent; once a message has set off, the deadline no longer applies.
+func (n *Node) Send(p *sim.Process, to *Node, port Port, message Message, deadline units.Time) error {
+	if !n.Hosts(p) {
+		return n.Visit(p, func() error { return n.Send(p, to, port, message, deadline) })
+	}
+	if to.Machine != n.Machine {
+		return fmt.Errorf("%s and %s are on different machines", n.Name, to.Name)
+	}
+	w, f := p.World(), to.Inbox(port).flowFrom(n)
+	sent, size := w.Now(), message.Size()
+	if !f.awaitRoom(p, size, deadline) {
+		return sim.ErrTimeout
+	}
+	t := n.newTransfer()
+	*t = Transfer{From: n, To: to, Port: port, Message: message, Sent: sent, flow: f}
+	t.Split.SourceQueue = w.Now() - sent
+	f.take(t)
+	if to == n {
+		t.Arrive()
+		return nil
+	}
+	n.Transport.Transmit(p, t)
+	for f.streaming == t && t.Sent == sent {
+		f.landed.Wait(p, (*crossing)(f), sim.Never)
+	}
+	return nil
+}
+
+// Recv blocks p, the current process, until a message has reached the port, and returns the
+// oldest with its sender. After sim.ErrTimeout it has taken nothing.
+func (n *Node) Recv(p *sim.Process, port Port, deadline units.Time) (Message, *Node, error) {
+	if !n.Hosts(p) {
+		return n.recvAsVisitor(p, port, deadline)
+	}
+	t := n.Inbox(port).take(p, deadline)
+	if t == nil {
+		return Message{}, nil, sim.ErrTimeout
+	}
+	t.Split.Receiver += p.World().Now() - t.Arrived
+	t.flow.free(t)
+	message, from := t.Message, t.From
+	if from != n {
+		n.Transport.Receive(p, t)
+	}
+	t.Message = Message{}
+	from.spare = append(from.spare, t)
+	return message, from, nil
+}
+
+func (n *Node) recvAsVisitor(p *sim.Process, port Port, deadline units.Time) (message Message, from *Node, err error) {
+	err = n.Visit(p, func() (err error) {
+		message, from, err = n.Recv(p, port, deadline)
+		return err
+	})
+	return message, from, err
+}
+
+func (n *Node) newTransfer() *Transfer {
+	last := len(n.spare) - 1
+	if last < 0 {
+		return new(Transfer)
+	}
+	t := n.spare[last]
+	n.spare = n.spare[:last]
+	return t
+}

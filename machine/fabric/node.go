@@ -1,0 +1,101 @@
+package fabric
+
+import (
+	"fmt"
+
+	"weft/machine/cpu"
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+// Node is one computer of a machine.
+type Node struct {
+	// ID counts from 1, and is the node's place in Machine.Nodes.
+	ID      int
+	Name    string
+	Machine Machine
+	CPU     *cpu.Processor
+	Links   []Link
+	// Model is the machine's own record of the node, for what only that machine offers.
+	Model any
+	// Transport carries the node's eager messages.
+	Transport Transport
+	// Window bounds the bytes that one sender may have on their way to one port of this node,
+	// or waiting there. Zero means DefaultWindow.
+	Window units.Size
+
+	inboxes [portCount]*Inbox
+	spare   []*Transfer
+	crashed bool
+}
+
+// Spawn starts a process on the node. On a crashed node it never runs.
+func (n *Node) Spawn(options sim.Options, body func(*sim.Process) error) *sim.Process {
+	options.Host = n.CPU
+	return n.Machine.World().Spawn(options, body)
+}
+
+// Hosts reports whether p runs on the node.
+func (n *Node) Hosts(p *sim.Process) bool { return p.Host() == sim.Host(n.CPU) }
+
+// Visit calls act with p, the current process, on the node's processor. It is for a process that
+// belongs to no node, such as the main script; one from another node is an error.
+func (n *Node) Visit(p *sim.Process, act func() error) error {
+	if host := p.Host(); host != nil {
+		return fmt.Errorf("%s runs on %s, so it cannot act for %s", p.Name(), host.Name(), n.Name)
+	}
+	defer p.Leave()
+	p.Visit(n.CPU)
+	return act()
+}
+
+// Compute makes p, the current process, use the node's processor for d.
+func (n *Node) Compute(p *sim.Process, d units.Time) error {
+	if !n.Hosts(p) {
+		return n.Visit(p, func() error { return n.Compute(p, d) })
+	}
+	n.CPU.Compute(p, d)
+	return nil
+}
+
+// Processes lists the node's processes. They are whom a process elsewhere may be waiting for.
+func (n *Node) Processes() []*sim.Process {
+	var hosted []*sim.Process
+	for _, p := range n.Machine.World().Processes() {
+		if n.Hosts(p) {
+			hosted = append(hosted, p)
+		}
+	}
+	return hosted
+}
+
+// Stall freezes the node's processes until Restore. Its links and buffers go on working.
+func (n *Node) Stall() {
+	if !n.crashed {
+		n.CPU.SetStalled(true)
+		n.Machine.World().SetFault(n.Name, "is stalled")
+	}
+}
+
+// Crash stalls the node and kills its processes. If the current process is one, Crash does not return.
+func (n *Node) Crash() {
+	w := n.Machine.World()
+	n.crashed = true
+	n.CPU.SetStalled(true)
+	w.SetFault(n.Name, "is crashed")
+	for _, p := range n.Processes() {
+		if p != w.Current() {
+			p.Kill()
+		}
+	}
+	if n.Hosts(w.Current()) {
+		w.Current().Kill()
+	}
+}
+
+// Restore ends a stall or a crash. What a crash killed stays dead.
+func (n *Node) Restore() {
+	n.crashed = false
+	n.Machine.World().SetFault(n.Name, "")
+	n.CPU.SetStalled(false)
+}

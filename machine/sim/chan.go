@@ -1,0 +1,172 @@
+package sim
+
+import (
+	"errors"
+	"strconv"
+
+	"weft/machine/probe"
+)
+
+// ErrClosed is the outcome of sending on a closed channel, or receiving from one that is also empty.
+var ErrClosed = errors.New("closed")
+
+// Chan carries values between processes, in order. With no capacity it is a rendezvous.
+type Chan[T any] struct {
+	world              *World
+	name               string
+	serial, capacity   int
+	closed             bool
+	buffer             FIFO[T]
+	senders, receivers Waiters
+	spare              []*parcel[T]
+	// The last users are the best guess at whom a stuck process is waiting for.
+	lastSender, lastReceiver *Process
+}
+
+// parcel holds the value of a process that is blocked on the channel.
+type parcel[T any] struct {
+	value  T
+	passed bool
+}
+
+// NewChan returns a channel that buffers up to capacity values. The name may be empty.
+func NewChan[T any](w *World, name string, capacity int) *Chan[T] {
+	return &Chan[T]{world: w, name: name, serial: w.Serial("chan"), capacity: capacity}
+}
+
+// Name is the channel's name in reports.
+func (c *Chan[T]) Name() string {
+	if c.name == "" {
+		return "chan" + strconv.Itoa(c.serial)
+	}
+	return c.name
+}
+
+// Len counts the buffered values.
+func (c *Chan[T]) Len() int { return c.buffer.Len() }
+
+// Cap is the number of values that the channel can buffer.
+func (c *Chan[T]) Cap() int { return c.capacity }
+
+// Send blocks p until value is buffered or received. After ErrTimeout or ErrClosed, nobody will receive it.
+func (c *Chan[T]) Send(p *Process, value T, deadline Time) error {
+	p.Charge(LocalSend)
+	if c.closed {
+		return ErrClosed
+	}
+	c.lastSender = p
+	if receiver := c.receivers.WakeFirst(); receiver != nil {
+		*receiver.parcel.(*parcel[T]) = parcel[T]{value, true}
+		return nil
+	}
+	c.receivers.Notify()
+	if c.buffer.Len() < c.capacity {
+		c.buffer.Push(value)
+		c.reportLevel()
+		return nil
+	}
+	_, err := c.wait(p, &c.senders, (*sending[T])(c), value, deadline)
+	return err
+}
+
+// Recv blocks p until there is a value. After ErrTimeout or ErrClosed, it has taken nothing.
+func (c *Chan[T]) Recv(p *Process, deadline Time) (value T, err error) {
+	c.lastReceiver = p
+	if sender := c.senders.WakeFirst(); sender != nil {
+		offer := sender.parcel.(*parcel[T])
+		offer.passed = true
+		if c.buffer.Len() == 0 {
+			return offer.value, nil
+		}
+		c.buffer.Push(offer.value)
+	}
+	switch {
+	case c.buffer.Len() > 0:
+		value = c.buffer.Pop()
+		c.reportLevel()
+		return value, nil
+	case c.closed:
+		return value, ErrClosed
+	}
+	return c.wait(p, &c.receivers, (*receiving[T])(c), value, deadline)
+}
+
+func (c *Chan[T]) wait(p *Process, q *Waiters, reason Reason, value T, deadline Time) (T, error) {
+	var held *parcel[T]
+	if n := len(c.spare); n > 0 {
+		held, c.spare = c.spare[n-1], c.spare[:n-1]
+	} else {
+		held = new(parcel[T])
+	}
+	held.value, p.parcel = value, held
+	woken := q.Wait(p, reason, deadline)
+	result := *held
+	*held = parcel[T]{}
+	c.spare = append(c.spare, held)
+	switch {
+	case result.passed:
+		return result.value, nil
+	case woken:
+		return result.value, ErrClosed
+	}
+	return result.value, ErrTimeout
+}
+
+func (c *Chan[T]) reportLevel() {
+	if watcher := c.world.watcher; watcher != nil {
+		watcher.Level(probe.Track{Name: c.Name()}, c.world.now, int64(c.buffer.Len()))
+	}
+}
+
+// Close ends every wait with ErrClosed. Values already buffered can still be received.
+func (c *Chan[T]) Close() {
+	c.closed = true
+	c.senders.WakeAll()
+	c.receivers.WakeAll()
+}
+
+// Ready reports whether Recv would return at once.
+func (c *Chan[T]) Ready() bool { return c.buffer.Len() > 0 || c.senders.Len() > 0 || c.closed }
+
+// Readers is the queue of processes blocked in Recv.
+func (c *Chan[T]) Readers() *Waiters { return &c.receivers }
+
+// Writers is the queue of processes blocked in Send.
+func (c *Chan[T]) Writers() *Waiters { return &c.senders }
+
+// partners guesses who could serve those in q: its last partner, or else whoever can reach the channel.
+func (c *Chan[T]) partners(last *Process, q *Waiters) []*Process {
+	if last != nil && !last.Ended() && last.queue != q {
+		return []*Process{last}
+	}
+	if len(c.world.processes) > maxListed {
+		return nil
+	}
+	var found []*Process
+	for _, p := range c.world.Processes() {
+		if p.queue != q && p.script != nil && p.script.Refers(c) {
+			found = append(found, p)
+		}
+	}
+	return found
+}
+
+type (
+	sending[T any]   Chan[T]
+	receiving[T any] Chan[T]
+)
+
+func (s *sending[T]) WaitingFor() string {
+	if s.capacity > 0 {
+		return "room to send on " + (*Chan[T])(s).Name() + ", which is full"
+	}
+	return "a receiver on " + (*Chan[T])(s).Name()
+}
+
+func (s *sending[T]) Blockers() []*Process { return (*Chan[T])(s).partners(s.lastReceiver, &s.senders) }
+
+func (r *receiving[T]) WaitingFor() string { return "a message on " + (*Chan[T])(r).Name() }
+
+func (r *receiving[T]) Blockers() []*Process {
+	return (*Chan[T])(r).partners(r.lastSender, &r.receivers)
+}

@@ -1,0 +1,158 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// maxListed bounds the processes that one report lists.
+const maxListed = 1000
+
+// Deadlock ends a run in which something waits and nothing can end the wait.
+type Deadlock struct{ Report string }
+
+func (d *Deadlock) Error() string { return d.Report }
+
+type fault struct {
+	part, what string
+	since      Time
+}
+
+// SetFault records that a part is out of order, in words such as "is cut", so that reports can
+// name it. An empty what says that the part works again.
+func (w *World) SetFault(part, what string) {
+	w.faults = slices.DeleteFunc(w.faults, func(f fault) bool { return f.part == part })
+	if what != "" {
+		w.faults = append(w.faults, fault{part, what, w.now})
+	}
+}
+
+// AddDiagnosis registers lines for reports of stuck runs: full buffers, lost packets, who holds
+// a bound. The function changes nothing, and returns no lines when it has nothing to say.
+func (w *World) AddDiagnosis(lines func() []string) { w.diagnoses = append(w.diagnoses, lines) }
+
+// Deadlock builds the report of a stuck world. Hardware that finds a cycle of its own passes
+// the cycle's description, of one or more lines, as cause, and gives the result to Fail.
+func (w *World) Deadlock(cause string) *Deadlock {
+	head := fmt.Sprintf("deadlock at %v", w.now)
+	if cause != "" {
+		head += ": " + cause
+	}
+	return &Deadlock{head + w.Status()}
+}
+
+// Status says who waits for what, with a cycle of waits first if there is one, then the faults
+// and diagnoses. Each of its lines starts with a line break.
+func (w *World) Status() string {
+	var report strings.Builder
+	all := w.Processes()
+	if w.main.state != Running {
+		all = append(all, w.main)
+	}
+	cycle := findCycle(all)
+	inCycle := map[*Process]bool{}
+	var names []string
+	for _, p := range cycle {
+		inCycle[p], names = true, append(names, p.Name())
+	}
+	if len(cycle) > 0 {
+		fmt.Fprintf(&report, "\n  wait cycle: %s -> %s", strings.Join(names[:min(len(names), maxListed)], " -> "), names[0])
+	}
+	listed := append(cycle, slices.DeleteFunc(all, func(p *Process) bool { return inCycle[p] || p.daemon })...)
+	for _, p := range listed[:min(len(listed), maxListed)] {
+		report.WriteString("\n  " + p.describe())
+	}
+	if len(listed) > maxListed {
+		fmt.Fprintf(&report, "\n  and %d more processes", len(listed)-maxListed)
+	}
+	w.writeNotes(&report)
+	return report.String()
+}
+
+func (w *World) writeNotes(report *strings.Builder) {
+	for _, f := range w.faults {
+		fmt.Fprintf(report, "\n  fault: %s %s since %v", f.part, f.what, f.since)
+	}
+	for _, diagnosis := range w.diagnoses {
+		for _, line := range diagnosis() {
+			report.WriteString("\n  " + line)
+		}
+	}
+}
+
+// findCycle returns processes that each wait for the next, the last for the first.
+func findCycle(all []*Process) []*Process {
+	const cleared = -1
+	depth := map[*Process]int{}
+	var path []*Process
+	var visit func(p *Process) []*Process
+	visit = func(p *Process) []*Process {
+		if d, seen := depth[p]; seen {
+			if d == cleared {
+				return nil
+			}
+			return slices.Clone(path[d:])
+		}
+		if blocked, ok := p.reason.(Blocked); ok && p.state == Waiting && !p.resume.Pending() {
+			depth[p], path = len(path), append(path, p)
+			for _, blocker := range blocked.Blockers() {
+				if cycle := visit(blocker); cycle != nil {
+					return cycle
+				}
+			}
+			path = path[:len(path)-1]
+		}
+		depth[p] = cleared
+		return nil
+	}
+	for _, p := range all {
+		if cycle := visit(p); cycle != nil {
+			return cycle
+		}
+	}
+	return nil
+}
+
+// WaitingFor says what the process waits for, or "" if it does not.
+func (p *Process) WaitingFor() string {
+	switch {
+	case p.state == Waiting:
+		return p.reason.WaitingFor()
+	case (p.state == Ready || p.state == Unstarted) && p.host != nil:
+		return "its turn on the processor"
+	}
+	return ""
+}
+
+// Since is when the process last blocked, or was spawned.
+func (p *Process) Since() Time { return p.since }
+
+// Where is the file and line that the process has reached, or "" if it has no script.
+func (p *Process) Where() string {
+	if p.script == nil {
+		return ""
+	}
+	return p.script.Where()
+}
+
+func (p *Process) label() string {
+	if p.host != nil {
+		return p.Name() + " on " + p.host.Name()
+	}
+	return p.Name()
+}
+
+func (p *Process) place() string {
+	if where := p.Where(); where != "" {
+		return " at " + where
+	}
+	return ""
+}
+
+func (p *Process) describe() string {
+	if what := p.WaitingFor(); what != "" {
+		return strings.TrimSuffix(fmt.Sprintf("%s waits for %s, since %v,%s", p.label(), what, p.since, p.place()), ",")
+	}
+	return fmt.Sprintf("%s is %s%s", p.label(), p.state, p.place())
+}

@@ -1,0 +1,149 @@
+package sim
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Outcome says how a run ended when it did not fail.
+type Outcome string
+
+// The outcomes.
+const (
+	// Done means that only daemons remain.
+	Done Outcome = "done"
+	// TimeUp means that the run's duration has passed.
+	TimeUp Outcome = "time"
+	// Stopped means that Stop was called, or that the run's condition came true.
+	Stopped Outcome = "stopped"
+)
+
+var errNested = errors.New("the world is already running: only the main script can run it, and not from a callback or a condition")
+
+// Run runs until only daemons remain. The error is a *Deadlock, a *ProcessError, a *LimitError,
+// or whatever was given to Fail or Interrupt.
+func (w *World) Run() (Outcome, error) { return w.RunUntil(Never, nil) }
+
+// RunUntil is Run that also ends after the events of the instant end, or as soon as condition,
+// which may be nil, is true. The condition is asked before each event and must not block.
+func (w *World) RunUntil(end Time, condition func() bool) (Outcome, error) {
+	if w.running || w.current != w.main {
+		return "", errNested
+	}
+	w.running, w.stopped = true, false
+	defer w.endRun()
+	if condition == nil {
+		w.runAhead = min(end, w.limits.MaxTime)
+	}
+	for {
+		if w.troubled() {
+			return "", w.takeTrouble()
+		}
+		if w.stopped || condition != nil && condition() {
+			return Stopped, nil
+		}
+		next := w.queue.peek()
+		switch {
+		case w.essential == 0 && (next == nil || next.at > w.now):
+			return Done, nil
+		case next == nil:
+			return "", w.Deadlock("")
+		case next.at > end && end <= w.limits.MaxTime:
+			w.advance(end)
+			return TimeUp, nil
+		}
+		w.fire(next)
+	}
+}
+
+// runForMain runs the world while the main process waits.
+func (w *World) runForMain() error {
+	w.running, w.stopped, w.runAhead = true, false, w.limits.MaxTime
+	defer w.endRun()
+	for w.main.state != Running {
+		next := w.queue.peek()
+		switch {
+		case w.troubled():
+			return w.takeTrouble()
+		case w.stopped:
+			return fmt.Errorf("the run was stopped at %v while the main script was waiting for %s", w.now, w.main.WaitingFor())
+		case next == nil:
+			return w.Deadlock("")
+		}
+		w.fire(next)
+	}
+	return nil
+}
+
+func (w *World) endRun() { w.running, w.runAhead, w.current = false, -1, w.main }
+
+// fire runs the event that peek returned.
+func (w *World) fire(e *Event) {
+	if e.at != w.now {
+		if e.at > w.limits.MaxTime {
+			w.reachMaxTime()
+			return
+		}
+		w.now, w.instantStart = e.at, w.events
+	} else if w.events-w.instantStart >= w.limits.spinWatch && w.spinning(e) {
+		return
+	}
+	w.queue.pop()
+	if w.chooser != nil && e.rank == processRank {
+		e = w.chooseProcess(e)
+	}
+	e.key = 0
+	w.events++
+	e.handler.Fire()
+}
+
+func (w *World) advance(to Time) {
+	if to > w.now {
+		w.now, w.instantStart = to, w.events
+	}
+}
+
+// skipTo moves the clock for a process whose own wake-up would be the next event, saving two
+// coroutine switches. It reports whether it did.
+func (w *World) skipTo(at Time) bool {
+	if at > w.runAhead || at == w.now || at == Never || w.essential == 0 || w.stopped || w.troubled() {
+		return false
+	}
+	if next := w.queue.peek(); next != nil && next.at <= at {
+		return false
+	}
+	w.advance(at)
+	w.events++
+	return true
+}
+
+// Stop ends the run, with the outcome Stopped, once the present event is over.
+func (w *World) Stop() { w.stopped = true }
+
+// Fail ends the run with err once the present event is over. The first failure wins.
+func (w *World) Fail(err error) {
+	if w.failure == nil {
+		w.failure = err
+	}
+}
+
+// Interrupt ends every run with err, between two events, until it is called with nil.
+// It is the one method that is safe from any goroutine.
+func (w *World) Interrupt(err error) {
+	if err == nil {
+		w.interrupt.Store(nil)
+	} else {
+		w.interrupt.Store(&err)
+	}
+}
+
+func (w *World) troubled() bool { return w.failure != nil || w.interrupt.Load() != nil }
+
+func (w *World) takeTrouble() error {
+	err := w.failure
+	w.failure = nil
+	if interrupt := w.interrupt.Load(); err == nil && interrupt != nil {
+		return *interrupt
+	}
+	return err
+}

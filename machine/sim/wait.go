@@ -1,0 +1,245 @@
+package sim
+
+import (
+	"errors"
+	"iter"
+	"slices"
+
+	"weft/machine/probe"
+)
+
+// ErrTimeout is the outcome of a wait whose deadline came first.
+var ErrTimeout = errors.New("timeout")
+
+// Reason is what a process waits for. It is asked only when a report needs it.
+type Reason interface {
+	// WaitingFor completes "waits for ...", such as "a message on requests".
+	WaitingFor() string
+}
+
+// Blocked is a Reason that knows which processes could end the wait. Reports find cycles through it.
+type Blocked interface {
+	Reason
+	Blockers() []*Process
+}
+
+// Because is a Reason in fixed words.
+type Because string
+
+// WaitingFor returns the words.
+func (b Because) WaitingFor() string { return string(b) }
+
+// Waiters is a queue of blocked processes, and the one way to block. A wait ends exactly once:
+// a process leaves the queue when it is woken, times out or is killed. The zero value is empty.
+type Waiters struct {
+	first, last *Process
+	count       int
+	watchers    []*Process // those in an Alt, which take nothing by being woken
+}
+
+// Wait blocks p, the current process, until it is woken. It reports false if deadline came first.
+func (q *Waiters) Wait(p *Process, reason Reason, deadline Time) bool {
+	p.checkMayBlock()
+	p.queue, p.ahead = q, q.last
+	if q.last != nil {
+		q.last.behind = p
+	} else {
+		q.first = p
+	}
+	q.last = p
+	q.count++
+	return p.block(reason, deadline, timeoutRank)
+}
+
+// Len counts the waiting processes.
+func (q *Waiters) Len() int { return q.count }
+
+// First is the process that has waited longest, or nil.
+func (q *Waiters) First() *Process { return q.first }
+
+// All yields the waiting processes, longest-waiting first.
+func (q *Waiters) All() iter.Seq[*Process] {
+	return func(yield func(*Process) bool) {
+		for p := q.first; p != nil && yield(p); {
+			p = p.behind
+		}
+	}
+}
+
+// WakeFirst ends the longest wait and returns its process, or nil if there was none.
+func (q *Waiters) WakeFirst() *Process {
+	p := q.first
+	if p != nil {
+		p.wake()
+	}
+	return p
+}
+
+// WakeAll ends every wait, and lets every Alt that watches the queue look again.
+func (q *Waiters) WakeAll() {
+	for q.first != nil {
+		q.first.wake()
+	}
+	q.Notify()
+}
+
+// Notify lets every Alt that watches the queue look again.
+func (q *Waiters) Notify() {
+	for _, p := range q.watchers {
+		if p.state == Waiting && p.expiring {
+			p.wake()
+		}
+	}
+}
+
+// Watched reports whether an Alt is waiting on the queue.
+func (q *Waiters) Watched() bool { return len(q.watchers) > 0 }
+
+func (q *Waiters) unwatch(p *Process) {
+	if i := slices.Index(q.watchers, p); i >= 0 {
+		q.watchers = slices.Delete(q.watchers, i, i+1)
+	}
+}
+
+// Sleep blocks p, the current process, for d.
+func (p *Process) Sleep(d Time) {
+	w := p.world
+	p.checkMayBlock()
+	at := w.now.Add(d)
+	if p.host == nil && w.watcher == nil && w.skipTo(at) {
+		return
+	}
+	if at == Never {
+		w.refuseInstant(at)
+	}
+	p.block((*sleeping)(p), at, processRank)
+}
+
+type sleeping Process
+
+func (s *sleeping) WaitingFor() string { return "the time " + s.resume.at.String() }
+
+func (p *Process) checkMayBlock() {
+	if w := p.world; p.killed || p != w.current || p == w.main && w.running {
+		p.refuseToBlock()
+	}
+}
+
+func (p *Process) refuseToBlock() {
+	if p.killed {
+		panic(Unwind{ErrKilled})
+	}
+	panic(Unwind{errors.New("a callback or a condition cannot block; do this in a process")})
+}
+
+func (p *Process) block(reason Reason, deadline Time, rank Rank) bool {
+	p.expiring, p.timedOut = true, false
+	if deadline != Never {
+		p.resume.rank = rank
+		p.world.Schedule(&p.resume, max(deadline, p.world.now))
+	}
+	p.state = Waiting
+	if p.host != nil {
+		p.host.Release(p)
+	}
+	p.suspend(reason)
+	return !p.timedOut
+}
+
+// suspend hands control back to the world until p is resumed.
+func (p *Process) suspend(reason Reason) {
+	w := p.world
+	p.reason, p.since = reason, w.now
+	if w.watcher != nil {
+		defer p.reportSpan(reason)
+	}
+	if p == w.main {
+		if err := w.runForMain(); err != nil {
+			p.withdraw()
+			p.state = Running
+			panic(Unwind{err})
+		}
+		return
+	}
+	p.worker.yield(struct{}{})
+	if p.killed {
+		panic(Unwind{ErrKilled})
+	}
+}
+
+func (p *Process) reportSpan(reason Reason) {
+	w := p.world
+	if w.watcher == nil || w.now == p.since {
+		return
+	}
+	activity := "sleep"
+	if _, asleep := reason.(*sleeping); !asleep {
+		activity = reason.WaitingFor()
+	}
+	w.watcher.Span(p.Track(), activity, p.since, w.now)
+}
+
+// Track is the process's row in a trace.
+func (p *Process) Track() probe.Track {
+	if p.host == nil {
+		return probe.Track{Name: p.Name()}
+	}
+	return probe.Track{Owner: p.host.Name(), Name: p.Name()}
+}
+
+// withdraw takes p out of its queue and cancels its deadline or its turn.
+func (p *Process) withdraw() {
+	p.world.Cancel(&p.resume)
+	p.expiring = false
+	q := p.queue
+	if q == nil {
+		return
+	}
+	if p.ahead != nil {
+		p.ahead.behind = p.behind
+	} else {
+		q.first = p.behind
+	}
+	if p.behind != nil {
+		p.behind.ahead = p.ahead
+	} else {
+		q.last = p.ahead
+	}
+	q.count--
+	p.queue, p.ahead, p.behind = nil, nil, nil
+}
+
+func (p *Process) wake() {
+	p.withdraw()
+	p.state = Ready
+	p.makeReady()
+}
+
+func (p *Process) makeReady() {
+	if p.host != nil {
+		p.host.Ready(p)
+	} else {
+		p.Dispatch(p.world.now)
+	}
+}
+
+// resumption is a process as the handler of its own event.
+type resumption Process
+
+func (r *resumption) Fire() {
+	p := (*Process)(r)
+	if p.expiring {
+		p.timedOut = true
+		p.withdraw()
+		if p.host != nil {
+			p.state = Ready
+			p.host.Ready(p)
+			return
+		}
+	}
+	if p == p.world.main {
+		p.state = Running
+	} else {
+		p.enter()
+	}
+}

@@ -1,0 +1,116 @@
+// Package sim is the discrete-event kernel: an exact clock, events for hardware, and processes
+// that block on channels, resources and each other. A World belongs to one goroutine at a time,
+// and two worlds share nothing.
+package sim
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"weft/machine/probe"
+	"weft/machine/units"
+)
+
+// Time is an instant or a duration, in picoseconds.
+type Time = units.Time
+
+// Never is the deadline of a wait that has none.
+const Never = units.Never
+
+// World is one simulation: a clock, the pending events and the processes.
+type World struct {
+	now      Time
+	sequence uint64
+	events   uint64
+	// instantStart is the event count when the clock last moved.
+	instantStart uint64
+	// runAhead is the instant up to which a sleeping process may move the clock itself.
+	runAhead  Time
+	limits    Limits
+	running   bool
+	stopped   bool
+	failure   error
+	interrupt atomic.Pointer[error]
+
+	main, current *Process
+	processes     []*Process // those alive, in no order
+	essential     int        // those alive that are not daemons
+	spawned       int
+	spinners      []*Process
+	spareWorkers  []*worker
+	spareShots    []*oneShot
+
+	seed      uint64
+	streams   map[string]*Stream
+	serials   map[string]int
+	chooser   Chooser
+	watcher   probe.Watcher
+	sources   []probe.Source
+	faults    []fault
+	diagnoses []func() []string
+
+	queue eventQueue
+}
+
+// New returns an empty world at time zero. Close it when done, to end its processes.
+func New(seed uint64) *World {
+	w := &World{seed: seed, streams: map[string]*Stream{}, serials: map[string]int{}, runAhead: -1}
+	w.SetLimits(Limits{})
+	w.main = &Process{world: w, name: "main", state: Running}
+	w.main.resume.handler = (*resumption)(w.main)
+	w.current = w.main
+	return w
+}
+
+// Close kills every process and frees their goroutines. Call it outside any process.
+func (w *World) Close() {
+	for len(w.processes) > 0 {
+		w.processes[len(w.processes)-1].Kill()
+	}
+	for _, spare := range w.spareWorkers {
+		spare.stop()
+	}
+	w.spareWorkers = nil
+}
+
+// Now is the simulated time.
+func (w *World) Now() Time { return w.now }
+
+// In is the instant d from now, or Never if that is past the clock's range.
+func (w *World) In(d Time) Time { return w.now.Add(d) }
+
+// Seed is the seed that every random stream derives from.
+func (w *World) Seed() uint64 { return w.seed }
+
+// Events counts the events run so far.
+func (w *World) Events() uint64 { return w.events }
+
+// Current is the process that is running. Outside every process it is Main.
+func (w *World) Current() *Process { return w.current }
+
+// Main stands for the caller outside every process. When it blocks, the world runs until it can
+// go on; if the run fails instead, the blocking call panics with an Unwind. See Catch.
+func (w *World) Main() *Process { return w.main }
+
+// Processes lists the processes that have not ended, oldest first.
+func (w *World) Processes() []*Process {
+	return slices.SortedFunc(slices.Values(w.processes), func(a, b *Process) int { return a.id - b.id })
+}
+
+// Serial returns 1, 2, 3 and so on for each kind, to name things that the user left unnamed.
+func (w *World) Serial(kind string) int {
+	w.serials[kind]++
+	return w.serials[kind]
+}
+
+// Watch sets the listener for spans, levels and messages; nil removes it.
+func (w *World) Watch(watcher probe.Watcher) { w.watcher = watcher }
+
+// Watcher is the listener, or nil. Models check it before they build anything to tell it.
+func (w *World) Watcher() probe.Watcher { return w.watcher }
+
+// AddSource makes a machine's parts known to whoever explains the run.
+func (w *World) AddSource(source probe.Source) { w.sources = append(w.sources, source) }
+
+// Sources lists what AddSource was given, in order.
+func (w *World) Sources() []probe.Source { return slices.Clone(w.sources) }
