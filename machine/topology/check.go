@@ -1,0 +1,339 @@
+package topology
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Check proves from the live tables that every node reaches every other,
+// whichever member of a group each packet takes, and that no links can wait
+// for one another in a circle (Dally and Seitz, 1987). The error is a report.
+//
+// It follows ranges of labels, not single packets, so its cost grows with the
+// size of the tables and not with the number of pairs.
+func (r *Routes) Check(down func(link int) bool) error {
+	c := checker{Routes: r, down: down, outputs: make([]output, 2*len(r.graph.Links)), said: map[string]bool{}}
+	c.checkIslands()
+	c.inject()
+	c.flow()
+	for _, key := range r.headerKeys() {
+		c.followHeader(key)
+	}
+	report := c.problems
+	if c.untold > 0 {
+		report = append(report, fmt.Sprintf("and %d more", c.untold))
+	}
+	if cycle := c.findCycle(); cycle != nil {
+		report = append(report, c.describe(cycle))
+	}
+	if report == nil {
+		return nil
+	}
+	return errors.New(strings.Join(report, "\n"))
+}
+
+// An output is one direction of a link. The members of a group carry the same
+// labels, so the first member's record holds them for all.
+type output struct {
+	labels spans
+	queued bool
+	waits  []wait // what a packet that holds this output may ask for next
+}
+
+// A wait is a dependency on a group, with one label that causes it.
+type wait struct{ group, label int32 }
+
+type checker struct {
+	*Routes
+	down     func(link int) bool
+	outputs  []output
+	queue    []End
+	problems []string
+	said     map[string]bool
+	untold   int
+}
+
+func (r *Routes) headerKeys() []headerKey {
+	return slices.SortedFunc(maps.Keys(r.headers), func(a, b headerKey) int {
+		return cmp.Or(cmp.Compare(a.tap, b.tap), cmp.Compare(a.node, b.node))
+	})
+}
+
+func (c *checker) problem(format string, args ...any) {
+	const most = 8
+	text := fmt.Sprintf(format, args...)
+	if c.said[text] {
+		return
+	}
+	if c.said[text] = true; len(c.problems) == most {
+		c.untold++
+		return
+	}
+	c.problems = append(c.problems, text)
+}
+
+// index numbers the output that leaves by a port.
+func (c *checker) index(e End) int {
+	link := c.graph.LinkAt(e)
+	if c.graph.Links[link].Ends[0] == e {
+		return 2 * link
+	}
+	return 2*link + 1
+}
+
+func (c *checker) end(index int) End { return c.graph.Links[index/2].Ends[index%2] }
+
+// members returns the ports of an output's group, or the port alone.
+func (c *checker) members(e End) []int {
+	if d := &c.graph.Devices[e.Device]; d.Switch {
+		if group := c.Group(d.Number, e.Port); group != nil {
+			return group
+		}
+	}
+	return []int{e.Port}
+}
+
+func (c *checker) leader(e End) End { return End{e.Device, c.members(e)[0]} }
+
+// checkIslands names the nodes that the last labelling left cut off from the largest part.
+func (c *checker) checkIslands() {
+	sets, sizes := newUnion(len(c.byNode)), make([]int, len(c.byNode))
+	for _, taps := range c.islands {
+		for _, t := range taps {
+			sets.join(c.taps[taps[0]].node, c.taps[t].node)
+		}
+	}
+	for node := range sizes {
+		sizes[sets.find(node)]++
+	}
+	largest := slices.Index(sizes, slices.Max(sizes))
+	for node := range sizes {
+		if sets.find(node) != largest {
+			c.problem("%s cannot reach %s: no working links join them", c.nodeName(node), c.nodeName(largest))
+		}
+	}
+}
+
+// inject starts, at every node link, the labels that the node may send on it.
+func (c *checker) inject() {
+	whole := c.islandLabels()
+	byHand := map[int][]int{}
+	for key := range c.headers {
+		byHand[key.tap] = append(byHand[key.tap], c.byNode[key.node]...)
+	}
+	for i, t := range c.taps {
+		if t.island < 0 {
+			continue
+		}
+		from := End{c.graph.Nodes[t.node], t.port}
+		if i >= len(c.labels) {
+			c.working(from)
+			continue
+		}
+		c.offer(from, whole[t.island].without(append(byHand[i], c.byNode[t.node]...)))
+	}
+}
+
+func (c *checker) islandLabels() []spans {
+	whole := make([]spans, len(c.islands))
+	for label := range c.labels {
+		if island := c.taps[label].island; island >= 0 {
+			whole[island] = whole[island].with(span{label, label + 1})
+		}
+	}
+	return whole
+}
+
+// without returns the set less some numbers.
+func (a spans) without(numbers []int) spans {
+	numbers = slices.Sorted(slices.Values(numbers))
+	var rest spans
+	for _, s := range a {
+		for ; len(numbers) > 0 && numbers[0] < s.below; numbers = numbers[1:] {
+			if numbers[0] >= s.first {
+				rest = rest.with(span{s.first, numbers[0]})
+				s.first = numbers[0] + 1
+			}
+		}
+		rest = rest.with(s)
+	}
+	return rest
+}
+
+func (c *checker) offer(leader End, labels spans) {
+	out := &c.outputs[c.index(leader)]
+	var grew bool
+	if out.labels, grew = out.labels.union(labels); grew && !out.queued {
+		out.queued = true
+		c.queue = append(c.queue, leader)
+	}
+}
+
+func (c *checker) working(from End) bool {
+	link := c.graph.LinkAt(from)
+	if c.down(link) {
+		c.problem("packets are lost in the failed link %s, which the routes still use", c.graph.LinkName(link))
+		return false
+	}
+	return true
+}
+
+// flow carries labels across links and through tables until nothing new turns up.
+func (c *checker) flow() {
+	whole := c.islandLabels()
+	for ; len(c.queue) > 0; c.queue = c.queue[1:] {
+		leader := c.queue[0]
+		out := &c.outputs[c.index(leader)]
+		out.queued = false
+		labels := out.labels
+		for _, port := range c.members(leader) {
+			from := End{leader.Device, port}
+			if !c.working(from) {
+				continue
+			}
+			in := c.graph.Peer(from)
+			device, sender := &c.graph.Devices[in.Device], &c.graph.Devices[from.Device]
+			switch {
+			case !device.Switch:
+				c.deliver(in, labels)
+			case sender.Switch && c.Deletes(sender.Number, port):
+				c.problem("packets for %s have no header left at %s, since %s deletes it",
+					c.target(labels[0].first), c.graph.PortName(in), c.graph.PortName(from))
+			default:
+				c.enter(from, in, labels, whole)
+			}
+		}
+	}
+}
+
+// enter passes labels into a switch. At a portal, any of the island's labels may be uncovered.
+func (c *checker) enter(from, in End, labels spans, whole []spans) {
+	if first, count := c.Random(c.graph.Devices[in.Device].Number, in.Port); count > 0 {
+		labels = spans{{first, first + count}}
+	}
+	if portal := c.pass(from, in, labels); portal >= 0 {
+		c.pass(from, in, whole[c.portalIsland(portal)])
+	}
+}
+
+func (c *checker) portalIsland(portal int) int {
+	for _, p := range c.planes {
+		for _, t := range c.taps[p.labels.first:p.labels.below] {
+			first, count := c.Random(c.graph.Devices[t.peer.Device].Number, t.peer.Port)
+			if portal < first || portal >= first+count {
+				break
+			}
+			if t.island >= 0 {
+				return t.island
+			}
+		}
+	}
+	return 0
+}
+
+// pass sorts labels by output. It returns a random label that met its portal, or -1.
+func (c *checker) pass(from, in End, labels spans) (portal int) {
+	t := c.tables[c.graph.Devices[in.Device].Number].of(in.Port)
+	var leaders []End
+	var shares []spans
+	portal = -1
+	for _, s := range labels {
+		for i := t.find(s.first); s.first < s.below; i++ {
+			part := s
+			if i < len(t.entries) {
+				part.below = min(s.below, int(t.entries[i].below))
+			}
+			s.first = part.below
+			switch port := t.port(i, in.Port); {
+			case port == Invalid:
+				c.problem("%s cannot be reached from %s, which has no interval for it", c.target(part.first), c.graph.PortName(in))
+			case port == Portal && part.first < len(c.labels):
+				c.problem("packets for %s have no header left at %s, which discards it", c.target(part.first), c.graph.PortName(in))
+			case port == Portal:
+				portal = part.first
+			default:
+				leader := c.leader(End{in.Device, port})
+				k := slices.Index(leaders, leader)
+				if k < 0 {
+					k, leaders, shares = len(leaders), append(leaders, leader), append(shares, nil)
+				}
+				shares[k] = shares[k].with(part)
+			}
+		}
+	}
+	for k, leader := range leaders {
+		c.depend(from, leader, shares[k][0].first)
+		c.offer(leader, shares[k])
+	}
+	return portal
+}
+
+func (c *checker) depend(from, leader End, label int) {
+	if !c.graph.Devices[from.Device].Switch {
+		return // nothing waits for a node's own link, so it is in no cycle
+	}
+	out, group := &c.outputs[c.index(from)], int32(c.index(leader))
+	if !slices.ContainsFunc(out.waits, func(w wait) bool { return w.group == group }) {
+		out.waits = append(out.waits, wait{group, int32(label)})
+	}
+}
+
+func (c *checker) deliver(at End, labels spans) {
+	for _, s := range labels {
+		for label := s.first; label < s.below; label++ {
+			if label >= len(c.labels) || c.graph.Nodes[c.taps[label].node] != at.Device {
+				c.problem("packets for %s arrive at %s", c.target(label), c.graph.PortName(at))
+				return
+			}
+		}
+	}
+}
+
+func (c *checker) target(label int) string {
+	if label < len(c.labels) {
+		return fmt.Sprintf("%s (label %d)", c.nodeName(c.taps[label].node), label)
+	}
+	return fmt.Sprintf("label %d", label)
+}
+
+// followHeader checks every path of a header that was set by hand.
+func (c *checker) followHeader(key headerKey) {
+	source := c.taps[key.tap]
+	pair := fmt.Sprintf("from %s to %s", c.nodeName(source.node), c.nodeName(key.node))
+	seen := map[[2]int]bool{}
+	var cross func(from End, header []int32)
+	cross = func(from End, header []int32) {
+		visit := [2]int{c.index(from), len(header)}
+		if seen[visit] || !c.working(from) {
+			return
+		}
+		seen[visit] = true
+		in := c.graph.Peer(from)
+		device := c.graph.Devices[in.Device]
+		if !device.Switch {
+			if device.Number != key.node {
+				c.problem("packets %s arrive at %s", pair, c.graph.PortName(in))
+			}
+			return
+		}
+		port, header, err := c.decide(in, header)
+		if err != nil {
+			c.problem("packets %s are dropped: %v", pair, err)
+			return
+		}
+		leader := c.leader(End{in.Device, port})
+		c.depend(from, leader, int(header[0]))
+		for _, member := range c.members(leader) {
+			if c.Deletes(device.Number, member) {
+				cross(End{in.Device, member}, header[1:])
+			} else {
+				cross(End{in.Device, member}, header)
+			}
+		}
+	}
+	cross(End{c.graph.Nodes[source.node], source.port}, c.headers[key])
+}

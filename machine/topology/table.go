@@ -1,0 +1,310 @@
+package topology
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// What Lookup returns in place of a port.
+const (
+	Invalid = -1 // no interval holds the label, so the packet is dropped
+	Portal  = -2 // the label is removed and the next one routes the packet
+)
+
+// MaxLabel is the highest label that an interval or a header may hold.
+const MaxLabel = 1<<20 - 1
+
+// span is the half-open range from first up to below.
+type span struct{ first, below int }
+
+// entry serves the labels from the previous entry's bound up to its own.
+type entry struct {
+	below int32
+	set   int32 // index into intervals.sets, or Invalid or Portal
+}
+
+// intervals maps labels to sets of equally good ports. Each input uses one
+// member of a set, which stands for the C104's table for each input at the
+// cost of one table for each switch.
+type intervals struct {
+	entries []entry
+	sets    [][]int
+}
+
+// extend makes the ports serve every further label under below.
+func (t *intervals) extend(below int, ports []int) {
+	if len(ports) == 0 {
+		t.extendWith(below, Invalid)
+		return
+	}
+	if n := len(t.entries); n > 0 && t.entries[n-1].set >= 0 && slices.Equal(t.sets[t.entries[n-1].set], ports) {
+		t.extendWith(below, t.entries[n-1].set)
+		return
+	}
+	if below <= t.bound() {
+		return
+	}
+	set := slices.IndexFunc(t.sets, func(s []int) bool { return slices.Equal(s, ports) })
+	if set < 0 {
+		set = len(t.sets)
+		t.sets = append(t.sets, slices.Clone(ports))
+	}
+	t.extendWith(below, int32(set))
+}
+
+func (t *intervals) extendWith(below int, set int32) {
+	switch n := len(t.entries); {
+	case below <= t.bound():
+	case n > 0 && t.entries[n-1].set == set:
+		t.entries[n-1].below = int32(below)
+	default:
+		t.entries = append(t.entries, entry{int32(below), set})
+	}
+}
+
+func (t *intervals) bound() int {
+	if len(t.entries) == 0 {
+		return 0
+	}
+	return int(t.entries[len(t.entries)-1].below)
+}
+
+// find returns the index of the entry that holds the label, or len(entries).
+func (t *intervals) find(label int) int {
+	low, high := 0, len(t.entries)
+	for low < high {
+		if mid := (low + high) >> 1; int(t.entries[mid].below) > label {
+			high = mid
+		} else {
+			low = mid + 1
+		}
+	}
+	return low
+}
+
+// port resolves entry i for one input.
+func (t *intervals) port(i, input int) int {
+	if i == len(t.entries) {
+		return Invalid
+	}
+	set := t.entries[i].set
+	if set < 0 {
+		return int(set)
+	}
+	ports := t.sets[set]
+	if len(ports) == 1 {
+		return ports[0]
+	}
+	return ports[input%len(ports)]
+}
+
+// table is everything programmed into one switch.
+type table struct {
+	intervals
+	inputs  []*intervals // by port; nil where the input uses the shared table
+	groups  [][]int      // by port; nil where the port is in no group
+	deletes []bool       // by port
+	random  []span       // by port: the labels that the input puts in front
+}
+
+func (t *table) of(input int) *intervals {
+	if input < len(t.inputs) && t.inputs[input] != nil {
+		return t.inputs[input]
+	}
+	return &t.intervals
+}
+
+// groupAlike groups the ports that serve exactly the same labels.
+func (t *table) groupAlike(ports int) {
+	class, classes := make([]int, ports), 1
+	for _, set := range t.sets {
+		split := map[int]int{}
+		for _, p := range set {
+			if split[class[p]] == 0 {
+				split[class[p]] = classes
+				classes++
+			}
+			class[p] = split[class[p]]
+		}
+	}
+	members := make([][]int, classes)
+	for p, c := range class {
+		members[c] = append(members[c], p)
+	}
+	t.groups = make([][]int, ports)
+	for p, c := range class {
+		if c > 0 && len(members[c]) > 1 {
+			t.groups[p] = members[c]
+		}
+	}
+}
+
+// Lookup returns the output that a switch gives to a label arriving on one
+// input, or Invalid or Portal. Any member of that output's group may be used.
+// Switches are counted as in Graph.Switches.
+func (r *Routes) Lookup(sw, input, label int) int {
+	t := r.tables[sw].of(input)
+	return t.port(t.find(label), input)
+}
+
+// Random returns the labels from which an input draws one to put in front of
+// each packet. The count is zero unless routing is universal.
+func (r *Routes) Random(sw, input int) (first, count int) {
+	if random := r.tables[sw].random; random != nil {
+		return random[input].first, random[input].below - random[input].first
+	}
+	return 0, 0
+}
+
+// Group returns the outputs that may stand in for this one, itself included,
+// or nil if it is in no group.
+func (r *Routes) Group(sw, port int) []int {
+	if groups := r.tables[sw].groups; groups != nil {
+		return groups[port]
+	}
+	return nil
+}
+
+// Groups lists a switch's groups.
+func (r *Routes) Groups(sw int) [][]int {
+	var list [][]int
+	for port, group := range r.tables[sw].groups {
+		if group != nil && group[0] == port {
+			list = append(list, group)
+		}
+	}
+	return list
+}
+
+// SetGroups replaces a switch's groups.
+func (r *Routes) SetGroups(sw int, groups [][]int) error {
+	byPort := make([][]int, len(r.device(sw).Ports))
+	for _, group := range groups {
+		group = slices.Sorted(slices.Values(group))
+		for _, port := range group {
+			if err := r.checkPort(sw, port); err != nil {
+				return err
+			}
+			if byPort[port] != nil {
+				return fmt.Errorf("%s is listed twice: a port is in one group at most", r.portName(sw, port))
+			}
+			byPort[port] = group
+		}
+	}
+	for port, group := range byPort {
+		if len(group) == 1 {
+			byPort[port] = nil
+		}
+	}
+	r.tables[sw].groups = byPort
+	return nil
+}
+
+// Deletes reports whether an output removes the leading label of each packet.
+func (r *Routes) Deletes(sw, port int) bool {
+	deletes := r.tables[sw].deletes
+	return deletes != nil && deletes[port]
+}
+
+// SetDeletion makes exactly these outputs delete headers.
+func (r *Routes) SetDeletion(sw int, ports []int) error {
+	deletes := make([]bool, len(r.device(sw).Ports))
+	for _, port := range ports {
+		if err := r.checkPort(sw, port); err != nil {
+			return err
+		}
+		deletes[port] = true
+	}
+	r.tables[sw].deletes = deletes
+	return nil
+}
+
+// An Interval sends the labels from First to Last, both included, to a port
+// or to Portal.
+type Interval struct{ First, Last, Port int }
+
+// Intervals returns the table of one input, or with AnyPort that of the
+// lowest cabled input. Labels that it leaves out are invalid.
+func (r *Routes) Intervals(sw, input int) ([]Interval, error) {
+	if input == AnyPort {
+		input = max(0, slices.IndexFunc(r.device(sw).Ports, func(link int) bool { return link != NoLink }))
+	} else if err := r.checkPort(sw, input); err != nil {
+		return nil, err
+	}
+	t := r.tables[sw].of(input)
+	var list []Interval
+	first := 0
+	for i, e := range t.entries {
+		switch port, n := t.port(i, input), len(list); {
+		case port == Invalid:
+		case n > 0 && list[n-1].Port == port && list[n-1].Last == first-1:
+			list[n-1].Last = int(e.below) - 1
+		default:
+			list = append(list, Interval{first, int(e.below) - 1, port})
+		}
+		first = int(e.below)
+	}
+	return list, nil
+}
+
+// SetIntervals replaces the table of one input, or with AnyPort of them all.
+func (r *Routes) SetIntervals(sw, input int, list []Interval) error {
+	if input != AnyPort {
+		if err := r.checkPort(sw, input); err != nil {
+			return err
+		}
+	}
+	built, err := r.compile(sw, list)
+	if err != nil {
+		return err
+	}
+	t := &r.tables[sw]
+	if input == AnyPort {
+		t.intervals, t.inputs = built, nil
+		return nil
+	}
+	if t.inputs == nil {
+		t.inputs = make([]*intervals, len(r.device(sw).Ports))
+	}
+	t.inputs[input] = &built
+	return nil
+}
+
+func (r *Routes) compile(sw int, list []Interval) (intervals, error) {
+	var t intervals
+	for _, in := range slices.SortedStableFunc(slices.Values(list), func(a, b Interval) int { return cmp.Compare(a.First, b.First) }) {
+		switch {
+		case in.First < 0 || in.Last > MaxLabel:
+			return t, fmt.Errorf("labels run from 0 to %d", MaxLabel)
+		case in.Last < in.First:
+			return t, fmt.Errorf("the interval from %d to %d ends before it starts", in.First, in.Last)
+		case in.First < t.bound():
+			return t, fmt.Errorf("label %d is in two intervals of %s", in.First, r.device(sw).Name)
+		}
+		t.extend(in.First, nil)
+		if in.Port == Portal {
+			t.extendWith(in.Last+1, Portal)
+			continue
+		}
+		if err := r.checkPort(sw, in.Port); err != nil {
+			return t, err
+		}
+		t.extend(in.Last+1, []int{in.Port})
+	}
+	return t, nil
+}
+
+func (r *Routes) device(sw int) *Device { return &r.graph.Devices[r.graph.Switches[sw]] }
+
+func (r *Routes) portName(sw, port int) string {
+	return r.graph.PortName(End{r.graph.Switches[sw], port})
+}
+
+func (r *Routes) checkPort(sw, port int) error {
+	if r.graph.LinkAt(End{r.graph.Switches[sw], port}) == NoLink {
+		return errors.New(r.portName(sw, port) + " has no link")
+	}
+	return nil
+}

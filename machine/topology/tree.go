@@ -1,0 +1,124 @@
+package topology
+
+import (
+	"cmp"
+	"slices"
+)
+
+// routeTree labels a whole folded Clos in time proportional to its size: down
+// to the switches below, and up by any uplink for all the rest. It returns nil
+// if the mesh is not regular enough for that to give shortest routes.
+func (m *mesh) routeTree(depth []int) plan {
+	order := ranked(depth)
+	under := make([]spans, len(order)) // the switches with nodes that each one reaches by descending
+	var all spans
+	for s, home := range m.homes {
+		if home {
+			under[s] = spans{{s, s + 1}}
+			all = all.with(span{s, s + 1})
+		}
+	}
+	for _, s := range slices.Backward(order) {
+		for _, b := range m.bundles[s] {
+			if depth[b.peer] == depth[s] {
+				return nil
+			}
+			if depth[b.peer] > depth[s] {
+				under[s], _ = under[s].union(under[b.peer])
+			}
+		}
+		if depth[s] == unreached || depth[s] == 0 && !slices.Equal(under[s], all) {
+			return nil
+		}
+	}
+	p := make(plan, len(order))
+	for s := range p {
+		if !m.treeRow(&p[s], s, depth, under) {
+			return nil
+		}
+	}
+	return p
+}
+
+// treeRow fills the row of one switch. Its parents must all serve the same
+// switches, and any two children the same or quite different ones.
+func (m *mesh) treeRow(row *intervals, s int, depth []int, under []spans) bool {
+	type branch struct {
+		span
+		ports []int
+	}
+	var branches []branch
+	var up []int
+	parent := -1
+	for _, b := range m.bundles[s] {
+		if depth[b.peer] > depth[s] {
+			for _, run := range under[b.peer] {
+				branches = append(branches, branch{run, b.ports})
+			}
+			continue
+		}
+		if parent >= 0 && !slices.Equal(under[parent], under[b.peer]) {
+			return false
+		}
+		parent, up = b.peer, append(up, b.ports...)
+	}
+	slices.SortStableFunc(branches, func(a, b branch) int { return cmp.Compare(a.first, b.first) })
+	for i := 0; i < len(branches); {
+		run := branches[i].span
+		if run.first < row.bound() {
+			return false
+		}
+		var ports []int
+		for ; i < len(branches) && branches[i].span == run; i++ {
+			ports = append(ports, branches[i].ports...)
+		}
+		row.extend(run.first, up)
+		row.extend(run.below, ports)
+	}
+	row.extend(len(under), up)
+	return true
+}
+
+// spans is a set of numbers, as rising ranges that do not touch.
+type spans []span
+
+// with appends a range that starts no earlier than the last.
+func (a spans) with(s span) spans {
+	if n := len(a); n > 0 && s.first <= a[n-1].below {
+		a[n-1].below = max(a[n-1].below, s.below)
+		return a
+	}
+	if s.first >= s.below {
+		return a
+	}
+	return append(a, s)
+}
+
+// union returns both sets together, and whether that is more than a. It
+// changes neither.
+func (a spans) union(b spans) (spans, bool) {
+	if a.holds(b) {
+		return a, false
+	}
+	both := make(spans, 0, len(a)+len(b))
+	for len(a) > 0 || len(b) > 0 {
+		if len(b) == 0 || len(a) > 0 && a[0].first <= b[0].first {
+			both, a = both.with(a[0]), a[1:]
+		} else {
+			both, b = both.with(b[0]), b[1:]
+		}
+	}
+	return both, true
+}
+
+func (a spans) holds(b spans) bool {
+	for _, s := range b {
+		for len(a) > 0 && a[0].below < s.below {
+			a = a[1:]
+		}
+		if len(a) == 0 || a[0].first > s.first {
+			return false
+		}
+	}
+	return true
+}
