@@ -1,0 +1,153 @@
+package mxn
+
+import "fmt"
+
+// Copy applies a schedule to slices, with no simulation. Each side has one
+// slice for each rank, of [Layout.Cells] cells. Ghosts and padding stay as they
+// are, except the ghosts that a halo fills. Only a halo may be applied in place.
+func Copy[T any](s *Schedule, dst, src [][]T) error {
+	p := s.plan
+	if p == nil {
+		return errFreed
+	}
+	for s, parts := range [2][][]T{src, dst} {
+		l := p.layouts[s]
+		if len(parts) != l.ranks {
+			return fmt.Errorf("the %v has %d ranks, but %d parts were supplied", side(s), l.ranks, len(parts))
+		}
+		for rank, part := range parts {
+			if want := l.Cells(rank); len(part) != want {
+				return fmt.Errorf("rank %d of the %v should have %d elements, but %d were supplied", rank+1, side(s), want, len(part))
+			}
+		}
+	}
+	for rank, part := range src {
+		for _, batch := range p.batches(rank) {
+			copyBatch(batch, dst, part)
+		}
+	}
+	return nil
+}
+
+// A delivery is a program and the rank that it writes to.
+type delivery struct {
+	program
+	rank int
+}
+
+// batches groups one rank's programs by their outermost loop. A batch runs
+// row by row, so that a row comes from memory once, however many ranks share it.
+func (p *plan) batches(rank int) [][]delivery {
+	var batches [][]delivery
+	byOuter := map[*pattern]int{}
+	for q := range p.pairs(source, rank) {
+		for _, m := range p.moves(q) {
+			d := delivery{m.compile(), q.ends[destination]}
+			if len(d.loops) > 1 && !d.transpose {
+				if i, known := byOuter[d.loops[0].pattern]; known {
+					batches[i] = append(batches[i], d)
+					continue
+				}
+				byOuter[d.loops[0].pattern] = len(batches)
+			}
+			batches = append(batches, []delivery{d})
+		}
+	}
+	return batches
+}
+
+func copyBatch[T any](batch []delivery, dst [][]T, src []T) {
+	if len(batch) == 1 {
+		execute(&batch[0].program, dst[batch[0].rank], src)
+		return
+	}
+	for from, to := range batch[0].loops[0].positions {
+		for i := range batch {
+			d := &batch[i]
+			outer := d.loops[0]
+			nest(&d.program, 1, dst[d.rank], src, d.to+to*outer.toStride, d.from+from*outer.fromStride)
+		}
+	}
+}
+
+func execute[T any](p *program, dst, src []T) { nest(p, 0, dst, src, p.to, p.from) }
+
+func nest[T any](p *program, depth int, dst, src []T, to, from int) {
+	l := &p.loops[depth]
+	switch left := len(p.loops) - depth; {
+	case left == 1:
+		for k := range l.repeats {
+			copyRuns(l, l.runs, p.width, dst, src, to+k*l.toPeriod*l.toStride, from+k*l.fromPeriod*l.fromStride)
+		}
+		copyRuns(l, l.tail, p.width, dst, src, to, from)
+	case left == 2 && p.transpose:
+		transpose(l, &p.loops[depth+1], dst, src, to, from)
+	default:
+		for f, t := range l.positions {
+			nest(p, depth+1, dst, src, to+t*l.toStride, from+f*l.fromStride)
+		}
+	}
+}
+
+func copyRuns[T any](l *loop, runs []run, width int, dst, src []T, to, from int) {
+	dense := l.fromStride == width && l.toStride == width
+	for i := range runs {
+		r := &runs[i]
+		t, f := to+r.to*l.toStride, from+r.from*l.fromStride
+		toStep, fromStep := r.toStep*l.toStride, r.fromStep*l.fromStride
+		if dense || r.length == 1 {
+			copyStrided(dst, src, t, f, toStep, fromStep, r.count, r.length*width)
+			continue
+		}
+		for k := range r.count {
+			copyStrided(dst, src, t+k*toStep, f+k*fromStep, l.toStride, l.fromStride, r.length, width)
+		}
+	}
+}
+
+// copyStrided copies count stretches of length cells.
+func copyStrided[T any](dst, src []T, to, from, toStep, fromStep, count, length int) {
+	if length == 1 {
+		for range count {
+			dst[to] = src[from]
+			to, from = to+toStep, from+fromStep
+		}
+		return
+	}
+	for range count {
+		copy(dst[to:to+length], src[from:from+length])
+		to, from = to+toStep, from+fromStep
+	}
+}
+
+// squareSide is the side of the squares that a transpose works in, so that it uses whole cache lines.
+const squareSide = 32
+
+type cellPair struct{ from, to int }
+
+// strips visits the cells of a loop, up to squareSide at a time.
+func (l *loop) strips(buffer []cellPair, visit func([]cellPair)) {
+	n := 0
+	for from, to := range l.positions {
+		buffer[n] = cellPair{from * l.fromStride, to * l.toStride}
+		if n++; n == len(buffer) {
+			visit(buffer)
+			n = 0
+		}
+	}
+	visit(buffer[:n])
+}
+
+func transpose[T any](outer, inner *loop, dst, src []T, to, from int) {
+	var outerBuffer, innerBuffer [squareSide]cellPair
+	outer.strips(outerBuffer[:], func(rows []cellPair) {
+		inner.strips(innerBuffer[:], func(columns []cellPair) {
+			for _, row := range rows {
+				t, f := to+row.to, from+row.from
+				for _, c := range columns {
+					dst[t+c.to] = src[f+c.from]
+				}
+			}
+		})
+	})
+}

@@ -1,0 +1,11 @@
+// Package mxn moves a distributed array from one layout to another, after the
+// Common Component Architecture's MxN control port (Kohl and others, 2002).
+//
+// A [Layout] says which rank owns which elements and how it stores them. A
+// [Schedule] says what each rank of one layout sends to each rank of another,
+// and [Copy] applies it to Go slices. A [Port] applies it across a simulated
+// machine, with flow control between the two cohorts.
+//
+// Ranks and indices count from 0 in this package's arguments and results.
+// Error messages and reports count them from 1, as scripts do.
+package mxn

@@ -1,0 +1,128 @@
+package mxn
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A side is one end of a schedule or a connection.
+type side int
+
+const (
+	source side = iota
+	destination
+)
+
+func (s side) other() side { return 1 - s }
+
+// A pair is two ranks that share elements. Between grids, its moves are made on demand.
+type pair struct {
+	ends  [2]int // by side
+	size  int
+	moves []move
+}
+
+// A pairList gathers the pairs of a schedule that is not between two grids.
+type pairList struct {
+	pairs  []*pair
+	byEnds map[[2]int]*pair
+	runs   int
+}
+
+func newPairList() *pairList { return &pairList{byEnds: map[[2]int]*pair{}} }
+
+func (pl *pairList) add(a, b int, swap bool, m move) {
+	ends := swapped(a, b, swap)
+	p := pl.byEnds[ends]
+	if p == nil {
+		p = &pair{ends: ends}
+		pl.byEnds[ends], pl.pairs = p, append(pl.pairs, p)
+	}
+	p.size += m.size()
+	p.moves = append(p.moves, m)
+}
+
+// byRank sorts the pairs by side and rank, in order of the other end.
+func (pl *pairList) byRank(from, to *Layout) [2][][]*pair {
+	slices.SortFunc(pl.pairs, func(p, q *pair) int {
+		return cmp.Or(cmp.Compare(p.ends[source], q.ends[source]), cmp.Compare(p.ends[destination], q.ends[destination]))
+	})
+	lists := [2][][]*pair{make([][]*pair, from.ranks), make([][]*pair, to.ranks)}
+	for _, p := range pl.pairs {
+		for s, end := range p.ends {
+			lists[s][end] = append(lists[s][end], p)
+		}
+	}
+	return lists
+}
+
+// addPatch pairs a patch with its owners in l, which is the source if swap is set.
+func (pl *pairList) addPatch(p *patch, l *Layout, swap bool, order Order) error {
+	add := func(rank int, t tile, patterns []*pattern) bool {
+		if swap {
+			pl.add(p.rank, rank, swap, newMove(t, p.tile, patterns, order))
+		} else {
+			pl.add(p.rank, rank, swap, newMove(p.tile, t, patterns, order))
+		}
+		pl.runs += len(patterns)
+		return pl.runs <= maxRuns
+	}
+	patterns := make([]*pattern, len(l.shape))
+	if l.axes == nil {
+		l.tree.search(p.box, func(q *patch) bool {
+			both := p.within(q.box)
+			for a, lo := range both.lo {
+				at := swapped(lo-p.lo[a], lo-q.lo[a], swap)
+				patterns[a] = stretch(at[source], at[destination], both.hi[a]-lo)
+			}
+			return add(q.rank, q.tile, patterns)
+		})
+	} else {
+		for links := range choices(cutBox(p.box, l, swap)) {
+			rank := 0
+			for a, k := range links {
+				rank, patterns[a] = rank*l.axes[a].ranks+k.ends[0], &k.pattern
+			}
+			if !add(rank, l.soleTile(rank), patterns) {
+				break
+			}
+		}
+	}
+	if pl.runs > maxRuns {
+		return errTooIntricate
+	}
+	return nil
+}
+
+// cutBox splits each axis of a box by the grid's coordinate, which it puts in ends[0].
+func cutBox(b box, l *Layout, swap bool) [][]*link {
+	links := make([][]*link, len(l.axes))
+	for a, x := range l.axes {
+		byOwner := map[int]*link{}
+		x.cut(b.lo[a], b.hi[a], func(owner int, r run) {
+			k := byOwner[owner]
+			if k == nil {
+				k = &link{[2]int{owner}, pattern{repeats: 1}}
+				byOwner[owner], links[a] = k, append(links[a], k)
+			}
+			k.add(r.swapped(swap))
+		})
+	}
+	return links
+}
+
+func planPatches(from, to *Layout) (*pairList, error) {
+	boxed, other, swap := from, to, false
+	if from.patches == nil {
+		boxed, other, swap = to, from, true
+	}
+	pairs := newPairList()
+	for _, own := range boxed.patches {
+		for _, p := range own {
+			if err := pairs.addPatch(p, other, swap, to.order); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return pairs, nil
+}
