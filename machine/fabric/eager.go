@@ -42,15 +42,24 @@ type Transfer struct {
 	// Split is for the machine to fill in. The wait for the window and for Recv are already in it.
 	Split probe.Split
 
-	flow *flow
+	flow    *flow
+	channel *channel // set in place of flow for a channel's message
 }
 
 // Arrive hands the whole message to the receiving node.
 func (t *Transfer) Arrive() {
 	w := t.To.Machine.World()
 	t.Arrived = w.Now()
+	if t.channel != nil && t == &t.channel.reply {
+		t.channel.Fire()
+		return
+	}
 	if watcher := w.Watcher(); watcher != nil {
 		watcher.Message(t.From.Track(), t.To.Track(), t.Sent, t.Arrived, t.Message.Size())
+	}
+	if t.channel != nil {
+		t.channel.arrive(t)
+		return
 	}
 	t.flow.land(t)
 	t.flow.inbox.add(t)
@@ -58,6 +67,10 @@ func (t *Transfer) Arrive() {
 
 // Drop says that a fault has destroyed the message.
 func (t *Transfer) Drop() {
+	if t.channel != nil {
+		t.channel.drop()
+		return
+	}
 	t.flow.land(t)
 	t.flow.free(t)
 }

@@ -1,0 +1,199 @@
+package fabric
+
+import (
+	"fmt"
+
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+// Acknowledger is a Transport with its own way to acknowledge a channel's message.
+// Over any other, the receiver transmits an empty message.
+type Acknowledger interface {
+	// Acknowledge carries word from t.To back to t.From, and then fires arrived. It must not keep t.
+	Acknowledge(t *Transfer, arrived sim.Handler)
+}
+
+// NewChannel returns a channel that runs on the nodes' Transport. The message sets off at once and
+// waits at the far end; the Recv that takes it sends the acknowledgement that ends the Send.
+//
+// A message is the receiver's from the instant that Recv takes it. A Send that times out or is
+// killed before then withdraws the message, which nobody will receive. After then it has
+// succeeded, and its deadline only cuts short the wait for the acknowledgement.
+func NewChannel(from, to *Node) (Channel, error) {
+	if from.Machine != to.Machine {
+		return nil, fmt.Errorf("%s and %s are on different machines", from.Name, to.Name)
+	}
+	return &channel{from: from, to: to, serial: from.Machine.World().Serial("channel")}, nil
+}
+
+// stage is how far the present Send has got.
+type stage uint8
+
+const (
+	unused stage = iota
+	offered
+	taken
+	acknowledged
+)
+
+type channel struct {
+	from, to *Node
+	serial   int
+	stage    stage
+	// onWire outlasts a Send that gave up, so that a channel never has two things in the network.
+	onWire, lost bool
+	waiting      *Transfer // arrived and not yet taken
+	reply        Transfer
+
+	turn, sender, readers sim.Waiters
+}
+
+func (c *channel) Name() string {
+	return fmt.Sprintf("channel%d (%s to %s)", c.serial, c.from.Name, c.to.Name)
+}
+
+func (c *channel) Ends() (from, to *Node) { return c.from, c.to }
+func (c *channel) Ready() bool            { return c.waiting != nil }
+func (c *channel) Readers() *sim.Waiters  { return &c.readers }
+
+func (c *channel) Send(p *sim.Process, message Message, deadline units.Time) error {
+	if !c.from.Hosts(p) {
+		return c.from.Visit(p, func() error { return c.Send(p, message, deadline) })
+	}
+	w := p.World()
+	sent := w.Now()
+	for c.stage != unused || c.onWire {
+		if !c.turn.Wait(p, (*channelBusy)(c), deadline) {
+			return sim.ErrTimeout
+		}
+	}
+	t := c.from.newTransfer()
+	*t = Transfer{From: c.from, To: c.to, Message: message, Sent: sent, channel: c}
+	t.Split.SourceQueue = w.Now() - sent
+	c.stage, c.onWire, c.lost = offered, true, false
+	defer c.endSend()
+	if c.from == c.to {
+		t.Arrive()
+	} else {
+		c.from.Transport.Transmit(p, t)
+	}
+	for c.stage != acknowledged && c.sender.Wait(p, (*channelSending)(c), deadline) {
+	}
+	if c.stage == offered {
+		return sim.ErrTimeout
+	}
+	return nil
+}
+
+func (c *channel) endSend() {
+	c.stage, c.waiting = unused, nil
+	c.turn.WakeAll()
+}
+
+func (c *channel) Recv(p *sim.Process, deadline units.Time) (Message, error) {
+	if !c.to.Hosts(p) {
+		return c.recvAsVisitor(p, deadline)
+	}
+	for c.waiting == nil {
+		if !c.readers.Wait(p, (*channelReceiving)(c), deadline) {
+			return Message{}, sim.ErrTimeout
+		}
+	}
+	t := c.waiting
+	c.waiting, c.stage, c.onWire = nil, taken, true
+	t.Split.Receiver += p.World().Now() - t.Arrived
+	switch transport, own := c.to.Transport.(Acknowledger); {
+	case c.from == c.to:
+		c.Fire()
+	case own:
+		transport.Acknowledge(t, c)
+		c.to.Transport.Receive(p, t)
+	default:
+		c.reply = Transfer{From: c.to, To: c.from, Sent: p.World().Now(), channel: c}
+		began := c.reply.Sent
+		c.to.Transport.Transmit(p, &c.reply)
+		t.Split.Processor += p.World().Now() - began
+		c.to.Transport.Receive(p, t)
+	}
+	message := t.Message
+	t.Message = Message{}
+	c.from.spare = append(c.from.spare, t)
+	return message, nil
+}
+
+func (c *channel) recvAsVisitor(p *sim.Process, deadline units.Time) (message Message, err error) {
+	err = c.to.Visit(p, func() (err error) {
+		message, err = c.Recv(p, deadline)
+		return err
+	})
+	return message, err
+}
+
+func (c *channel) arrive(t *Transfer) {
+	c.leaveWire()
+	if c.stage == offered {
+		c.waiting = t
+		c.readers.WakeAll()
+	}
+}
+
+func (c *channel) drop() {
+	c.lost = true
+	c.leaveWire()
+}
+
+// Fire is the arrival of the acknowledgement.
+func (c *channel) Fire() {
+	c.leaveWire()
+	if c.stage == taken {
+		c.stage = acknowledged
+		c.sender.WakeAll()
+	}
+}
+
+func (c *channel) leaveWire() {
+	c.onWire = false
+	if c.stage == unused {
+		c.turn.WakeAll()
+	}
+}
+
+type (
+	channelBusy      channel
+	channelSending   channel
+	channelReceiving channel
+)
+
+func (b *channelBusy) WaitingFor() string {
+	return "the end of an earlier message on " + (*channel)(b).Name()
+}
+
+func (s *channelSending) WaitingFor() string {
+	name := (*channel)(s).Name()
+	switch {
+	case s.lost:
+		return "an answer on " + name + " that a fault has destroyed"
+	case s.stage == taken:
+		return "the acknowledgement on " + name
+	case s.onWire:
+		return "its message to cross " + name
+	}
+	return "a receiver on " + name
+}
+
+func (s *channelSending) Blockers() []*sim.Process {
+	if s.waiting == nil {
+		return nil // it waits for the network
+	}
+	return s.to.Processes()
+}
+
+func (r *channelReceiving) WaitingFor() string { return "a message on " + (*channel)(r).Name() }
+
+func (r *channelReceiving) Blockers() []*sim.Process {
+	if r.stage != unused {
+		return nil
+	}
+	return r.from.Processes()
+}

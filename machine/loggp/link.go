@@ -1,0 +1,181 @@
+package loggp
+
+import (
+	"fmt"
+	"math"
+
+	"weft/machine/fabric"
+	"weft/machine/probe"
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+// A link is a cable with its faults. It is a fabric.Link.
+type link struct {
+	machine *Machine
+	cable   Cable
+	rate    units.Rate // zero for the profile's
+	cut     bool
+	noise   float64
+	upSince units.Time // when an outage last ended
+	held    []*message // those that wait for the end of an outage
+}
+
+// A lane is one direction of a link. It serves whole messages in order of arrival.
+type lane struct {
+	link     *link
+	from, to string
+	// sends and receives say that a node's interface is at that end.
+	sends, receives bool
+	freeAt          units.Time
+	ends            sim.FIFO[units.Time] // when each message in the queue will have passed
+	busy            units.Time
+	waited          float64
+	peakQueue       int
+}
+
+func (m *Machine) addLink(cable Cable, a, b *fabric.Node) error {
+	if cable.Rate != 0 {
+		if err := cable.Rate.Check(); err != nil {
+			return fmt.Errorf("%s: %w", cable.Name, err)
+		}
+	}
+	l := &link{machine: m, cable: cable, rate: cable.Rate}
+	m.links = append(m.links, l)
+	m.lanes = append(m.lanes,
+		&lane{link: l, from: cable.A.Device, to: cable.B.Device, sends: a != nil, receives: b != nil},
+		&lane{link: l, from: cable.B.Device, to: cable.A.Device, sends: b != nil, receives: a != nil})
+	for _, node := range []*fabric.Node{a, b} {
+		if node != nil {
+			node.Links = append(node.Links, l)
+		}
+	}
+	return nil
+}
+
+func (l *link) Name() string                   { return l.cable.Name }
+func (l *link) Ends() (fabric.End, fabric.End) { return l.cable.A, l.cable.B }
+func (l *link) Failed() bool                   { return l.cut }
+func (l *link) Fail()                          { l.setFaults(true, l.noise) }
+func (l *link) Restore()                       { l.setFaults(false, l.noise) }
+func (l *link) SetNoise(bitErrorRate float64)  { l.setFaults(l.cut, bitErrorRate) }
+
+func (l *link) Rate() units.Rate {
+	if l.rate != 0 {
+		return l.rate
+	}
+	return l.machine.config.Profile.Segment(fabric.MaxMessage).streamRate()
+}
+
+func (l *link) SetRate(rate units.Rate) error {
+	if err := rate.Check(); err != nil {
+		return err
+	}
+	l.rate = rate
+	return nil
+}
+
+// Under noise a message is resent in frames of this size, each with a header.
+const frameBytes, frameHeaderBytes units.Size = 4096, 16
+
+// survival is the chance that a frame with the given payload crosses unharmed.
+func (l *link) survival(payload units.Size) float64 {
+	return math.Pow(1-l.noise, float64(8*(payload+frameHeaderBytes)))
+}
+
+// down counts a link on which hardly a frame survives as out of order, as a cluster's own hardware would.
+func (l *link) down() bool { return l.cut || l.noise > 0 && l.survival(frameBytes) < 1e-3 }
+
+func (l *link) fault() string {
+	switch {
+	case l.cut:
+		return "is cut"
+	case l.down():
+		return fmt.Sprintf("is unusable at a bit error rate of %g", l.noise)
+	case l.noise > 0:
+		return fmt.Sprintf("has a bit error rate of %g", l.noise)
+	}
+	return ""
+}
+
+func (l *link) setFaults(cut bool, noise float64) {
+	w, was, wasDown := l.machine.world, l.fault(), l.down()
+	l.cut, l.noise = cut, noise
+	if l.fault() != was {
+		w.SetFault(l.Name(), l.fault())
+	}
+	if !wasDown || l.down() {
+		return
+	}
+	held := l.held
+	l.held, l.upSince = nil, w.Now()
+	for _, m := range held {
+		m.split.Blocked += w.Now() - m.since
+		m.launch()
+	}
+}
+
+// resent draws how many frames of a message noise makes the link carry again.
+func (l *link) resent(size units.Size) int64 {
+	const drawnSingly = 256 // beyond this many frames, the mean is close enough
+	frames := max(1, (size+frameBytes-1)/frameBytes)
+	survival := l.survival(min(size, frameBytes))
+	switch {
+	case survival >= 1 || l.down():
+		return 0
+	case frames > drawnSingly:
+		mean := float64(frames) * (1 - survival) / survival
+		return int64(mean + l.machine.world.Random(l.Name()+".noise").Float64())
+	}
+	random, count := l.machine.world.Random(l.Name()+".noise"), int64(0)
+	for range frames {
+		count += int64(random.ExpFloat64() / -math.Log1p(-survival))
+	}
+	return count
+}
+
+// occupancy is how long a message holds the lane.
+func (l *lane) occupancy(costs *Segment, size units.Size) units.Time {
+	bytes := costs.streamRate().TimeFor(size)
+	switch rate := l.link.rate; {
+	case (l.sends || l.receives) && rate != 0:
+		return max(costs.Gap.Add(bytes), rate.TimeFor(size))
+	case l.sends || l.receives:
+		return costs.Gap.Add(bytes)
+	case rate != 0:
+		return rate.TimeFor(size)
+	}
+	return bytes
+}
+
+// reserve queues for the lane and returns how long the wait will be.
+func (l *lane) reserve(w *sim.World, occupancy units.Time) units.Time {
+	now := w.Now()
+	start := max(now, l.freeAt)
+	l.freeAt = start.Add(occupancy)
+	l.busy = l.busy.Add(occupancy)
+	l.waited += (start - now).Seconds()
+	for l.ends.Len() > 0 && *l.ends.At(0) <= now {
+		l.ends.Pop()
+	}
+	l.peakQueue = max(l.peakQueue, l.ends.Len())
+	l.ends.Push(l.freeAt)
+	return start - now
+}
+
+func (l *lane) name() string { return l.link.Name() + " to " + l.to }
+
+func (l *lane) track() probe.Track { return probe.Track{Owner: l.from, Name: l.name()} }
+
+func (l *lane) usage(now units.Time) probe.Usage {
+	u := probe.Usage{
+		Name: l.name(), Kind: probe.Link, Group: "links between switches", Link: l.link.Name(),
+		Busy: l.busy - max(l.freeAt-now, 0), Waited: l.waited, PeakQueue: l.peakQueue,
+	}
+	if l.sends {
+		u.Kind, u.Group = probe.Interface, "sending interfaces"
+	} else if l.receives {
+		u.Kind, u.Group = probe.Interface, "receiving interfaces"
+	}
+	return u
+}

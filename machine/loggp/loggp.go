@@ -1,0 +1,174 @@
+// Package loggp models any cluster by its costs: latency, overhead, gap and bandwidth, piecewise
+// by message size. Messages contend at each node's interface and, given a Network, on its cables.
+package loggp
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"strconv"
+
+	"weft/machine/cpu"
+	"weft/machine/fabric"
+	"weft/machine/probe"
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+// Config describes a machine.
+type Config struct {
+	Nodes   int
+	Profile Profile
+	// Jitter is the most that a message's latency is stretched by, at random.
+	Jitter units.Time
+	// Window is fabric.Node's.
+	Window units.Size
+	// Network is the wiring. Without one, each node has a cable to a network with no contention inside.
+	Network *Network
+}
+
+// Network is the wiring of a machine whose messages contend on cables.
+type Network struct {
+	// Names has the name of each node.
+	Names  []string
+	Cables []Cable
+	// Route appends the hops between two different nodes, which count from 0, to path. Cable c is hop
+	// 2c from its end A to its end B, and 2c+1 the other way. No hops means that there is no route.
+	Route func(from, to int, path []int) []int
+}
+
+// Cable joins two nodes or switches.
+type Cable struct {
+	Name string
+	A, B fabric.End
+	// Rate is zero for a cable as fast as the profile.
+	Rate units.Rate
+}
+
+// Machine is a cluster. It is a fabric.Machine.
+type Machine struct {
+	world   *sim.World
+	name    string
+	config  Config
+	route   func(from, to int, path []int) []int
+	nodes   []*fabric.Node
+	links   []fabric.Link
+	lanes   []*lane // two for each link, by hop number
+	spare   []*message
+	counts  fabric.Counters
+	latency probe.Latency
+}
+
+// New builds a machine in w.
+func New(w *sim.World, config Config) (*Machine, error) {
+	if config.Network != nil {
+		config.Nodes = len(config.Network.Names)
+	}
+	if config.Nodes < 1 || config.Nodes > fabric.MaxNodes {
+		return nil, fmt.Errorf("a machine has 1 to %d nodes, not %d", fabric.MaxNodes, config.Nodes)
+	}
+	if config.Jitter < 0 || config.Window < 0 {
+		return nil, errors.New("the jitter and the window cannot be negative")
+	}
+	if err := config.Profile.Check(); err != nil {
+		return nil, err
+	}
+	network := config.Network
+	if network == nil {
+		network = star(config.Nodes)
+	}
+	m := &Machine{world: w, name: "loggp" + strconv.Itoa(w.Serial("loggp")), config: config, route: network.Route}
+	m.counts.Drops = map[string]int64{}
+	byName := map[string]*fabric.Node{}
+	for i, name := range network.Names {
+		node := &fabric.Node{ID: i + 1, Name: name, Machine: m, CPU: cpu.New(w, name, cpu.Costs{Timeslice: timeslice}), Window: config.Window}
+		node.Transport = &port{machine: m}
+		m.nodes, byName[name] = append(m.nodes, node), node
+	}
+	for _, cable := range network.Cables {
+		if err := m.addLink(cable, byName[cable.A.Device], byName[cable.B.Device]); err != nil {
+			return nil, err
+		}
+	}
+	w.AddSource(m)
+	w.AddDiagnosis(m.diagnose)
+	return m, nil
+}
+
+// timeslice lets the processes of one node take turns, as under an operating system.
+const timeslice = units.Millisecond
+
+func star(nodes int) *Network {
+	n := &Network{Route: func(from, to int, path []int) []int { return append(path, 2*from, 2*to+1) }}
+	for i := range nodes {
+		name := "node" + strconv.Itoa(i+1)
+		n.Names = append(n.Names, name)
+		n.Cables = append(n.Cables, Cable{Name: name + "-network", A: fabric.End{Device: name}, B: fabric.End{Device: "network", Port: i}})
+	}
+	return n
+}
+
+// Name is the machine's name in reports.
+func (m *Machine) Name() string { return m.name }
+
+// World is the world that the machine is in.
+func (m *Machine) World() *sim.World { return m.world }
+
+// Nodes lists the nodes.
+func (m *Machine) Nodes() []*fabric.Node { return m.nodes }
+
+// Links lists the cables.
+func (m *Machine) Links() []fabric.Link { return m.links }
+
+// Profile is the machine's costs.
+func (m *Machine) Profile() Profile { return m.config.Profile }
+
+// Channel makes a channel, whose acknowledgement costs latency alone.
+func (m *Machine) Channel(from, to *fabric.Node) (fabric.Channel, error) {
+	if from.Machine != fabric.Machine(m) {
+		return nil, fmt.Errorf("%s is not a node of %s", from.Name, m.name)
+	}
+	return fabric.NewChannel(from, to)
+}
+
+// Counters counts each message, acknowledgement and retransmission as one packet.
+func (m *Machine) Counters() fabric.Counters {
+	counts := m.counts
+	counts.Drops = maps.Clone(counts.Drops)
+	return counts
+}
+
+// Check names a cable that is out of order. Queues here never hold up the cable behind them, so there are no cycles to find.
+func (m *Machine) Check() error {
+	for i := 0; i < len(m.lanes); i += 2 {
+		if l := m.lanes[i].link; l.down() {
+			return fmt.Errorf("%s %s, so the messages that cross it do not arrive", l.Name(), l.fault())
+		}
+	}
+	return nil
+}
+
+// Latency sums the latency of the messages received.
+func (m *Machine) Latency() probe.Latency { return m.latency }
+
+// Usage reports the processors, the inboxes and each direction of each cable.
+func (m *Machine) Usage() []probe.Usage {
+	var usage []probe.Usage
+	for _, node := range m.nodes {
+		usage = append(append(usage, node.CPU.Usage()), node.InboxUsage()...)
+	}
+	for _, l := range m.lanes {
+		usage = append(usage, l.usage(m.world.Now()))
+	}
+	return usage
+}
+
+func (m *Machine) diagnose() []string {
+	var lines []string
+	for i := 0; i < len(m.lanes); i += 2 {
+		if l := m.lanes[i].link; len(l.held) > 0 {
+			lines = append(lines, fmt.Sprintf("messages waiting for %s, which %s: %d", l.Name(), l.fault(), len(l.held)))
+		}
+	}
+	return lines
+}

@@ -1,0 +1,112 @@
+package loggp
+
+import (
+	"errors"
+	"fmt"
+
+	"weft/machine/units"
+)
+
+// MaxSegments bounds a profile.
+const MaxSegments = 64
+
+// Segment gives the costs of messages from one size up to the next segment's.
+type Segment struct {
+	From            units.Size `doc:"The smallest message that the segment covers."`
+	Latency         units.Time `doc:"L: the time in the network, whatever the size."`
+	SendOverhead    units.Time `doc:"o: the sender's processor time for a message."`
+	RecvOverhead    units.Time `doc:"o: the receiver's processor time for a message."`
+	Gap             units.Time `doc:"g: the time for which a message holds an interface, beyond its bytes."`
+	Bandwidth       units.Rate `doc:"1/G: the rate at which one message's bytes arrive." required:"true"`
+	StreamBandwidth units.Rate `doc:"The rate at which an interface passes the bytes of successive messages; bandwidth by default."`
+}
+
+func (s *Segment) streamRate() units.Rate {
+	if s.StreamBandwidth == 0 {
+		return s.Bandwidth
+	}
+	return s.StreamBandwidth
+}
+
+// Profile is a cluster's costs, piecewise by message size.
+type Profile struct {
+	Name string
+	// Segments are in order of From, and the first starts at 0.
+	Segments []Segment
+	// Notes say where the numbers came from, and which of them are assumed.
+	Notes []string
+}
+
+// Check says what is wrong with the profile, if anything.
+func (p Profile) Check() error {
+	if len(p.Segments) == 0 || len(p.Segments) > MaxSegments {
+		return fmt.Errorf("a profile has 1 to %d segments, not %d", MaxSegments, len(p.Segments))
+	}
+	for i, s := range p.Segments {
+		var err error
+		switch {
+		case i == 0 && s.From != 0:
+			err = fmt.Errorf("the first must start from 0 bytes, not %d", s.From)
+		case i > 0 && s.From <= p.Segments[i-1].From:
+			err = fmt.Errorf("it starts from %d bytes, which is not above the one before", s.From)
+		case min(s.Latency, s.SendOverhead, s.RecvOverhead, s.Gap) < 0:
+			err = errors.New("a time cannot be negative")
+		case s.Bandwidth.Check() != nil:
+			err = fmt.Errorf("bandwidth: %w", s.Bandwidth.Check())
+		case s.streamRate().Check() != nil:
+			err = fmt.Errorf("stream_bandwidth: %w", s.streamRate().Check())
+		}
+		if err != nil {
+			return fmt.Errorf("segment %d: %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+// Segment returns the costs of a message of the given size. The profile must have passed Check.
+func (p Profile) Segment(size units.Size) *Segment {
+	i := len(p.Segments) - 1
+	for i > 0 && size < p.Segments[i].From {
+		i--
+	}
+	return &p.Segments[i]
+}
+
+// BuiltIn lists the built-in profiles.
+func BuiltIn() []Profile {
+	const us = units.Microsecond
+	const myrinetOneWay, myrinetOverhead = 14400 * units.Nanosecond, 3 * us
+	return []Profile{
+		{
+			Name: "myrinet",
+			Segments: []Segment{{
+				Latency: myrinetOneWay - 2*myrinetOverhead, SendOverhead: myrinetOverhead, RecvOverhead: myrinetOverhead,
+				Bandwidth: 17.1 * units.MBPerSecond,
+			}},
+			Notes: []string{"Fast Messages on SPARCstation 20s with LANai 4.1 boards: 14.4 us one way and 17.1 MB/s. The overheads are assumed."},
+		},
+		fromPingPong("sgi", "SGI Challenge", [4]float64{132.2, 145.9, 150.4, 239.6}),
+		fromPingPong("sp2", "IBM SP-2", [4]float64{164.1, 168.8, 214.1, 326.2}),
+		fromPingPong("meiko", "Meiko CS-2", [4]float64{257, 262, 286, 392}),
+	}
+}
+
+// fromPingPong joins the four points of one column of Heeley's Table 5.3, in microseconds, with three segments.
+func fromPingPong(name, machine string, micros [4]float64) Profile {
+	sizes := [4]float64{1, 64, 256, 1024}
+	// A ping-pong cannot tell overhead from latency. The one hint is that the Meiko takes 40 us
+	// without MPI and 257 us with it, so that share of each machine's time is taken to be software.
+	const softwareShare = 1 - 40.0/257
+	toTime := func(us float64) units.Time { return units.Time(us * float64(units.Microsecond)) }
+	overhead := toTime(micros[0] * softwareShare / 2)
+	p := Profile{Name: name, Notes: []string{machine + " with MPI, fitted to Heeley's Table 5.3. The split into overhead and latency is assumed."}}
+	for i := range len(sizes) - 1 {
+		perByte := (micros[i+1] - micros[i]) / (sizes[i+1] - sizes[i])
+		p.Segments = append(p.Segments, Segment{
+			From: units.Size(sizes[i]), Latency: toTime(micros[i]-float64(sizes[i]*perByte)) - 2*overhead,
+			SendOverhead: overhead, RecvOverhead: overhead, Bandwidth: units.MBPerSecond / units.Rate(perByte),
+		})
+	}
+	p.Segments[0].From = 0
+	return p
+}
