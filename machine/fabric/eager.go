@@ -17,10 +17,13 @@ const (
 	FMPort
 	MxNPort
 	MxNControlPort
+	FederatePort
 	portCount
 )
 
-func (p Port) String() string { return [portCount]string{"script", "fm", "mxn", "mxn control"}[p] }
+func (p Port) String() string {
+	return [portCount]string{"script", "fm", "mxn", "mxn control", "federate"}[p]
+}
 
 // Transport is the part of eager messaging that each machine models for itself. It is not used
 // for a message from a node to itself.

@@ -36,6 +36,7 @@ type Event struct {
 	handler        Handler
 	rank           Rank
 	slot           int16
+	background     bool
 }
 
 // Init sets the event's rank and what it calls.

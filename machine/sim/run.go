@@ -46,7 +46,7 @@ func (w *World) RunUntil(end Time, condition func() bool) (Outcome, error) {
 		switch {
 		case w.essential == 0 && (next == nil || next.at > w.now):
 			return Done, nil
-		case next == nil:
+		case next == nil || next.background && w.onlyBackground():
 			return "", w.Deadlock("")
 		case next.at > end && end <= w.limits.MaxTime:
 			w.advance(end)
@@ -67,7 +67,7 @@ func (w *World) runForMain() error {
 			return w.takeTrouble()
 		case w.stopped:
 			return fmt.Errorf("the run was stopped at %v while the main script was waiting for %s", w.now, w.main.WaitingFor())
-		case next == nil:
+		case next == nil || next.background && w.onlyBackground():
 			return w.Deadlock("")
 		}
 		w.fire(next)

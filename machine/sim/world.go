@@ -39,6 +39,7 @@ type World struct {
 	spinners      []*Process
 	spareWorkers  []*worker
 	spareShots    []*oneShot
+	background    []*Event
 
 	seed      uint64
 	streams   map[string]*Stream

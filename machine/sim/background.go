@@ -1,0 +1,23 @@
+package sim
+
+// Background marks e as a watchdog, which cannot end any wait. A world in which only such events
+// are pending is deadlocked, and its clock stays at the last real event.
+func (w *World) Background(e *Event) {
+	e.background = true
+	w.background = append(w.background, e)
+}
+
+func (w *World) onlyBackground() bool {
+	pending := w.queue.inWheel
+	for _, near := range w.queue.near {
+		if near.event.key == near.key {
+			pending++
+		}
+	}
+	for _, e := range w.background {
+		if e.Pending() {
+			pending--
+		}
+	}
+	return pending == 0
+}
