@@ -10,10 +10,12 @@ import (
 
 // Costs are the scheduler's times.
 type Costs struct {
-	// Switch starts a process when the processor is free, or the last one gave it up.
+	// Switch starts the next process when the last one gives the processor up.
 	Switch units.Time
-	// Preempt interrupts a low-priority process, and again returns to it.
+	// Preempt interrupts a low-priority process, returns to it, or wakes an idle processor.
 	Preempt units.Time
+	// Reschedule is a Yield that finds no other process to run.
+	Reschedule units.Time
 	// Timeslice is how long a low-priority process may run while another waits. Zero is for ever.
 	Timeslice units.Time
 	// LocalSend, StartProcess and AltGuard are the prices of the sim.Operations.
@@ -29,12 +31,15 @@ type Processor struct {
 	high, low sim.FIFO[*task]
 	running   *task
 	preempted *task // the low-priority task that goes on when no high-priority one is ready
-	// freeAt is when the work already granted ends: the running task's, and any stolen time.
-	freeAt   units.Time
-	stolenTo units.Time
+	// freeAt is when the running task's work ends.
+	freeAt units.Time
+	// lentTo is when the memory cycles lent to hardware, and as many for the process, run out.
+	lentTo   units.Time
 	sliceEnd units.Time
 	slice    sim.Event
 	stalled  bool
+	// interrupting says that the next dispatch must first save the pre-empted task's state.
+	interrupting bool
 
 	busy      units.Time // counted when granted, and taken back if interrupted
 	waited    float64
@@ -42,10 +47,11 @@ type Processor struct {
 }
 
 type task struct {
-	process  *sim.Process
-	work     units.Time // left to do before the process goes on
-	queued   bool
-	queuedAt units.Time
+	process   *sim.Process
+	work      units.Time // left to do before the process goes on
+	queued    bool
+	computing bool // the work is the process's own, not the kernel's
+	queuedAt  units.Time
 }
 
 // New returns an idle processor with its node's name.
@@ -59,41 +65,85 @@ func New(w *sim.World, name string, costs Costs) *Processor {
 func (c *Processor) Name() string { return c.name }
 
 // Compute makes p, the current process, use the processor for d. It must be hosted here.
-func (c *Processor) Compute(p *sim.Process, d units.Time) {
+func (c *Processor) Compute(p *sim.Process, d units.Time) { c.use(p, d, true) }
+
+// Execute is Compute for one of the processor's own instructions, which Steal does not delay.
+func (c *Processor) Execute(p *sim.Process, d units.Time) { c.use(p, d, false) }
+
+func (c *Processor) use(p *sim.Process, d units.Time, computing bool) {
 	if d == 0 && !c.stalled {
 		return
 	}
 	t := p.HostState.(*task)
-	t.work = d
+	t.work, t.computing = d, computing
 	if c.stalled || !p.High() && c.high.Len() > 0 {
 		c.setAside(t)
-		c.dispatchNext()
+		c.dispatchNext(c.costs.Switch)
 	} else {
 		c.run(t)
 	}
 	p.Hold(sim.Because("its computation"))
 }
 
-// Steal takes d of the processor's time for hardware's own work, delaying whatever runs.
-func (c *Processor) Steal(d units.Time) {
-	now := c.world.Now()
-	c.busy += d
-	c.stolenTo = max(c.stolenTo, now).Add(d)
-	c.freeAt = max(c.freeAt, now).Add(d)
-	if t := c.running; t != nil && t.process.State() != sim.Running {
-		t.process.Dispatch(c.freeAt)
+// Yield sends p, the current process, to the back of its queue.
+func (c *Processor) Yield(p *sim.Process) {
+	cost := c.costs.Switch
+	if c.high.Len() == 0 && (p.High() || c.low.Len() == 0) {
+		cost = c.costs.Reschedule
 	}
+	t := p.HostState.(*task)
+	t.work, t.computing, c.running = 0, false, nil
+	c.world.Cancel(&c.slice)
+	c.enqueue(t)
+	c.dispatchNext(cost)
+	p.Hold(sim.Because("its turn on the processor"))
+}
+
+// Steal lends d of the memory's cycles to other hardware, which delays a computation under way.
+// The two take turns, so the computation keeps at least half its speed.
+func (c *Processor) Steal(d units.Time) {
+	t := c.running
+	if t == nil || !t.computing || t.process.State() == sim.Running {
+		return
+	}
+	now := c.world.Now()
+	c.lentTo = max(c.lentTo, now)
+	if d -= (c.lentTo - now) / 2; d <= 0 {
+		return
+	}
+	c.lentTo = c.lentTo.Add(2 * d)
+	c.busy += d
+	c.freeAt = c.freeAt.Add(d)
+	t.process.Dispatch(c.freeAt)
+	c.armSlice()
 }
 
 // Charge makes p pay for a kernel operation.
 func (c *Processor) Charge(p *sim.Process, operation sim.Operation) {
 	switch operation {
 	case sim.LocalSend:
-		c.Compute(p, c.costs.LocalSend)
+		c.Execute(p, c.costs.LocalSend)
 	case sim.StartProcess:
-		c.Compute(p, c.costs.StartProcess)
+		c.Execute(p, c.costs.StartProcess)
 	case sim.AltGuard:
-		c.Compute(p, c.costs.AltGuard)
+		c.Execute(p, c.costs.AltGuard)
+	case sim.Rendezvous:
+		c.giveWay(p)
+	}
+}
+
+// giveWay runs the partner that p has just woken, so that every local communication costs two switches.
+func (c *Processor) giveWay(p *sim.Process) {
+	switch {
+	case c.costs.Switch == 0:
+	case !p.High() && c.high.Len() > 0:
+		t := p.HostState.(*task)
+		t.work, t.computing = 0, false
+		c.setAside(t)
+		c.dispatchNext(c.costs.Switch)
+		p.Hold(sim.Because("its turn on the processor"))
+	case !p.High() || c.high.Len() > 0:
+		c.Yield(p)
 	}
 }
 
@@ -104,17 +154,17 @@ func (c *Processor) Ready(p *sim.Process) {
 		t = &task{process: p}
 		p.HostState = t
 	}
-	t.work = 0
+	t.work, t.computing = 0, false
 	c.enqueue(t)
 	switch current := c.running; {
 	case current == nil:
-		c.dispatchNext()
+		c.dispatchNext(c.costs.Preempt)
 	case current.process.High() || current.process.State() == sim.Running:
 		// A process whose code is running takes no time, and meets the newcomer in Compute or Release.
 	case p.High():
 		c.interrupt()
 		c.setAside(current)
-		c.dispatchNext()
+		c.dispatchNext(c.costs.Switch)
 	default:
 		c.armSlice()
 	}
@@ -129,7 +179,7 @@ func (c *Processor) Release(p *sim.Process) {
 		c.takeBackWork()
 		c.running = nil
 		c.world.Cancel(&c.slice)
-		c.dispatchNext()
+		c.dispatchNext(c.costs.Switch)
 	case t == c.preempted:
 		c.preempted = nil
 	default:
@@ -145,7 +195,7 @@ func (c *Processor) SetStalled(stalled bool) {
 		c.setAside(t)
 	}
 	if c.running == nil {
-		c.dispatchNext()
+		c.dispatchNext(c.costs.Switch)
 	}
 }
 
@@ -185,7 +235,7 @@ func (c *Processor) setAside(t *task) {
 	if t.process.High() {
 		c.enqueue(t)
 	} else {
-		c.preempted = t
+		c.preempted, c.interrupting = t, true
 	}
 }
 
@@ -196,22 +246,22 @@ func (c *Processor) interrupt() {
 }
 
 func (c *Processor) takeBackWork() units.Time {
-	stop := max(c.world.Now(), c.stolenTo)
+	stop := c.world.Now()
 	left := max(c.freeAt-stop, 0)
 	c.busy -= left
 	c.freeAt = stop
 	return left
 }
 
-func (c *Processor) dispatchNext() {
+// dispatchNext starts the next task, at the given cost unless it interrupts one or resumes one.
+func (c *Processor) dispatchNext(cost units.Time) {
 	if c.stalled {
 		return
 	}
-	cost := c.costs.Switch
 	t := c.dequeue(&c.high)
 	switch {
 	case t != nil:
-		if c.preempted != nil {
+		if c.interrupting {
 			cost = c.costs.Preempt
 		}
 	case c.preempted != nil:
@@ -222,7 +272,7 @@ func (c *Processor) dispatchNext() {
 		}
 		c.sliceEnd = c.world.In(cost).Add(c.costs.Timeslice)
 	}
-	t.work = t.work.Add(cost)
+	t.work, c.interrupting = t.work.Add(cost), false
 	c.run(t)
 }
 
@@ -251,5 +301,5 @@ func (s *sliceOver) Fire() {
 	c.interrupt()
 	c.running = nil
 	c.enqueue(t)
-	c.dispatchNext()
+	c.dispatchNext(c.costs.Switch)
 }

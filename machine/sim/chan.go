@@ -57,6 +57,7 @@ func (c *Chan[T]) Send(p *Process, value T, deadline Time) error {
 	c.lastSender = p
 	if receiver := c.receivers.WakeFirst(); receiver != nil {
 		*receiver.parcel.(*parcel[T]) = parcel[T]{value, true}
+		p.meet(receiver)
 		return nil
 	}
 	c.receivers.Notify()
@@ -76,7 +77,9 @@ func (c *Chan[T]) Recv(p *Process, deadline Time) (value T, err error) {
 		offer := sender.parcel.(*parcel[T])
 		offer.passed = true
 		if c.buffer.Len() == 0 {
-			return offer.value, nil
+			value = offer.value
+			p.meet(sender)
+			return value, nil
 		}
 		c.buffer.Push(offer.value)
 	}
@@ -89,6 +92,13 @@ func (c *Chan[T]) Recv(p *Process, deadline Time) (value T, err error) {
 		return value, ErrClosed
 	}
 	return c.wait(p, &c.receivers, (*receiving[T])(c), value, deadline)
+}
+
+// meet lets the host of p run the partner that p has just woken.
+func (p *Process) meet(partner *Process) {
+	if p.host != nil && p.host == partner.host {
+		p.host.Charge(p, Rendezvous)
+	}
 }
 
 func (c *Chan[T]) wait(p *Process, q *Waiters, reason Reason, value T, deadline Time) (T, error) {

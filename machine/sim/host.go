@@ -23,6 +23,8 @@ const (
 	StartProcess
 	// AltGuard is enabling and disabling one input of an Alt.
 	AltGuard
+	// Rendezvous is waking a partner on the same host by completing a communication over a Chan.
+	Rendezvous
 )
 
 // Host is the processor that p runs on, or nil.
