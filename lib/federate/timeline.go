@@ -1,0 +1,150 @@
+package federate
+
+import (
+	"container/heap"
+	"errors"
+	"fmt"
+	"math"
+
+	"weft/machine/fabric"
+)
+
+// Event is a time-stamped message.
+type Event struct {
+	Time  float64
+	Topic string
+	From  *fabric.Node
+	Data  fabric.Message
+
+	order int // of arrival, which for one sender is the order of sending
+}
+
+// Request asks for a later logical time.
+type Request struct {
+	// Time may be infinite.
+	Time float64
+	// NextEvent stops at the first event, if there is one at or before Time.
+	NextEvent bool
+	// Available grants a time as soon as nothing earlier can come. More events
+	// with that very stamp may follow, and with zero lookahead may be sent.
+	Available bool
+}
+
+// timeline is one federate's logical time: a state machine that takes requests,
+// events and bounds, and gives grants and promises.
+type timeline struct {
+	lookahead instant
+	now       instant
+	bound     instant // no event earlier than this will arrive
+	request   Request
+	asking    bool
+	resigned  bool
+	queue     eventQueue
+	arrivals  int
+}
+
+var errResigned = errors.New("the federate has resigned")
+
+func (t *timeline) ask(r Request) error {
+	switch {
+	case t.resigned:
+		return errResigned
+	case t.asking && r != t.request:
+		return fmt.Errorf("the request for time %s has not been granted yet; only the same call can go on waiting for it", show(t.request.Time))
+	case math.IsNaN(r.Time) || r.Time < t.now.time:
+		return fmt.Errorf("cannot advance to %s: logical time is already %s", show(r.Time), show(t.now.time))
+	}
+	t.request, t.asking = r, true
+	return nil
+}
+
+// target is where the request would take the federate, given the events on hand.
+func (t *timeline) target() instant {
+	time := t.request.Time
+	if t.request.NextEvent && len(t.queue) > 0 {
+		time = min(time, t.queue[0].Time)
+	}
+	return t.now.max(instant{time, !t.request.Available || math.IsInf(time, 1)})
+}
+
+// earliest is the soonest that the federate can act, unless an earlier event
+// reaches it. Whoever could send that event holds the bound lower.
+func (t *timeline) earliest() instant {
+	switch {
+	case t.resigned:
+		return forever()
+	case t.asking:
+		return t.target()
+	}
+	return t.now
+}
+
+// promise is the earliest stamp that the federate can send.
+func (t *timeline) promise() instant { return t.earliest().plus(t.lookahead) }
+
+func (t *timeline) grantable() bool { return t.asking && !t.bound.less(t.target()) }
+func (t *timeline) blocked() bool   { return t.asking && !t.grantable() }
+
+// grant moves to the target and returns the events up to it.
+func (t *timeline) grant() []Event {
+	t.now, t.asking = t.target(), false
+	var events []Event
+	for len(t.queue) > 0 && t.queue[0].Time <= t.now.time {
+		events = append(events, heap.Pop(&t.queue).(Event))
+	}
+	return events
+}
+
+// maySend checks the stamp of an outgoing event.
+func (t *timeline) maySend(stamp float64) error {
+	switch {
+	case t.resigned:
+		return errResigned
+	case t.asking:
+		return fmt.Errorf("cannot send while the request for time %s has not been granted", show(t.request.Time))
+	case math.IsNaN(stamp) || math.IsInf(stamp, 0):
+		return fmt.Errorf("a time stamp must be finite, got %v", stamp)
+	case !(instant{time: stamp}).less(t.promise()):
+		return nil
+	case stamp == t.now.time && t.lookahead.time == 0:
+		return fmt.Errorf("cannot send at %s: that time is closed, as it was not reached by an \"available\" request", show(stamp))
+	}
+	return fmt.Errorf("cannot send into the past: at logical time %s with lookahead %s the earliest stamp is %v, got %s",
+		show(t.now.time), show(t.lookahead.time), t.promise(), show(stamp))
+}
+
+func (t *timeline) arrive(e Event) error {
+	if (instant{time: e.Time}).less(t.bound) {
+		return fmt.Errorf("an event from the past: %s sent %q stamped %s, but the bound here was already %v",
+			e.From.Name, e.Topic, show(e.Time), t.bound)
+	}
+	t.arrivals++
+	e.order = t.arrivals
+	heap.Push(&t.queue, e)
+	return nil
+}
+
+// eventQueue orders events by stamp, then by sender, then as sent.
+type eventQueue []Event
+
+func (q eventQueue) Len() int      { return len(q) }
+func (q eventQueue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
+func (q *eventQueue) Push(e any)   { *q = append(*q, e.(Event)) }
+
+func (q eventQueue) Less(i, j int) bool {
+	a, b := &q[i], &q[j]
+	switch {
+	case a.Time != b.Time:
+		return a.Time < b.Time
+	case a.From != b.From:
+		return a.From.ID < b.From.ID
+	}
+	return a.order < b.order
+}
+
+func (q *eventQueue) Pop() any {
+	last := len(*q) - 1
+	e := (*q)[last]
+	(*q)[last], *q = Event{}, (*q)[:last]
+	return e
+}

@@ -1,0 +1,60 @@
+package tm
+
+// gather takes a child's report, or a later update to it.
+func (p *protocol[T]) gather(from int, m *message[T]) error {
+	t := p.transaction(m.transaction)
+	t.sum.add(&p.times, m.sum)
+	if m.kind == kindReport {
+		t.reports = append(t.reports, from)
+	}
+	if t.id >= p.heard {
+		return p.hear(t.id, from) // an answer, now or later, does the climbing
+	}
+	p.climb(t)
+	return nil
+}
+
+// climb passes the tally up once this node and all its children have answered,
+// and again whenever a transient message changes it. Nothing is polled, so a
+// transaction that cannot complete is silent.
+func (p *protocol[T]) climb(t *transaction[T]) {
+	if !p.answered.answered(t.id) || len(t.reports) < p.place.Children() {
+		return
+	}
+	if p.place.Parent < 0 {
+		if t.sum.balance == 0 {
+			p.descend(t, t.sum.bound, solve(&p.times, p.nodes, t.sum.entries))
+		}
+		return
+	}
+	kind := kindReport
+	if t.reported {
+		kind = kindUpdate
+	}
+	t.reported = true
+	p.emit(p.place.Parent, &message[T]{kind: kind, transaction: t.id, sum: t.sum})
+	t.sum = tally[T]{bound: p.times.unbounded()}
+}
+
+// descend hands the result to the children and completes the transaction here.
+// With a topology each node has its own result, and each child gets its subtree's.
+func (p *protocol[T]) descend(t *transaction[T], bound Bound[T], results []result[T]) {
+	down := make([]message[T], p.place.Children())
+	for _, r := range results {
+		if r.node == p.id {
+			bound = r.bound
+		} else {
+			m := &down[p.place.Toward(r.node)-p.place.First]
+			m.results = append(m.results, r)
+		}
+	}
+	for i := range down {
+		m := &down[i]
+		m.kind, m.transaction, m.sum.bound = kindResult, t.id, bound
+		if m.results != nil {
+			m.sum.bound = m.results[0].bound
+		}
+		p.emit(p.place.First+i, m)
+	}
+	p.finish(t, bound)
+}
