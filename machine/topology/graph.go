@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"weft/machine/units"
 )
@@ -31,6 +33,7 @@ const NoLink = -1
 // A Device is a node or a switch.
 type Device struct {
 	Name   string
+	Alias  string // a second name that Find knows, such as a GUID
 	Switch bool
 	Number int   // its place in Graph.Nodes or Graph.Switches
 	Ports  []int // the link on each port, or NoLink
@@ -86,6 +89,9 @@ func (g *Graph) add(d Device, list *[]int) (int, error) {
 	if d.Name == "" {
 		return 0, errors.New("a device needs a name")
 	}
+	if !utf8.ValidString(d.Name) || strings.ContainsFunc(d.Name, func(r rune) bool { return unicode.IsControl(r) || r == utf8.RuneError }) {
+		return 0, fmt.Errorf("the name %q is not plain text", d.Name)
+	}
 	if _, taken := g.byName[d.Name]; taken {
 		return 0, fmt.Errorf("two devices are named %q", d.Name)
 	}
@@ -100,10 +106,13 @@ func (g *Graph) add(d Device, list *[]int) (int, error) {
 	return index, nil
 }
 
-// Find returns the index of the device with this name.
+// Find returns the index of the device with this name, or else this alias.
 func (g *Graph) Find(name string) (int, bool) {
-	index, ok := g.byName[name]
-	return index, ok
+	if index, ok := g.byName[name]; ok || name == "" {
+		return index, ok
+	}
+	index := slices.IndexFunc(g.Devices, func(d Device) bool { return d.Alias == name })
+	return index, index >= 0
 }
 
 // Connect adds a link. Either port may be AnyPort.

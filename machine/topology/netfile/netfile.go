@@ -1,0 +1,159 @@
+// Package netfile reads networks from the files that people already have
+// (Graphviz DOT, GraphML, GML, Slurm's topology.conf, ibnetdiscover's output and
+// BookSim's anynet) and writes them as DOT.
+package netfile
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"weft/machine/topology"
+	"weft/machine/units"
+)
+
+// MaxSize is the length of the largest file that Read takes.
+const MaxSize = 64 << 20
+
+// Options say what a file leaves unsaid.
+type Options struct {
+	// Format is dot, graphml, gml, slurm, ibnetdiscover or anynet. If it is
+	// empty, the file's name and content decide.
+	Format string
+	// IsNode tells nodes from switches where the file does not.
+	IsNode func(name string) bool
+	// PerSwitch makes every vertex a switch, and adds this many nodes to each.
+	PerSwitch int
+	// Cycle is the unit of an anynet file's latencies.
+	Cycle units.Time
+}
+
+// A File is a network with the settings that were saved beside it.
+type File struct {
+	Graph    *topology.Graph
+	Settings []Setting
+}
+
+// A Setting is a DOT graph attribute whose name starts with weft_, less that prefix.
+type Setting struct{ Name, Value string }
+
+// lineError is a mistake on a known line.
+type lineError struct {
+	line int
+	err  error
+}
+
+func (e *lineError) Error() string { return fmt.Sprintf("%d: %v", e.line, e.err) }
+
+// at places an error on a line, if that is known.
+func at(line int, err error) error {
+	if err == nil || line == 0 {
+		return err
+	}
+	return &lineError{line, err}
+}
+
+// Read parses a file's content. Errors start with its name, and the line where there is one.
+func Read(name string, content []byte, options Options) (*File, error) {
+	file, err := read(name, content, options)
+	if placed := (*lineError)(nil); errors.As(err, &placed) {
+		return nil, fmt.Errorf("%s:%w", name, placed)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return file, nil
+}
+
+func read(name string, content []byte, options Options) (*File, error) {
+	if len(content) > MaxSize {
+		return nil, fmt.Errorf("a topology file holds at most %d MiB", MaxSize>>20)
+	}
+	text, err := decode(content)
+	if err != nil {
+		return nil, err
+	}
+	if strings.TrimSpace(text) == "" {
+		return nil, errors.New("the file is empty")
+	}
+	format := options.Format
+	if format == "" {
+		format = detect(name, text)
+	}
+	d := &draft{byID: map[string]int{}}
+	switch format {
+	case "dot":
+		err = d.readDOT(text)
+	case "graphml":
+		err = d.readGraphML(text)
+	case "gml":
+		err = d.readGML(text)
+	case "slurm":
+		err = d.readSlurm(text)
+	case "ibnetdiscover":
+		err = d.readInfiniBand(text)
+	case "anynet":
+		err = d.readAnynet(text, options.Cycle)
+	default:
+		err = errors.New(`cannot tell what kind of file this is: give format = "dot", "graphml", "gml", "slurm", "ibnetdiscover" or "anynet"`)
+	}
+	if err != nil {
+		return nil, err
+	}
+	g, err := d.build(options)
+	return &File{g, d.settings}, err
+}
+
+// decode returns the content as UTF-8 with plain line ends. Text that is not
+// Unicode is read as Latin-1, which GML prescribes and Graphviz assumes.
+func decode(content []byte) (string, error) {
+	fallback := unicode.UTF8.NewDecoder()
+	if !utf8.Valid(content) {
+		fallback = charmap.Windows1252.NewDecoder()
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(fallback), content)
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(text)), err
+}
+
+func detect(name, text string) string {
+	switch ext := strings.ToLower(path.Ext(name)); ext {
+	case ".dot", ".gv":
+		return "dot"
+	case ".graphml", ".gml", ".anynet":
+		return ext[1:]
+	}
+	for _, sign := range [][2]string{
+		{"graphml", `<graphml`},
+		{"slurm", `(?im)^\s*(SwitchName|BlockName)\s*=`},
+		{"ibnetdiscover", `(?m)^\s*(Switch|Ca|Hca)\s+\d+\s+"`},
+		{"dot", `(?im)^\s*(strict\s+)?(di)?graph\b[^\[{]*\{`},
+		{"gml", `\bgraph\s*\[`},
+		{"anynet", `(?im)^\s*(router|node)\s+\d+`},
+	} {
+		if regexp.MustCompile(sign[1]).MatchString(text) {
+			return sign[0]
+		}
+	}
+	return ""
+}
+
+// eachLine passes the file's lines to read, trimmed, and places its errors.
+func eachLine(text string, read func(number int, line string) error) error {
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		if err := read(number, strings.TrimSpace(line)); err != nil {
+			return at(number, err)
+		}
+	}
+	return nil
+}
+
+// excerpt quotes the start of some text for an error message.
+func excerpt(text string) string { return fmt.Sprintf("%.60q", text) }
