@@ -1,0 +1,270 @@
+package wormhole
+
+import (
+	"fmt"
+	"slices"
+
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+// group is a set of outputs of which a packet takes any, and the inputs that wait for one.
+type group struct {
+	members []*channel
+	waiters []*channel
+	next    int // the member to try first
+	turn    int // the input served last
+	users   int // the routes that name it
+}
+
+// grant gives a free wire to a packet.
+func (c *channel) grant(p *Packet, now units.Time) {
+	n := c.net
+	n.world.Cancel(&c.release)
+	c.closeAccount()
+	h := p.newHop(c, now)
+	c.holder, c.freeAt = h, never
+	if c.down {
+		h.sink = true
+		h.start()
+		n.drop(p, c.link.cause(), &c.link.losses)
+		return
+	}
+	h.first = c.sent
+	if c.router != nil {
+		h.need = int64(c.router.config.HeaderBytes)
+	} else {
+		h.need = int64(min(max(len(p.Header), 1), maxLookahead))
+	}
+	if c.head == nil {
+		c.head = h
+	} else {
+		c.last.behind = h
+	}
+	c.last = h
+	h.start()
+	if watcher := n.world.Watcher(); watcher != nil {
+		c.reportLevel(watcher)
+	}
+	if c.freeAt == never && !c.request.Pending() {
+		c.checkDeadlock()
+	}
+}
+
+// freeFrom notes when the wire will be free. That needs an event only if something waits for it.
+func (c *channel) freeFrom(at units.Time) {
+	c.freeAt, c.busyUntil = at, at
+	if c.wanted > 0 {
+		c.net.world.Schedule(&c.release, at)
+	} else {
+		c.net.world.Cancel(&c.release)
+	}
+}
+
+func (c *channel) want() {
+	c.wanted++
+	c.armRelease()
+}
+
+func (c *channel) armRelease() {
+	if c.wanted > 0 && c.freeAt != never && !c.closed && !c.release.Pending() {
+		c.net.world.Schedule(&c.release, max(c.freeAt, c.now()))
+	}
+}
+
+// releasing is a channel whose wire has become free, or whose holder has stalled for too long.
+type releasing channel
+
+func (r *releasing) Fire() {
+	c := (*channel)(r)
+	switch {
+	case c.freeAt == never:
+		c.spill()
+	case c.closed || c.wanted == 0:
+	case c.from.terminal != nil:
+		c.from.terminal.wakeSenders()
+	default:
+		if c.net.onBlock != nil {
+			c.reportBlocked()
+		}
+		input := c.nextInTurn()
+		c.peak = max(c.peak, len(input.waiting.waiters))
+		c.waited += float64(c.now() - input.since)
+		input.stopWaiting()
+		input.forward(c)
+	}
+}
+
+// arbiter returns the place of the input that this output's arbiter served last.
+func (c *channel) arbiter() *int {
+	if len(c.groups) == 1 {
+		return &c.groups[0].turn
+	}
+	return &c.turn
+}
+
+// nextInTurn picks, among the waiting inputs of the highest priority, the first after the one served last.
+func (c *channel) nextInTurn() *channel {
+	var best *channel
+	last, bestPlace := *c.arbiter(), 0
+	for _, g := range c.groups {
+		for _, input := range g.waiters {
+			place := input.to.number
+			if place <= last {
+				place += maxPorts
+			}
+			if place -= input.route.priority * 2 * maxPorts; best == nil || place < bestPlace {
+				best, bestPlace = input, place
+			}
+		}
+	}
+	return best
+}
+
+// offer schedules the routing of the packet at the head of the buffer, once its time is known.
+func (c *channel) offer() {
+	h := c.head
+	if h == nil || h.header == never || c.inputFree == never {
+		return
+	}
+	at := max(c.inputFree, c.now())
+	if c.router != nil {
+		at = max(at, h.header+c.router.config.RoutingDelay)
+	} else {
+		at = max(at, h.header, c.to.terminal.heldUntil)
+	}
+	c.net.world.Schedule(&c.request, at)
+}
+
+// requesting is a channel whose first packet is ready to go on, or has waited for too long.
+type requesting channel
+
+func (r *requesting) Fire() {
+	c := (*channel)(r)
+	switch {
+	case c.router == nil:
+		c.to.terminal.accept()
+	case c.waiting != nil:
+		if c.net.onBlock != nil {
+			c.reportWait(c.waiting.members[0])
+		}
+		c.stopWaiting()
+		c.discard(timedOut)
+	default:
+		if c.net.onBlock != nil {
+			c.reportBehind()
+		}
+		if !c.findRoute() {
+			return
+		}
+		if c.net.world.Exploring() {
+			c.yieldToRivals()
+		}
+		c.seekOutput()
+	}
+}
+
+// seekOutput takes a free member of the packet's group, or joins the group's queue.
+func (c *channel) seekOutput() {
+	g, now := c.route.group, c.now()
+	for range g.members {
+		output := g.members[g.next]
+		if g.next++; g.next == len(g.members) {
+			g.next = 0
+		}
+		if output.freeAt <= now && !output.closed {
+			c.forward(output)
+			return
+		}
+	}
+	c.waiting, c.since = g, now
+	if g.waiters = append(g.waiters, c); len(g.waiters) == 1 {
+		for _, output := range g.members {
+			output.want()
+		}
+	}
+	if timeout := c.router.config.Timeout; timeout > 0 {
+		c.net.world.Schedule(&c.request, now+timeout)
+	} else if c.freeAt == never {
+		c.checkDeadlock()
+	}
+}
+
+func (c *channel) stopWaiting() {
+	g := c.waiting
+	c.waiting = nil
+	c.net.world.Cancel(&c.request)
+	i := slices.Index(g.waiters, c)
+	if g.waiters = slices.Delete(g.waiters, i, i+1); len(g.waiters) == 0 {
+		for _, output := range g.members {
+			output.wanted--
+		}
+	}
+}
+
+// forward connects the packet at the head of the buffer to a free output.
+func (c *channel) forward(output *channel) {
+	h, now := c.head, c.now()
+	p, routing := h.packet, c.router.config.RoutingDelay
+	if c.route.delete {
+		c.router.strip(p)
+	}
+	p.hops++
+	p.Delay.Wire += h.header - h.grant - h.late
+	p.Delay.Switching += routing
+	p.Delay.Blocked += h.late + now - (h.header + routing)
+	*output.arbiter() = c.to.number
+	if c.net.onBlock != nil {
+		c.ahead = p.Tag
+	}
+	output.grant(p, now)
+	if watcher := c.net.world.Watcher(); watcher != nil {
+		c.reportLevel(watcher)
+	}
+}
+
+// discard throws away the packet at the head of a switch's buffer, as fast as it comes.
+func (c *channel) discard(reason string) {
+	p := c.head.packet
+	c.ahead = p.Tag
+	p.newHop(nil, c.now()).start()
+	c.net.drop(p, Drop{reason, c.router.name}, &c.router.losses)
+}
+
+// yieldToRivals lets the world choose among the inputs that ask for one group at this instant.
+func (c *channel) yieldToRivals() {
+	world, rivals := c.net.world, []*channel{c}
+	for i := range c.router.ports {
+		rival := c.router.ports[i].in
+		if rival == nil || rival.waiting != nil || !rival.request.Pending() || rival.request.At() != world.Now() {
+			continue
+		}
+		if r := rival.peekRoute(); r != nil && r.group == c.route.group {
+			rivals = append(rivals, rival)
+		}
+	}
+	for len(rivals) > 1 && slices.ContainsFunc(c.route.group.members, (*channel).free) {
+		chosen := world.Choose(sim.Choice{Kind: sim.Arbitration, Options: len(rivals), Describe: func(i int) string {
+			return fmt.Sprintf("%v wins %s", rivals[i].to, c.route.group.name())
+		}})
+		if chosen == 0 {
+			return
+		}
+		winner := rivals[chosen]
+		rivals = slices.Delete(rivals, chosen, chosen+1)
+		world.Cancel(&winner.request)
+		if winner.findRoute() {
+			winner.seekOutput()
+		}
+	}
+}
+
+func (c *channel) free() bool { return c.freeAt <= c.now() && !c.closed }
+
+func (g *group) name() string {
+	name := g.members[0].from.String()
+	if len(g.members) > 1 {
+		name += fmt.Sprintf(" and the %d grouped with it", len(g.members)-1)
+	}
+	return name
+}

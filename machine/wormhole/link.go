@@ -1,0 +1,214 @@
+package wormhole
+
+import (
+	"fmt"
+	"math"
+
+	"weft/machine/dslink"
+	"weft/machine/fabric"
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+const (
+	minRate = units.MbitPerSecond / 1000
+	maxRate = units.MbitPerSecond * 1e6
+)
+
+// LinkConfig describes a cable and the interfaces at its ends.
+type LinkConfig struct {
+	// Rate is the signalling rate in each direction: 100 Mbit/s is 12.5e6.
+	Rate units.Rate
+	// Delay is the time that a bit spends in the cable.
+	Delay units.Time
+	// Restart is how long the link is down after a bit error.
+	Restart units.Time
+	// Disconnect is how long a receiver takes to see that the cable has been cut.
+	Disconnect units.Time
+	// MaxCredit bounds the tokens that may be promised to a sender, if it is not 0.
+	MaxCredit int
+	// AvoidFailed makes packets wait while the link is down. A switch at either end can ask the same.
+	AvoidFailed bool
+	// Group names the links of this role in explanations, if the default will not do.
+	Group string
+}
+
+// Link is a cable: a channel in each direction. It is a fabric.Link.
+type Link struct {
+	channels [2]channel
+	name     string
+	config   LinkConfig
+	cut      bool
+	noise    *noise
+	losses
+}
+
+// channel is one direction of a link: a wire, and the buffer at its far end.
+// Its tokens are numbered from 0, across packets.
+type channel struct {
+	// freeAt is when the holder's end token will have left, or never until that is known.
+	// The holder may have been reused once freeAt has passed.
+	freeAt units.Time
+	holder *hop
+	sent   int64 // the number of the next packet's first token
+	limit  int64 // the credit for tokens before this one has a known time
+	// credits holds those of the known credits that may come late enough to matter.
+	credits    []credit
+	wanted     int32 // groups and senders that wait for the wire
+	down       bool
+	closed     bool // down, and packets wait for it
+	token, end units.Time
+	delay      units.Time
+	buffer     int64
+
+	head, last *hop // the packets in the buffer that have not been granted onwards
+	// drain carries off the packet before head. It may have been reused once inputFree has passed.
+	drain     *hop
+	inputFree units.Time
+	router    *Switch // at the far end, unless that is a terminal
+	table     *table
+	waiting   *group // that head is queued for
+	since     units.Time
+	route     *route
+	random    labelRange
+
+	net     *Network
+	link    *Link
+	reverse *channel
+	number  sim.Rank
+	overhead
+	tally
+	release, request sim.Event
+
+	from, to *Port
+	groups   []*group
+	turn     int // the input served last, if several groups share this output
+	seen     uint64
+}
+
+// Connect joins two free ports with a cable.
+func (n *Network) Connect(name string, a, b *Port, config LinkConfig) (*Link, error) {
+	if err := n.checkCable(a, b, config); err != nil {
+		return nil, fmt.Errorf("link %s: %w", name, err)
+	}
+	l := &Link{name: name, config: config}
+	for i, ends := range [2][2]*Port{{a, b}, {b, a}} {
+		c := &l.channels[i]
+		c.net, c.link, c.reverse, c.from, c.to = n, l, &l.channels[1-i], ends[0], ends[1]
+		c.number = sim.Rank(2*len(n.links) + i)
+		c.buffer, c.limit, c.turn = int64(c.to.buffer), int64(c.to.buffer), -1
+		if c.router = c.to.router; c.router != nil {
+			c.table = c.router.table
+		}
+		c.release.Init(releaseRank+c.number, (*releasing)(c))
+		c.request.Init(requestRank+c.number, (*requesting)(c))
+		c.from.out, c.to.in = c, c
+		c.configure()
+	}
+	n.links = append(n.links, l)
+	l.update()
+	return l, nil
+}
+
+func (n *Network) checkCable(a, b *Port, config LinkConfig) error {
+	switch {
+	case len(n.links) >= maxLinks:
+		return fmt.Errorf("a network has at most %d links", maxLinks)
+	case a == nil || b == nil:
+		return fmt.Errorf("there is no such port")
+	case a == b:
+		return fmt.Errorf("%v cannot be joined to itself", a)
+	case config.MaxCredit != 0 && checkBuffer(config.MaxCredit) != nil:
+		return fmt.Errorf("the most credit must be a multiple of %d from %d up, got %d", dslink.CreditTokens, minBuffer, config.MaxCredit)
+	}
+	for _, p := range []*Port{a, b} {
+		if p.out != nil {
+			return fmt.Errorf("%v is taken by %s", p, p.out.link.name)
+		}
+	}
+	if err := checkRate(config.Rate); err != nil {
+		return err
+	}
+	return checkDelays(config.Delay, config.Restart, config.Disconnect)
+}
+
+func checkRate(rate units.Rate) error {
+	if rate >= minRate && rate <= maxRate {
+		return nil
+	}
+	return fmt.Errorf("a link's rate must be from 1 kbit/s to 1000 Gbit/s, where a bit takes the clock's resolution of 1 ps; got %g bit/s", 8*float64(rate))
+}
+
+// bitsTime returns the whole picoseconds that bits take, and the fraction left.
+func bitsTime(bits int, rate units.Rate) (units.Time, float64) {
+	whole, fraction := math.Modf(float64(bits) * float64(units.Second/8) / float64(rate))
+	return units.Time(whole), fraction
+}
+
+func (c *channel) configure() {
+	config := &c.link.config
+	c.token, c.fraction = bitsTime(dslink.DataBits, config.Rate)
+	end, fraction := bitsTime(dslink.ControlBits, config.Rate)
+	c.end, c.delay = end+units.Time(math.Ceil(fraction)), config.Delay
+
+	window := c.buffer
+	if config.MaxCredit != 0 {
+		window = min(window, int64(config.MaxCredit))
+	}
+	roundTrip := dslink.CreditTokens*c.token + c.end + 2*c.delay
+	c.pause = max(0, roundTrip-units.Time(window)*c.token)
+	c.sustained = (roundTrip + units.Time(window) - 1) / units.Time(window)
+}
+
+// Name is the name given to Connect.
+func (l *Link) Name() string { return l.name }
+
+// Ends says where the cable is plugged in.
+func (l *Link) Ends() (fabric.End, fabric.End) {
+	a, b := l.channels[0].from, l.channels[0].to
+	return fabric.End{Device: a.device, Port: a.number}, fabric.End{Device: b.device, Port: b.number}
+}
+
+// Rate is the signalling rate.
+func (l *Link) Rate() units.Rate { return l.config.Rate }
+
+// Delay is the time that a bit spends in the cable.
+func (l *Link) Delay() units.Time { return l.config.Delay }
+
+// SetRate changes the signalling rate, from the next token on.
+func (l *Link) SetRate(rate units.Rate) error {
+	config := l.config
+	config.Rate = rate
+	return l.reconfigure(config, checkRate(rate))
+}
+
+// SetDelay changes the cable's delay.
+func (l *Link) SetDelay(delay units.Time) error {
+	config := l.config
+	config.Delay = delay
+	return l.reconfigure(config, checkDelays(delay))
+}
+
+func (l *Link) reconfigure(config LinkConfig, refusal error) error {
+	if refusal != nil {
+		return fmt.Errorf("link %s: %w", l.name, refusal)
+	}
+	l.config = config
+	for i := range l.channels {
+		c := &l.channels[i]
+		worms := c.rewind()
+		c.configure()
+		c.overhead.forget()
+		worms.replay()
+	}
+	if l.noise != nil {
+		l.SetNoise(l.noise.rate)
+	}
+	return nil
+}
+
+func (c *channel) name() string {
+	return fmt.Sprintf("%s:%d -> %s:%d", c.from.device, c.from.number, c.to.device, c.to.number)
+}
+
+func (c *channel) now() units.Time { return c.net.world.Now() }

@@ -1,0 +1,216 @@
+package wormhole
+
+import (
+	"slices"
+	"sort"
+
+	"weft/machine/units"
+)
+
+// worms is a line of hops that are tied together by credit, the furthest
+// downstream first. It never branches, since an input feeds one output at a
+// time and an output is fed by one input.
+type worms []*hop
+
+// moving returns the holder, if it has yet to start its end token on a working wire.
+func (c *channel) moving() *hop {
+	if now := c.now(); c.freeAt > now && c.holder != nil && c.holder.tail >= now && !c.holder.sink {
+		return c.holder
+	}
+	return nil
+}
+
+// draining returns the hop that empties the buffer, if it has yet to take its end token.
+func (c *channel) draining() *hop {
+	if now := c.now(); c.inputFree > now && c.drain.tail >= now {
+		return c.drain
+	}
+	return nil
+}
+
+// rewind takes back all that was planned beyond now for the packet on the wire
+// and for those tied to it. The caller changes what it must, and calls replay.
+func (c *channel) rewind() worms {
+	holder := c.moving()
+	if holder == nil {
+		return nil
+	}
+	line := worms{holder}
+	h := c.draining()
+	for ; h != nil && h != holder; h = h.channel.draining() {
+		if line = append(line, h); h.sink {
+			break
+		}
+	}
+	slices.Reverse(line)
+	if ring := h == holder; !ring {
+		for h = holder; h.prev != nil && h.prev.channel.moving() != nil; {
+			h = h.prev.channel.holder
+			line = append(line, h)
+		}
+	}
+	// Every hop's progress depends on the plans upstream, so none changes until all are read.
+	now := c.now()
+	marks := make([]progress, len(line))
+	for i, h := range line {
+		marks[i] = h.progress(now)
+	}
+	for i, h := range line {
+		h.rewindTo(marks[i], now)
+	}
+	return line
+}
+
+// progress is how far a hop has come.
+type progress struct {
+	started       int64
+	last, pace    units.Time // the start and length of the last token to have started
+	busy, stalled units.Time // since hop.from
+}
+
+func (h *hop) progress(now units.Time) progress {
+	count := func(start func(int64) units.Time) int64 {
+		return h.settled + int64(sort.Search(int(h.planned-h.settled), func(i int) bool { return start(h.settled+int64(i)) >= now }))
+	}
+	m := progress{started: min(count(h.startOf), h.length-1)}
+	if m.started > 0 {
+		m.last, m.pace = h.startOf(m.started-1), h.runOf(m.started-1).pace
+	}
+	elapsed := max(0, now-h.from)
+	m.busy = min(elapsed, units.Time(m.started-h.settled)*m.pace)
+	if m.started > h.settled {
+		m.busy = max(0, min(elapsed, units.Time(m.started-h.settled)*m.pace-max(0, m.last+m.pace-now)))
+	}
+	// Tokens that had credit but had not come from upstream were not held by back-pressure.
+	allowed := count(func(token int64) units.Time { return h.runOf(token).time(token) })
+	if allowed < h.length {
+		m.stalled = max(0, elapsed-units.Time(allowed-h.settled)*m.pace)
+	}
+	return m
+}
+
+func (h *hop) rewindTo(m progress, now units.Time) {
+	world, c := h.packet.net.world, h.channel
+	ready := max(now, m.last+m.pace)
+	if c != nil {
+		c.busy += m.busy + ready - max(now, h.from)
+		c.stalled += m.stalled
+		c.pendingBusy, c.pendingStall = 0, 0
+		if h.planned > m.started && c.pause == 0 {
+			c.debt += float64(max(0, h.runs[len(h.runs)-1].pace-c.token) * units.Time(h.planned-m.started))
+		}
+		c.freeAt, c.busyUntil, c.windowFree = never, ready, 0
+		world.Cancel(&c.release)
+	}
+	h.runs = h.runs[:0]
+	if m.started > 0 {
+		h.runs = append(h.runs, run{0, m.last - units.Time(m.started-1)*m.pace, m.pace, block * m.pace})
+	}
+	h.planned, h.settled, h.tail = m.started, m.started, never
+	h.ready, h.from, h.wire = ready, ready, 0
+	switch {
+	case h.sink:
+		world.Cancel(&h.packet.finish)
+	case h.next == nil && m.started < min(h.need, h.length):
+		if h.header = never; c.head == h {
+			world.Cancel(&c.request)
+		}
+	}
+	if h.prev != nil {
+		input := h.prev.channel
+		left := h.prev.first + h.cut + max(0, m.started-h.added)
+		input.limit, input.credits, input.inputFree = left&^(block-1)+input.buffer, input.credits[:0], never
+		world.Cancel(&input.request)
+	}
+}
+
+// replay plans the hops again from where rewind left them. A ring of them takes several passes.
+func (line worms) replay() {
+	for planning := true; planning; {
+		planning = false
+		for _, h := range line {
+			planning = h.plan() || planning
+		}
+	}
+	for range 2 {
+		for _, h := range slices.Backward(line) {
+			h.resolve()
+		}
+	}
+}
+
+// sever breaks the packet on the wire, if there is one. The part that has gone
+// travels on and is closed by an end token after notice. The rest is thrown
+// away as it comes, and meanwhile keeps the output if hold is set.
+func (c *channel) sever(notice units.Time, hold bool) *Packet {
+	line := c.rewind()
+	if line == nil {
+		return nil
+	}
+	h := c.holder
+	p, rest := h.packet, h
+	if h.planned == 0 {
+		c.unqueue(h)
+		c.sent = h.first
+	} else {
+		rest = h.splitOff()
+		h.closeShort(max(h.ready, c.now()+notice))
+		line[slices.Index(line, h)] = rest
+	}
+	rest.sink, c.holder = true, rest
+	if !hold {
+		rest.channel, c.holder = nil, nil
+		c.freeFrom(max(h.ready, c.now()) + c.end)
+	}
+	line.replay()
+	return p
+}
+
+// unqueue takes back the last packet to have been granted the wire.
+func (c *channel) unqueue(h *hop) {
+	if c.head == h {
+		c.head = nil
+		return
+	}
+	for c.last = c.head; c.last.behind != h; {
+		c.last = c.last.behind
+	}
+	c.last.behind = nil
+}
+
+// splitOff gives the unsent tokens, and the hops upstream, to a packet of their own that counts for nothing.
+func (h *hop) splitOff() *hop {
+	ghost := h.packet.net.NewPacket()
+	ghost.Tag, ghost.Damaged = h.packet.Tag, true
+	ghost.front, ghost.cut, ghost.added = h.prev, h.cut, h.added
+	rest := ghost.newHop(h.channel, h.ready)
+	rest.length, rest.planned, rest.settled = h.length, h.planned, h.settled
+	rest.runs = append(rest.runs, h.runs...)
+	if h.prev != nil {
+		h.prev.channel.drain = rest
+	}
+	for up := h.prev; up != nil; up = up.prev {
+		up.packet = ghost
+	}
+	h.prev = nil
+	return rest
+}
+
+// closeShort ends a packet after the tokens that h has sent, with an end token at the given time.
+func (h *hop) closeShort(at units.Time) {
+	p, c := h.packet, h.channel
+	lost := h.length - 1 - h.planned
+	for down := h; down != nil; down = down.next {
+		down.length -= lost
+	}
+	p.Header = p.Header[:max(0, len(p.Header)-max(0, int(lost)-p.Size))]
+	p.Size = max(0, p.Size-int(lost))
+	p.Data, p.Damaged = p.Data[:min(len(p.Data), p.Size)], true
+
+	h.runs = append(h.runs, run{h.planned, at, c.token, block * c.token})
+	h.body, h.tail, h.end = h.ready, at, c.end
+	h.planned, h.settled, c.sent = h.length, h.length, h.first+h.length
+	if h.header == never {
+		h.resolveHeader()
+	}
+}

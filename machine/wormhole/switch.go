@@ -1,0 +1,326 @@
+package wormhole
+
+import (
+	"fmt"
+	"slices"
+
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+const (
+	maxHeaderBytes = 3
+	maxPriority    = 255
+	maxTimeout     = 3600 * units.Second
+)
+
+// SwitchConfig describes a switch.
+type SwitchConfig struct {
+	// Buffer is the tokens that each input holds, a multiple of 8 from 16 up.
+	Buffer int
+	// RoutingDelay is the time from a header's arrival to its request for an output.
+	RoutingDelay units.Time
+	// HeaderBytes is the length of a label, from 1 to 3.
+	HeaderBytes int
+	// Alpha gives the fault of the first C104 silicon: an interval includes its limit.
+	Alpha bool
+	// Timeout, if it is not 0, spills a packet that has not moved for so long.
+	Timeout units.Time
+	// AvoidFailed makes packets pass over or wait for a link that is down, as
+	// in SpaceWire. A C104 selects it like any other, and the packet is lost.
+	AvoidFailed bool
+}
+
+// Switch is a crossbar with a buffer at each input.
+type Switch struct {
+	config SwitchConfig
+	failed bool
+	net    *Network
+	name   string
+	ports  []Port
+	table  *table
+	random *sim.Stream
+	losses
+}
+
+// Interval is an entry of a routing table. It covers the labels from the limit
+// of the entry before it, or 0, up to its own.
+type Interval struct {
+	// Limit is the first label past the interval; on alpha silicon, the last in it.
+	Limit int
+	// Ports is the group of outputs. If it is empty and Portal is not set, the labels are invalid.
+	Ports []int
+	// Delete removes the label as the packet leaves.
+	Delete bool
+	// Portal removes the label and routes the packet again, on the next.
+	Portal bool
+	// Priority, from 0 to 255, puts a packet ahead of those with less that wait for the same output.
+	Priority int
+}
+
+type table struct {
+	limits []int32 // exclusive on any silicon
+	routes []route
+}
+
+type route struct {
+	group          *group
+	delete, portal bool
+	priority       int
+}
+
+type labelRange struct{ base, count int32 }
+
+// AddSwitch adds a switch with the given number of ports and an empty table.
+func (n *Network) AddSwitch(name string, ports int, config SwitchConfig) (*Switch, error) {
+	if err := config.check(ports); err != nil {
+		return nil, fmt.Errorf("switch %s: %w", name, err)
+	}
+	s := &Switch{net: n, name: name, config: config, ports: make([]Port, ports), table: &table{}}
+	for i := range s.ports {
+		s.ports[i] = Port{device: name, number: i, buffer: config.Buffer, router: s}
+	}
+	return s, nil
+}
+
+func (c SwitchConfig) check(ports int) error {
+	switch {
+	case ports < 1 || ports > maxPorts:
+		return fmt.Errorf("it must have from 1 to %d ports, got %d", maxPorts, ports)
+	case c.HeaderBytes < 1 || c.HeaderBytes > maxHeaderBytes:
+		return fmt.Errorf("a label must have from 1 to %d bytes, got %d", maxHeaderBytes, c.HeaderBytes)
+	case c.Timeout < 0 || c.Timeout > maxTimeout:
+		return fmt.Errorf("a timeout must be from 0 to %v, got %v", maxTimeout, c.Timeout)
+	}
+	if err := checkBuffer(c.Buffer); err != nil {
+		return err
+	}
+	return checkDelays(c.RoutingDelay)
+}
+
+// Name is the name given to AddSwitch.
+func (s *Switch) Name() string { return s.name }
+
+// Port returns the port with the given number, from 0, or nil if there is none.
+func (s *Switch) Port(number int) *Port {
+	if number < 0 || number >= len(s.ports) {
+		return nil
+	}
+	return &s.ports[number]
+}
+
+func (s *Switch) input(number int) (*channel, error) {
+	if p := s.Port(number); p != nil && p.in != nil {
+		return p.in, nil
+	}
+	return nil, fmt.Errorf("switch %s has no link on port %d", s.name, number)
+}
+
+// SetTable gives every input the same table. Packets that wait for an output are routed again.
+func (s *Switch) SetTable(intervals []Interval) error {
+	if err := s.checkTable(intervals); err != nil {
+		return err
+	}
+	s.reroute()
+	for i := range s.ports {
+		if in := s.ports[i].in; in != nil && in.table != s.table {
+			in.table.retire()
+		}
+	}
+	s.table.retire()
+	s.table = s.compile(intervals)
+	for i := range s.ports {
+		if in := s.ports[i].in; in != nil {
+			in.table = s.table
+		}
+	}
+	return nil
+}
+
+// SetInputTable gives one input a table of its own, until the next SetTable.
+func (s *Switch) SetInputTable(port int, intervals []Interval) error {
+	in, err := s.input(port)
+	if err == nil {
+		err = s.checkTable(intervals)
+	}
+	if err != nil {
+		return err
+	}
+	in.reroute()
+	if in.table != s.table {
+		in.table.retire()
+	}
+	in.table = s.compile(intervals)
+	return nil
+}
+
+func (s *Switch) reroute() {
+	for i := range s.ports {
+		if in := s.ports[i].in; in != nil {
+			in.reroute()
+		}
+	}
+}
+
+func (c *channel) reroute() {
+	if c.waiting != nil {
+		c.stopWaiting()
+		c.offer()
+	}
+}
+
+// limitShift turns a limit as it is programmed into an exclusive one.
+func (s *Switch) limitShift() int {
+	if s.config.Alpha {
+		return 1
+	}
+	return 0
+}
+
+func (s *Switch) labels() int { return 1 << (8 * s.config.HeaderBytes) }
+
+func (s *Switch) checkTable(intervals []Interval) error {
+	lowest := -s.limitShift()
+	for i, interval := range intervals {
+		if err := s.checkInterval(interval, lowest); err != nil {
+			return fmt.Errorf("switch %s, interval %d: %w", s.name, i+1, err)
+		}
+		lowest = interval.Limit
+	}
+	return nil
+}
+
+func (s *Switch) checkInterval(interval Interval, lowest int) error {
+	switch {
+	case interval.Limit < lowest || interval.Limit > s.labels():
+		return fmt.Errorf("its limit must be from %d to %d, got %d", lowest, s.labels(), interval.Limit)
+	case interval.Priority < 0 || interval.Priority > maxPriority:
+		return fmt.Errorf("its priority must be from 0 to %d, got %d", maxPriority, interval.Priority)
+	case interval.Portal && len(interval.Ports) > 0:
+		return fmt.Errorf("a portal has no ports")
+	}
+	for _, number := range interval.Ports {
+		if p := s.Port(number); p == nil || p.out == nil {
+			return fmt.Errorf("port %d has no link", number)
+		}
+	}
+	return nil
+}
+
+func (s *Switch) compile(intervals []Interval) *table {
+	t := &table{make([]int32, len(intervals)), make([]route, len(intervals))}
+	for i, interval := range intervals {
+		t.limits[i] = int32(interval.Limit + s.limitShift())
+		t.routes[i] = route{s.groupOf(interval.Ports), interval.Delete, interval.Portal, interval.Priority}
+	}
+	return t
+}
+
+// groupOf returns the one group of exactly these ports, so that all who use them share an arbiter.
+func (s *Switch) groupOf(ports []int) *group {
+	if len(ports) == 0 {
+		return nil
+	}
+	if len(ports) > 1 {
+		ports = slices.Clone(ports)
+		slices.Sort(ports)
+		ports = slices.Compact(ports)
+	}
+	for _, g := range s.ports[ports[0]].out.groups {
+		if slices.EqualFunc(g.members, ports, func(c *channel, port int) bool { return c.from.number == port }) {
+			g.users++
+			return g
+		}
+	}
+	g := &group{members: make([]*channel, len(ports)), turn: -1, users: 1}
+	for i, port := range ports {
+		g.members[i] = s.ports[port].out
+		g.members[i].groups = append(g.members[i].groups, g)
+	}
+	return g
+}
+
+func (t *table) retire() {
+	for _, r := range t.routes {
+		if r.group == nil {
+			continue
+		}
+		if r.group.users--; r.group.users == 0 {
+			for _, c := range r.group.members {
+				c.groups = slices.DeleteFunc(c.groups, func(g *group) bool { return g == r.group })
+			}
+		}
+	}
+}
+
+// find returns the index of the interval that holds label, which is past the last if none does.
+func (t *table) find(label int32) int {
+	low, high := 0, len(t.limits)
+	for low < high {
+		if middle := int(uint(low+high) / 2); t.limits[middle] <= label {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low
+}
+
+func (s *Switch) interval(t *table, i int) Interval {
+	r := t.routes[i]
+	interval := Interval{Limit: int(t.limits[i]) - s.limitShift(), Delete: r.delete, Portal: r.portal, Priority: r.priority}
+	if r.group != nil {
+		interval.Ports = make([]int, len(r.group.members))
+		for j, c := range r.group.members {
+			interval.Ports[j] = c.from.number
+		}
+	}
+	return interval
+}
+
+func (s *Switch) tableOf(port int) *table {
+	if p := s.Port(port); p != nil && p.in != nil {
+		return p.in.table
+	}
+	return s.table
+}
+
+// Table returns a copy of the table that SetTable gave.
+func (s *Switch) Table() []Interval { return s.InputTable(-1) }
+
+// InputTable returns a copy of the table that one input uses.
+func (s *Switch) InputTable(port int) []Interval {
+	t := s.tableOf(port)
+	intervals := make([]Interval, len(t.routes))
+	for i := range intervals {
+		intervals[i] = s.interval(t, i)
+	}
+	return intervals
+}
+
+// Lookup returns the interval that an input selects for a label, and whether the label is valid.
+func (s *Switch) Lookup(port, label int) (Interval, bool) {
+	t := s.tableOf(port)
+	if label < 0 || label >= s.labels() || t.find(int32(label)) == len(t.routes) {
+		return Interval{}, false
+	}
+	interval := s.interval(t, t.find(int32(label)))
+	return interval, interval.Portal || len(interval.Ports) > 0
+}
+
+// Randomize makes an input put a random label, one of count from base up, in
+// front of each packet: the first phase of universal routing. A count of 0 ends that.
+func (s *Switch) Randomize(port, base, count int) error {
+	in, err := s.input(port)
+	if err != nil {
+		return err
+	}
+	if base < 0 || count < 0 || count > s.labels()-base {
+		return fmt.Errorf("switch %s: random labels must lie from 0 to %d", s.name, s.labels()-1)
+	}
+	in.random = labelRange{int32(base), int32(count)}
+	if s.random == nil {
+		s.random = s.net.world.Random(s.name + ".universal")
+	}
+	return nil
+}

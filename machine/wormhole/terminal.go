@@ -1,0 +1,175 @@
+package wormhole
+
+import (
+	"fmt"
+
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+// Terminal is a node's end of one link.
+type Terminal struct {
+	port     Port
+	net      *Network
+	receiver Receiver
+	senders  sim.FIFO[Sender]
+
+	pace      units.Time
+	held      bool
+	heldSince units.Time
+	heldUntil units.Time
+	heldFor   units.Time
+}
+
+// Receiver takes the packets that come to a terminal. If it has a method
+// Name() string, explanations charge the back-pressure that it causes to the part of that name.
+type Receiver interface {
+	// Header is called when a packet's header is in and the packet before it has been
+	// taken. The next packet then stays in the buffer for at least the time returned.
+	Header(p *Packet) (hold units.Time)
+	Sink
+}
+
+// Sender waits for a terminal's wire.
+type Sender interface {
+	// WireFree is called when the terminal is Free.
+	WireFree()
+}
+
+// AddTerminal adds the link interface with the given port number on the named
+// node. Its buffer, in tokens, is a multiple of 8 from 16 up.
+func (n *Network) AddTerminal(node string, port, buffer int) (*Terminal, error) {
+	if err := checkBuffer(buffer); err != nil {
+		return nil, fmt.Errorf("node %s: %w", node, err)
+	}
+	t := &Terminal{net: n}
+	t.port = Port{device: node, number: port, buffer: buffer, terminal: t}
+	return t, nil
+}
+
+// Port is the terminal's socket.
+func (t *Terminal) Port() *Port { return &t.port }
+
+// SetReceiver says who takes the packets that have no Sink. With none they are thrown away.
+func (t *Terminal) SetReceiver(r Receiver) { t.receiver = r }
+
+// Free reports whether the terminal has a link, and its wire can take a packet now.
+func (t *Terminal) Free() bool { return t.port.out != nil && t.port.out.free() }
+
+// WhenFree calls s once, from an event, when the terminal is Free. Senders are served in order.
+func (t *Terminal) WhenFree(s Sender) {
+	if t.senders.Push(s); t.senders.Len() == 1 && t.port.out != nil {
+		t.port.out.want()
+	}
+}
+
+func (t *Terminal) wakeSenders() {
+	for count := t.senders.Len(); count > 0 && t.Free(); count-- {
+		s := t.senders.Pop()
+		if t.senders.Len() == 0 {
+			t.port.out.wanted--
+		}
+		s.WireFree()
+	}
+	t.port.out.armRelease()
+}
+
+// Send starts a packet from NewPacket on its way. The terminal must be Free.
+func (t *Terminal) Send(p *Packet) {
+	world := t.net.world
+	p.Size = max(p.Size, len(p.Data))
+	switch {
+	case !t.Free():
+		world.Fail(fmt.Errorf("%v was given a packet while its wire was not free", &t.port))
+	case p.Size > MaxPacket:
+		world.Fail(fmt.Errorf("%v was given a packet of %d bytes; the most is %d", &t.port, p.Size, MaxPacket))
+	default:
+		p.Sent, p.inFlight = world.Now(), true
+		t.net.injected++
+		t.port.out.grant(p, p.Sent)
+	}
+}
+
+// Hold stops the terminal from taking further packets, until Resume.
+func (t *Terminal) Hold() {
+	if !t.held {
+		t.held, t.heldSince = true, t.net.world.Now()
+	}
+}
+
+// Resume ends a Hold.
+func (t *Terminal) Resume() {
+	if !t.held {
+		return
+	}
+	t.held = false
+	t.heldFor += t.net.world.Now() - t.heldSince
+	if t.port.in != nil {
+		t.port.in.offer()
+	}
+}
+
+// SetDrain sets how fast the terminal takes the bytes of further packets. At 0, it keeps up with its link.
+func (t *Terminal) SetDrain(rate units.Rate) error {
+	if rate == 0 {
+		t.pace = 0
+		return nil
+	}
+	if err := checkRate(rate); err != nil {
+		return fmt.Errorf("%v: %w", &t.port, err)
+	}
+	t.pace = rate.TimeFor(1)
+	return nil
+}
+
+// accept starts to take in the packet at the head of the buffer.
+func (t *Terminal) accept() {
+	if t.held {
+		return
+	}
+	c := t.port.in
+	h, now := c.head, c.now()
+	p := h.packet
+	p.Delay.Wire += h.header - h.grant - h.late
+	p.Delay.Blocked += h.late
+	p.Delay.Receiver += now - h.header
+	p.terminal, p.cut = t, min(h.need, h.length-1)
+	p.newHop(nil, now).start()
+	if watcher := t.net.world.Watcher(); watcher != nil {
+		c.reportLevel(watcher)
+	}
+	if p.Sink != nil || t.receiver == nil {
+		return
+	}
+	if hold := t.receiver.Header(p); hold > 0 {
+		t.heldUntil = now.Add(hold)
+		t.heldFor += hold
+		c.offer()
+	}
+}
+
+func (t *Terminal) deliver(p *Packet) {
+	n, h := t.net, p.front
+	// Once its header is taken nothing blocks a packet: the rest comes at the pace of the slowest wire.
+	if rest := h.tail - h.grant; t.pace > h.prev.channel.token {
+		wire := min(rest, units.Time(h.length-1)*h.prev.channel.token+h.prev.end)
+		p.Delay.Wire += wire
+		p.Delay.Receiver += rest - wire
+		t.heldFor += rest
+	} else {
+		p.Delay.Wire += rest
+	}
+	if p.inFlight {
+		p.inFlight = false
+		n.delivered++
+		if p.Sink != nil {
+			n.latency.Add(n.world.Now()-p.Sent+p.Delay.SourceQueue+p.Delay.Processor, p.Delay)
+		}
+	}
+	switch {
+	case p.Sink != nil:
+		p.Sink.Tail(p)
+	case t.receiver != nil:
+		t.receiver.Tail(p)
+	}
+}

@@ -1,0 +1,162 @@
+package wormhole
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"weft/machine/probe"
+	"weft/machine/units"
+)
+
+// tally is how a channel has spent its time.
+type tally struct {
+	busy, stalled units.Time
+	// The holder's share is kept apart until the next grant, since part of it lies in the future.
+	pendingBusy, pendingStall units.Time
+	waited                    float64 // in picoseconds
+	peak                      int
+	blamed                    []stall
+	ahead                     any // the tag of the last packet to leave the buffer
+}
+
+// stall is time spent waiting for credit while the buffer emptied into source, or into a terminal if that is nil.
+type stall struct {
+	source *channel
+	time   units.Time
+}
+
+func (t *tally) closeAccount() {
+	t.busy += t.pendingBusy
+	t.stalled += t.pendingStall
+	t.pendingBusy, t.pendingStall = 0, 0
+}
+
+func (t *tally) blame(source *channel, time units.Time) { t.blamed = addStall(t.blamed, source, time) }
+
+func addStall(stalls []stall, source *channel, time units.Time) []stall {
+	for i := range stalls {
+		if stalls[i].source == source {
+			stalls[i].time += time
+			return stalls
+		}
+	}
+	return append(stalls, stall{source, time})
+}
+
+// Usage lists both directions of every link, up to the present instant, and
+// then the terminals that have held their input without a named Receiver.
+func (n *Network) Usage() []probe.Usage {
+	parts := make([]probe.Usage, 0, 2*len(n.links))
+	var receivers []probe.Usage
+	for _, l := range n.links {
+		for i := range l.channels {
+			c := &l.channels[i]
+			parts = append(parts, c.usage())
+			if t := c.to.terminal; t != nil && t.heldSoFar() > 0 {
+				if name, named := t.receiverName(); !named {
+					receivers = append(receivers, probe.Usage{Name: name, Kind: probe.Interface, Group: "receivers", Busy: t.heldSoFar()})
+				}
+			}
+		}
+	}
+	return append(parts, receivers...)
+}
+
+func (t *Terminal) heldSoFar() units.Time {
+	now := t.net.world.Now()
+	held := t.heldFor - max(0, t.heldUntil-now)
+	if t.held {
+		held += now - t.heldSince
+	}
+	return min(held, now)
+}
+
+func (t *Terminal) receiverName() (name string, named bool) {
+	if r, ok := t.receiver.(interface{ Name() string }); ok {
+		return r.Name(), true
+	}
+	return fmt.Sprintf("%s:%d receiver", t.port.device, t.port.number), false
+}
+
+func (c *channel) usage() probe.Usage {
+	now := c.now()
+	u := probe.Usage{
+		Name: c.name(), Kind: probe.Link, Group: c.role(), Link: c.link.name,
+		Busy: c.busy + c.pendingBusy, Stalled: c.stalled + c.pendingStall, PeakQueue: c.peak,
+	}
+	stalls := slices.Clone(c.blamed)
+	if h := c.holder; c.freeAt > now && h != nil && h.tail >= now {
+		m := h.progress(now)
+		u.Busy, u.Stalled = c.busy+m.busy-max(0, h.from-now), c.stalled+m.stalled
+		if c.freeAt == never && now > h.ready {
+			stalls = addStall(stalls, firstOf(c.awaited()), now-h.ready)
+		}
+	} else if c.freeAt > now {
+		u.Busy = max(0, u.Busy-(c.freeAt-now))
+	}
+	waited := c.waited
+	for _, g := range c.groups {
+		u.PeakQueue = max(u.PeakQueue, len(g.waiters))
+		for _, input := range g.waiters {
+			waited += float64(now-input.since) / float64(len(g.members))
+		}
+	}
+	u.Waited = waited / float64(units.Second)
+	u.StalledBy = c.divide(u.Stalled, stalls)
+	return u
+}
+
+func firstOf(channels []*channel) *channel {
+	if len(channels) == 0 {
+		return nil
+	}
+	return channels[0]
+}
+
+// divide shares the time stalled so far in proportion to the stalls, which reach a little into the future.
+func (c *channel) divide(total units.Time, stalls []stall) []probe.Stall {
+	if total == 0 {
+		return nil
+	}
+	var weight units.Time
+	for _, s := range stalls {
+		weight += s.time
+	}
+	slices.SortStableFunc(stalls, func(a, b stall) int { return cmp.Compare(b.time, a.time) })
+	shares := make([]probe.Stall, len(stalls))
+	for i, s := range stalls {
+		share := min(total, units.Time(float64(total)*(float64(s.time)/float64(weight))))
+		if i == len(stalls)-1 {
+			share = total
+		}
+		total, weight = total-share, weight-s.time
+		shares[i] = probe.Stall{Name: c.culprit(s.source), Time: share}
+	}
+	return shares
+}
+
+func (c *channel) culprit(source *channel) string {
+	switch {
+	case source != nil:
+		return source.name()
+	case c.router != nil:
+		return c.router.name
+	}
+	name, _ := c.to.terminal.receiverName()
+	return name
+}
+
+func (c *channel) role() string {
+	switch fromNode, toNode := c.from.terminal != nil, c.to.terminal != nil; {
+	case c.link.config.Group != "" && fromNode == toNode:
+		return c.link.config.Group
+	case fromNode && toNode:
+		return "node-to-node links"
+	case fromNode:
+		return "source links"
+	case toNode:
+		return "destination links"
+	}
+	return "centre links"
+}

@@ -1,0 +1,87 @@
+package wormhole
+
+import (
+	"fmt"
+
+	"weft/machine/probe"
+	"weft/machine/units"
+)
+
+func (c *channel) track() probe.Track { return probe.Track{Owner: c.from.device, Name: c.name()} }
+
+// Track is the trace row of the terminal's outgoing wire.
+func (t *Terminal) Track() probe.Track {
+	if t.port.out == nil {
+		return probe.Track{Owner: t.port.device, Name: t.port.String()}
+	}
+	return t.port.out.track()
+}
+
+// reportSpans tells of each wire that a packet held. Only at its end are all the times final.
+func (p *Packet) reportSpans(watcher probe.Watcher) {
+	activity := fmt.Sprintf("packet of %d bytes", p.Size)
+	if !p.inFlight {
+		activity = "lost packet"
+	}
+	for h := p.front; h != nil; h = h.prev {
+		switch {
+		case h.channel == nil:
+		case h.prev == nil && p.Damaged && !h.sink: // it gave up the wire when it was cut
+			watcher.Span(h.channel.track(), activity, h.grant, h.body)
+		default:
+			watcher.Span(h.channel.track(), activity, h.grant, h.tail+h.end)
+		}
+	}
+}
+
+// reportLevel tells how many packets wait in the buffer.
+func (c *channel) reportLevel(watcher probe.Watcher) {
+	var packets int64
+	for h := c.head; h != nil; h = h.behind {
+		packets++
+	}
+	name := fmt.Sprintf("%s:%d packets waiting", c.to.device, c.to.number)
+	watcher.Level(probe.Track{Owner: c.to.device, Name: name}, c.now(), packets)
+}
+
+// Block is a time for which one packet kept another waiting in a switch.
+type Block struct {
+	// Victim and Culprit are the packets' tags. Culprit is nil if the output was down.
+	Victim, Culprit any
+	// Where is the output that the culprit held, or the input at which it was in front.
+	Where    *Port
+	From, To units.Time
+}
+
+// OnBlock sets a function to call as each Block ends. It must not change the network.
+func (n *Network) OnBlock(fn func(Block)) { n.onBlock = fn }
+
+// reportBlocked tells of every input that has waited for this output's holder.
+func (c *channel) reportBlocked() {
+	for _, g := range c.groups {
+		for _, input := range g.waiters {
+			input.reportWait(c)
+		}
+	}
+}
+
+func (c *channel) reportWait(output *channel) {
+	block := Block{Victim: c.head.packet.Tag, Where: output.from, From: c.since, To: c.now()}
+	if output.freeAt >= block.To {
+		if output.holder == nil {
+			return // a spilled packet, which has been reported
+		}
+		block.Culprit, block.From = output.holder.packet.Tag, max(c.since, output.holder.grant)
+	}
+	if block.From < block.To {
+		c.net.onBlock(block)
+	}
+}
+
+// reportBehind tells how long the packet at the head of the buffer was kept by the one in front.
+func (c *channel) reportBehind() {
+	h := c.head
+	if from := h.header + c.router.config.RoutingDelay - h.late; from < c.inputFree && h.grant < c.inputFree {
+		c.net.onBlock(Block{Victim: h.packet.Tag, Culprit: c.ahead, Where: c.to, From: from, To: c.inputFree})
+	}
+}
