@@ -21,7 +21,7 @@ type Config struct {
 	Profile Profile
 	// Jitter is the most that a message's latency is stretched by, at random.
 	Jitter units.Time
-	// Window is fabric.Node's.
+	// Window is fabric.Node's. Zero means one large enough to keep the wire busy.
 	Window units.Size
 	// Network is the wiring. Without one, each node has a cable to a network with no contention inside.
 	Network *Network
@@ -72,6 +72,9 @@ func New(w *sim.World, config Config) (*Machine, error) {
 	}
 	if err := config.Profile.Check(); err != nil {
 		return nil, err
+	}
+	if config.Window == 0 {
+		config.Window = config.Profile.window()
 	}
 	network := config.Network
 	if network == nil {

@@ -65,8 +65,7 @@ func (p *port) extraDelay(sender *sim.Process, t *fabric.Transfer) units.Time {
 	if !w.Exploring() {
 		return delay
 	}
-	small := config.Profile.Segment(0)
-	step := min(max(small.SendOverhead.Add(small.Latency).Add(small.RecvOverhead), config.Jitter, units.Microsecond), units.Second)
+	step := min(max(config.Profile.Segment(0).fixedTime(), config.Jitter, units.Microsecond), units.Second)
 	extras := [...]units.Time{0, 2 * step, 20 * step}
 	return delay.Add(extras[w.Choose(sim.Choice{Kind: sim.Delay, Options: len(extras), Processes: []*sim.Process{sender}, Describe: func(i int) string {
 		text := fmt.Sprintf("the message from %s to %s takes %v longer", t.From.Name, t.To.Name, extras[i])

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"weft/machine/fabric"
 	"weft/machine/units"
 )
 
@@ -27,6 +28,9 @@ func (s *Segment) streamRate() units.Rate {
 	}
 	return s.StreamBandwidth
 }
+
+// fixedTime is the part of a one-way time that does not grow with the message.
+func (s *Segment) fixedTime() units.Time { return s.SendOverhead.Add(s.Latency).Add(s.RecvOverhead) }
 
 // Profile is a cluster's costs, piecewise by message size.
 type Profile struct {
@@ -70,6 +74,14 @@ func (p Profile) Segment(size units.Size) *Segment {
 		i--
 	}
 	return &p.Segments[i]
+}
+
+// window is 32 times the bytes that pass in one latency, so that waiting for room costs a stream 6% at most.
+func (p Profile) window() units.Size {
+	const latencies, largest = 32, 1 << 30
+	first, last := &p.Segments[0], &p.Segments[len(p.Segments)-1]
+	bytes := latencies * max(first.fixedTime(), last.fixedTime()).Seconds() * float64(last.streamRate())
+	return max(fabric.DefaultWindow, units.Size(min(bytes, largest))/1024*1024)
 }
 
 // BuiltIn lists the built-in profiles.
