@@ -149,6 +149,32 @@ func (r *Routes) Lookup(sw, input, label int) int {
 	return t.port(t.find(label), input)
 }
 
+// InputsAlike reports whether every input of a switch sends each label to the same group.
+func (r *Routes) InputsAlike(sw int) bool {
+	t := &r.tables[sw]
+	for _, set := range t.sets {
+		group := r.Group(sw, set[0])
+		if slices.ContainsFunc(set[1:], func(port int) bool { return !slices.Contains(group, port) }) {
+			return false
+		}
+	}
+	return t.inputs == nil
+}
+
+// Labels returns a number above every label that a node or a table uses.
+func (r *Routes) Labels() int {
+	labels := len(r.labels)
+	for _, t := range r.tables {
+		labels = max(labels, t.bound())
+		for _, input := range t.inputs {
+			if input != nil {
+				labels = max(labels, input.bound())
+			}
+		}
+	}
+	return labels
+}
+
 // Random returns the labels from which an input draws one to put in front of
 // each packet. The count is zero unless routing is universal.
 func (r *Routes) Random(sw, input int) (first, count int) {
@@ -198,7 +224,17 @@ func (r *Routes) SetGroups(sw int, groups [][]int) error {
 			byPort[port] = nil
 		}
 	}
-	r.tables[sw].groups = byPort
+	return r.setOutputs(sw, byPort, r.tables[sw].deletes)
+}
+
+// setOutputs refuses a group whose members would not treat a packet alike.
+func (r *Routes) setOutputs(sw int, groups [][]int, deletes []bool) error {
+	for port, group := range groups {
+		if group != nil && deletes != nil && deletes[port] != deletes[group[0]] {
+			return fmt.Errorf("%s and port %d are in one group, so both or neither must delete headers", r.portName(sw, group[0]), port)
+		}
+	}
+	r.tables[sw].groups, r.tables[sw].deletes = groups, deletes
 	return nil
 }
 
@@ -217,8 +253,7 @@ func (r *Routes) SetDeletion(sw int, ports []int) error {
 		}
 		deletes[port] = true
 	}
-	r.tables[sw].deletes = deletes
-	return nil
+	return r.setOutputs(sw, r.tables[sw].groups, deletes)
 }
 
 // An Interval sends the labels from First to Last, both included, to a port

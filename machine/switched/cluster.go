@@ -1,0 +1,118 @@
+package switched
+
+import (
+	"errors"
+	"fmt"
+
+	"weft/machine/fabric"
+	"weft/machine/loggp"
+	"weft/machine/sim"
+	"weft/machine/topology"
+)
+
+// Cluster is a LogGP machine whose messages queue on the links of a topology.
+// Each pair of nodes has one path, as under InfiniBand's static routing.
+type Cluster struct {
+	*loggp.Machine
+	wiring *Wiring
+	paths  map[[2]int][]int
+	cut    map[int]bool // the links that were cut only because their switch failed
+}
+
+// NewCluster builds a cluster in w, from a config that has no Network.
+func NewCluster(w *sim.World, g *topology.Graph, routing topology.Routing, config loggp.Config) (*Cluster, error) {
+	if routing == topology.Universal {
+		return nil, errors.New("a LogGP profile gives each pair of nodes one path, so it cannot have universal routing")
+	}
+	routes, err := topology.Label(g, routing)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{paths: map[[2]int][]int{}, cut: map[int]bool{}}
+	c.wiring = newWiring(routes, c)
+	config.Network = &loggp.Network{Route: c.route}
+	for _, node := range g.Nodes {
+		config.Network.Names = append(config.Network.Names, g.Devices[node].Name)
+	}
+	end := func(e topology.End) fabric.End { return fabric.End{Device: g.Devices[e.Device].Name, Port: e.Port} }
+	for i, l := range g.Links {
+		config.Network.Cables = append(config.Network.Cables, loggp.Cable{Name: g.LinkName(i), A: end(l.Ends[0]), B: end(l.Ends[1]), Rate: l.Rate})
+	}
+	if c.Machine, err = loggp.New(w, config); err != nil {
+		return nil, err
+	}
+	c.wiring.links = c.Links()
+	for _, node := range c.Nodes() {
+		node.Machine = c
+	}
+	return c, nil
+}
+
+// Wiring gives the switches and the routes.
+func (c *Cluster) Wiring() *Wiring { return c.wiring }
+
+// Check proves the routes sound, given the links and switches that have failed.
+func (c *Cluster) Check() error { return c.wiring.check() }
+
+// Channel makes a channel between two of the cluster's nodes.
+func (c *Cluster) Channel(from, to *fabric.Node) (fabric.Channel, error) {
+	if from.Machine != fabric.Machine(c) {
+		return nil, fmt.Errorf("%s is not a node of %s", from.Name, c.Name())
+	}
+	return fabric.NewChannel(from, to)
+}
+
+// route follows the tables even into a failed link, where messages then wait.
+func (c *Cluster) route(from, to int, path []int) []int {
+	const mostKept = 1 << 18
+	hops, known := c.paths[[2]int{from, to}]
+	if !known {
+		g := c.wiring.Graph()
+		if steps, err := c.wiring.routes.Route(from, to, 0, func(int) bool { return false }); err == nil {
+			for _, step := range steps {
+				hop := 2 * g.LinkAt(step.From)
+				if g.Links[hop/2].Ends[0] != step.From {
+					hop++
+				}
+				hops = append(hops, hop)
+			}
+		}
+		if len(c.paths) == mostKept {
+			clear(c.paths)
+		}
+		c.paths[[2]int{from, to}] = hops
+	}
+	return append(path, hops...)
+}
+
+func (c *Cluster) load(int) error {
+	if len(c.paths) > 0 {
+		c.paths = map[[2]int][]int{}
+	}
+	return nil
+}
+
+func (c *Cluster) labelLimit() int { return topology.MaxLabel + 1 }
+
+func (c *Cluster) silicon(intervals []topology.Interval) []topology.Interval { return intervals }
+
+func (c *Cluster) setFailed(sw int, failed bool) {
+	s, fault := c.wiring.switches[sw], ""
+	if failed {
+		fault = "has failed"
+	}
+	c.World().SetFault(s.Name(), fault)
+	for _, index := range s.device().Ports {
+		if index == topology.NoLink {
+			continue
+		}
+		switch link := c.wiring.links[index]; {
+		case failed && !link.Failed():
+			c.cut[index] = true
+			link.Fail()
+		case c.cut[index] && !c.wiring.atFailedSwitch(index):
+			delete(c.cut, index)
+			link.Restore()
+		}
+	}
+}

@@ -1,0 +1,257 @@
+// Package switched builds machines from topologies. New wires one from DS links
+// and wormhole switches, and lets a node model take the ends of its cables.
+// NewCluster gives the same wiring to nodes that are known only by their costs.
+package switched
+
+import (
+	"fmt"
+	"strconv"
+
+	"weft/machine/fabric"
+	"weft/machine/probe"
+	"weft/machine/sim"
+	"weft/machine/topology"
+	"weft/machine/units"
+	"weft/machine/wormhole"
+)
+
+// Hardware describes the links and the switches.
+type Hardware struct {
+	LinkRate       units.Rate `doc:"The signalling rate of every link that has none of its own."`
+	CableDelay     units.Time `max:"1s" doc:"The time that a bit spends in every cable that has no delay of its own."`
+	RoutingDelay   units.Time `max:"1s" doc:"The time from a header's arrival at a switch to its request for an output."`
+	SwitchBuffer   int        `min:"16" max:"16777216" doc:"The tokens that each switch input holds, a multiple of 8."`
+	NodeBuffer     int        `min:"16" max:"16777216" doc:"The tokens that each node's link holds, a multiple of 8."`
+	HeaderBytes    int        `min:"1" max:"3" doc:"The length of a label; by default 2, or 3 where there are over 65,536."`
+	RestartTime    units.Time `max:"1s" doc:"How long a link is down after a bit error."`
+	DisconnectTime units.Time `max:"1s" doc:"How long a receiver takes to see that its cable is cut."`
+	SwitchRevision string     `enum:"alpha|beta" doc:"The C104's silicon. An alpha takes in one label too many at the top of each interval that a script sets."`
+
+	// These are for other switches than the C104; see wormhole.SwitchConfig and wormhole.LinkConfig.
+	PortTimeout units.Time `name:"-"`
+	AvoidFailed bool       `name:"-"`
+	MaxCredit   int        `name:"-"`
+}
+
+// C104 is the hardware of Heeley's thesis. docs/models/topologies.md gives the source of each value.
+func C104() Hardware {
+	return Hardware{
+		LinkRate: 100 * units.MbitPerSecond, RoutingDelay: 750 * units.Nanosecond,
+		SwitchBuffer: 72, NodeBuffer: 40, SwitchRevision: "beta",
+		RestartTime: 19200 * units.Nanosecond, DisconnectTime: 1600 * units.Nanosecond,
+	}
+}
+
+// Config describes a machine.
+type Config struct {
+	// Kind starts the machine's name, as in "clos1".
+	Kind     string
+	Graph    *topology.Graph
+	Routing  topology.Routing
+	Hardware Hardware
+	// Attach makes the node model. It finds the nodes with their names and
+	// links, and must give each its CPU and Transport.
+	Attach func(*Machine) (NodeModel, error)
+}
+
+// A NodeModel is what lies behind the nodes' links.
+type NodeModel interface {
+	Channel(from, to *fabric.Node) (fabric.Channel, error)
+	// Usage and Latency cover the nodes and their messages; the machine adds the network.
+	Usage() []probe.Usage
+	Latency() probe.Latency
+	// ControlPackets counts the packets sent that carry no user's data.
+	ControlPackets() int64
+}
+
+// Machine is a wormhole network with its nodes. It is a fabric.Machine.
+type Machine struct {
+	wiring    *Wiring
+	name      string
+	hardware  Hardware
+	network   *wormhole.Network
+	routers   []*wormhole.Switch
+	terminals [][]*wormhole.Terminal // by node and port
+	nodes     []*fabric.Node
+	model     NodeModel
+	spying    *spy
+}
+
+// New builds a machine in w. The graph must not change afterwards.
+func New(w *sim.World, config Config) (*Machine, error) {
+	routes, err := topology.Label(config.Graph, config.Routing)
+	if err != nil {
+		return nil, err
+	}
+	m := &Machine{hardware: config.Hardware, network: wormhole.New(w)}
+	m.wiring = newWiring(routes, m)
+	m.network.OnDrop(noteLostProbe)
+	if m.hardware.HeaderBytes == 0 {
+		if m.hardware.HeaderBytes = 2; routes.Labels() > m.labelLimit() {
+			m.hardware.HeaderBytes = 3
+		}
+	}
+	if routes.Labels() > m.labelLimit() {
+		return nil, fmt.Errorf("this network needs %d labels, and header_bytes = %d allows %d", routes.Labels(), m.hardware.HeaderBytes, m.labelLimit())
+	}
+	for _, build := range []func() error{m.addSwitches, m.addNodes, m.addLinks, m.loadAll} {
+		if err := build(); err != nil {
+			return nil, err
+		}
+	}
+	m.name = config.Kind + strconv.Itoa(w.Serial(config.Kind))
+	if m.model, err = config.Attach(m); err != nil {
+		return nil, err
+	}
+	w.AddSource(m)
+	return m, nil
+}
+
+func (m *Machine) addSwitches() error {
+	h := m.hardware
+	config := wormhole.SwitchConfig{
+		Buffer: h.SwitchBuffer, RoutingDelay: h.RoutingDelay, HeaderBytes: h.HeaderBytes,
+		Timeout: h.PortTimeout, AvoidFailed: h.AvoidFailed,
+	}
+	for _, s := range m.wiring.switches {
+		router, err := m.network.AddSwitch(s.Name(), len(s.device().Ports), config)
+		if err != nil {
+			return err
+		}
+		m.routers = append(m.routers, router)
+	}
+	return nil
+}
+
+func (m *Machine) addNodes() (err error) {
+	g := m.wiring.Graph()
+	for i, index := range g.Nodes {
+		device := g.Devices[index]
+		terminals := make([]*wormhole.Terminal, len(device.Ports))
+		for port, link := range device.Ports {
+			if link == topology.NoLink {
+				continue
+			}
+			if terminals[port], err = m.network.AddTerminal(device.Name, port, m.hardware.NodeBuffer); err != nil {
+				return err
+			}
+		}
+		m.terminals = append(m.terminals, terminals)
+		m.nodes = append(m.nodes, &fabric.Node{ID: i + 1, Name: device.Name, Machine: m})
+	}
+	return nil
+}
+
+func (m *Machine) addLinks() error {
+	g, h := m.wiring.Graph(), m.hardware
+	for i, l := range g.Links {
+		config := wormhole.LinkConfig{
+			Rate: l.Rate, Delay: l.Delay, Restart: h.RestartTime, Disconnect: h.DisconnectTime,
+			MaxCredit: h.MaxCredit, AvoidFailed: h.AvoidFailed,
+		}
+		if l.Rate == 0 {
+			config.Rate = h.LinkRate
+		}
+		if l.Delay == 0 {
+			config.Delay = h.CableDelay
+		}
+		link, err := m.network.Connect(g.LinkName(i), m.port(l.Ends[0]), m.port(l.Ends[1]), config)
+		if err != nil {
+			return err
+		}
+		m.wiring.links = append(m.wiring.links, link)
+	}
+	for i, node := range m.nodes {
+		node.Links = m.wiring.linksOf(g.Nodes[i])
+	}
+	return nil
+}
+
+func (m *Machine) port(e topology.End) *wormhole.Port {
+	d := &m.wiring.Graph().Devices[e.Device]
+	if d.Switch {
+		return m.routers[d.Number].Port(e.Port)
+	}
+	return m.terminals[d.Number][e.Port].Port()
+}
+
+// Name is the machine's name in reports.
+func (m *Machine) Name() string { return m.name }
+
+// World is the world that the machine is in.
+func (m *Machine) World() *sim.World { return m.network.World() }
+
+// Nodes lists the nodes.
+func (m *Machine) Nodes() []*fabric.Node { return m.nodes }
+
+// Links lists the cables, which are *wormhole.Link values.
+func (m *Machine) Links() []fabric.Link { return m.wiring.links }
+
+// Wiring gives the switches and the routes.
+func (m *Machine) Wiring() *Wiring { return m.wiring }
+
+// Network is the engine that carries the packets.
+func (m *Machine) Network() *wormhole.Network { return m.network }
+
+// Model is what Config.Attach made.
+func (m *Machine) Model() NodeModel { return m.model }
+
+// Terminals lists a node's link interfaces by port, with nil where there is
+// no cable. Nodes count from 0.
+func (m *Machine) Terminals(node int) []*wormhole.Terminal { return m.terminals[node] }
+
+// Channel makes a channel between two of the machine's nodes.
+func (m *Machine) Channel(from, to *fabric.Node) (fabric.Channel, error) {
+	for _, node := range []*fabric.Node{from, to} {
+		if node.Machine != fabric.Machine(m) {
+			return nil, fmt.Errorf("%s is not a node of %s", node.Name, m.name)
+		}
+	}
+	return m.model.Channel(from, to)
+}
+
+// Counters accounts for every packet.
+func (m *Machine) Counters() fabric.Counters {
+	counters := m.network.Counters()
+	counters.Control = m.model.ControlPackets()
+	return counters
+}
+
+// Check proves the routes sound, given the links and switches that have failed.
+func (m *Machine) Check() error { return m.wiring.check() }
+
+// Usage lists the parts of the nodes, then the links.
+func (m *Machine) Usage() []probe.Usage { return append(m.model.Usage(), m.network.Usage()...) }
+
+// Latency sums the latency of the nodes' messages and of raw packets.
+func (m *Machine) Latency() probe.Latency {
+	latency := m.model.Latency()
+	latency.Merge(m.network.Latency())
+	return latency
+}
+
+// AppendHeader appends the bytes of a Hop's labels. On a plain cable, where
+// there are none, the header is the one byte that picks a virtual link.
+func (m *Machine) AppendHeader(header []byte, labels []int32) []byte {
+	if len(labels) == 0 {
+		return append(header, 0)
+	}
+	for _, label := range labels {
+		header = wormhole.AppendLabel(header, int(label), m.hardware.HeaderBytes)
+	}
+	return header
+}
+
+// Sources counts the nodes, from the first, that take part in raw traffic:
+// all but the slot zeros of a GPMIMD machine, which are not on its Clos.
+func (m *Machine) Sources() int { return len(m.nodes) - len(m.wiring.Graph().Boards) }
+
+// RawRoute addresses a raw packet by the sender's first usable link. The
+// terminal is nil if only software could get it there.
+func (m *Machine) RawRoute(from, to int, header []byte) (*wormhole.Terminal, []byte) {
+	hop, ok := m.wiring.routes.Hop(from, to, 0)
+	if !ok || hop.Node != to {
+		return nil, header
+	}
+	return m.terminals[from][hop.Port], m.AppendHeader(header, hop.Header)
+}
