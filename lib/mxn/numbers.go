@@ -13,6 +13,9 @@ import (
 const (
 	maxRanks = 1 << 20
 	maxRuns  = 1 << 22 // in a schedule, beyond what its layouts list themselves
+
+	maxDataBytes = 2 << 30 // in one registered object
+	maxMessages  = 1 << 21 // in one transfer of a connection
 )
 
 func ceilDiv(a, b int) int {

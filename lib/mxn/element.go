@@ -1,0 +1,98 @@
+package mxn
+
+import (
+	"fmt"
+	"unsafe"
+)
+
+// Type is the type of a data object's elements.
+type Type string
+
+// The types of elements.
+const (
+	Float64    Type = "float64"
+	Float32    Type = "float32"
+	Int64      Type = "int64"
+	Int32      Type = "int32"
+	Int16      Type = "int16"
+	Complex128 Type = "complex128"
+	Complex64  Type = "complex64"
+	Byte       Type = "byte"
+)
+
+// Size returns the bytes in n elements, or an error if they do not fit in 64 bits.
+func (t Type) Size(n int) (int, error) {
+	s, err := t.store()
+	if err != nil {
+		return 0, err
+	}
+	bytes, fits := product(n, s.width())
+	if !fits {
+		return 0, fmt.Errorf("the size of %d %s elements does not fit in 64 bits", n, t)
+	}
+	return bytes, nil
+}
+
+// A store is one rank's cells.
+type store interface {
+	width() int
+	allocate(cells int) store
+	slice() any
+	pack(l *leg) string
+	unpack(l *leg, bytes string)
+}
+
+func (t Type) store() (store, error) {
+	switch t {
+	case Float64:
+		return cells[float64]{}, nil
+	case Float32:
+		return cells[float32]{}, nil
+	case Int64:
+		return cells[int64]{}, nil
+	case Int32:
+		return cells[int32]{}, nil
+	case Int16:
+		return cells[int16]{}, nil
+	case Complex128:
+		return cells[complex128]{}, nil
+	case Complex64:
+		return cells[complex64]{}, nil
+	case Byte:
+		return cells[byte]{}, nil
+	}
+	return nil, fmt.Errorf("no element type %q; use float64, float32, int64, int32, int16, complex128, complex64 or byte", t)
+}
+
+// cells must hold no pointers, since they cross the wire as their bytes in memory.
+type cells[T float64 | float32 | int64 | int32 | int16 | complex128 | complex64 | byte] []T
+
+func (c cells[T]) width() int {
+	var element T
+	return int(unsafe.Sizeof(element))
+}
+
+func (c cells[T]) allocate(n int) store { return make(cells[T], n) }
+
+func (c cells[T]) slice() any { return []T(c) }
+
+func (c cells[T]) bytes() []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(c))), len(c)*c.width())
+}
+
+func (c cells[T]) pack(l *leg) string {
+	buffer := make(cells[T], l.size)
+	for i := range l.programs {
+		execute(&l.programs[i], buffer, c)
+	}
+	bytes := buffer.bytes()
+	return unsafe.String(unsafe.SliceData(bytes), len(bytes))
+}
+
+func (c cells[T]) unpack(l *leg, bytes string) {
+	buffer := make(cells[T], l.size)
+	copy(buffer.bytes(), bytes)
+	for i := range l.programs {
+		execute(&l.programs[i], c, buffer)
+	}
+}

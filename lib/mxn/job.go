@@ -1,0 +1,145 @@
+package mxn
+
+import (
+	"slices"
+
+	"weft/machine/fabric"
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+// A job is one member's share of one transfer. Each pair of ranks exchanges three messages:
+// the destination says that it is ready, the source sends the elements, and the destination acknowledges them.
+type job struct {
+	transfer *Transfer
+	member   *member
+	route    *route
+	opened   bool
+
+	payloads []string // by turn, at the source
+	cleared  []int    // the turns whose destinations are ready, in order
+	sender   *sim.Process
+
+	settled    []bool // by turn
+	delivered  int
+	unanswered int
+}
+
+func (t *Transfer) jobOf(m *member) *job {
+	rank := m.part.view.rank
+	j := t.jobs[m.side][rank]
+	if j == nil {
+		route := &t.routing.routes[m.side][rank]
+		j = &job{transfer: t, member: m, route: route, settled: make([]bool, len(route.legs)), unanswered: len(route.legs)}
+		t.jobs[m.side][rank], t.begun = j, true
+	}
+	return j
+}
+
+func (j *job) peer(turn int) *member {
+	return j.member.conn.ends[j.member.side.other()].members[j.route.inTurn(turn).peer]
+}
+
+func (j *job) turnOf(peer *member) int { return j.route.turnOf(peer.part.view.rank) }
+
+// begin packs at once, so that what other transfers write in this iteration is not sent on.
+func (j *job) begin() {
+	if j.member.side == source {
+		j.payloads = make([]string, len(j.route.legs))
+		for turn := range j.payloads {
+			j.payloads[turn] = j.member.part.cells().pack(j.route.inTurn(turn))
+		}
+	}
+}
+
+func (j *job) open() {
+	j.opened = true
+	m := j.member
+	if m.side == source {
+		j.startSending()
+		return
+	}
+	for turn := range j.route.legs {
+		from := j.peer(turn)
+		m.conn.post(m.site.station, from.site.station, func() { j.transfer.jobOf(from).clear(m) })
+	}
+}
+
+func (j *job) clear(to *member) {
+	turn := j.turnOf(to)
+	i, _ := slices.BinarySearch(j.cleared, turn)
+	j.cleared = slices.Insert(j.cleared, i, turn)
+	j.startSending()
+}
+
+func (j *job) startSending() {
+	if j.opened && len(j.cleared) > 0 && (j.sender == nil || j.sender.Ended()) {
+		j.sender = j.member.site.station.spawn("mxn sender", j.send)
+	}
+}
+
+func (j *job) send(p *sim.Process) error {
+	c, here := j.member.conn, j.member.site.station
+	for len(j.cleared) > 0 && !c.released {
+		turn := j.cleared[0]
+		to, payload := j.peer(turn), j.payloads[turn]
+		j.cleared, j.payloads[turn] = j.cleared[1:], ""
+		c.port.chargeCopy(p, here, len(payload))
+		if to.site.station == here {
+			c.counters.LocalBytes += units.Size(len(payload))
+		} else {
+			c.counters.Messages++
+			c.counters.Bytes += units.Size(len(payload))
+		}
+		receiver := j.transfer.jobOf(to)
+		arrive := func(p *sim.Process, payload string) { receiver.receive(p, j, payload) }
+		if err := here.send(p, to.site.station, fabric.MxNPort, payload, arrive); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *job) receive(p *sim.Process, from *job, payload string) {
+	m, c := j.member, j.member.conn
+	c.port.chargeCopy(p, m.site.station, len(payload))
+	if c.released {
+		if from.member.site != m.site {
+			c.counters.Discarded++
+		}
+		return
+	}
+	turn := j.turnOf(from.member)
+	m.part.cells().unpack(j.route.inTurn(turn), payload)
+	j.delivered++
+	from.delivered++
+	c.post(m.site.station, from.member.site.station, func() { from.settle(from.turnOf(m)) })
+	j.settle(turn)
+}
+
+func (j *job) settle(turn int) {
+	m, t := j.member, j.transfer
+	j.settled[turn] = true
+	if j.unanswered--; j.unanswered > 0 || m.conn.released {
+		return
+	}
+	j.count()
+	m.job = nil
+	t.unfinished--
+	if m.side == destination {
+		if t.unfilled--; t.unfilled == 0 {
+			t.end()
+		}
+	}
+	m.conn.dropEnded()
+	m.advance()
+	m.part.review()
+}
+
+// count adds the transfer to those of the part's iteration. A halo has both its sides on one part, and counts once.
+func (j *job) count() {
+	m := j.member
+	if m.side == destination || m.conn.ends[destination].data != m.part.data || j.transfer.routing.idle(destination, m.part.view.rank) {
+		m.part.served++
+	}
+}

@@ -1,0 +1,178 @@
+package mxn
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"weft/machine/sim"
+)
+
+// ErrReleased is the outcome of waiting for a transfer whose connection was released first.
+var ErrReleased = errors.New("released")
+
+// Part is one rank's share of a data object.
+type Part struct {
+	data    *Data
+	station *station
+	view    view
+	store   store
+	members []*member
+	calls   int // the collective calls that it has made
+
+	iteration int
+	time      float64
+	lastTime  float64 // at the iteration before
+	window
+	caller  *sim.Process
+	waiters sim.Waiters
+}
+
+// A window is the time for which a part is ready.
+type window struct {
+	open        bool
+	closing     bool // the rank has begun to wait for the window's end
+	abandoned   bool // and the wait timed out
+	cutoff      int  // the port's count of requests at that moment
+	served      int
+	wanted      int
+	interrupted bool // a release cut a transfer short
+}
+
+func (part *Part) String() string {
+	return fmt.Sprintf("rank %d of %q", part.view.rank+1, part.data.spec.Name)
+}
+
+// Data returns the object that this is a part of.
+func (part *Part) Data() *Data { return part.data }
+
+// Rank returns the part's rank.
+func (part *Part) Rank() int { return part.view.rank }
+
+// Len returns the number of elements that the rank owns.
+func (part *Part) Len() int { return part.view.tile.owned }
+
+// Storage returns the rank's cells, with ghosts and padding, as a slice of the
+// object's type, such as []float64. Transfers read and write that slice.
+func (part *Part) Storage() any { return part.cells().slice() }
+
+func (part *Part) cells() store {
+	if part.store == nil {
+		empty, _ := part.data.spec.Type.store() // Register has checked the type
+		part.store = empty.allocate(part.view.tile.end)
+	}
+	return part.store
+}
+
+// Cell returns the place in Storage of the rank's nth element. n must be below Len.
+func (part *Part) Cell(n int) int { return part.view.nth(n) }
+
+// Locate returns the place in Storage of the element with the given global
+// index, or else of a ghost of it. It reports false if the rank has neither.
+func (part *Part) Locate(index ...int) (int, bool) {
+	if len(index) != len(part.view.layout.shape) {
+		return 0, false
+	}
+	return part.view.locate(index)
+}
+
+// Iteration counts the times that the part has become ready.
+func (part *Part) Iteration() int { return part.iteration }
+
+// Time returns the object's own time on this rank.
+func (part *Part) Time() float64 { return part.time }
+
+// SetTime sets the object's own time on this rank, for connections that count it.
+func (part *Part) SetTime(t float64) error {
+	switch {
+	case math.IsNaN(t) || math.IsInf(t, 0):
+		return fmt.Errorf("the time of %v must be finite", part)
+	case t < part.time && part.iteration > 0:
+		return fmt.Errorf("the time of %v cannot go back from %g to %g", part, part.time, t)
+	case t != part.time && part.open:
+		return fmt.Errorf("the time of %v cannot change while it is ready", part)
+	}
+	part.time = t
+	return nil
+}
+
+// Ready is ReadyBegin and then ReadyEnd. After a timeout it goes on with the same iteration.
+func (part *Part) Ready(p *sim.Process, atLeast int, deadline sim.Time) (transfers int, err error) {
+	if !part.abandoned {
+		if err := part.ReadyBegin(p); err != nil {
+			return 0, err
+		}
+	}
+	return part.ReadyEnd(p, atLeast, deadline)
+}
+
+// ReadyBegin counts one iteration, and lets transfers read and write the part. It does not block.
+func (part *Part) ReadyBegin(p *sim.Process) error {
+	if err := errors.Join(part.data.checkRegistered(), part.checkCaller(p, part.data, nil)); err != nil {
+		return err
+	}
+	if part.open {
+		return fmt.Errorf("%v is already ready, for iteration %d; end that first", part, part.iteration)
+	}
+	part.iteration++
+	part.window, part.caller = window{open: true}, p
+	for _, m := range part.members {
+		if lock := m.end().lockstep; lock != nil {
+			lock.report(part.view.rank)
+		}
+		m.advance()
+	}
+	return nil
+}
+
+// ReadyEnd blocks until the part's pending transfers have ended, and at least
+// the given number have. It returns how many there were in this iteration. The
+// error may be ErrReleased, or sim.ErrTimeout, which leaves the part ready.
+func (part *Part) ReadyEnd(p *sim.Process, atLeast int, deadline sim.Time) (transfers int, err error) {
+	if err := part.checkCaller(p, part.data, nil); err != nil {
+		return 0, err
+	}
+	if !part.open {
+		return 0, fmt.Errorf("%v has not begun to be ready", part)
+	}
+	if part.closing && !part.abandoned {
+		return 0, fmt.Errorf("%s is already waiting for %v", part.caller.Name(), part)
+	}
+	if !part.closing {
+		part.closing, part.cutoff = true, part.data.port.requests
+	}
+	part.abandoned, part.wanted, part.caller = false, atLeast, p
+	defer func() { part.abandoned = part.open }()
+	for part.held() {
+		if !part.waiters.Wait(p, (*readying)(part), deadline) && part.held() {
+			return 0, sim.ErrTimeout
+		}
+	}
+	ended := part.window
+	part.window, part.lastTime = window{}, part.time
+	if ended.interrupted {
+		return ended.served, ErrReleased
+	}
+	return ended.served, nil
+}
+
+func (part *Part) held() bool {
+	return slices.ContainsFunc(part.members, (*member).holds) || part.wanting()
+}
+
+// wanting says whether the rank waits for a transfer that has yet to fall due.
+// One that has nothing to exchange does not.
+func (part *Part) wanting() bool {
+	if part.served >= part.wanted || part.interrupted || !part.data.registered {
+		return false
+	}
+	return len(part.members) == 0 || slices.ContainsFunc(part.members, func(m *member) bool { return !m.idle(m.conn.routing) })
+}
+
+// review wakes the rank if nothing holds it any more.
+func (part *Part) review() {
+	if part.waiters.Len() > 0 && !part.held() {
+		part.waiters.WakeAll()
+	}
+}

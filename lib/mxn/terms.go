@@ -1,0 +1,139 @@
+package mxn
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// Synchrony says whether the ranks on one side of a connection keep in step.
+type Synchrony string
+
+// The kinds of synchrony.
+const (
+	Default Synchrony = "default" // as the data object was registered
+	Synch   Synchrony = "synch"   // within one iteration of each other, and together for each transfer
+	NoSynch Synchrony = "nosynch" // each rank on its own
+)
+
+// Clock is what a frequency counts.
+type Clock string
+
+// The clocks.
+const (
+	Iterations Clock = "iterations" // the times that a part becomes ready
+	OwnTime    Clock = "time"       // the time given to [Part.SetTime]
+)
+
+// Pace is one side's terms.
+type Pace struct {
+	Every float64   // the count between transfers; 0 on both sides makes each request one transfer
+	Count Clock     // Iterations if empty
+	Synch Synchrony // Default if empty
+}
+
+// Terms are what can be changed in a connection.
+type Terms struct {
+	Schedule *Schedule // if nil, one is made from the objects' layouts, or the present one stays
+	From, To Pace
+	Order    SendOrder // Staggered if empty
+}
+
+func (t Terms) pace(s side) Pace { return [2]Pace{t.From, t.To}[s] }
+
+func (t Terms) withDefaults() Terms {
+	for _, p := range []*Pace{&t.From, &t.To} {
+		p.Count, p.Synch = cmp.Or(p.Count, Iterations), cmp.Or(p.Synch, Default)
+	}
+	t.Order = cmp.Or(t.Order, Staggered)
+	return t
+}
+
+func (t Terms) String() string {
+	return fmt.Sprintf("(every %g %s, %s; every %g %s, %s; %s)", t.From.Every, t.From.Count, t.From.Synch, t.To.Every, t.To.Count, t.To.Synch, t.Order)
+}
+
+func (t Terms) check() error {
+	for s, p := range []Pace{t.From, t.To} {
+		switch {
+		case p.Count != Iterations && p.Count != OwnTime:
+			return fmt.Errorf("the %v cannot count %q; use iterations or time", side(s), p.Count)
+		case !slices.Contains([]Synchrony{Default, Synch, NoSynch}, p.Synch):
+			return fmt.Errorf("the %v has no synchrony %q; use default, synch or nosynch", side(s), p.Synch)
+		case !(p.Every >= 0 && p.Every <= 1e15):
+			return fmt.Errorf("the %v's frequency must be from 0 to 1e15, not %g", side(s), p.Every)
+		case p.Count == Iterations && p.Every != math.Trunc(p.Every):
+			return fmt.Errorf("the %v counts iterations, so its frequency must be whole, not %g", side(s), p.Every)
+		}
+	}
+	if (t.From.Every == 0) != (t.To.Every == 0) {
+		return fmt.Errorf("one-shot and periodic do not mix: the frequencies are %g and %g, but must both be 0 or both be above it", t.From.Every, t.To.Every)
+	}
+	if t.Order != Staggered && t.Order != Naive {
+		return fmt.Errorf("no send order %q; use staggered or naive", t.Order)
+	}
+	return nil
+}
+
+// checkPair checks that elements can go from one object to the other.
+func (port *Port) checkPair(from, to *Data) error {
+	if from == nil || to == nil || from.port != port || to.port != port {
+		return errors.New("a connection needs two data objects that are registered with this port")
+	}
+	if err := cmp.Or(from.checkRegistered(), to.checkRegistered()); err != nil {
+		return err
+	}
+	a, b := from.spec, to.spec
+	for _, label := range [][3]string{{"element types", string(a.Type), string(b.Type)}, {"units", a.Units, b.Units}, {"grids", a.Grid, b.Grid}} {
+		if label[1] != label[2] && label[1] != "" && label[2] != "" {
+			return fmt.Errorf("the %s differ: %q has %q and %q has %q", label[0], a.Name, label[1], b.Name, label[2])
+		}
+	}
+	if a.Access == WriteOnly {
+		return fmt.Errorf("%q is registered for writing only, so it cannot be a source", a.Name)
+	}
+	if b.Access == ReadOnly {
+		return fmt.Errorf("%q is registered for reading only, so it cannot be a destination", b.Name)
+	}
+	return nil
+}
+
+// planFor returns the schedule's plan if it fits the objects, or makes one if there is no schedule.
+func planFor(s *Schedule, from, to *Data) (*plan, error) {
+	if s == nil {
+		var err error
+		if s, err = NewSchedule(from.spec.Layout, to.spec.Layout); err != nil {
+			return nil, err
+		}
+	}
+	if s.plan == nil {
+		return nil, errFreed
+	}
+	for i, d := range []*Data{from, to} {
+		if err := fits(s.plan.layouts[i], d); err != nil {
+			return nil, fmt.Errorf("the schedule does not fit the %v, %q: %w", side(i), d.spec.Name, err)
+		}
+	}
+	if messages, _ := s.plan.totals(); messages > maxMessages {
+		return nil, fmt.Errorf("a transfer would need %d messages, more than the limit of %d", messages, maxMessages)
+	}
+	return s.plan, nil
+}
+
+func fits(planned *Layout, d *Data) error {
+	actual := d.spec.Layout
+	if planned.equal(actual) {
+		return nil
+	}
+	if planned.ranks != actual.ranks {
+		return fmt.Errorf("it expects %d ranks, but there are %d", planned.ranks, actual.ranks)
+	}
+	for rank := range actual.ranks {
+		if want, got := planned.Count(rank), actual.Count(rank); want != got {
+			return fmt.Errorf("it expects rank %d to have %d elements, but it has %d", rank+1, want, got)
+		}
+	}
+	return errors.New("it was made for a layout with other owners, order, ghost cells or leading dimensions")
+}
