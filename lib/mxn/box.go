@@ -11,6 +11,14 @@ type box struct{ lo, hi []int }
 
 func wholeBox(shape []int) box { return box{make([]int, len(shape)), shape} }
 
+func pointBox(index []int) box {
+	point := box{index, index}.clone()
+	for a := range index {
+		point.hi[a]++
+	}
+	return point
+}
+
 func (b box) clone() box { return box{slices.Clone(b.lo), slices.Clone(b.hi)} }
 
 func (b box) extents() []int {

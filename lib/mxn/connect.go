@@ -29,7 +29,7 @@ func (port *Port) Connect(p *sim.Process, by *Part, spec ConnectionSpec, deadlin
 		if err != nil {
 			return nil, err
 		}
-		if k, err = by.join(fmt.Sprintf("connect %q to %q %v", spec.From.spec.Name, spec.To.spec.Name, spec.Terms)); err != nil {
+		if k, err = by.join(fmt.Sprintf("connect %q to %q %s", spec.From.spec.Name, spec.To.spec.Name, spec.Terms.text())); err != nil {
 			return nil, err
 		}
 	}

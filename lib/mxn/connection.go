@@ -128,11 +128,7 @@ func (c *Connection) requestSeries(by *Part) *Transfer {
 // Modify changes the terms of the transfers that have not begun. Ranks that
 // keep in step go on doing so. A connection that becomes periodic needs a request to start.
 func (c *Connection) Modify(p *sim.Process, by *Part, terms Terms) error {
-	terms = terms.withDefaults()
-	if err := terms.check(); err != nil {
-		return err
-	}
-	return c.modify(p, by, "modify "+terms.String(), terms)
+	return c.modify(p, by, "modify", terms.withDefaults())
 }
 
 // ChangeFrequencies is Modify for the two frequencies alone.

@@ -26,9 +26,12 @@ func newLockstep(members []*member) *lockstep {
 		if rank > 0 {
 			l.ranks[(rank-1)/fanOut].children[(rank-1)%fanOut] = l.ranks[rank].reported
 		}
+		if m.idle(m.conn.routing) {
+			continue
+		}
 		// A rank first finishes, at its own pace, the transfers that others have begun.
 		owed := 0
-		if !m.idle(m.conn.routing) && m.end().next.Count == Iterations {
+		if m.end().next.Count == Iterations {
 			owed = (m.end().cued - m.last) * int(m.end().next.Every)
 		}
 		l.from = max(l.from, m.part.upcoming()+owed)

@@ -52,6 +52,9 @@ func (e *end) earliest(by *Part, apart bool) int {
 		return iteration
 	}
 	for _, m := range e.members {
+		if m.idle(m.conn.routing) {
+			continue
+		}
 		next := m.part.upcoming()
 		if m.iteration == next && (apart || m.part.closing) {
 			next++

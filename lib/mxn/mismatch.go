@@ -1,6 +1,7 @@
 package mxn
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 )
@@ -31,7 +32,7 @@ func sameElements(from, to *Layout) error {
 			}
 		}
 	}
-	return fmt.Errorf("%s", mismatch)
+	return errors.New(mismatch)
 }
 
 // sameIDs compares the sorted ids of two arrays of one axis.
@@ -67,9 +68,5 @@ func (l *Layout) owner(index []int) int {
 		}
 		return l.ids.places[n].rank
 	}
-	point := box{index, index}.clone()
-	for a := range index {
-		point.hi[a]++
-	}
-	return l.tree.find(point, nil).rank
+	return l.tree.find(pointBox(index), nil).rank
 }

@@ -18,6 +18,7 @@ type Part struct {
 	station *station
 	view    view
 	store   store
+	slice   any
 	members []*member
 	calls   int // the collective calls that it has made
 
@@ -44,9 +45,6 @@ func (part *Part) String() string {
 	return fmt.Sprintf("rank %d of %q", part.view.rank+1, part.data.spec.Name)
 }
 
-// Data returns the object that this is a part of.
-func (part *Part) Data() *Data { return part.data }
-
 // Rank returns the part's rank.
 func (part *Part) Rank() int { return part.view.rank }
 
@@ -55,12 +53,16 @@ func (part *Part) Len() int { return part.view.tile.owned }
 
 // Storage returns the rank's cells, with ghosts and padding, as a slice of the
 // object's type, such as []float64. Transfers read and write that slice.
-func (part *Part) Storage() any { return part.cells().slice() }
+func (part *Part) Storage() any {
+	part.cells()
+	return part.slice
+}
 
 func (part *Part) cells() store {
 	if part.store == nil {
 		empty, _ := part.data.spec.Type.store() // Register has checked the type
 		part.store = empty.allocate(part.view.tile.end)
+		part.slice = part.store.slice()
 	}
 	return part.store
 }
@@ -69,12 +71,16 @@ func (part *Part) cells() store {
 func (part *Part) Cell(n int) int { return part.view.nth(n) }
 
 // Locate returns the place in Storage of the element with the given global
-// index, or else of a ghost of it. It reports false if the rank has neither.
-func (part *Part) Locate(index ...int) (int, bool) {
-	if len(index) != len(part.view.layout.shape) {
-		return 0, false
+// index, or else of a ghost of it.
+func (part *Part) Locate(index ...int) (int, error) {
+	if axes := len(part.view.layout.shape); len(index) != axes {
+		return 0, fmt.Errorf("%q has %d axes, but the index has %d", part.data.spec.Name, axes, len(index))
 	}
-	return part.view.locate(index)
+	cell, found := part.view.locate(index)
+	if !found {
+		return 0, fmt.Errorf("%v neither owns element %v nor has a ghost of it", part, pointBox(index))
+	}
+	return cell, nil
 }
 
 // Iteration counts the times that the part has become ready.

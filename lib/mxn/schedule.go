@@ -84,14 +84,6 @@ func (s *Schedule) Extrapolate(from, to *Layout) (*Schedule, error) {
 // Free ends the use of s. Connections that already use it carry on.
 func (s *Schedule) Free() { s.plan = nil }
 
-// Layouts returns the source and destination layouts, or an error after Free.
-func (s *Schedule) Layouts() (from, to *Layout, err error) {
-	if s.plan == nil {
-		return nil, nil, errFreed
-	}
-	return s.plan.layouts[source], s.plan.layouts[destination], nil
-}
-
 // Messages yields who sends how much to whom, by sender and then by receiver.
 // It yields nothing after Free.
 func (s *Schedule) Messages() iter.Seq[Message] {
@@ -108,11 +100,12 @@ func (s *Schedule) Messages() iter.Seq[Message] {
 }
 
 // Totals returns the number of messages and of elements in one transfer, without listing them.
-func (s *Schedule) Totals() (messages, elements int) {
+func (s *Schedule) Totals() (messages, elements int, err error) {
 	if s.plan == nil {
-		return 0, 0
+		return 0, 0, errFreed
 	}
-	return s.plan.totals()
+	messages, elements = s.plan.totals()
+	return messages, elements, nil
 }
 
 func (p *plan) totals() (messages, elements int) {

@@ -36,7 +36,7 @@ func TestRandomLayoutsToRandomLayouts(t *testing.T) {
 				}
 			}
 		}
-		if messages, elements := s.Totals(); messages != count || elements != from.Size() {
+		if messages, elements, _ := s.Totals(); messages != count || elements != from.Size() {
 			t.Fatalf("seed %d: totals %d and %d, want %d and %d", seed, messages, elements, count, from.Size())
 		}
 	}

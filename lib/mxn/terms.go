@@ -51,7 +51,7 @@ func (t Terms) withDefaults() Terms {
 	return t
 }
 
-func (t Terms) String() string {
+func (t Terms) text() string {
 	return fmt.Sprintf("(every %g %s, %s; every %g %s, %s; %s)", t.From.Every, t.From.Count, t.From.Synch, t.To.Every, t.To.Count, t.To.Synch, t.Order)
 }
 
