@@ -26,20 +26,31 @@ func newLockstep(members []*member) *lockstep {
 		if rank > 0 {
 			l.ranks[(rank-1)/fanOut].children[(rank-1)%fanOut] = l.ranks[rank].reported
 		}
-		if m.idle(m.conn.routing) {
-			continue
+		if !m.idle(m.conn.routing) {
+			l.from = max(l.from, m.caughtUp())
 		}
-		// A rank first finishes, at its own pace, the transfers that others have begun.
-		owed := 0
-		if m.end().next.Count == Iterations {
-			owed = (m.end().cued - m.last) * int(m.end().next.Every)
-		}
-		l.from = max(l.from, m.part.upcoming()+owed)
 	}
 	for rank := range l.ranks {
 		l.ranks[rank].floor = l.ranks[0].reported
 	}
 	return l
+}
+
+// caughtUp is an iteration before which the member will have begun, at its
+// own pace, every transfer that its side is already committed to.
+func (m *member) caughtUp() int {
+	iteration := m.part.upcoming()
+	for number := max(m.last+1, m.conn.firstRound); number <= m.end().cued; number++ {
+		q, gap := m.conn.round(number).cues[m.side], 1
+		if q.Count == Iterations && !q.restart {
+			gap = int(q.Every)
+		}
+		iteration = max(iteration+gap, q.notBefore+1)
+	}
+	if m.iteration == iteration {
+		iteration++
+	}
+	return iteration
 }
 
 func (l *lockstep) children(rank int) []*member {
