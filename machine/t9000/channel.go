@@ -1,0 +1,269 @@
+package t9000
+
+import (
+	"fmt"
+
+	"weft/machine/fabric"
+	"weft/machine/probe"
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+// anyLink lets a node's channels take its links in turn.
+const anyLink = -1
+
+// Channel returns a virtual channel to another node of the cluster, which leaves by the link with
+// the given hardware number. A channel to the node itself is a word in its memory.
+//
+// A message is the receiver's once its last packet has arrived while a Recv waits. A Send that
+// times out or is killed before then withdraws it, and nobody receives any of it. A Recv that
+// times out takes nothing, and the next goes on where it stopped.
+func (n *Node) Channel(to *Node, link int) (fabric.Channel, error) {
+	c := n.cluster
+	if to.cluster != c {
+		return nil, fmt.Errorf("%s and %s are on different machines", n.node.Name, to.node.Name)
+	}
+	if to == n {
+		return newLocalChannel(n), nil
+	}
+	choice, err := n.chooseLink(to, link)
+	if err != nil {
+		return nil, err
+	}
+	ch := &channel{number: c.world.Serial("channel")}
+	ch.stream = stream{from: n, to: to, choice: choice, user: ch}
+	ch.stored.Init(0, ch)
+	return ch, nil
+}
+
+func (n *Node) chooseLink(to *Node, link int) (int, error) {
+	if link == anyLink {
+		n.channels++
+		return n.channels - 1, nil
+	}
+	routes := n.cluster.routes
+	for choice := range routes.Choices(n.index, to.index) {
+		if hop, _ := routes.Hop(n.index, to.index, choice); hop.Port == link {
+			return choice, nil
+		}
+	}
+	return 0, fmt.Errorf("no route from %s to %s leaves by its port %d", n.node.Name, to.node.Name, link)
+}
+
+type channel struct {
+	stream stream
+	number int
+
+	sending bool
+	sent    units.Time
+	// A message is held from its delivery until a Recv takes it, but cannot be taken while stored is pending.
+	held   heldMessage
+	stored sim.Event
+
+	turn, sender, readers sim.Waiters
+	// The last users are the best guess at whom a stuck process is waiting for.
+	lastSender, lastReceiver *sim.Process
+}
+
+type heldMessage struct {
+	present       bool
+	message       fabric.Message
+	split         probe.Split
+	sent, arrived units.Time
+}
+
+func channelName(number int, from, to *Node) string {
+	return fmt.Sprintf("channel%d (%s to %s)", number, from.node.Name, to.node.Name)
+}
+
+func (c *channel) Name() string                  { return channelName(c.number, c.stream.from, c.stream.to) }
+func (c *channel) Ends() (from, to *fabric.Node) { return c.stream.from.node, c.stream.to.node }
+func (c *channel) Readers() *sim.Waiters         { return &c.readers }
+
+// Ready reports whether a message has begun to arrive.
+func (c *channel) Ready() bool { return c.held.present || c.stream.needsReceiver() }
+
+func (c *channel) Send(p *sim.Process, message fabric.Message, deadline units.Time) error {
+	s, node := &c.stream, c.stream.from.node
+	if !node.Hosts(p) {
+		return node.Visit(p, func() error { return c.Send(p, message, deadline) })
+	}
+	w := p.World()
+	sent := w.Now()
+	node.CPU.Execute(p, s.from.design.inout)
+	executed := w.Now()
+	for c.sending {
+		if !c.turn.Wait(p, (*awaitingTurn)(c), deadline) {
+			return sim.ErrTimeout
+		}
+	}
+	c.sending, c.sent, c.lastSender = true, sent, p
+	defer c.endSend()
+	s.start(p, message, p.High(), probe.Split{Processor: executed - sent, SourceQueue: w.Now() - executed})
+	if c.sender.Wait(p, (*awaitingAcknowledge)(c), deadline); !s.delivered {
+		return sim.ErrTimeout
+	}
+	return nil
+}
+
+func (c *channel) endSend() {
+	c.stream.abandon()
+	c.sending = false
+	c.turn.WakeAll()
+}
+
+func (c *channel) Recv(p *sim.Process, deadline units.Time) (fabric.Message, error) {
+	s, node := &c.stream, c.stream.to.node
+	if !node.Hosts(p) {
+		return recvAsVisitor(node, p, c, deadline)
+	}
+	w := p.World()
+	node.CPU.Execute(p, s.to.design.inout)
+	asked := w.Now()
+	c.lastReceiver = p
+	for !c.held.present || c.stored.Pending() {
+		if s.needsReceiver() {
+			w.After(0, (*posting)(c))
+		}
+		until := deadline
+		if c.held.present { // the sender has been told that it is taken
+			until = sim.Never
+		}
+		if !c.readers.Wait(p, (*awaitingMessage)(c), until) && !c.held.present {
+			return fabric.Message{}, sim.ErrTimeout
+		}
+	}
+	held := c.held
+	c.held = heldMessage{}
+	held.split.Receiver += max(asked-held.arrived, 0)
+	held.split.Processor += w.Now() - max(asked, held.arrived)
+	s.to.cluster.latency.Add(w.Now()-held.sent, held.split)
+	(*posting)(c).Fire()
+	return held.message, nil
+}
+
+func recvAsVisitor(node *fabric.Node, p *sim.Process, c fabric.Channel, deadline units.Time) (message fabric.Message, err error) {
+	err = node.Visit(p, func() (err error) {
+		message, err = c.Recv(p, deadline)
+		return err
+	})
+	return message, err
+}
+
+// posting tells the VCP of an input once its process has joined the readers.
+type posting channel
+
+func (p *posting) Fire() {
+	p.stream.answer()
+	p.stream.deliver()
+}
+
+func (c *channel) input() (posted, high bool) {
+	reader := c.readers.First()
+	return reader != nil && !c.held.present, reader != nil && reader.High()
+}
+
+func (c *channel) offered() { c.readers.Notify() }
+
+func (c *channel) delivered(message fabric.Message, split probe.Split, at units.Time) {
+	c.held = heldMessage{present: true, message: message, split: split, sent: c.sent, arrived: at}
+	c.stream.to.cluster.world.Schedule(&c.stored, at)
+}
+
+// Fire is the message's arrival in the receiver's memory.
+func (c *channel) Fire() {
+	s := &c.stream
+	if watcher := s.to.cluster.world.Watcher(); watcher != nil {
+		watcher.Message(s.from.node.Track(), s.to.node.Track(), c.held.sent, c.held.arrived, c.held.message.Size())
+	}
+	c.readers.WakeAll()
+}
+
+func (c *channel) finished() {
+	if c.stream.confirmed && c.stream.delivered {
+		c.sender.WakeAll()
+	}
+}
+
+type (
+	awaitingTurn        channel
+	awaitingAcknowledge channel
+	awaitingMessage     channel
+)
+
+func (a *awaitingTurn) WaitingFor() string {
+	return "the end of an earlier message on " + (*channel)(a).Name()
+}
+
+func (a *awaitingTurn) Blockers() []*sim.Process { return []*sim.Process{a.lastSender} }
+
+func (a *awaitingAcknowledge) WaitingFor() string {
+	switch name := (*channel)(a).Name(); {
+	case a.stream.loss != "":
+		return "an acknowledge on " + name + ", but " + a.stream.loss
+	case a.stream.needsReceiver():
+		return "a receiver on " + name
+	default:
+		return "its message to cross " + name
+	}
+}
+
+func (a *awaitingAcknowledge) Blockers() []*sim.Process {
+	if !a.stream.needsReceiver() {
+		return nil // it waits for the network
+	}
+	return partners(a.lastReceiver, a.stream.to)
+}
+
+func (a *awaitingMessage) WaitingFor() string {
+	what := "a message on " + (*channel)(a).Name()
+	if a.stream.loss != "" {
+		return what + ", but " + a.stream.loss
+	}
+	return what
+}
+
+func (a *awaitingMessage) Blockers() []*sim.Process {
+	if a.sending {
+		return nil
+	}
+	return partners(a.lastSender, a.stream.from)
+}
+
+func partners(last *sim.Process, on *Node) []*sim.Process {
+	if last != nil && !last.Ended() {
+		return []*sim.Process{last}
+	}
+	return on.node.Processes()
+}
+
+// A localChannel joins two processes of one node. The processor copies the message, and the VCP has no part.
+type localChannel struct {
+	*sim.Chan[fabric.Message]
+	node           *Node
+	source, target array
+}
+
+func newLocalChannel(n *Node) *localChannel {
+	w := n.cluster.world
+	return &localChannel{Chan: sim.NewChan[fabric.Message](w, channelName(w.Serial("channel"), n, n), 0), node: n}
+}
+
+func (c *localChannel) Ends() (from, to *fabric.Node) { return c.node.node, c.node.node }
+
+func (c *localChannel) Send(p *sim.Process, message fabric.Message, deadline units.Time) error {
+	n, size := c.node, message.Size()
+	if !n.node.Hosts(p) {
+		return n.node.Visit(p, func() error { return c.Send(p, message, deadline) })
+	}
+	home := n.design.home
+	n.node.CPU.Compute(p, n.design.moveTime(size, n.fetch(&c.source, size, home), n.fetch(&c.target, size, home)))
+	return c.Chan.Send(p, message, deadline)
+}
+
+func (c *localChannel) Recv(p *sim.Process, deadline units.Time) (fabric.Message, error) {
+	if !c.node.node.Hosts(p) {
+		return recvAsVisitor(c.node.node, p, c, deadline)
+	}
+	return c.Chan.Recv(p, deadline)
+}
