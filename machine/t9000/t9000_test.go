@@ -39,7 +39,7 @@ func spawn(node *fabric.Node, body func(p *sim.Process)) *sim.Process {
 
 func run(tb testing.TB, m *switched.Machine) {
 	tb.Helper()
-	if _, err := m.World().Run(sim.Never); err != nil {
+	if _, err := m.World().Run(); err != nil {
 		tb.Fatal(err)
 	}
 }
