@@ -39,16 +39,13 @@ func newLockstep(members []*member) *lockstep {
 // caughtUp is an iteration before which the member will have begun, at its
 // own pace, every transfer that its side is already committed to.
 func (m *member) caughtUp() int {
-	iteration := m.part.upcoming()
+	iteration := max(m.part.upcoming(), m.iteration+1)
 	for number := max(m.last+1, m.conn.firstRound); number <= m.end().cued; number++ {
 		q, gap := m.conn.round(number).cues[m.side], 1
 		if q.Count == Iterations && !q.restart {
 			gap = int(q.Every)
 		}
 		iteration = max(iteration+gap, q.notBefore+1)
-	}
-	if m.iteration == iteration {
-		iteration++
 	}
 	return iteration
 }
