@@ -21,51 +21,62 @@ func Copy[T any](s *Schedule, dst, src [][]T) error {
 			}
 		}
 	}
-	for rank, part := range src {
-		for _, batch := range p.batches(rank) {
-			copyBatch(batch, dst, part)
+	waiting := batches{byOuter: map[*pattern]int{}}
+	for rank := range src {
+		for q := range p.pairs(source, rank) {
+			for _, m := range p.moves(q) {
+				waiting.add(delivery{m.compile(), q.ends})
+			}
+		}
+		if waiting.count >= maxWaiting || rank == len(src)-1 {
+			for _, batch := range waiting.list {
+				copyBatch(batch, dst, src)
+			}
+			waiting = batches{byOuter: map[*pattern]int{}}
 		}
 	}
 	return nil
 }
 
-// A delivery is a program and the rank that it writes to.
+// maxWaiting keeps the programs that Copy holds at once within the processor's cache.
+const maxWaiting = 1024
+
+// A delivery is a program and the two ranks that it joins.
 type delivery struct {
 	program
-	rank int
+	ends [2]int
 }
 
-// batches groups one rank's programs by their outermost loop. A batch runs
-// row by row, so that a row comes from memory once, however many ranks share it.
-func (p *plan) batches(rank int) [][]delivery {
-	var batches [][]delivery
-	byOuter := map[*pattern]int{}
-	for q := range p.pairs(source, rank) {
-		for _, m := range p.moves(q) {
-			d := delivery{m.compile(), q.ends[destination]}
-			if len(d.loops) > 1 && !d.transpose {
-				if i, known := byOuter[d.loops[0].pattern]; known {
-					batches[i] = append(batches[i], d)
-					continue
-				}
-				byOuter[d.loops[0].pattern] = len(batches)
-			}
-			batches = append(batches, []delivery{d})
+// batches groups programs by their outermost loop. A batch runs row by row, so
+// that a row passes through the cache once, however many ranks share it.
+type batches struct {
+	list    [][]delivery
+	byOuter map[*pattern]int
+	count   int
+}
+
+func (b *batches) add(d delivery) {
+	b.count++
+	if len(d.loops) > 1 && !d.transpose {
+		if i, known := b.byOuter[d.loops[0].pattern]; known {
+			b.list[i] = append(b.list[i], d)
+			return
 		}
+		b.byOuter[d.loops[0].pattern] = len(b.list)
 	}
-	return batches
+	b.list = append(b.list, []delivery{d})
 }
 
-func copyBatch[T any](batch []delivery, dst [][]T, src []T) {
-	if len(batch) == 1 {
-		execute(&batch[0].program, dst[batch[0].rank], src)
+func copyBatch[T any](batch []delivery, dst, src [][]T) {
+	if d := &batch[0]; len(batch) == 1 {
+		execute(&d.program, dst[d.ends[destination]], src[d.ends[source]])
 		return
 	}
 	for from, to := range batch[0].loops[0].positions {
 		for i := range batch {
 			d := &batch[i]
 			outer := d.loops[0]
-			nest(&d.program, 1, dst[d.rank], src, d.to+to*outer.toStride, d.from+from*outer.fromStride)
+			nest(&d.program, 1, dst[d.ends[destination]], src[d.ends[source]], d.to+to*outer.toStride, d.from+from*outer.fromStride)
 		}
 	}
 }
