@@ -67,11 +67,7 @@ func (c *channel) describeBuffer() string {
 }
 
 func (p *Packet) describe() string {
-	h := p.front
-	for h.prev != nil {
-		h = h.prev
-	}
-	text := fmt.Sprintf("a packet of %d bytes from %s", p.Size, h.channel.from.device)
+	text := fmt.Sprintf("a packet of %d bytes from %s", p.Size, p.rearmost().channel.from.device)
 	if len(p.Header) > 0 {
 		text += fmt.Sprintf(" with header %x", p.Header[:min(len(p.Header), maxLookahead)])
 	}

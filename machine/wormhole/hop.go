@@ -8,6 +8,9 @@ import (
 // block is the tokens that one FCT pays for.
 const block = dslink.CreditTokens
 
+// earlyTokens is how far into a packet a gap left by the packets before it can still be felt downstream.
+const earlyTokens = 2 * block
+
 // hop is a packet's passage over one channel, or its way out of the last
 // buffer. Its tokens are numbered from 0, the end token last.
 type hop struct {
@@ -125,8 +128,31 @@ func (h *hop) plan() bool {
 		return false
 	}
 	pace := c.pace(max(h.ready, c.now()), limit-next, h.planned == 0)
-	spent := 0
-	for ; next < limit; next = h.first + h.planned {
+	if h.prev != nil && c.token > h.prev.channel.token {
+		for ; next < limit && h.planned < h.settled+earlyTokens; next++ {
+			h.awaitUpstream()
+			h.planUpTo(next+1, pace)
+		}
+	}
+	h.planUpTo(limit, pace)
+	c.busyUntil = h.ready
+	return true
+}
+
+// awaitUpstream delays the next token until it has arrived. A wire that is slower than
+// the one before it never makes up for such a wait, so the wait must be in its plan.
+func (h *hop) awaitUpstream() {
+	upstream := h.planned + h.cut - h.added
+	if h.planned >= h.added && upstream < min(h.prev.planned, h.prev.length-1) {
+		wait := max(0, h.prev.arrivalOf(upstream)-h.ready)
+		h.ready, h.from = h.ready+wait, h.from+wait
+	}
+}
+
+// planUpTo plans the tokens before the channel's token number limit.
+func (h *hop) planUpTo(limit int64, pace units.Time) {
+	c, spent := h.channel, 0
+	for next := h.first + h.planned; next < limit; next = h.first + h.planned {
 		for spent < len(c.credits) && c.credits[spent].limit <= next {
 			spent++
 		}
@@ -142,8 +168,6 @@ func (h *hop) plan() bool {
 	if spent > 0 {
 		c.credits = c.credits[:copy(c.credits, c.credits[spent:])]
 	}
-	c.busyUntil = h.ready
-	return true
 }
 
 func (h *hop) sinkPace() units.Time {
@@ -162,17 +186,17 @@ func (h *hop) spend(fcts *credit, limit int64, pace units.Time) {
 	next := h.first + h.planned
 	before := h.ready + units.Time(limit-next)*pace
 	h.ready = max(h.ready, fcts.time(next))
-	caughtUp := limit
-	if gain := fcts.step - block*pace; gain > 0 {
-		caughtUp = next&^(block-1) + block
-		if lead := h.ready + units.Time(caughtUp-next)*pace - fcts.time(caughtUp); lead > 0 {
-			caughtUp += block * int64((lead+gain-1)/gain)
-		}
+	caughtUp, step := next&^(block-1)+block, max(fcts.step, block*pace)
+	lead := h.ready + units.Time(caughtUp-next)*pace - fcts.time(caughtUp)
+	if gain := step - block*pace; lead >= 0 && gain == 0 {
+		caughtUp = limit
+	} else if lead > 0 {
+		caughtUp += block * int64((lead+gain-1)/gain)
 	}
 	h.add(min(caughtUp, limit)-next, pace, block*pace)
 	if caughtUp < limit {
 		h.ready = fcts.time(caughtUp)
-		h.add(limit-caughtUp, pace, fcts.step)
+		h.add(limit-caughtUp, pace, step)
 	}
 	if h.ready > before {
 		h.channel.blame(fcts.source, h.ready-before)
@@ -280,7 +304,7 @@ func (h *hop) resolveHeader() {
 	}
 	r := h.runOf(last)
 	h.header = h.arrivalOf(last)
-	h.late = max(0, r.time(last)-h.grant-units.Time(last)*r.pace)
+	h.late = max(0, r.time(last)-h.from-units.Time(last-h.settled)*r.pace)
 	if h.channel.head == h {
 		h.channel.offer()
 	}

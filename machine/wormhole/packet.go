@@ -26,6 +26,8 @@ type Packet struct {
 	Sink Sink
 	// Sent is when the packet was given to its terminal.
 	Sent units.Time
+	// SentHeader is how long its header then was.
+	SentHeader int
 	// Delay divides the time from Sent to the tail's arrival among Wire,
 	// Switching, Blocked and Receiver. The other parts are the sender's to set.
 	Delay probe.Split
@@ -40,7 +42,8 @@ type Packet struct {
 	inFlight   bool
 }
 
-// Sink takes packets at the end of their way.
+// Sink takes packets at the end of their way. If a packet's own Sink has a
+// method Lost(*Packet), that is called when the packet is dropped.
 type Sink interface {
 	// Tail is called when a packet's end token has been taken in.
 	Tail(p *Packet)
@@ -67,6 +70,14 @@ func AppendLabel(header []byte, label, bytes int) []byte {
 	return header
 }
 
+func (p *Packet) rearmost() *hop {
+	h := p.front
+	for h.prev != nil {
+		h = h.prev
+	}
+	return h
+}
+
 // finishing is a packet as the handler of its own end.
 type finishing Packet
 
@@ -79,11 +90,7 @@ func (f *finishing) Fire() {
 	if p.terminal != nil {
 		p.terminal.deliver(p)
 	}
-	h := p.front
-	for h.prev != nil {
-		h = h.prev
-	}
-	h.prev, n.spareHop = n.spareHop, p.front
+	p.rearmost().prev, n.spareHop = n.spareHop, p.front
 	p.Header, p.Data, p.Size, p.End, p.Damaged = p.Header[:0], p.Data[:0], 0, dslink.EOP, false
 	p.Tag, p.Sink, p.Delay = nil, nil, probe.Split{}
 	p.front, p.terminal, p.hops, p.randomized = nil, nil, 0, false
@@ -125,6 +132,9 @@ func (n *Network) drop(p *Packet, drop Drop, at *losses) {
 	p.inFlight = false
 	n.drops[drop.Reason]++
 	at.lost, at.lastLoss = at.lost+1, drop.Reason
+	if sink, ok := p.Sink.(interface{ Lost(*Packet) }); ok {
+		sink.Lost(p)
+	}
 	for _, fn := range n.onDrop {
 		fn(p, drop)
 	}

@@ -84,7 +84,7 @@ func (t *Terminal) Send(p *Packet) {
 	case p.Size > MaxPacket:
 		world.Fail(fmt.Errorf("%v was given a packet of %d bytes; the most is %d", &t.port, p.Size, MaxPacket))
 	default:
-		p.Sent, p.inFlight = world.Now(), true
+		p.Sent, p.SentHeader, p.inFlight = world.Now(), len(p.Header), true
 		t.net.injected++
 		t.port.out.grant(p, p.Sent)
 	}

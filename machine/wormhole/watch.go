@@ -9,12 +9,9 @@ import (
 
 func (c *channel) track() probe.Track { return probe.Track{Owner: c.from.device, Name: c.name()} }
 
-// Track is the trace row of the terminal's outgoing wire.
-func (t *Terminal) Track() probe.Track {
-	if t.port.out == nil {
-		return probe.Track{Owner: t.port.device, Name: t.port.String()}
-	}
-	return t.port.out.track()
+// Tracks returns the trace rows of the first and last wires that a packet crossed. It is for Tail.
+func (p *Packet) Tracks() (first, last probe.Track) {
+	return p.rearmost().channel.track(), p.front.prev.channel.track()
 }
 
 // reportSpans tells of each wire that a packet held. Only at its end are all the times final.

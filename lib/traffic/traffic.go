@@ -1,0 +1,183 @@
+// Package traffic drives raw packets across a wormhole network, with no
+// processors and no acknowledgements, and measures what the network carries.
+package traffic
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"weft/lib/stats"
+	"weft/machine/sim"
+	"weft/machine/units"
+	"weft/machine/wormhole"
+)
+
+const maxLoad = 1000
+
+// Machine is a network with nodes, which count from 0.
+type Machine interface {
+	Network() *wormhole.Network
+	// Sources is the number of nodes that can take part.
+	Sources() int
+	// RawRoute returns the terminal by which one node reaches another, and header
+	// with the labels appended. The terminal is nil if hardware alone has no route.
+	RawRoute(from, to int, header []byte) (*wormhole.Terminal, []byte)
+}
+
+// Options describe a run.
+type Options struct {
+	Pattern  string     `doc:"Who sends to whom: anyone to anyone else, each to one partner drawn at random, the n-th source to the n-th destination, or uniform with a share for one hot node." enum:"uniform|permutation|pairs|hotspot"`
+	Packet   units.Size `doc:"Payload bytes in each packet." min:"0" max:"268435456"`
+	Load     float64    `doc:"What each source offers, as a share of its link's time, header and end token included; it may pass 1." max:"1000"`
+	Duration units.Time `doc:"How long to measure."`
+	Warmup   units.Time `doc:"How long to send before measuring."`
+	Arrivals string     `doc:"How a source spaces its packets: at random, or evenly from a random start." enum:"poisson|periodic"`
+	Dispatch units.Time `doc:"Time for which a source leaves its wire idle before each packet."`
+	HotShare float64    `doc:"With the hotspot pattern, the share of packets that go to the hot node." min:"0" max:"1"`
+}
+
+// Defaults returns light uniform traffic of the T9000's packets.
+func Defaults() Options {
+	return Options{Pattern: "uniform", Packet: 32, Load: 0.3, Duration: units.Millisecond, Arrivals: "poisson", HotShare: 0.2}
+}
+
+// Nodes says who takes part. By default all do; with pairs, the first half send to the second.
+type Nodes struct {
+	Sources, Destinations []int
+	// Hot lists the hot nodes of the hotspot pattern. By default it is the first destination.
+	Hot []int
+}
+
+// Result is what a run measured. Loads are shares of a source link's time, averaged over the sources.
+type Result struct {
+	// Offered was created, Accepted went onto the wire, and Delivered arrived whole.
+	Offered, Accepted, Delivered float64
+	// Packets arrived whole; Dropped were lost or cut short.
+	Packets, Dropped int64
+	// Throughput is the payload that arrived, at all nodes.
+	Throughput units.Rate
+	// Saturated says that queues at the sources were growing, so that Latency depends on the duration.
+	Saturated bool
+	// Latency runs from a packet's creation, and Transit from its leaving the source, to its tail's arrival.
+	Latency, Transit Summary
+}
+
+// Summary describes times, in seconds.
+type Summary struct{ Mean, P50, P99, Max float64 }
+
+func summarise(h *stats.Histogram) Summary {
+	const second = float64(units.Second)
+	return Summary{h.Mean() / second, h.Quantile(0.5) / second, h.Quantile(0.99) / second, h.Max() / second}
+}
+
+type run struct {
+	Options
+	machine     Machine
+	net         *wormhole.Network
+	world       *sim.World
+	pattern     *pattern
+	sources     []source
+	from, until units.Time
+	over        bool
+	failure     error
+	caller      sim.Waiters
+
+	// These sum the time that packets take on their source's wire, in picoseconds.
+	offered, accepted, delivered float64
+	dropped                      int64
+	latency, transit             stats.Histogram
+}
+
+// Run blocks p, the current process, while the traffic runs. Packets that are
+// in the network when it ends go on their way, and are not in the result.
+func Run(p *sim.Process, m Machine, options Options, nodes Nodes) (Result, error) {
+	if err := options.check(); err != nil {
+		return Result{}, err
+	}
+	r := &run{Options: options, machine: m, net: m.Network(), world: p.World()}
+	r.from = r.world.In(options.Warmup)
+	if r.until = r.from.Add(options.Duration); r.until == units.Never {
+		return Result{}, errors.New("the run would pass the clock's range of 106 days")
+	}
+	var err error
+	if r.pattern, err = newPattern(options, nodes, m.Sources(), r.world.Random("traffic.pattern")); err != nil {
+		return Result{}, err
+	}
+	defer r.stop()
+	r.sources = make([]source, len(r.pattern.Sources))
+	for i := 0; i < len(r.sources) && r.failure == nil; i++ {
+		r.sources[i].start(r, i)
+	}
+	if r.failure == nil {
+		r.caller.Wait(p, sim.Because("the end of a traffic run"), r.until)
+	}
+	if r.failure != nil {
+		return Result{}, r.failure
+	}
+	return r.result(), nil
+}
+
+func (o Options) check() error {
+	switch {
+	case !(o.Load > 0 && o.Load <= maxLoad):
+		return fmt.Errorf("load must be above 0 and at most %d, got %g", maxLoad, o.Load)
+	case o.Packet < 0 || o.Packet > wormhole.MaxPacket:
+		return fmt.Errorf("packet must be from 0 to %d bytes, got %d", wormhole.MaxPacket, o.Packet)
+	case o.Duration <= 0:
+		return errors.New("duration must be above 0")
+	case o.Warmup < 0 || o.Dispatch < 0:
+		return errors.New("warmup and dispatch cannot be negative")
+	case o.Arrivals != "poisson" && o.Arrivals != "periodic":
+		return fmt.Errorf("arrivals must be poisson or periodic, got %q", o.Arrivals)
+	case !(o.HotShare >= 0 && o.HotShare <= 1):
+		return fmt.Errorf("hot_share must be from 0 to 1, got %g", o.HotShare)
+	}
+	return nil
+}
+
+func (r *run) stop() {
+	r.over = true
+	for i := range r.sources {
+		r.world.Cancel(&r.sources[i].event)
+	}
+}
+
+func (r *run) fail(err error) {
+	if r.failure == nil {
+		r.failure = err
+		r.caller.WakeAll()
+	}
+}
+
+func (r *run) measuring() bool { return !r.over && r.world.Now() >= r.from }
+
+func (r *run) result() Result {
+	offered := r.offered
+	for i := range r.sources {
+		offered += r.sources[i].unsent(r.from)
+	}
+	capacity := float64(r.Duration) * float64(len(r.sources))
+	packets := r.latency.Count()
+	return Result{
+		Offered: offered / capacity, Accepted: r.accepted / capacity, Delivered: r.delivered / capacity,
+		Packets: packets, Dropped: r.dropped, Saturated: r.saturated(),
+		Throughput: units.Rate(float64(packets) * float64(r.Packet) / r.Duration.Seconds()),
+		Latency:    summarise(&r.latency), Transit: summarise(&r.transit),
+	}
+}
+
+// saturated compares the queues at the sources with what chance alone leaves:
+// one that is served just as fast as it fills holds about the square root of its arrivals.
+func (r *run) saturated() bool {
+	var queued, byChance float64
+	for i := range r.sources {
+		s := &r.sources[i]
+		queue, chance := s.unsent(0)/s.wire, math.Sqrt(r.Load*float64(r.Warmup+r.Duration)/s.wire)
+		if queue > 4*chance+10 {
+			return true
+		}
+		queued, byChance = queued+queue, byChance+max(2, 0.75*chance)
+	}
+	return queued > byChance || r.Load > 1 && r.accepted < 0.99*r.Load*float64(r.Duration)*float64(len(r.sources))
+}
