@@ -1,0 +1,154 @@
+package lua51
+
+import (
+	lua "github.com/yuin/gopher-lua"
+)
+
+// arrayLimit is the first whole key that a table keeps in its map. Setting a smaller one fills an
+// array up to it, so gopher-lua's own limit lets one assignment take a gigabyte.
+const arrayLimit = 1 << 23
+
+func init() { lua.MaxArrayIndex = arrayLimit } // the dependency offers no setting for one state
+
+// Len is Lua's # operator. Unlike LTable.Len, it counts lists of more than 8,388,607 items.
+func Len(t *lua.LTable) int {
+	p := partsOf(t)
+	n := len(p.array)
+	for n > 0 && p.array[n-1] == lua.LNil {
+		n--
+	}
+	p.array = p.array[:n] // so that no later call scans the same empty slots
+	if n < arrayLimit-1 {
+		return n
+	}
+	step := 1
+	for At(t, n+step) != lua.LNil {
+		n, step = n+step, step*2
+	}
+	for ; step > 0; step /= 2 {
+		if At(t, n+step) != lua.LNil {
+			n += step
+		}
+	}
+	return n
+}
+
+// At is t[i] with no metamethod. Unlike LTable.RawGetInt, it finds any whole key.
+func At(t *lua.LTable, i int) lua.LValue {
+	if i > 0 && i < arrayLimit {
+		return t.RawGetInt(i)
+	}
+	return t.RawGetH(lua.LNumber(i))
+}
+
+// note is a key that no script can make. Under such keys, a table's map of positions holds what
+// is needed to drop deleted keys without disturbing a traversal that has paused on one of them.
+type note struct {
+	kind noteKind
+	key  lua.LValue
+}
+
+type noteKind uint8
+
+const (
+	noteFirst   noteKind = iota // the position before which every key was dropped
+	noteSettled                 // the number of keys after the last compaction
+	noteSequel                  // the position at which to go on from a dropped key
+)
+
+func (note) String() string       { return "note" }
+func (note) Type() lua.LValueType { return lua.LTUserData }
+
+// next is Lua's next: the array in order, then the other keys in order of insertion.
+func next(t *lua.LTable, key lua.LValue) (lua.LValue, lua.LValue) {
+	p := partsOf(t)
+	index, inArray := 0, key == lua.LNil
+	if x, ok := key.(lua.LNumber); ok && x >= 1 && x < arrayLimit && x == lua.LNumber(int(x)) {
+		index, inArray = int(x), true
+	}
+	if inArray {
+		for ; index < len(p.array); index++ {
+			if v := p.array[index]; v != lua.LNil {
+				return lua.LNumber(index + 1), v
+			}
+		}
+		return p.firstKey(t)
+	}
+	position, ok := p.positions[key]
+	if position++; !ok {
+		if position, ok = p.positions[note{noteSequel, key}]; !ok {
+			return p.firstKey(t) // it was dropped from the front
+		}
+	}
+	for _, key := range p.keys[position:] {
+		if v := t.RawGetH(key); v != lua.LNil {
+			return key, v
+		}
+	}
+	return lua.LNil, lua.LNil
+}
+
+// firstKey returns the first entry of the maps, and drops the deleted keys before it.
+func (p *tableParts) firstKey(t *lua.LTable) (key, value lua.LValue) {
+	if len(p.keys) == 0 {
+		return lua.LNil, lua.LNil
+	}
+	if v := t.RawGetH(p.keys[0]); v != lua.LNil {
+		return p.keys[0], v
+	}
+	p.compact()
+	first := p.positions[note{kind: noteFirst}]
+	key, value = lua.LNil, lua.LNil
+	for ; first < len(p.keys); first++ {
+		if value = t.RawGetH(p.keys[first]); value != lua.LNil {
+			key = p.keys[first]
+			break
+		}
+		delete(p.positions, p.keys[first])
+		p.keys[first] = note{}
+	}
+	p.positions[note{kind: noteFirst}] = first
+	return key, value
+}
+
+// compact drops the deleted keys once they outnumber the others.
+func (p *tableParts) compact() {
+	const slack = 32
+	live := len(p.byValue) + len(p.byString)
+	if len(p.keys) <= 2*live+slack {
+		return
+	}
+	keys, positions := make([]lua.LValue, 0, live), make(map[lua.LValue]int, len(p.keys))
+	moved := make([]int, len(p.keys)+1)
+	for i, key := range p.keys {
+		moved[i] = len(keys)
+		if p.holds(key) {
+			positions[key] = len(keys)
+			keys = append(keys, key)
+		} else if _, dropped := key.(note); !dropped {
+			positions[note{noteSequel, key}] = len(keys)
+		}
+	}
+	moved[len(p.keys)] = len(keys)
+	// Lua lets no traversal outlast the insertion of a key, so older notes matter only if there was none.
+	if p.positions[note{kind: noteSettled}] == len(p.keys) {
+		for key, position := range p.positions {
+			if n, ok := key.(note); ok && n.kind == noteSequel {
+				if _, newer := positions[key]; !newer {
+					positions[key] = moved[position]
+				}
+			}
+		}
+	}
+	positions[note{kind: noteSettled}] = len(keys)
+	p.keys, p.positions = keys, positions
+}
+
+func (p *tableParts) holds(key lua.LValue) (ok bool) {
+	if s, isString := key.(lua.LString); isString {
+		_, ok = p.byString[string(s)]
+	} else {
+		_, ok = p.byValue[key]
+	}
+	return ok
+}

@@ -1,0 +1,193 @@
+package lua51
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+// Error is a Lua error that nothing in the script caught.
+type Error struct {
+	Value     lua.LValue // what was raised
+	Message   string
+	Traceback string // begins "stack traceback:"
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Exit is the error with which os.exit aborts a fiber.
+type Exit struct{ Code int }
+
+func (e *Exit) Error() string { return fmt.Sprintf("the script called os.exit(%d)", e.Code) }
+
+// failure is an error on its way up the Go stack.
+type failure struct {
+	value     lua.LValue
+	abort     error   // if set, no script may catch it
+	thread    *thread // where it was raised
+	traceback string  // if set, it replaces that of the thread
+}
+
+// Raise raises err as a Lua error that scripts can catch. An *Error keeps its value and traceback;
+// any other error becomes its text, with no position added. An error from Fiber.Call that came from
+// an abort of the same fiber stays an abort.
+func (vm *VM) Raise(L *lua.LState, err error) {
+	if t := vm.threadOf(L); t != nil && t.fiber.aborted != nil && errors.Is(err, t.fiber.aborted) {
+		vm.Abort(L, err)
+	}
+	if e, ok := err.(*Error); ok && e.Value != nil { //nolint:errorlint // a wrapped error has more to say than its value
+		vm.throw(L, &failure{value: e.Value, traceback: e.Traceback})
+	}
+	vm.throw(L, &failure{value: lua.LString(err.Error())})
+}
+
+// Abort unwinds the running fiber past every pcall, xpcall and coroutine, up to Fiber.Call.
+func (vm *VM) Abort(L *lua.LState, err error) { vm.throw(L, &failure{abort: err}) }
+
+func (vm *VM) throw(L *lua.LState, f *failure) {
+	t := vm.threadOf(L)
+	if t == nil {
+		panic(f)
+	}
+	t.pending = f
+	t.L.Error(lua.LNil, 0) // closes the thread's upvalues, then calls unwind
+}
+
+// fail raises a message with the position of the innermost Lua code.
+func (vm *VM) fail(L *lua.LState, format string, args ...any) {
+	vm.throw(L, &failure{value: lua.LString(vm.threadOf(L).position() + fmt.Sprintf(format, args...))})
+}
+
+// unwind is every thread's Panic hook. The error value is on top of the stack.
+func unwind(L *lua.LState) {
+	t := L.Context().(*thread)
+	f := t.pending
+	t.pending = nil
+	if f == nil {
+		f = &failure{value: L.Get(-1)}
+		if message, ok := f.value.(lua.LString); ok {
+			f.value = lua.LString(t.reword(string(message)))
+		}
+	}
+	panic(f)
+}
+
+// recovered turns the value of a Go panic into a failure.
+func (t *thread) recovered(cause any) *failure {
+	var f *failure
+	switch cause := cause.(type) {
+	case *failure:
+		f = cause
+	case *lua.ApiError: // raised on the root state
+		f = &failure{value: cause.Object}
+	case error, string:
+		message := fmt.Sprint("internal error: ", cause)
+		if cause == "lua callstack overflow" {
+			message = "stack overflow"
+		}
+		f = &failure{value: lua.LString(t.position() + message)}
+	default:
+		panic(cause)
+	}
+	if f.thread == nil {
+		f.thread = t
+	}
+	if f.abort != nil {
+		t.fiber.aborted = f.abort
+	}
+	return f
+}
+
+func (vm *VM) export(f *failure) error {
+	if f.abort != nil {
+		return f.abort
+	}
+	if f.traceback == "" {
+		f.traceback = f.thread.traceback(0)
+	}
+	return &Error{Value: f.value, Message: vm.errorMessage(f.thread.fiber, f.value), Traceback: f.traceback}
+}
+
+func (vm *VM) errorMessage(fiber *Fiber, value lua.LValue) string {
+	if text, ok := asString(value); ok {
+		return text
+	}
+	if method := vm.metamethod(value, "__tostring"); method != lua.LNil {
+		t := vm.newThread(smallStack)
+		push(t.L, method, value)
+		if fiber.run(t, nil) == nil {
+			if text, ok := asString(t.L.Get(1)); ok {
+				return text
+			}
+		}
+	}
+	return fmt.Sprintf("(error object is a %s value)", value.Type())
+}
+
+// raiseValue is Lua's error function.
+func (vm *VM) raiseValue(L *lua.LState) int {
+	value, level := L.Get(1), vm.optInt(L, 2, 1)
+	if text, ok := asString(value); ok && level > 0 {
+		if frame, _ := vm.threadOf(L).level(level); frame != nil && !frame.fn.IsG {
+			text = frame.where() + ": " + text
+		}
+		value = lua.LString(text)
+	}
+	vm.throw(L, &failure{value: value})
+	return 0
+}
+
+// reword gives the interpreter's own messages the wording of PUC Lua, which names the variable at fault.
+func (t *thread) reword(message string) string {
+	frame := innermost(t.L)
+	if frame == nil {
+		if strings.HasSuffix(message, "non-function object") {
+			return "attempt to call a " + t.L.Get(1).Type().String() + " value"
+		}
+		return message
+	}
+	if frame.fn.IsG {
+		if frame.parent == nil && strings.HasPrefix(message, " ") { // it found no Lua line on this thread
+			return t.position() + message[1:]
+		}
+		return message
+	}
+	message = strings.TrimPrefix(message, frame.where()+": ")
+	return t.position() + t.vm.rewordInstruction(t.L, frame, message)
+}
+
+func (vm *VM) rewordInstruction(L *lua.LState, frame *frame, message string) string {
+	words := strings.Fields(message)
+	switch {
+	case strings.HasPrefix(message, "attempt to index a non-table object("):
+		kind, _, _ := strings.Cut(strings.TrimPrefix(words[5], "object("), ")")
+		return attempt("index", frame.operand(0), kind)
+	case message == "attempt to call a non-function object":
+		return attempt("call", frame.operand(0), frame.callee(L).Type().String())
+	case strings.HasPrefix(message, "cannot perform "): // add operation between nil and number
+		if words[5] != "number" {
+			return attempt(arithmetic, frame.operand(0), words[5])
+		}
+		return attempt(arithmetic, frame.operand(1), words[7])
+	case message == "__unm undefined":
+		return attempt(arithmetic, frame.operand(0), frame.negated(L).Type().String())
+	case strings.HasPrefix(message, "attempt to compare ") && words[3] == words[5]:
+		return "attempt to compare two " + words[3] + " values"
+	case strings.HasPrefix(message, "too many recursions in "):
+		return "loop in " + words[4]
+	case message == "registry overflow":
+		return "stack overflow"
+	}
+	return message
+}
+
+const arithmetic = "perform arithmetic on"
+
+func attempt(action, variable, kind string) string {
+	if variable == "" {
+		return fmt.Sprintf("attempt to %s a %s value", action, kind)
+	}
+	return fmt.Sprintf("attempt to %s %s (a %s value)", action, variable, kind)
+}

@@ -1,0 +1,242 @@
+package lua51
+
+import (
+	"context"
+	"time"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+// A Lua thread pays a byte in advance for each level of calls that it allows, so there are two sizes.
+type stackKind int
+
+const (
+	smallStack stackKind = iota
+	largeStack
+	stackKinds
+)
+
+const (
+	smallDepth  = 1016
+	largeDepth  = 20000
+	maxRegistry = 1 << 21 // values on one thread's stack
+	maxNesting  = 200     // protected calls and coroutines inside each other
+	maxFrames   = 2 * largeDepth
+	maxIdle     = 1024
+)
+
+// Fiber is the Lua side of one simulated process. It may block inside any Go function.
+type Fiber struct {
+	vm      *VM
+	kind    stackKind
+	top     *thread // the innermost running thread
+	aborted error   // why it is unwinding
+}
+
+// NewFiber returns a fiber that takes little memory and allows about 1,000 nested calls.
+func (vm *VM) NewFiber() *Fiber { return &Fiber{vm: vm} }
+
+// NewMainFiber returns a fiber for a script's main chunk, which allows 20,000 nested calls.
+func (vm *VM) NewMainFiber() *Fiber { return &Fiber{vm: vm, kind: largeStack} }
+
+// Call calls fn in protected mode. A Go function that runs on this fiber may call it again.
+// The error is an *Error, or the very error given to Abort or Interrupt.
+//
+// A Go panic whose value is neither an error nor a string passes through.
+func (f *Fiber) Call(fn lua.LValue, args ...lua.LValue) ([]lua.LValue, error) {
+	if f.top == nil {
+		f.aborted = nil
+	}
+	t := f.vm.acquire(f.kind)
+	t.L.Push(fn)
+	for _, arg := range args {
+		t.L.Push(arg)
+	}
+	if failure := f.run(t, nil); failure != nil {
+		return nil, f.vm.export(failure)
+	}
+	var results []lua.LValue
+	if n := t.L.GetTop(); n > 0 {
+		results = make([]lua.LValue, n)
+		for i := range results {
+			results[i] = t.L.Get(i + 1)
+		}
+	}
+	f.vm.release(t, f.kind)
+	return results, nil
+}
+
+// run makes t the innermost thread and calls body, or else the function at the bottom of t's stack.
+// A thread that fails keeps its stack, for tracebacks, and is never used again.
+func (f *Fiber) run(t *thread, body func()) (failed *failure) {
+	outer, previous := f.top, f.vm.current
+	t.fiber, t.parent, t.nesting, t.frames = f, outer, 0, 0
+	if outer != nil {
+		t.nesting, t.frames = outer.nesting+1, outer.frames+depthOf(outer.L)
+	}
+	f.top, f.vm.current = t, f
+	defer func() {
+		f.top, f.vm.current = outer, previous
+		if cause := recover(); cause != nil {
+			failed = t.recovered(cause)
+		}
+	}()
+	switch {
+	case t.tooDeep():
+		return &failure{thread: t, value: lua.LString(t.position() + "stack overflow")}
+	case body != nil:
+		body()
+	default:
+		t.L.Call(t.L.GetTop()-1, lua.MultRet)
+	}
+	return nil
+}
+
+// thread is a Lua thread. Every protected call has its own, because gopher-lua cuts all the
+// closures of a thread off from their variables when it raises an error there.
+//
+// It is also that Lua thread's context, which the interpreter consults before each instruction.
+type thread struct {
+	vm        *VM
+	L         *lua.LState
+	fiber     *Fiber
+	parent    *thread
+	nesting   int
+	frames    int      // on the threads outside this one
+	handling  bool     // it runs an error handler, which may go a little deeper than other code
+	pending   *failure // what the error being raised stands for
+	coroutine *coroutine
+}
+
+func (t *thread) tooDeep() bool {
+	if t.handling {
+		return t.nesting > maxNesting+10
+	}
+	return t.nesting > maxNesting || t.frames > maxFrames
+}
+
+func (t *thread) Deadline() (time.Time, bool) { return time.Time{}, false }
+func (t *thread) Value(any) any               { return nil }
+
+func (t *thread) Done() <-chan struct{} {
+	if t.vm.interrupt.Load() != nil {
+		return t.vm.stopped
+	}
+	return nil
+}
+
+// Err is called just before the interpreter raises an error because Done was ready.
+func (t *thread) Err() error {
+	t.pending = &failure{abort: context.Canceled}
+	if err := t.vm.interrupt.Load(); err != nil {
+		t.pending.abort = *err
+	}
+	return context.Canceled
+}
+
+// threadOf returns the thread that L belongs to, or for the root state the running one, if any.
+func (vm *VM) threadOf(L *lua.LState) *thread {
+	if t, ok := L.Context().(*thread); ok {
+		return t
+	}
+	if vm.current != nil {
+		return vm.current.top
+	}
+	return nil
+}
+
+func (vm *VM) acquire(kind stackKind) *thread {
+	if idle := vm.idle[kind]; len(idle) > 0 {
+		t := idle[len(idle)-1]
+		idle[len(idle)-1], vm.idle[kind] = nil, idle[:len(idle)-1]
+		return t
+	}
+	return vm.newThread(kind)
+}
+
+func (vm *VM) newThread(kind stackKind) *thread {
+	vm.L.Options = lua.Options{ // NewThread copies them
+		MinimizeStackMemory: true, CallStackSize: smallDepth,
+		RegistrySize: 32, RegistryGrowStep: 32, RegistryMaxSize: maxRegistry,
+	}
+	if kind == largeStack {
+		vm.L.Options.CallStackSize, vm.L.Options.RegistryGrowStep = largeDepth, 2048
+	}
+	t := &thread{vm: vm}
+	t.L, _ = vm.L.NewThread()
+	t.L.SetContext(t)
+	t.L.Panic = unwind
+	return t
+}
+
+func (vm *VM) release(t *thread, kind stackKind) {
+	if len(vm.idle[kind]) < maxIdle {
+		t.L.SetTop(0)
+		t.fiber, t.parent, t.handling = nil, nil, false
+		vm.idle[kind] = append(vm.idle[kind], t)
+	}
+}
+
+// pcall and xpcall move the call to a thread of its own.
+func (vm *VM) pcall(L *lua.LState) int {
+	vm.checkAny(L, 1)
+	return vm.protect(L, nil)
+}
+
+func (vm *VM) xpcall(L *lua.LState) int {
+	handler := vm.checkAny(L, 2)
+	L.SetTop(1)
+	return vm.protect(L, handler)
+}
+
+func (vm *VM) protect(L *lua.LState, handler lua.LValue) int {
+	fiber := vm.threadOf(L).fiber
+	t := vm.acquire(fiber.kind)
+	move(L, t.L, L.GetTop())
+	failed := fiber.run(t, nil)
+	vm.current = fiber
+	if failed == nil {
+		L.Push(lua.LTrue)
+		move(t.L, L, t.L.GetTop())
+		vm.release(t, fiber.kind)
+		return L.GetTop()
+	}
+	if failed.abort == nil && handler != nil {
+		failed = fiber.handle(failed, handler)
+	}
+	if failed.abort != nil {
+		vm.throw(L, failed)
+	}
+	return push(L, lua.LFalse, failed.value)
+}
+
+// handle runs an xpcall handler on top of the stack that failed.
+func (f *Fiber) handle(failed *failure, handler lua.LValue) *failure {
+	outer := f.top
+	defer func() { f.top = outer }()
+	f.top = failed.thread
+	t := f.vm.acquire(f.kind)
+	t.handling = true
+	push(t.L, handler, failed.value)
+	if again := f.run(t, nil); again != nil {
+		again.value = lua.LString("error in error handling")
+		return again
+	}
+	defer f.vm.release(t, f.kind)
+	return &failure{value: t.L.Get(1)}
+}
+
+// move passes the top n values from one thread to another.
+func move(from, to *lua.LState, n int) {
+	makeRoom(to, n)
+	from.XMoveTo(to, n)
+}
+
+// makeRoom grows a stack in one step; many pushes would grow it in quadratic time.
+func makeRoom(L *lua.LState, n int) {
+	if n > 32 {
+		top := L.GetTop()
+		L.SetTop(top + n)
+		L.SetTop(top)
+	}
+}

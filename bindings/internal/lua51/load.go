@@ -1,0 +1,96 @@
+package lua51
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+	"github.com/yuin/gopher-lua/parse"
+
+	"weft/bindings/internal/lua51/codegen"
+)
+
+// SyntaxError is source that cannot be compiled.
+type SyntaxError struct {
+	Chunk      string
+	Line       int
+	Message    string
+	Incomplete bool // more lines could make it valid
+}
+
+func (e *SyntaxError) Error() string { return fmt.Sprintf("%s:%d: %s", e.Chunk, e.Line, e.Message) }
+
+// Load compiles source into a function. Messages call it chunkName. The error is a *SyntaxError.
+func (vm *VM) Load(source, chunkName string) (*lua.LFunction, error) {
+	if strings.HasPrefix(source, "\xff\xfe") || strings.HasPrefix(source, "\xfe\xff") {
+		return nil, &SyntaxError{Chunk: chunkName, Line: 1, Message: "the file is UTF-16; save it as UTF-8"}
+	}
+	source = prepare(source)
+	// Without a final newline, an unfinished quoted string would look like an incomplete chunk.
+	chunk, err := parse.Parse(strings.NewReader(source+"\n"), chunkName)
+	if err != nil {
+		return nil, parseError(err, source, chunkName)
+	}
+	proto, err := codegen.Compile(chunk, chunkName, &vm.operators)
+	if mistake, ok := errors.AsType[*codegen.Error](err); ok {
+		return nil, &SyntaxError{Chunk: chunkName, Line: mistake.Line, Message: mistake.Message}
+	}
+	return vm.L.NewFunctionFromProto(proto), nil
+}
+
+// prepare removes what Lua allows and the parser does not: a byte-order mark, a first line that
+// begins with #, form feeds, and short comments that begin like a long one, as in --[== title.
+func prepare(source string) string {
+	source = strings.TrimPrefix(source, "\ufeff")
+	if strings.HasPrefix(source, "#!") || strings.HasPrefix(source, "# ") {
+		source = "--" + source
+	}
+	if !strings.ContainsAny(source, "\f\v") && !strings.Contains(source, "--[=") {
+		return source
+	}
+	token := regexp.MustCompile(`(?s)(?:--)?\[=*\[|--[^\r\n]*|"(?:\\\r\n|\\.|[^"\\])*"|'(?:\\\r\n|\\.|[^'\\])*'|[\f\v]`)
+	clean := []byte(source)
+	for at := 0; ; {
+		span := token.FindStringIndex(source[at:])
+		if span == nil {
+			return string(clean)
+		}
+		start, text := at+span[0], source[at+span[0]:at+span[1]]
+		at += span[1]
+		bracket := strings.TrimPrefix(text, "--")
+		switch level := len(bracket) - 2; {
+		case level >= 0 && bracket == "["+strings.Repeat("=", level)+"[":
+			at += max(strings.Index(source[at:], "]"+strings.Repeat("=", level)+"]"), 0)
+		case strings.HasPrefix(text, "--["):
+			clean[start+2] = ' '
+		case len(text) == 1:
+			clean[start] = ' '
+		}
+	}
+}
+
+func parseError(err error, source, chunkName string) *SyntaxError {
+	cause, ok := errors.AsType[*parse.Error](err)
+	if !ok {
+		return &SyntaxError{Chunk: chunkName, Line: 1, Message: err.Error()}
+	}
+	e := &SyntaxError{Chunk: chunkName, Line: cause.Pos.Line}
+	message, near := strings.ToLower(cause.Message), cause.Token
+	if message == "parse error" {
+		message = "syntax error"
+	}
+	if message == "unterminated string" && e.Line > 1 {
+		e.Line-- // the scanner has passed the end of the line
+	}
+	if cause.Pos.Line == parse.EOF {
+		e.Line, e.Incomplete, near = 1+strings.Count(strings.TrimRight(source, "\r\n"), "\n"), true, "<eof>"
+	}
+	const longest = 40
+	if len(near) > longest {
+		near = near[:longest] + "..."
+	}
+	e.Message = fmt.Sprintf("%s near '%s'", message, strings.ToValidUTF8(near, "?"))
+	return e
+}

@@ -1,0 +1,151 @@
+package lua51
+
+import (
+	"fmt"
+	"iter"
+	"sort"
+	"strconv"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"weft/bindings/internal/lua51/codegen"
+)
+
+// Where returns "file:line" of the fiber's innermost Lua code, or "" if there is none.
+func (f *Fiber) Where() string { return f.top.where() }
+
+// Traceback lists the fiber's active calls, innermost first.
+func (f *Fiber) Traceback() string { return f.top.traceback(0) }
+
+// calls walks the visible frames of t and of the threads outside it. t may be nil.
+func (t *thread) calls() iter.Seq2[*frame, *thread] {
+	return func(yield func(*frame, *thread) bool) {
+		for owner := t; owner != nil; owner = owner.parent {
+			for f := innermost(owner.L); f != nil; f = f.parent {
+				if !owner.vm.hidden[f.fn] && !yield(f, owner) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// level finds a frame by Lua's numbering: 0 is the running function, and each call that a tail call
+// replaced counts as a level with no frame. The thread is nil past the end of the stack.
+func (t *thread) level(n int) (*frame, *thread) {
+	for f, owner := range t.calls() {
+		if n == 0 {
+			return f, owner
+		}
+		if n -= 1 + f.tailCalls; n < 0 {
+			return nil, owner
+		}
+	}
+	return nil, nil
+}
+
+func (t *thread) where() string {
+	for f := range t.calls() {
+		if !f.fn.IsG {
+			return f.where()
+		}
+	}
+	return ""
+}
+
+// position is the prefix of an error message.
+func (t *thread) position() string {
+	if where := t.where(); where != "" {
+		return where + ": "
+	}
+	return ""
+}
+
+func (t *thread) traceback(skip int) string {
+	const head, tail = 12, 10
+	var frames []*frame
+	for f := range t.calls() {
+		frames = append(frames, f)
+	}
+	frames = frames[min(max(skip, 0), len(frames)):]
+	var b strings.Builder
+	b.WriteString("stack traceback:")
+	for i, f := range frames {
+		switch {
+		case i < head || i >= len(frames)-tail:
+			b.WriteString("\n\t" + t.vm.describeCall(f))
+		case i == head:
+			b.WriteString("\n\t...")
+		}
+	}
+	return b.String()
+}
+
+func (vm *VM) describeCall(f *frame) string {
+	_, name := vm.callName(f)
+	switch {
+	case f.fn.IsG && name == "":
+		return "[Go]: ?"
+	case f.fn.IsG:
+		return "[Go]: in function '" + name + "'"
+	case name != "":
+		return f.where() + ": in function '" + name + "'"
+	case f.fn.Proto.LineDefined == 0:
+		return f.where() + ": in main chunk"
+	}
+	text := fmt.Sprintf("%s: in function <%s:%d>", f.where(), f.fn.Proto.SourceName, f.fn.Proto.LineDefined)
+	if f.tailCalls > 0 {
+		text += "\n\t(tail call): ?"
+	}
+	return text
+}
+
+// callName says how the caller named a frame's function, as in "method", "send".
+func (vm *VM) callName(f *frame) (kind, name string) {
+	if f == nil || f.tailCalls > 0 || f.parent == nil || !f.parent.calling() || vm.hidden[f.parent.fn] {
+		return "", ""
+	}
+	kind, name, _ = strings.Cut(f.parent.operand(0), " ")
+	return kind, strings.Trim(name, "'")
+}
+
+func (f *frame) line() int { return f.fn.Proto.DbgSourcePositions[max(f.pc-1, 0)] }
+
+func (f *frame) where() string { return f.fn.Proto.SourceName + ":" + strconv.Itoa(f.line()) }
+
+func (f *frame) instruction() uint32 { return f.fn.Proto.Code[max(f.pc-1, 0)] }
+
+// calling reports whether f is Lua code in an ordinary call, as opposed to a metamethod or an iterator.
+func (f *frame) calling() bool {
+	if f.fn.IsG {
+		return false
+	}
+	op := codegen.Opcode(f.instruction())
+	return op == lua.OP_CALL || op == lua.OP_TAILCALL
+}
+
+// operand describes an operand of the instruction that f is running, as in "local 'x'".
+func (f *frame) operand(n int) string {
+	if f == nil || f.fn.IsG {
+		return ""
+	}
+	names, pc := f.fn.Proto.DbgCalls, f.pc-1
+	i := n + sort.Search(len(names), func(i int) bool { return names[i].Pc >= pc })
+	if i < len(names) && names[i].Pc == pc {
+		return names[i].Name
+	}
+	return ""
+}
+
+// callee and negated read the operand of the innermost frame's instruction.
+func (f *frame) callee(L *lua.LState) lua.LValue { return L.Get(codegen.Target(f.instruction()) + 1) }
+
+func (f *frame) negated(L *lua.LState) lua.LValue { return L.Get(int(f.instruction()&0xff) + 1) }
+
+func depthOf(L *lua.LState) int {
+	if f := innermost(L); f != nil {
+		return f.index + 1
+	}
+	return 0
+}

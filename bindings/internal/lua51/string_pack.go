@@ -1,0 +1,89 @@
+package lua51
+
+import (
+	lua "github.com/yuin/gopher-lua"
+
+	"weft/bindings/internal/lua51/pack"
+)
+
+// blame raises err, if there is one, against argument n.
+func (vm *VM) blame(L *lua.LState, n int, err error) {
+	if err != nil {
+		vm.badArgument(L, n, err.Error())
+	}
+}
+
+func (vm *VM) nextItem(L *lua.LState, format *pack.Format) pack.Item {
+	item, err := format.Next()
+	vm.blame(L, 1, err)
+	return item
+}
+
+func (vm *VM) stringPack(L *lua.LState) int {
+	var data []byte
+	n := 1
+	for format := pack.NewFormat(vm.checkString(L, 1)); format.More(); {
+		item := vm.nextItem(L, format)
+		vm.checkSize(L, len(data)+item.Size)
+		data = append(data, make([]byte, item.Gap(len(data)))...)
+		if item.Kind == pack.Padding {
+			data = append(data, make([]byte, item.Size)...)
+			continue
+		}
+		var err error
+		if n++; item.IsNumber() {
+			data, err = item.AppendNumber(data, vm.checkNumber(L, n))
+		} else {
+			text := vm.checkString(L, n)
+			vm.checkSize(L, len(data)+len(text))
+			data, err = item.AppendString(data, text)
+		}
+		vm.blame(L, n, err)
+	}
+	return push(L, lua.LString(data))
+}
+
+func (vm *VM) stringPackSize(L *lua.LState) int {
+	size := 0
+	for format := pack.NewFormat(vm.checkString(L, 1)); format.More(); {
+		item := vm.nextItem(L, format)
+		if item.Kind == pack.Counted || item.Kind == pack.Terminated {
+			vm.badArgument(L, 1, "variable-length format")
+		}
+		if size += item.Gap(size) + item.Size; size > maxString {
+			vm.badArgument(L, 1, "format result too large")
+		}
+	}
+	return push(L, lua.LNumber(size))
+}
+
+func (vm *VM) stringUnpack(L *lua.LState) int {
+	format, data := pack.NewFormat(vm.checkString(L, 1)), vm.checkString(L, 2)
+	at := fromStart(vm.optInt(L, 3, 1), len(data)) - 1
+	if at < 0 || at > len(data) {
+		vm.badArgument(L, 3, "initial position out of string")
+	}
+	values := make([]lua.LValue, 0, 8)
+	for format.More() {
+		item := vm.nextItem(L, format)
+		if at += item.Gap(at); at+item.Size > len(data) {
+			vm.blame(L, 2, pack.ErrShort)
+		}
+		if len(values) == maxResults {
+			vm.fail(L, "too many results to unpack")
+		}
+		used := item.Size
+		if item.IsNumber() {
+			x, err := item.ReadNumber(data[at:])
+			vm.blame(L, 2, err)
+			values = append(values, lua.LNumber(x))
+		} else if item.Kind != pack.Padding {
+			text, width, err := item.ReadString(data[at:])
+			vm.blame(L, 2, err)
+			values, used = append(values, piece(text, data)), width
+		}
+		at += used
+	}
+	makeRoom(L, len(values))
+	return push(L, append(values, lua.LNumber(at+1))...)
+}
