@@ -25,7 +25,11 @@ type Limits struct {
 }
 
 // LimitError ends a run that reached a limit.
-type LimitError struct{ Report string }
+type LimitError struct {
+	Report string
+	// Final says that the world can never go on.
+	Final bool
+}
 
 func (e *LimitError) Error() string { return e.Report }
 
@@ -43,7 +47,7 @@ func (w *World) SetLimits(limits Limits) {
 
 func (w *World) reachMaxTime() {
 	w.advance(w.limits.MaxTime)
-	w.Fail(&LimitError{fmt.Sprintf("limit reached: %v of simulated time%s", w.now, w.Status())})
+	w.Fail(&LimitError{Report: fmt.Sprintf("limit reached: %v of simulated time%s", w.now, w.Status()), Final: true})
 }
 
 // spinning notes who runs as the limit nears, and fails the run when it is reached.
@@ -65,6 +69,6 @@ func (w *World) spinning(next *Event) bool {
 	}
 	w.writeNotes(&report)
 	w.instantStart = w.events
-	w.Fail(&LimitError{report.String()})
+	w.Fail(&LimitError{Report: report.String()})
 	return true
 }

@@ -113,7 +113,7 @@ func (e *ProcessError) Unwrap() error { return e.Err }
 // Spawn starts a process at the present instant. An error from body stops the run.
 func (w *World) Spawn(options Options, body func(*Process) error) *Process {
 	if len(w.processes) >= maxProcesses {
-		panic(Unwind{&LimitError{fmt.Sprintf("limit reached: %d processes at once", maxProcesses)}})
+		panic(Unwind{&LimitError{Report: fmt.Sprintf("limit reached: %d processes at once", maxProcesses)}})
 	}
 	w.spawned++
 	p := &Process{
