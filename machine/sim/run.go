@@ -117,6 +117,9 @@ func (w *World) skipTo(at Time) bool {
 	return true
 }
 
+// Running reports whether the world is in a run.
+func (w *World) Running() bool { return w.running }
+
 // Stop ends the run, with the outcome Stopped, once the present event is over.
 func (w *World) Stop() { w.stopped = true }
 

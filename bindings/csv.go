@@ -1,0 +1,108 @@
+package bindings
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"weft/bindings/internal/api"
+	"weft/lib/files"
+	"weft/lib/table"
+)
+
+type csvOptions struct {
+	Columns map[string]csvColumn `type:"table<string, string|table>" doc:"The columns that must be there, each \"number\", \"integer\", \"string\" or {type =, optional =, min =, max =}."`
+	Decimal string               `enum:".|," doc:"The decimal mark, where the file leaves it in doubt."`
+}
+
+type csvColumn struct {
+	spec struct {
+		Type     string `enum:"number|integer|string"`
+		Optional bool
+		Min, Max *float64
+	}
+}
+
+// DecodeLua takes a bare type as well as a table.
+func (c *csvColumn) DecodeLua(r *api.Runtime, value lua.LValue) error {
+	if kind, bare := value.(lua.LString); bare {
+		c.spec.Type = string(kind)
+		return api.OneOf(c.spec.Type, []string{"number", "integer", "string"})
+	}
+	return r.Decode(value, &c.spec)
+}
+
+func (s *Session) csvModule() api.Module {
+	return api.Module{
+		Name: "csv",
+		Doc: "Tables in files, as people save them: commas, semicolons or tabs, decimal commas, a title above the header, " +
+			"empty rows, UTF-8 or UTF-16. Headings become snake_case keys. A bad cell is an error with its file, line and column.",
+		Funcs: []api.Func{
+			{
+				Name: "read", Sig: "(path: string, options?: table): table[], integer[]", Options: csvOptions{},
+				Doc: "Reads a file. Returns its rows as records, and the line number of each.",
+				Call: func(c api.Call) int {
+					text, err := files.ReadText(s.config.FS, c.String(1))
+					c.Check(err)
+					return s.readCSV(c, c.String(1), text)
+				},
+			},
+			{
+				Name: "write", Sig: "(path: string, rows: table[])",
+				Doc: "Writes records to a file, whole or not at all. Text that a spreadsheet would run as a formula gets an apostrophe.",
+				Call: func(c api.Call) int {
+					path, rows := c.String(1), s.rowsArg(c, 2)
+					c.Check(files.Write(s.config.FS, path, func(w io.Writer) error { return rows.Write(w, table.CSV) }))
+					return 0
+				},
+			},
+			{
+				Name: "decode", Sig: "(text: string, options?: table): table[], integer[]", Options: csvOptions{}, Doc: "Reads CSV from a string.",
+				Call: func(c api.Call) int { return s.readCSV(c, "text", files.Text([]byte(c.String(1)))) },
+			},
+			{
+				Name: "encode", Sig: "(rows: table[]): string", Doc: "Returns what csv.write would write.",
+				Call: func(c api.Call) int {
+					var text strings.Builder
+					c.Check(s.rowsArg(c, 1).Write(&text, table.CSV))
+					return c.Return(text.String())
+				},
+			},
+		},
+	}
+}
+
+func (s *Session) readCSV(c api.Call, name, text string) int {
+	given := api.Options[csvOptions](c, 2)
+	var options table.ReadOptions
+	if given.Decimal != "" {
+		options.Decimal = given.Decimal[0]
+	}
+	for _, name := range slices.Sorted(maps.Keys(given.Columns)) {
+		spec := given.Columns[name].spec
+		options.Columns = append(options.Columns, table.Column{
+			Name: name, Kind: cmp.Or(table.Kind(spec.Type), table.Number), Optional: spec.Optional, Min: spec.Min, Max: spec.Max,
+		})
+	}
+	sheet, err := table.Read(name, text, options)
+	c.Check(err)
+	return c.Return(s.records(&sheet.Table), sheet.Lines)
+}
+
+// rowsArg decodes argument i as a list of records.
+func (s *Session) rowsArg(c api.Call, i int) *table.Table {
+	rows := &table.Table{}
+	for n, record := range api.Arg[[]*lua.LTable](c, i) {
+		cells, err := s.cells(record)
+		if err != nil {
+			c.CheckArg(i, fmt.Errorf("row %d: %w", n+1, err))
+		}
+		rows.Add(cells...)
+	}
+	return rows
+}

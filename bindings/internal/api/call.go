@@ -1,0 +1,218 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"strconv"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+// Call is one call from Lua. Arguments count from 1; in a method, self is 1.
+// Whatever finds a mistake raises it, with the script's line and the function's name.
+type Call struct {
+	L *lua.LState
+	f *bound
+}
+
+// Runtime is the runtime that the call is in.
+func (c Call) Runtime() *Runtime { return c.f.runtime }
+
+// World is the current world.
+func (c Call) World() *sim.World { return c.f.runtime.world }
+
+// Process is the calling process.
+func (c Call) Process() *sim.Process { return c.f.runtime.world.Current() }
+
+// Given reports whether argument i is not nil.
+func (c Call) Given(i int) bool { return c.L.Get(i) != lua.LNil }
+
+// Rest returns the arguments from i on.
+func (c Call) Rest(i int) []lua.LValue {
+	var rest []lua.LValue
+	for ; i <= c.L.GetTop(); i++ {
+		rest = append(rest, c.L.Get(i))
+	}
+	return rest
+}
+
+// Raise reports a mistake in the script. It does not return.
+func (c Call) Raise(format string, args ...any) {
+	c.L.RaiseError("%s: %s", c.f.fullName, fmt.Sprintf(format, args...))
+}
+
+// Check raises err, if it is not nil, as a mistake in the script.
+func (c Call) Check(err error) {
+	if err != nil {
+		c.Raise("%v", err)
+	}
+}
+
+// CheckArg is Check for a mistake in argument i.
+func (c Call) CheckArg(i int, err error) {
+	if err == nil {
+		return
+	}
+	if c.f.method {
+		if i--; i == 0 {
+			c.Raise("%v (a method is called with a colon)", err)
+		}
+	}
+	name := "argument " + strconv.Itoa(i)
+	if params, _ := c.f.Signature(); i <= len(params) && params[i-1].Name != "..." {
+		name = params[i-1].Name
+	}
+	if name == "options" {
+		c.Check(err)
+	}
+	c.Check(at(name, err))
+}
+
+// Unwind raises the failure of a run, such as a deadlock, keeping its exit code. Nil does nothing.
+func (c Call) Unwind(err error) {
+	if err != nil {
+		panic(sim.Unwind{Err: err})
+	}
+}
+
+// Return encodes the function's results.
+func (c Call) Return(values ...any) int {
+	for _, value := range values {
+		c.L.Push(c.f.runtime.Encode(value))
+	}
+	return len(values)
+}
+
+// Push returns values that are already Lua's.
+func (c Call) Push(values ...lua.LValue) int {
+	for _, value := range values {
+		c.L.Push(value)
+	}
+	return len(values)
+}
+
+// Fail returns nil and a reason: an outcome that a correct script may meet.
+func (c Call) Fail(reason string) int { return c.Push(lua.LNil, lua.LString(reason)) }
+
+// Outcome returns true for no error, and nil and a reason for a timeout, a closed channel or a
+// killed process. It raises any other error.
+func (c Call) Outcome(err error) int {
+	if err == nil {
+		return c.Push(lua.LTrue)
+	}
+	for _, expected := range [...]error{sim.ErrTimeout, sim.ErrClosed, sim.ErrKilled} {
+		if errors.Is(err, expected) {
+			return c.Fail(expected.Error())
+		}
+	}
+	c.Check(err)
+	return 0
+}
+
+// Arg decodes argument i, which must be given.
+func Arg[T any](c Call, i int) T {
+	if handle, ok := c.L.Get(i).(*lua.LUserData); ok && handle.Env == c.f.runtime.stamp {
+		if value, ok := handle.Value.(T); ok {
+			return value
+		}
+	}
+	var value T
+	c.CheckArg(i, c.f.runtime.decode(c.L.Get(i), reflect.ValueOf(&value).Elem(), ""))
+	return value
+}
+
+// Self is the value whose method was called.
+func Self[T any](c Call) T { return Arg[T](c, 1) }
+
+// Opt decodes argument i over a default, which stands if the argument is nil. For an options
+// struct, the fields that the script leaves out keep the default's values.
+func Opt[T any](c Call, i int, fallback T) T {
+	given := c.L.Get(i)
+	if given == lua.LNil {
+		if reflect.TypeFor[T]().Kind() != reflect.Struct || !c.f.runtime.isOptions(reflect.TypeFor[T]()) {
+			return fallback
+		}
+		given = c.L.CreateTable(0, 0) // required options are still required
+	}
+	value := fallback
+	c.CheckArg(i, c.f.runtime.decode(given, reflect.ValueOf(&value).Elem(), ""))
+	return value
+}
+
+// Options decodes argument i over the defaults that the function was declared with.
+func Options[T any](c Call, i int) T { return Opt(c, i, c.f.Options.(T)) }
+
+// Time decodes a duration.
+func (c Call) Time(i int) units.Time {
+	if seconds, ok := c.L.Get(i).(lua.LNumber); ok {
+		t, err := units.FromSeconds(float64(seconds))
+		if err == nil {
+			return t
+		}
+		// What is left of subtracting two equal clock readings is rounding, not a request.
+		if math.Abs(float64(seconds)) <= 1e-15*c.World().Now().Seconds() {
+			return 0
+		}
+	}
+	return Arg[units.Time](c, i)
+}
+
+// Number decodes a finite number.
+func (c Call) Number(i int) float64 {
+	if n, ok := c.L.Get(i).(lua.LNumber); ok && math.Abs(float64(n)) <= math.MaxFloat64 {
+		return float64(n)
+	}
+	return Arg[float64](c, i)
+}
+
+// Int decodes a whole number from low to high.
+func (c Call) Int(i, low, high int) int {
+	n, err := wholeNumber(c.L.Get(i), float64(low), float64(high), c.f.runtime)
+	c.CheckArg(i, err)
+	return int(n)
+}
+
+// String decodes a string.
+func (c Call) String(i int) string {
+	if s, ok := c.L.Get(i).(lua.LString); ok {
+		return string(s)
+	}
+	return Arg[string](c, i)
+}
+
+// Wait is the options table of a call that blocks.
+type Wait struct {
+	Timeout *units.Time `inf:"true" doc:"Give up after this long and return nil, \"timeout\"."`
+}
+
+// Deadline is the instant at which the wait gives up.
+func (o Wait) Deadline(w *sim.World) units.Time {
+	if o.Timeout == nil {
+		return sim.Never
+	}
+	return w.In(*o.Timeout)
+}
+
+// Deadline decodes argument i as a Wait.
+func (c Call) Deadline(i int) units.Time {
+	if !c.Given(i) {
+		return sim.Never
+	}
+	return Arg[Wait](c, i).Deadline(c.World())
+}
+
+// Quantity decodes a finite number, or a string with a unit of any dimension.
+func (c Call) Quantity(i int) float64 {
+	text, ok := c.L.Get(i).(lua.LString)
+	if !ok {
+		return c.Number(i)
+	}
+	n, _, err := units.Parse(string(text))
+	c.CheckArg(i, err)
+	return n
+}

@@ -1,0 +1,48 @@
+package api
+
+import (
+	"fmt"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"weft/machine/fabric"
+	"weft/machine/units"
+)
+
+// Blob is a message with a size and no bytes.
+type Blob struct {
+	Size  units.Size
+	Value lua.LValue
+}
+
+// Message decodes a string or a blob.
+func (c Call) Message(i int) fabric.Message {
+	var message fabric.Message
+	c.CheckArg(i, c.f.runtime.decodeMessage(c.L.Get(i), &message))
+	return message
+}
+
+func (r *Runtime) decodeMessage(value lua.LValue, into *fabric.Message) error {
+	switch value := value.(type) {
+	case lua.LString:
+		*into = fabric.Message{Data: string(value)}
+		return nil
+	case *lua.LUserData:
+		if blob, ok := value.Value.(*Blob); ok {
+			*into = fabric.Message{Pad: blob.Size, Value: value}
+			return nil
+		}
+	}
+	return fmt.Errorf("a message is a string of bytes or a blob(size, value), got %s", r.Brief(value))
+}
+
+// EncodeMessage gives back the string or blob that was sent.
+func (r *Runtime) EncodeMessage(message fabric.Message) lua.LValue {
+	if blob, ok := message.Value.(*lua.LUserData); ok {
+		return blob
+	}
+	if message.Pad > 0 {
+		return r.Handle(&Blob{message.Size(), lua.LNil})
+	}
+	return lua.LString(message.Data)
+}

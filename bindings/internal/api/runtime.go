@@ -1,0 +1,215 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"weft/bindings/internal/lua51"
+	"weft/lib/spell"
+	"weft/machine/sim"
+)
+
+// Runtime joins one interpreter to the current world.
+type Runtime struct {
+	VM      *lua51.VM
+	Modules []Module
+
+	world *sim.World
+	// stamp marks the handles of the current world.
+	stamp   *lua.LTable
+	unique  map[any]*lua.LUserData
+	classes []*Class
+	byType  map[reflect.Type][]*Class
+	shapes  map[shapeKey]*shape
+	structs map[reflect.Type][]structField
+	names   map[lua.LValue]string
+	equal   *lua.LFunction
+
+	main        *Script
+	spareFibers []*lua51.Fiber
+	raised      error
+}
+
+// Fatal is an error that pcall cannot catch: an interrupt, or a limit on the whole run.
+type Fatal struct{ Err error }
+
+func (f Fatal) Error() string { return f.Err.Error() }
+func (f Fatal) Unwrap() error { return f.Err }
+
+// NewRuntime installs the modules as globals. Call SetWorld before running any code.
+func NewRuntime(vm *lua51.VM, modules []Module) *Runtime {
+	r := &Runtime{
+		VM: vm, Modules: modules, byType: map[reflect.Type][]*Class{}, shapes: map[shapeKey]*shape{},
+		structs: map[reflect.Type][]structField{}, names: map[lua.LValue]string{},
+	}
+	r.main = &Script{runtime: r, fiber: vm.NewMainFiber()}
+	r.equal = vm.L.NewFunction(equalHandles)
+	for m := range modules {
+		r.install(&modules[m])
+	}
+	return r
+}
+
+func (r *Runtime) install(module *Module) {
+	table, prefix := r.VM.L.G.Global, ""
+	if module.Name != "" {
+		table, prefix = r.moduleTable(module.Name), module.Name+"."
+	}
+	for i := range module.Funcs {
+		f := &module.Funcs[i]
+		table.RawSetString(f.Name, r.bind(prefix+f.Name, f, false))
+	}
+	for _, constant := range module.Constants {
+		table.RawSetString(constant.Name, r.Encode(constant.Value))
+	}
+	for i := range module.Classes {
+		r.classes = append(r.classes, &module.Classes[i])
+	}
+}
+
+func (r *Runtime) moduleTable(name string) *lua.LTable {
+	state := r.VM.L
+	if table, ok := state.G.Global.RawGetString(name).(*lua.LTable); ok {
+		return table
+	}
+	table, meta := state.NewTable(), state.NewTable()
+	meta.RawSetString("__index", state.NewFunction(func(state *lua.LState) int {
+		key := r.VM.ToString(state, state.Get(2))
+		state.RaiseError("%s has no member %q%s", name, key, spell.Hint(key, r.Members(table)))
+		return 0
+	}))
+	table.Metatable = meta
+	state.G.Global.RawSetString(name, table)
+	if loaded, ok := state.GetField(state.GetGlobal("package"), "loaded").(*lua.LTable); ok {
+		loaded.RawSetString(name, table)
+	}
+	r.names[table] = name
+	return table
+}
+
+// World is the current world.
+func (r *Runtime) World() *sim.World { return r.world }
+
+// SetWorld makes w current. Every handle from the world before becomes stale.
+func (r *Runtime) SetWorld(w *sim.World) {
+	r.world, r.stamp, r.unique = w, r.VM.L.CreateTable(0, 0), map[any]*lua.LUserData{}
+	w.Main().SetScript(r.main)
+}
+
+// NameOf is the declared name of a module, function or method, or the class names of a handle.
+func (r *Runtime) NameOf(value lua.LValue) []string {
+	if name, ok := r.names[value]; ok {
+		return []string{name}
+	}
+	if handle, ok := value.(*lua.LUserData); ok {
+		if s := r.shapeOf(handle.Value); s != nil {
+			return s.classNames
+		}
+	}
+	return nil
+}
+
+// Members lists the string keys of a table, or the fields and methods of a handle, sorted.
+func (r *Runtime) Members(value lua.LValue) []string {
+	var names []string
+	switch value := value.(type) {
+	case *lua.LTable:
+		for key := range Pairs(value) {
+			if name, ok := key.(lua.LString); ok {
+				names = append(names, string(name))
+			}
+		}
+	case *lua.LUserData:
+		if s := r.shapeOf(value.Value); s != nil {
+			names = append(names, s.members...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// bound is a Func in one runtime.
+type bound struct {
+	*Func
+	runtime  *Runtime
+	fullName string
+	method   bool
+}
+
+func (r *Runtime) bind(fullName string, f *Func, method bool) *lua.LFunction {
+	fn := r.VM.L.NewFunction((&bound{f, r, fullName, method}).invoke)
+	r.names[fn] = fullName
+	return fn
+}
+
+// Function makes a Lua function that is not a member of any module, such as an iterator.
+func (r *Runtime) Function(f Func) *lua.LFunction {
+	return r.VM.L.NewFunction((&bound{&f, r, f.Name, false}).invoke)
+}
+
+func (b *bound) invoke(state *lua.LState) int {
+	vm := b.runtime.VM
+	saved, returned := vm.Save(), false
+	defer func() {
+		vm.Restore(saved) // other processes may have run meanwhile
+		if !returned {
+			b.runtime.rethrow(state, recover())
+		}
+	}()
+	count := b.Call(Call{state, b})
+	returned = true
+	return count
+}
+
+// rethrow turns the kernel's unwinding into Lua's, which closes upvalues on its way.
+func (r *Runtime) rethrow(state *lua.LState, cause any) {
+	unwind, ok := cause.(sim.Unwind)
+	if !ok {
+		panic(cause)
+	}
+	if Uncatchable(unwind.Err) {
+		r.VM.Abort(state, unwind.Err)
+	}
+	if scriptError, ok := unwind.Err.(*lua51.Error); ok { //nolint:errorlint // a wrapped one has more to say
+		r.VM.Raise(state, scriptError)
+	}
+	r.raised = unwind.Err
+	r.VM.Raise(state, errors.New(Describe(unwind.Err)))
+}
+
+// Uncatchable reports whether pcall must let the error pass.
+func Uncatchable(err error) bool {
+	if limit, ok := errors.AsType[*sim.LimitError](err); ok && limit.Final {
+		return true
+	}
+	_, fatal := errors.AsType[Fatal](err)
+	_, exit := errors.AsType[*lua51.Exit](err)
+	return fatal || exit || errors.Is(err, sim.ErrKilled)
+}
+
+// Describe is an error's text, with the Lua traceback if it has one.
+func Describe(err error) string {
+	text := err.Error()
+	if scriptError, ok := errors.AsType[*lua51.Error](err); ok && scriptError.Traceback != "" && !strings.Contains(text, scriptError.Traceback) {
+		text += "\n" + scriptError.Traceback
+	}
+	return text
+}
+
+// Cause gives back the Go error, such as a deadlock, that an uncaught Lua error began as.
+func (r *Runtime) Cause(err error) error {
+	scriptError, ok := errors.AsType[*lua51.Error](err)
+	if !ok || r.raised == nil {
+		return err
+	}
+	before, rethrown := strings.CutSuffix(scriptError.Message, Describe(r.raised))
+	if !rethrown {
+		return err
+	}
+	return fmt.Errorf("%s%w", before, r.raised)
+}

@@ -1,0 +1,132 @@
+package api
+
+import (
+	lua "github.com/yuin/gopher-lua"
+
+	"weft/bindings/internal/lua51"
+	"weft/machine/sim"
+)
+
+// maxSpareFibers bounds the Lua threads that a burst of processes leaves behind.
+const maxSpareFibers = 1024
+
+// Script is the Lua side of a process. It is a sim.Script.
+type Script struct {
+	runtime *Runtime
+	fiber   *lua51.Fiber
+	fn      *lua.LFunction
+	args    []lua.LValue
+	// Results holds what the process's function returned.
+	Results []lua.LValue
+	handle  *lua.LUserData
+}
+
+// NewScript prepares fn to be a process: put the script in sim.Options, and spawn its Run.
+func (r *Runtime) NewScript(fn *lua.LFunction, args ...lua.LValue) *Script {
+	return &Script{runtime: r, fn: fn, args: args}
+}
+
+// Run is the body of the script's process.
+func (s *Script) Run(*sim.Process) (err error) {
+	r := s.runtime
+	if n := len(r.spareFibers); n > 0 {
+		s.fiber, r.spareFibers = r.spareFibers[n-1], r.spareFibers[:n-1]
+	} else {
+		s.fiber = r.VM.NewFiber()
+	}
+	if s.Results, err = s.fiber.Call(s.fn, s.args...); err != nil {
+		return err
+	}
+	if len(r.spareFibers) < maxSpareFibers {
+		r.spareFibers = append(r.spareFibers, s.fiber)
+	}
+	s.fiber, s.fn, s.args = nil, nil, nil
+	return nil
+}
+
+// Where is the line that the process has reached, or where its function starts if it has not begun.
+func (s *Script) Where() string {
+	switch {
+	case s.fiber != nil:
+		return s.fiber.Where()
+	case s.fn != nil:
+		return Definition(s.fn)
+	}
+	return ""
+}
+
+// Definition is the file and line at which a function starts, or "" for one written in Go.
+func Definition(fn *lua.LFunction) string {
+	if fn.IsG {
+		return ""
+	}
+	return fn.Proto.SourceName + ":" + lua51.FormatNumber(float64(fn.Proto.LineDefined))
+}
+
+// Refers reports whether object is one of the function's arguments, upvalues or named globals.
+func (s *Script) Refers(object any) bool {
+	if s.fn == nil || s.fn.IsG {
+		return false
+	}
+	values := append([]lua.LValue(nil), s.args...)
+	for _, upvalue := range s.fn.Upvalues {
+		if upvalue != nil {
+			values = append(values, upvalue.Value())
+		}
+	}
+	for _, constant := range s.fn.Proto.Constants {
+		values = append(values, s.fn.Env.RawGet(constant))
+	}
+	for _, value := range values {
+		if handle, ok := value.(*lua.LUserData); ok && handle.Value == object {
+			return true
+		}
+	}
+	return false
+}
+
+// ScriptOf returns a process's Lua side, giving it one if it was spawned from Go.
+func (r *Runtime) ScriptOf(p *sim.Process) *Script {
+	s, ok := p.Options().Script.(*Script)
+	if !ok {
+		s = &Script{runtime: r}
+		p.SetScript(s)
+	}
+	return s
+}
+
+// processHandle is the one handle of a process.
+func (r *Runtime) processHandle(p *sim.Process) *lua.LUserData {
+	s := r.ScriptOf(p)
+	if s.handle == nil {
+		s.handle = r.Handle(p)
+	}
+	return s.handle
+}
+
+// Try calls a Lua function in the current process, and returns its results or its error.
+func (r *Runtime) Try(fn lua.LValue, args ...lua.LValue) ([]lua.LValue, error) {
+	s := r.ScriptOf(r.world.Current())
+	if s.fiber == nil {
+		s.fiber = r.VM.NewFiber()
+	}
+	return s.fiber.Call(fn, args...)
+}
+
+// Callback calls a script's function from Go, in the current process, where it may block.
+// An error in it unwinds through the Go code in between, to be raised in whoever called that.
+// The results are padded with nils, so that the first two can always be read.
+func (r *Runtime) Callback(fn *lua.LFunction, args ...any) []lua.LValue {
+	values := make([]lua.LValue, len(args))
+	for i, arg := range args {
+		values[i] = r.Encode(arg)
+	}
+	results, err := r.Try(fn, values...)
+	if err != nil {
+		panic(sim.Unwind{Err: err})
+	}
+	for len(results) < 2 {
+		results = append(results, lua.LNil)
+	}
+	return results
+}

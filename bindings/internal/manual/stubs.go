@@ -1,0 +1,128 @@
+package manual
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"weft/bindings/internal/api"
+)
+
+// Stubs is a LuaLS definition file for the whole API.
+func (m *Manual) Stubs() string {
+	var out strings.Builder
+	out.WriteString("---@meta weft\n-- Written by `weft doc --stubs`.\n\n")
+	for _, quantity := range []string{"time", "size", "rate", "frequency"} {
+		fmt.Fprintf(&out, "---@alias %s number|string\n", quantity)
+	}
+	out.WriteString("---@alias message string|blob\n")
+	var modules []string
+	for _, module := range m.runtime.Modules {
+		if module.Name != "" && !slices.Contains(modules, module.Name) {
+			modules = append(modules, module.Name)
+			fmt.Fprintf(&out, "\n---%s\n%s = {}\n", module.Doc, module.Name)
+		}
+	}
+	for _, p := range m.pages {
+		for _, c := range p.constants {
+			fmt.Fprintf(&out, "\n---%s\n%s = %#v\n", c.Doc, c.fullName, c.Value)
+		}
+		for _, f := range p.funcs {
+			m.stubFunction(&out, f.fullName, f)
+		}
+		for _, c := range p.classes {
+			m.stubClass(&out, c)
+		}
+	}
+	return out.String()
+}
+
+// stubClass is in a block of its own, since a class may have the name of a module.
+func (m *Manual) stubClass(out *strings.Builder, c *class) {
+	fmt.Fprintf(out, "\ndo\n---%s\n---@class %s%s\n", c.doc, c.name, m.parents(c.name))
+	for _, field := range c.fields {
+		fmt.Fprintf(out, "---@field %s %s %s\n", field.Name, field.Type, field.Doc)
+	}
+	if c.measured {
+		out.WriteString("---@operator len: integer\n")
+	}
+	if c.indexed {
+		out.WriteString("---@field [integer] any\n")
+	}
+	out.WriteString("local handle = {}\n")
+	for _, method := range c.methods {
+		m.stubFunction(out, "handle:"+method.Name, method)
+	}
+	out.WriteString("end\n")
+}
+
+// parents names the classes that extend the one given. An editor cannot tell which kind of node
+// or machine a value is, so it is offered the members of all.
+func (m *Manual) parents(name string) string {
+	var names []string
+	base := m.class(name)
+	for _, p := range m.pages {
+		for _, c := range p.classes {
+			if c != base && c.typ.AssignableTo(base.typ) && c.order > base.order {
+				names = append(names, c.name)
+			}
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return ": " + strings.Join(names, ", ")
+}
+
+func (m *Manual) stubFunction(out *strings.Builder, name string, f function) {
+	params, results := f.Signature()
+	typeName := "weft." + strings.ReplaceAll(f.fullName, ":", ".")
+	options, record := m.runtime.Entries(f.Options), m.runtime.Entries(f.Record)
+	stubRecord(out, typeName+".options", options, true)
+	stubRecord(out, typeName+".result", record, false)
+	fmt.Fprintf(out, "\n---%s\n", f.Doc)
+	names, types := make([]string, len(params)), make([]string, len(params))
+	for i, param := range params {
+		mark := ""
+		if param.Optional {
+			mark = "?"
+		}
+		if param.Name == "options" && len(options) > 0 {
+			param.Type = strings.Replace(param.Type, "table", typeName+".options", 1)
+		}
+		fmt.Fprintf(out, "---@param %s%s %s\n", param.Name, mark, param.Type)
+		names[i], types[i] = param.Name, param.Name+mark+": "+param.Type
+	}
+	for i, result := range results {
+		if i == 0 && len(record) > 0 && strings.HasPrefix(result, "table") {
+			result = strings.Replace(result, "table", typeName+".result", 1)
+		}
+		fmt.Fprintf(out, "---@return %s\n", result)
+	}
+	if len(params) > 1 && params[0].Optional && !params[1].Optional {
+		if strings.Contains(name, ":") {
+			types[0] = "self: any"
+		} else {
+			types = types[1:]
+		}
+		fmt.Fprintf(out, "---@overload fun(%s): %s\n", strings.Join(types, ", "), strings.Join(append(results, "nil")[:max(len(results), 1)], ", "))
+	}
+	fmt.Fprintf(out, "function %s(%s) end\n", name, strings.Join(names, ", "))
+}
+
+func stubRecord(out *strings.Builder, name string, entries []api.Entry, options bool) {
+	if len(entries) > 0 {
+		fmt.Fprintf(out, "\n---@class %s\n", name)
+	}
+	for _, entry := range entries {
+		mark := ""
+		if options && !entry.Required {
+			mark = "?"
+		} else if !options && slices.Contains([]string{"time", "size", "rate", "frequency"}, entry.Type) {
+			entry.Type = "number"
+		}
+		if !strings.Contains(entry.Name, ".") {
+			fmt.Fprintf(out, "---@field %s%s %s %s\n", entry.Name, mark, entry.Type, meaning(entry))
+		}
+	}
+}

@@ -1,0 +1,139 @@
+package bindings
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"weft/bindings/internal/api"
+	"weft/lib/files"
+)
+
+const (
+	maxJSONDepth = 200
+	maxJSONBytes = 1 << 28
+)
+
+var errJSONDepth = fmt.Errorf("nested more than %d deep, or it contains itself", maxJSONDepth)
+
+type jsonOptions struct {
+	Indent bool `doc:"Put each member on its own line."`
+}
+
+func jsonModule() api.Module {
+	return api.Module{
+		Name: "json",
+		Doc:  "JSON text. Objects keep the order of their members, null reads as nil, and an empty table is written as [].",
+		Funcs: []api.Func{
+			{
+				Name: "encode", Sig: "(value: any, options?: table): string", Options: jsonOptions{}, Doc: "Writes a value as JSON.",
+				Call: func(c api.Call) int {
+					var compact, indented bytes.Buffer
+					c.Check(encodeJSON(c.Runtime(), &compact, c.L.Get(1), 0))
+					if !api.Options[jsonOptions](c, 2).Indent {
+						return c.Return(compact.String())
+					}
+					c.Check(json.Indent(&indented, compact.Bytes(), "", "  "))
+					return c.Return(indented.String())
+				},
+			},
+			{
+				Name: "decode", Sig: "(text: string): any", Doc: "Reads JSON. An error names the line.",
+				Call: func(c api.Call) int {
+					text := []byte(files.Text([]byte(c.String(1))))
+					if syntax, bad := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); bad {
+						c.Raise("line %d: %v", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), syntax)
+					}
+					value, err := decodeJSON(c.Runtime(), json.NewDecoder(bytes.NewReader(text)), 0)
+					c.Check(err)
+					return c.Push(value)
+				},
+			},
+		},
+	}
+}
+
+func encodeJSON(r *api.Runtime, out *bytes.Buffer, value lua.LValue, depth int) error {
+	if depth > maxJSONDepth {
+		return errJSONDepth
+	}
+	if out.Len() > maxJSONBytes {
+		return errors.New("the text would pass the limit of 256 MiB")
+	}
+	if t, ok := value.(*lua.LTable); ok {
+		return encodeJSONTable(r, out, t, depth)
+	}
+	plain, ok := plainValue(value)
+	if text, isText := plain.(string); isText && !utf8.ValidString(text) {
+		return fmt.Errorf("JSON cannot hold %s, which is not UTF-8", r.Brief(value))
+	}
+	encoded, err := json.Marshal(plain)
+	if err != nil || !ok && value != lua.LNil {
+		return fmt.Errorf("JSON cannot hold %s", r.Brief(value))
+	}
+	out.Write(encoded)
+	return nil
+}
+
+func encodeJSONTable(r *api.Runtime, out *bytes.Buffer, t *lua.LTable, depth int) error {
+	_, notList := r.List(t)
+	brackets, separator := "[]", ""
+	if notList != nil {
+		brackets = "{}"
+	}
+	out.WriteByte(brackets[0])
+	for key, item := range api.Pairs(t) {
+		out.WriteString(separator)
+		separator = ","
+		if notList != nil {
+			if _, plain := plainValue(key); !plain {
+				return fmt.Errorf("JSON cannot hold %s as a key", r.Brief(key))
+			}
+			if err := encodeJSON(r, out, lua.LString(typed(key)), depth); err != nil {
+				return err
+			}
+			out.WriteByte(':')
+		}
+		if err := encodeJSON(r, out, item, depth+1); err != nil {
+			return err
+		}
+	}
+	out.WriteByte(brackets[1])
+	return nil
+}
+
+// decodeJSON reads token by token, since a Go map would lose the members' order.
+func decodeJSON(r *api.Runtime, decoder *json.Decoder, depth int) (lua.LValue, error) {
+	token, err := decoder.Token()
+	if err != nil {
+		return nil, errors.New(strings.TrimPrefix(err.Error(), "json: "))
+	}
+	opening, nested := token.(json.Delim)
+	if !nested {
+		return r.Encode(token), nil
+	}
+	if depth >= maxJSONDepth {
+		return nil, fmt.Errorf("nested more than %d deep", maxJSONDepth)
+	}
+	t := r.VM.L.CreateTable(0, 0)
+	for i := 1; decoder.More(); i++ {
+		var key lua.LValue = lua.LNumber(i)
+		if opening == '{' {
+			if key, err = decodeJSON(r, decoder, depth); err != nil {
+				return nil, err
+			}
+		}
+		item, err := decodeJSON(r, decoder, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		t.RawSet(key, item)
+	}
+	_, err = decoder.Token()
+	return t, err
+}

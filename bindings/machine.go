@@ -1,0 +1,149 @@
+package bindings
+
+import (
+	"reflect"
+	"strconv"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"weft/bindings/internal/api"
+	"weft/lib/spell"
+	"weft/machine/fabric"
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+type countersRecord struct {
+	Injected  int64            `doc:"Packets that entered the network."`
+	Delivered int64            `doc:"Packets that reached their destination."`
+	Dropped   int64            `doc:"Packets that were lost."`
+	InFlight  int64            `doc:"Packets still on their way."`
+	Control   int64            `doc:"Those of the injected that carry no user's data, such as acknowledgements."`
+	Drops     map[string]int64 `doc:"The dropped packets by reason."`
+}
+
+func (s *Session) machineModule() api.Module {
+	return api.Module{
+		Name: "machine",
+		Doc: "Constructors of machines. Every machine has nodes and links, and two ways to talk: channels, " +
+			"where send waits for recv, and eager messages from node to node.",
+		Classes: []api.Class{s.machineClass(), channelClass()},
+	}
+}
+
+func (s *Session) machineClass() api.Class {
+	return api.Class{
+		Name: "machine", Doc: "What every constructor returns.", Type: reflect.TypeFor[fabric.Machine](), Unique: true,
+		Fields: []api.Field{
+			api.Fixed("name", "string", "What reports call the machine.", func(m fabric.Machine) any { return m.Name() }),
+			api.Fixed("nodes", "node[]", "The nodes, in order of id.", func(m fabric.Machine) any { return m.Nodes() }),
+			api.Fixed("links", "link[]", "The cables.", func(m fabric.Machine) any { return m.Links() }),
+		},
+		Methods: []api.Func{
+			{
+				Name: "node", Sig: "(name: string): node", Doc: "The node with this name.",
+				Call: func(c api.Call) int {
+					return c.Return(byName(c, "node", api.Self[fabric.Machine](c).Nodes(), func(n *fabric.Node) string { return n.Name }))
+				},
+			},
+			{
+				Name: "link", Sig: "(name: string): link", Doc: "The link with this name.",
+				Call: func(c api.Call) int {
+					return c.Return(byName(c, "link", api.Self[fabric.Machine](c).Links(), fabric.Link.Name))
+				},
+			},
+			{Name: "channel", Sig: "(from: node, to: node): channel", Doc: "Makes a one-way channel between two nodes.", Call: s.newChannel},
+			{
+				Name: "spmd", Sig: "(fn: fun(node: node, ...: any): any, ...: any): any[]", Call: runOnEveryNode,
+				Doc: "Runs fn(node, ...) on every node, waits for all, and returns the list of their first results.",
+			},
+			{
+				Name: "counters", Sig: "(): table", Doc: "Accounts for every packet so far.", Record: countersRecord{},
+				Call: func(c api.Call) int { return c.Return(countersRecord(api.Self[fabric.Machine](c).Counters())) },
+			},
+			{
+				Name: "check", Sig: "(): boolean?, string?",
+				Doc: "Proves that every node reaches every other and that the routes cannot deadlock. Returns true, or nil and a report.",
+				Call: func(c api.Call) int {
+					if err := api.Self[fabric.Machine](c).Check(); err != nil {
+						return c.Fail(err.Error())
+					}
+					return c.Return(true)
+				},
+			},
+		},
+	}
+}
+
+// byName finds the item that argument 2 names, or raises with the nearest name.
+func byName[T any](c api.Call, kind string, items []T, nameOf func(T) string) (found T) {
+	wanted := c.String(2)
+	for _, item := range items {
+		if nameOf(item) == wanted {
+			return item
+		}
+	}
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = nameOf(item)
+	}
+	c.Raise("no %s %q%s", kind, wanted, spell.Hint(wanted, names))
+	return found
+}
+
+// nodeOf decodes argument i as a node of m.
+func nodeOf(c api.Call, i int, m fabric.Machine) *fabric.Node {
+	node := api.Arg[*fabric.Node](c, i)
+	if node.Machine != m {
+		c.Raise("%s belongs to another machine", node.Name)
+	}
+	return node
+}
+
+func (s *Session) newChannel(c api.Call) int {
+	m := api.Self[fabric.Machine](c)
+	channel, err := m.Channel(nodeOf(c, 2, m), nodeOf(c, 3, m))
+	c.Check(err)
+	s.listChannel(channel)
+	return c.Return(channel)
+}
+
+func runOnEveryNode(c api.Call) int {
+	m, fn, rest := api.Self[fabric.Machine](c), api.Arg[*lua.LFunction](c, 2), c.Rest(3)
+	children := make([]*sim.Process, len(m.Nodes()))
+	for i, node := range m.Nodes() {
+		options := c.Process().Options()
+		options.Name, options.Host = "spmd"+strconv.Itoa(node.ID), node.CPU
+		children[i] = spawnScript(c, options, fn, append([]lua.LValue{c.Runtime().Encode(node)}, rest...)...)
+	}
+	return c.Return(joinAll(c, children))
+}
+
+func channelClass() api.Class {
+	return api.Class{
+		Name: "channel", Type: reflect.TypeFor[fabric.Channel](),
+		Doc: "A one-way, ordered and reliable channel between two nodes, as in occam.",
+		Methods: []api.Func{
+			{
+				Name: "send", Sig: "(message: message, options?: table): boolean?, string?", Options: api.Wait{},
+				Doc: "Blocks until the receiver has called recv and taken the message. Returns true, or nil and \"timeout\".",
+				Call: func(c api.Call) int {
+					return c.Outcome(api.Self[fabric.Channel](c).Send(c.Process(), c.Message(2), c.Deadline(3)))
+				},
+			},
+			{
+				Name: "recv", Sig: "(options?: table): message?, string?", Options: api.Wait{},
+				Doc:  "Blocks until a message has arrived and returns it, or nil and \"timeout\".",
+				Call: func(c api.Call) int { return recvMessage(c, api.Self[fabric.Channel](c), c.Deadline(2)) },
+			},
+		},
+	}
+}
+
+func recvMessage(c api.Call, channel fabric.Channel, deadline units.Time) int {
+	message, err := channel.Recv(c.Process(), deadline)
+	if err != nil {
+		return c.Outcome(err)
+	}
+	return c.Push(c.Runtime().EncodeMessage(message))
+}

@@ -1,0 +1,67 @@
+package bindings
+
+import (
+	"reflect"
+
+	"weft/bindings/internal/api"
+	"weft/machine/fabric"
+	"weft/machine/units"
+)
+
+func nodeModule() api.Module {
+	return api.Module{Name: "machine", Classes: []api.Class{{
+		Name: "node", Doc: "One computer of a machine.", Type: reflect.TypeFor[*fabric.Node](), Unique: true,
+		Fields: []api.Field{
+			api.Fixed("id", "integer", "Its place in the machine's nodes, from 1.", func(n *fabric.Node) any { return n.ID }),
+			api.Fixed("name", "string", "What reports call it.", func(n *fabric.Node) any { return n.Name }),
+			api.Fixed("machine", "machine", "The machine that it belongs to.", func(n *fabric.Node) any { return n.Machine }),
+			api.Fixed("links", "link[]", "Its cables.", func(n *fabric.Node) any { return n.Links }),
+		},
+		Methods: []api.Func{
+			{
+				Name: "spawn", Sig: "(options?: string|table, fn: function, ...: any): process", Options: spawnOptions{},
+				Doc:  "Starts fn(...) as a process that shares the node's processor.",
+				Call: func(c api.Call) int { return spawnOn(c, 2, api.Self[*fabric.Node](c).CPU) },
+			},
+			{
+				Name: "compute", Sig: "(duration: time)", Doc: "Uses the node's processor for this long.",
+				Call: func(c api.Call) int {
+					c.Check(api.Self[*fabric.Node](c).Compute(c.Process(), c.Time(2)))
+					return 0
+				},
+			},
+			{
+				Name: "send", Sig: "(to: node, message: message, options?: table): boolean?, string?", Options: api.Wait{},
+				Doc: "Sends an eager message, blocking only while the buffers to that node are full. Returns true, or nil and \"timeout\" having sent nothing.",
+				Call: func(c api.Call) int {
+					node := api.Self[*fabric.Node](c)
+					return c.Outcome(node.Send(c.Process(), api.Arg[*fabric.Node](c, 2), fabric.ScriptPort, c.Message(3), c.Deadline(4)))
+				},
+			},
+			{
+				Name: "recv", Sig: "(options?: table): message?, node|string", Options: api.Wait{},
+				Doc:  "Blocks until an eager message has arrived. Returns it and its sender, or nil and \"timeout\".",
+				Call: func(c api.Call) int { return recvEager(c, api.Self[*fabric.Node](c), c.Deadline(2)) },
+			},
+			action("stall", "Freezes the node's processes until restore. Its links and buffers go on working.", (*fabric.Node).Stall),
+			action("crash", "Kills the node's processes, and runs no others until restore.", (*fabric.Node).Crash),
+			action("restore", "Ends a stall or a crash.", (*fabric.Node).Restore),
+		},
+	}}}
+}
+
+// action declares a method with no arguments and no results.
+func action[T any](name, doc string, act func(T)) api.Func {
+	return api.Func{Name: name, Sig: "()", Doc: doc, Call: func(c api.Call) int {
+		act(api.Self[T](c))
+		return 0
+	}}
+}
+
+func recvEager(c api.Call, node *fabric.Node, deadline units.Time) int {
+	message, from, err := node.Recv(c.Process(), fabric.ScriptPort, deadline)
+	if err != nil {
+		return c.Outcome(err)
+	}
+	return c.Push(c.Runtime().EncodeMessage(message), c.Runtime().Handle(from))
+}

@@ -1,0 +1,29 @@
+package bindings
+
+import "weft/bindings/internal/api"
+
+// modules lists every declaration, in the order of the reference. A class overrides those before it.
+func (s *Session) modules() []api.Module {
+	return []api.Module{
+		s.scriptModule(),
+		unitsModule(),
+		s.simModule(),
+		s.processModule(),
+		s.chanModule(),
+		resourceModule(),
+		randomModule(),
+		s.inspectModule(),
+		s.machineModule(),
+		nodeModule(),
+		linkModule(),
+		// Machines.
+
+		// Libraries.
+
+		// Tools.
+		s.csvModule(),
+		jsonModule(),
+		s.testModule(),
+		s.expectModule(),
+	}
+}

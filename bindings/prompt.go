@@ -1,0 +1,67 @@
+package bindings
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"weft/bindings/internal/lua51"
+)
+
+// ErrIncomplete is what Eval returns for code that further lines could complete.
+var ErrIncomplete = errors.New("incomplete")
+
+// Eval runs what was typed at the prompt, as an expression if it is one, and shows its values.
+func (s *Session) Eval(code string) (string, error) {
+	const name = "prompt"
+	chunk, err := s.vm.Load("return "+code+"\n", name)
+	if err != nil {
+		unfinishedExpression := incomplete(err)
+		if chunk, err = s.vm.Load(code+"\n", name); err != nil && (unfinishedExpression || incomplete(err)) {
+			return "", ErrIncomplete
+		} else if err != nil {
+			return "", err
+		}
+	}
+	values, err := s.call(chunk)
+	shown := make([]string, len(values))
+	for i, value := range values {
+		if shown[i] = s.display(value); value.Type() == lua.LTTable && s.vm.L.GetMetaField(value, "__tostring") != lua.LNil {
+			if text, err := s.runtime.Try(s.vm.L.GetMetaField(value, "__tostring"), value); err == nil && len(text) > 0 {
+				shown[i] = text[0].String()
+			}
+		}
+	}
+	return strings.Join(shown, "\t"), err
+}
+
+func incomplete(err error) bool {
+	syntax, ok := errors.AsType[*lua51.SyntaxError](err)
+	return ok && syntax.Incomplete
+}
+
+// memberPath matches the end of a line such as "x = m.nodes[1]:se": the path, and the start of a name.
+var memberPath = regexp.MustCompile(`([A-Za-z_]\w*(?:\.\w+|\[\d+\])*[.:])?(\w*)$`)
+
+// Complete lists the names that could end the line, and how much of them it already has.
+// It runs none of the user's code.
+func (s *Session) Complete(line string) (names []string, typed int) {
+	match := memberPath.FindStringSubmatch(line)
+	var owner lua.LValue = s.vm.L.G.Global
+	for _, step := range strings.FieldsFunc(match[1], func(r rune) bool { return strings.ContainsRune(".:[]", r) }) {
+		var key lua.LValue = lua.LString(step)
+		if index, ok := lua51.ParseNumber(step); ok && step[0] <= '9' {
+			key = lua.LNumber(index)
+		}
+		owner = s.runtime.Peek(owner, key)
+	}
+	if owner.Type() == lua.LTString {
+		owner = s.vm.L.G.Global.RawGetString("string")
+	}
+	return slices.DeleteFunc(s.runtime.Members(owner), func(name string) bool {
+		return !strings.HasPrefix(name, match[2]) || !identifier.MatchString(name)
+	}), len(match[2])
+}

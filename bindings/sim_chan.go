@@ -1,0 +1,171 @@
+package bindings
+
+import (
+	"fmt"
+	"reflect"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"weft/bindings/internal/api"
+	"weft/machine/fabric"
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+type luaChan = sim.Chan[lua.LValue]
+
+type chanOptions struct {
+	Name     string `doc:"What reports call the channel."`
+	Capacity int    `min:"0" doc:"How many values it buffers. With 0 it is a rendezvous."`
+}
+
+type altOptions struct {
+	api.Wait
+	Priority bool `doc:"Among ready inputs take the first listed. Otherwise they take turns."`
+}
+
+// altInput is a handle, other than a channel or a node, that sim.alt can wait on.
+type altInput interface {
+	sim.Input
+	// receive takes the message that is ready, and returns it as recv would.
+	receive(c api.Call) int
+}
+
+func (s *Session) chanModule() api.Module {
+	return api.Module{
+		Name: "sim",
+		Funcs: []api.Func{
+			{
+				Name: "chan", Sig: "(options?: integer|string|table): chan", Options: chanOptions{}, Call: s.newChan,
+				Doc: "Makes a channel that carries any Lua value in no time. The argument is its capacity, its name, or options.",
+			},
+			{
+				Name: "alt", Sig: "(inputs: table): integer?, any", Options: altOptions{}, Call: alternate,
+				Doc: "Waits for the first of a list of channels or nodes to have a message, and returns its index and " +
+					"what recv would. An entry is switched off if it is false, or {input, when = false}. The options go in the same table.",
+			},
+		},
+		Classes: []api.Class{{
+			Name: "chan", Doc: "A channel between processes. # counts the values in its buffer.", Type: reflect.TypeFor[*luaChan](),
+			Len: func(c api.Call) int { return c.Return(api.Self[*luaChan](c).Len()) },
+			Methods: []api.Func{
+				{
+					Name: "send", Sig: "(value: any, options?: table): boolean?, string?", Options: api.Wait{},
+					Doc: "Blocks until the value is buffered or received. Returns true, or nil and \"timeout\" or \"closed\"; then nobody gets it.",
+					Call: func(c api.Call) int {
+						return c.Outcome(api.Self[*luaChan](c).Send(c.Process(), c.L.Get(2), c.Deadline(3)))
+					},
+				},
+				{
+					Name: "recv", Sig: "(options?: table): any, string?", Options: api.Wait{},
+					Doc:  "Blocks until there is a value and returns it, or nil and \"timeout\" or \"closed\".",
+					Call: func(c api.Call) int { return recvValue(c, api.Self[*luaChan](c), c.Deadline(2)) },
+				},
+				{
+					Name: "close", Sig: "()", Doc: "Ends every wait with \"closed\". Buffered values can still be received.",
+					Call: func(c api.Call) int {
+						api.Self[*luaChan](c).Close()
+						return 0
+					},
+				},
+			},
+		}},
+	}
+}
+
+func (s *Session) newChan(c api.Call) int {
+	var options chanOptions
+	switch first := c.L.Get(1).(type) {
+	case lua.LNumber:
+		options.Capacity = c.Int(1, 0, 1<<53)
+	case lua.LString:
+		options.Name = string(first)
+	default:
+		options = api.Options[chanOptions](c, 1)
+	}
+	ch := sim.NewChan[lua.LValue](c.World(), options.Name, options.Capacity)
+	s.listChannel(ch)
+	return c.Return(ch)
+}
+
+func recvValue(c api.Call, ch *luaChan, deadline units.Time) int {
+	value, err := ch.Recv(c.Process(), deadline)
+	if err != nil {
+		return c.Outcome(err)
+	}
+	return c.Push(value)
+}
+
+// maxAltInputs stops a stray numeric key from being taken for the length of the list.
+const maxAltInputs = 1 << 20
+
+func alternate(c api.Call) int {
+	var sources []any
+	named := c.L.CreateTable(0, 0)
+	for key, entry := range api.Pairs(api.Arg[*lua.LTable](c, 1)) {
+		position, numbered := key.(lua.LNumber)
+		i := int(position)
+		if !numbered || i < 1 || i > maxAltInputs || lua.LNumber(i) != position {
+			named.RawSet(key, entry)
+			continue
+		}
+		source, err := altSource(c.Runtime(), entry)
+		if err != nil {
+			c.Raise("input %d: %v", i, err)
+		}
+		sources = append(sources, make([]any, max(i-len(sources), 0))...)
+		sources[i-1] = source
+	}
+	var options altOptions
+	c.Check(c.Runtime().Decode(named, &options))
+	inputs := make([]sim.Input, len(sources))
+	for i, source := range sources {
+		if node, ok := source.(*fabric.Node); ok {
+			source = node.Inbox(fabric.ScriptPort)
+		}
+		inputs[i], _ = source.(sim.Input)
+	}
+	i, err := c.Process().Alt(inputs, options.Priority, options.Deadline(c.World()))
+	if err != nil {
+		return c.Outcome(err)
+	}
+	return c.Return(i+1) + receiveFrom(c, sources[i])
+}
+
+// altSource returns the Go value of an alt's entry, or nil if it is switched off.
+func altSource(r *api.Runtime, entry lua.LValue) (any, error) {
+	if guarded, ok := entry.(*lua.LTable); ok {
+		for key := range api.Pairs(guarded) {
+			if key != lua.LNumber(1) && key != lua.LString("when") {
+				return nil, fmt.Errorf("a guarded input is {input, when = condition}; got the key %s", r.Brief(key))
+			}
+		}
+		if entry = guarded.RawGetInt(1); !lua.LVAsBool(guarded.RawGetString("when")) {
+			return nil, nil
+		}
+	}
+	if entry == lua.LFalse {
+		return nil, nil
+	}
+	if handle, ok := entry.(*lua.LUserData); ok {
+		switch handle.Value.(type) {
+		case *luaChan, fabric.Channel, *fabric.Node, altInput:
+			var source any
+			err := r.Decode(handle, &source)
+			return source, err
+		}
+	}
+	return nil, r.Mismatch("a channel or a node", entry)
+}
+
+func receiveFrom(c api.Call, source any) int {
+	switch source := source.(type) {
+	case *luaChan:
+		return recvValue(c, source, sim.Never)
+	case fabric.Channel:
+		return recvMessage(c, source, sim.Never)
+	case *fabric.Node:
+		return recvEager(c, source, sim.Never)
+	}
+	return source.(altInput).receive(c)
+}

@@ -1,0 +1,77 @@
+package bindings
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+
+	"github.com/spf13/afero"
+	lua "github.com/yuin/gopher-lua"
+
+	"weft/bindings/internal/api"
+)
+
+// TestConfig says how the script's tests run.
+type TestConfig struct {
+	// Only, if set, skips the tests whose names do not match.
+	Only *regexp.Regexp
+	// Report hears of each test as it ends. If it is nil, a test that fails is an error in the script.
+	Report func(TestResult)
+	// Snapshots holds the snapshot files, if they are not in the session's FS.
+	Snapshots afero.Fs
+	// Update makes expect.snapshot record values instead of comparing them.
+	Update bool
+}
+
+// TestResult is how one test ended. Err is nil if it passed.
+type TestResult struct {
+	Name, Where string
+	Err         error
+}
+
+type testState struct {
+	running   bool
+	name      string
+	snapshots int // taken so far in this test
+	// find is the original string.find, which a script may have replaced since.
+	find lua.LValue
+}
+
+func (s *Session) testModule() api.Module {
+	return api.Module{
+		Page: "expect",
+		Funcs: []api.Func{{
+			Name: "test", Sig: "(name: string, fn: function)", Call: s.runTest,
+			Doc: "Runs fn in a fresh world. It fails if fn raises, or leaves a process, other than a daemon, that never started.",
+		}},
+	}
+}
+
+func (s *Session) runTest(c api.Call) int {
+	name, fn, config := c.String(1), api.Arg[*lua.LFunction](c, 2), s.config.Tests
+	checkOutsideWorld(c)
+	if s.tests.running {
+		c.Raise("a test cannot be inside another")
+	}
+	if config.Only != nil && !config.Only.MatchString(name) {
+		return 0
+	}
+	s.tests.running, s.tests.name, s.tests.snapshots = true, name, 0
+	s.reset(s.config.Seed)
+	_, err := s.call(fn)
+	s.tests.running, s.tests.name = false, ""
+	if unstarted := s.Unstarted(); err == nil && unstarted != "" {
+		err = errors.New(unstarted)
+	}
+	if _, exit := errors.AsType[*Exit](err); exit {
+		err = errors.New("the test called os.exit")
+	}
+	if err != nil && (config.Report == nil || api.Uncatchable(err)) {
+		c.Unwind(fmt.Errorf("test %q: %w", name, err))
+	}
+	s.reset(s.config.Seed)
+	if config.Report != nil {
+		config.Report(TestResult{Name: name, Where: api.Definition(fn), Err: err})
+	}
+	return 0
+}

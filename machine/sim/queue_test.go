@@ -1,0 +1,60 @@
+package sim
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// The reference keeps the pending events in a plain list and searches it.
+func TestEventsRunInOrderOfTimeRankAndSequence(t *testing.T) {
+	type booking struct {
+		id       int
+		at       Time
+		rank     Rank
+		sequence int
+	}
+	for seed := range uint64(40) {
+		w, random := New(seed), rand.New(rand.NewPCG(seed, 0))
+		events := make([]Event, 1+random.IntN(400))
+		var pending []booking
+		sequence, fired := 0, 0
+		meddle := func() {
+			id := random.IntN(len(events))
+			pending = slices.DeleteFunc(pending, func(b booking) bool { return b.id == id })
+			if random.IntN(5) == 0 {
+				w.Cancel(&events[id])
+				return
+			}
+			sequence++
+			at := w.In(Time(random.Int64N(1 << random.IntN(1+int(seed)))))
+			pending = append(pending, booking{id, at, events[id].rank, sequence})
+			w.Schedule(&events[id], at)
+		}
+		for id := range events {
+			events[id].Init(Rank(random.IntN(3)), HandlerFunc(func() {
+				want := slices.MinFunc(pending, func(a, b booking) int {
+					return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.rank, b.rank), a.sequence-b.sequence)
+				})
+				if want.id != id || want.at != w.Now() {
+					t.Fatalf("seed %d: event %d ran at %d; want %+v", seed, id, w.Now(), want)
+				}
+				pending = slices.DeleteFunc(pending, func(b booking) bool { return b.id == id })
+				for fired++; fired < 2000 && random.IntN(3) > 0; {
+					meddle()
+				}
+			}))
+		}
+		for range 20 { // scheduling between runs lands behind what the queue has looked ahead to
+			for range random.IntN(200) {
+				meddle()
+			}
+			w.Main().Sleep(Time(random.Int64N(1 << seed)))
+		}
+		w.Main().Sleep(1 << 60)
+		if len(pending) > 0 || fired == 0 {
+			t.Fatalf("seed %d: %d events ran, and %d never did", seed, fired, len(pending))
+		}
+	}
+}
