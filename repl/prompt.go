@@ -1,0 +1,101 @@
+package repl
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"io"
+	"strings"
+
+	"weft/bindings"
+	"weft/lib/table"
+)
+
+const (
+	firstPrompt = "weft> "
+	morePrompt  = "  ... "
+)
+
+var errLineCancelled = errors.New("line cancelled")
+
+// lineReader returns io.EOF at the end of input, and errLineCancelled at Ctrl-C.
+type lineReader func(prompt string) (string, error)
+
+func (a *app) promptOrPipe() (err error) {
+	if !isTerminal(a.Stdin) {
+		text, err := io.ReadAll(a.Stdin)
+		if err != nil {
+			return err
+		}
+		source := bindings.Source{Name: "stdin", Text: string(text), Dir: "."}
+		return a.run(source, nil, runOptions{seed: defaultSeed, format: table.Text, limits: defaultLimits()})
+	}
+	session := bindings.New(a.sessionConfig(defaultLimits()))
+	defer func() { err = cmp.Or(err, session.Close()) }()
+	a.say("weft %s. Type help() for the reference, Ctrl-D to leave.\n", version())
+	return a.prompt(session, defaultLimits())
+}
+
+// prompt reads and evaluates until the input ends or the user calls os.exit.
+func (a *app) prompt(session *bindings.Session, l limits) error {
+	read := plainLines(a.Stdin)
+	if isTerminal(a.Stdin) {
+		editor, err := a.newEditor(session)
+		if err != nil {
+			return err
+		}
+		defer editor.close()
+		read = editor.readLine
+	}
+	for pending := ""; ; {
+		prompt := firstPrompt
+		if pending != "" {
+			prompt = morePrompt
+		}
+		line, err := read(prompt)
+		switch {
+		case errors.Is(err, errLineCancelled):
+			pending = ""
+			continue
+		case errors.Is(err, io.EOF) && pending != "":
+			return errors.New("the input ended in the middle of a statement")
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		}
+		switch err := a.evaluate(session, l, pending+line); {
+		case errors.Is(err, bindings.ErrIncomplete):
+			pending += line + "\n"
+		case is[*bindings.Exit](err):
+			return err
+		default:
+			a.report(err)
+			pending = ""
+		}
+	}
+}
+
+func (a *app) evaluate(session *bindings.Session, l limits, code string) (err error) {
+	session.ClearInterrupt()
+	*session.Results() = table.Table{}
+	var shown string
+	a.guard(session, l, func() { shown, err = session.Eval(code) })
+	if shown != "" {
+		a.say("%s\n", shown)
+	}
+	a.say("%s", session.Results())
+	return err
+}
+
+// plainLines reads input that is no terminal, where readline would drop tabs.
+func plainLines(input io.Reader) lineReader {
+	reader := bufio.NewReader(input)
+	return func(string) (string, error) {
+		line, err := reader.ReadString('\n')
+		if line != "" {
+			err = nil
+		}
+		return strings.TrimRight(line, "\r\n"), err
+	}
+}

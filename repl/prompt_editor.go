@@ -1,0 +1,82 @@
+package repl
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/chzyer/readline"
+
+	"weft/bindings"
+	"weft/lib/files"
+)
+
+const historyLines = 1000
+
+// editor is the line editor on a terminal. It keeps the history file itself, since readline would bypass the file system.
+type editor struct {
+	app      *app
+	session  *bindings.Session
+	terminal *readline.Instance
+	history  string
+}
+
+func (a *app) newEditor(session *bindings.Session) (*editor, error) {
+	e := &editor{app: a, session: session, history: a.Getenv("WEFT_HISTORY")}
+	if home := cmp.Or(a.Getenv("HOME"), a.Getenv("USERPROFILE")); e.history == "" && home != "" {
+		e.history = filepath.Join(home, ".weft_history")
+	}
+	var err error
+	e.terminal, err = readline.NewEx(&readline.Config{
+		AutoComplete: e, HistoryLimit: historyLines, HistorySearchFold: true, Stdout: a.Stdout, Stderr: a.Stderr,
+	})
+	if err != nil {
+		return nil, err
+	}
+	past, _ := files.ReadText(a.FS, e.history) // there is none at first
+	for line := range strings.Lines(past) {
+		_ = e.terminal.SaveHistory(strings.TrimSuffix(line, "\n")) // in memory, it cannot fail
+	}
+	return e, nil
+}
+
+func (e *editor) close() { _ = e.terminal.Close() }
+
+func (e *editor) readLine(prompt string) (string, error) {
+	e.terminal.SetPrompt(prompt)
+	line, err := e.terminal.Readline()
+	if errors.Is(err, readline.ErrInterrupt) {
+		return "", errLineCancelled
+	}
+	if err == nil && strings.TrimSpace(line) != "" && e.history != "" {
+		if err := e.remember(line); err != nil {
+			e.app.warn("the history is not saved: %v", err)
+			e.history = ""
+		}
+	}
+	return line, err
+}
+
+func (e *editor) remember(line string) error {
+	file, err := e.app.FS.OpenFile(e.history, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(line + "\n")
+	return cmp.Or(err, file.Close())
+}
+
+// Do completes the name before the cursor. After white space a tab indents, so that pasted code keeps its shape.
+func (e *editor) Do(line []rune, cursor int) (endings [][]rune, typed int) {
+	before := string(line[:cursor])
+	if before == "" || strings.HasSuffix(before, " ") {
+		return [][]rune{[]rune("  ")}, 0
+	}
+	names, typed := e.session.Complete(before)
+	for _, name := range names {
+		endings = append(endings, []rune(name[typed:]))
+	}
+	return endings, typed
+}

@@ -1,0 +1,90 @@
+// Package repl holds weft's front ends: the prompt, and one file for each command.
+package repl
+
+import (
+	"cmp"
+	"io"
+	"os"
+
+	"github.com/spf13/afero"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+)
+
+// Env is all that the program takes from the outside.
+type Env struct {
+	FS             afero.Fs
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Interrupts delivers Ctrl-C. It may be nil.
+	Interrupts <-chan os.Signal
+	Getenv     func(string) string
+	// Exit ends the program at a second Ctrl-C, when the first could not stop it.
+	Exit func(code int)
+}
+
+// app is one invocation of the program.
+type app struct {
+	Env
+	// started is set once the command line has been understood, so that errors before it are wrong usage.
+	started bool
+	// helpFailure is an error in a script whose help was asked for; cobra's help cannot return one.
+	helpFailure error
+}
+
+// Main runs the command line, without the program's name, and returns the exit code.
+func Main(env Env, args []string) int {
+	output := &checkedWriter{Writer: env.Stdout}
+	a := &app{Env: env}
+	a.Stdout = output
+	root := a.rootCommand()
+	root.SetArgs(append([]string{}, args...))
+	root.SetIn(a.Stdin)
+	root.SetOut(a.Stdout)
+	root.SetErr(a.Stderr)
+	command, err := root.ExecuteC()
+	if err != nil && !a.started {
+		err = usageErrorf("%v\nRun '%s --help' for usage.", err, command.CommandPath())
+	}
+	return a.report(cmp.Or(err, a.helpFailure, output.failure()))
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "weft",
+		Short: "A workbench for interconnects and the software that runs on them",
+		Long: "weft runs Lua experiments on deterministic models of interconnect hardware.\n" +
+			"With no command it opens the prompt, or runs piped input as a script.\n\n" +
+			"Exit codes: 0 success; 1 a script error, or a failed test or check; 2 wrong usage;\n" +
+			"3 deadlock; 4 a limit was reached; 130 interrupted.",
+		Example:       "  weft list\n  weft run trigger/level2\n  weft run my.lua nodes=64 --format csv",
+		Version:       version(),
+		SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			if err := command.ValidateRequiredFlags(); err != nil {
+				return err
+			}
+			a.started = true
+			return nil
+		},
+		RunE: func(*cobra.Command, []string) error { return a.promptOrPipe() },
+	}
+	root.AddCommand(
+		a.runCommand(),
+		a.testCommand(),
+		a.listCommand(),
+		a.showCommand(),
+		a.docCommand(),
+		a.validateCommand(),
+	)
+	return root
+}
+
+// isTerminal reports whether a stream is a terminal.
+func isTerminal(stream any) bool {
+	if checked, ok := stream.(*checkedWriter); ok {
+		stream = checked.Writer
+	}
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

@@ -1,0 +1,148 @@
+package repl
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/afero"
+	"github.com/spf13/cobra"
+
+	"weft/bindings"
+	"weft/lib/table"
+	"weft/scripts"
+)
+
+const defaultSeed = 1
+
+type runOptions struct {
+	code        string
+	interactive bool
+	seed        uint64
+	format      table.Format
+	limits      limits
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var options runOptions
+	command := &cobra.Command{
+		Use:               "run SCRIPT [name=value ...]",
+		Short:             "Run a Lua file or a built-in experiment",
+		Long:              "Run a Lua file or a built-in experiment. With a script, --help lists its parameters.",
+		Example:           "  weft run trigger/level2 --help\n  weft run my.lua nodes=64 --seed 7 --format csv\n  weft run -e 'print(#machine.clos{nodes=256}.links)'",
+		ValidArgsFunction: a.completeScript,
+		RunE: func(command *cobra.Command, args []string) error {
+			source := bindings.Source{Name: "-e", Text: options.code, Dir: "."}
+			if !command.Flags().Changed("eval") {
+				if len(args) == 0 {
+					return usageErrorf("name a script, or give code with -e; weft list shows the built-in experiments")
+				}
+				var err error
+				if source, err = a.findSource(args[0]); err != nil {
+					return err
+				}
+				args = args[1:]
+			}
+			return a.run(source, args, options)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVarP(&options.code, "eval", "e", "", "run this `CODE` instead of a script")
+	flags.BoolVarP(&options.interactive, "interactive", "i", false, "open the prompt afterwards")
+	flags.Uint64Var(&options.seed, "seed", defaultSeed, "the seed `N` of every random stream")
+	addFormatFlag(command, &options.format)
+	options.limits.addFlags(command)
+	a.helpWithParams(command)
+	return command
+}
+
+// sessionConfig is how every command starts a session.
+func (a *app) sessionConfig(l limits) bindings.Config {
+	return bindings.Config{
+		FS: a.FS, Modules: scripts.FS(), Stdin: a.Stdin, Stdout: a.Stdout, Stderr: a.Stderr,
+		Seed: defaultSeed, Limits: l.kernel(),
+	}
+}
+
+func (a *app) run(source bindings.Source, words []string, options runOptions) (err error) {
+	config := a.sessionConfig(options.limits)
+	config.Seed = options.seed
+	if config.Arguments, err = parseArguments(words); err != nil {
+		return err
+	}
+	if options.format == table.CSV || options.format == table.JSON {
+		config.Stdout = a.Stderr
+	}
+	session := bindings.New(config)
+	defer func() { err = cmp.Or(err, session.Close()) }()
+
+	err = a.runGuarded(session, options.limits, source)
+	if is[*bindings.ArgumentError](err) {
+		return err
+	}
+	// The rows from before a failure are still results.
+	err = cmp.Or(err, session.Results().Write(a.Stdout, options.format))
+	if options.interactive {
+		a.report(err)
+		return a.prompt(session, options.limits)
+	}
+	if unstarted := session.Unstarted(); err == nil && unstarted != "" {
+		a.warn("warning: %s", unstarted)
+	}
+	return err
+}
+
+// helpWithParams makes "COMMAND SCRIPT --help" describe the script.
+func (a *app) helpWithParams(command *cobra.Command) {
+	ordinary := command.HelpFunc()
+	command.SetHelpFunc(func(command *cobra.Command, args []string) {
+		if command.Flags().NArg() == 0 {
+			ordinary(command, args)
+		} else if err := a.printParams(command, command.Flags().Arg(0)); err != nil {
+			a.helpFailure = err
+		}
+	})
+}
+
+func (a *app) printParams(command *cobra.Command, name string) error {
+	source, err := a.findSource(name)
+	if err != nil {
+		return err
+	}
+	params, err := a.describeParams(source)
+	if err != nil {
+		return err
+	}
+	if text := summary(source); text != "" {
+		a.say("%s\n\n", text)
+	}
+	a.say("Usage: %s %s [name=value ...] [flags]\n\n", command.CommandPath(), name)
+	var listing table.Table
+	for _, param := range params {
+		help, fallback := param.Help, param.Default
+		if len(param.Choices) > 0 {
+			help = strings.TrimPrefix(help+": "+strings.Join(param.Choices, ", "), ": ")
+		}
+		if param.Required {
+			fallback = "(required)"
+		}
+		listing.Add(table.Cell{Column: "parameter", Value: param.Name}, table.Cell{Column: "default", Value: fallback}, table.Cell{Column: "meaning", Value: help})
+	}
+	a.say("%s\nFlags:\n%s", cmp.Or(listing.String(), "It has no parameters.\n"), command.Flags().FlagUsages())
+	return nil
+}
+
+// describeParams runs a script as far as its params call, without letting it print or write.
+func (a *app) describeParams(source bindings.Source) ([]bindings.Param, error) {
+	config := a.sessionConfig(defaultLimits())
+	config.FS, config.Stdout, config.DescribeParams = overlay(a.FS), io.Discard, true
+	session := bindings.New(config)
+	err := a.runGuarded(session, defaultLimits(), source)
+	return session.Params(), errors.Join(err, session.Close())
+}
+
+// overlay reads through to base, and keeps whatever is written in memory.
+func overlay(base afero.Fs) afero.Fs {
+	return afero.NewCopyOnWriteFs(afero.NewReadOnlyFs(base), afero.NewMemMapFs())
+}

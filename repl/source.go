@@ -1,0 +1,91 @@
+package repl
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"weft/bindings"
+	"weft/lib/files"
+	"weft/lib/spell"
+	"weft/scripts"
+)
+
+// experimentNames lists the built-in experiments, such as "trigger/level2".
+func experimentNames() []string {
+	paths, _ := fs.Glob(scripts.FS(), "*/*.lua") // the pattern is well formed
+	var names []string
+	for _, path := range paths {
+		if !strings.HasPrefix(path, "lib/") && !strings.HasPrefix(path, "figures/") {
+			names = append(names, strings.TrimSuffix(path, ".lua"))
+		}
+	}
+	return names
+}
+
+// builtIn finds an embedded script, with or without its ".lua".
+func builtIn(name string) (bindings.Source, bool) {
+	path := strings.TrimSuffix(name, ".lua") + ".lua"
+	text, err := fs.ReadFile(scripts.FS(), path)
+	return bindings.Source{Name: path, Text: string(text)}, err == nil
+}
+
+// findSource reads the file with this name, or else the built-in experiment.
+func (a *app) findSource(name string) (bindings.Source, error) {
+	source, err := a.readSource(name)
+	if err == nil {
+		return source, nil
+	}
+	if source, ok := builtIn(name); ok {
+		return source, nil
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		return source, usageError{err}
+	}
+	if strings.HasSuffix(name, ".lua") {
+		return source, usageErrorf("there is no file %s", name)
+	}
+	return source, usageErrorf("there is no file or built-in experiment %q%s", name, spell.Hint(name, experimentNames()))
+}
+
+func (a *app) readSource(path string) (bindings.Source, error) {
+	data, err := files.Read(a.FS, path)
+	text := string(data) // a string literal may hold any bytes, so only UTF-16 is decoded
+	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
+		text = files.Text(data)
+	}
+	return bindings.Source{Name: path, Text: text, Dir: filepath.Dir(path)}, err
+}
+
+// summary is a script's first line, if that is a comment.
+func summary(source bindings.Source) string {
+	first, _, _ := strings.Cut(source.Text, "\n")
+	if comment, ok := strings.CutPrefix(first, "--"); ok {
+		return strings.TrimSpace(comment)
+	}
+	return ""
+}
+
+// completeScript offers the experiments as a first argument, and then the script's parameters.
+func (a *app) completeScript(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	var offers []string
+	if len(args) == 0 {
+		for _, name := range experimentNames() {
+			if strings.HasPrefix(name, typed) {
+				offers = append(offers, name)
+			}
+		}
+		return offers, cobra.ShellCompDirectiveDefault
+	}
+	// Finding the parameters runs the script, which a tab key should not do to a user's file.
+	if source, ok := builtIn(args[0]); ok {
+		params, _ := a.describeParams(source)
+		for _, param := range params {
+			offers = append(offers, param.Name+"=\t"+param.Help)
+		}
+	}
+	return offers, cobra.ShellCompDirectiveNoSpace
+}

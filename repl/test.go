@@ -1,0 +1,163 @@
+package repl
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/afero"
+	"github.com/spf13/cobra"
+
+	"weft/bindings"
+)
+
+type testOptions struct {
+	pattern, junit  string
+	update, verbose bool
+	seed            uint64
+	limits          limits
+}
+
+// testedFile is the results of one file's tests.
+type testedFile struct {
+	path    string
+	results []bindings.TestResult
+}
+
+func (f testedFile) failures() int {
+	count := 0
+	for _, result := range f.results {
+		if result.Err != nil {
+			count++
+		}
+	}
+	return count
+}
+
+func (a *app) testCommand() *cobra.Command {
+	var options testOptions
+	command := &cobra.Command{
+		Use:   "test [PATH ...]",
+		Short: "Run *_test.lua files",
+		Long: "Run the named files, and every *_test.lua under the named folders, by default the current one.\n" +
+			"Files that a test writes stay in memory. Finding no test is a failure. Limits apply to each file.",
+		RunE: func(_ *cobra.Command, paths []string) error { return a.test(paths, options) },
+	}
+	flags := command.Flags()
+	flags.StringVar(&options.pattern, "run", "", "run only the tests whose names match this regular expression `PATTERN`")
+	flags.StringVar(&options.junit, "junit", "", "write the results to `FILE` as JUnit XML")
+	flags.BoolVar(&options.update, "update", false, "record the values of expect.snapshot")
+	flags.BoolVarP(&options.verbose, "verbose", "v", false, "name the tests that pass, too")
+	flags.Uint64Var(&options.seed, "seed", defaultSeed, "the seed `N` of each test's world")
+	options.limits.addFlags(command)
+	return command
+}
+
+func (a *app) test(roots []string, options testOptions) error {
+	only, err := regexp.Compile(options.pattern)
+	if err != nil {
+		return usageErrorf("--run: %v", err)
+	}
+	paths, err := a.findTests(roots)
+	if err != nil {
+		return err
+	}
+	var tested []testedFile
+	var total, failed int
+	var cutShort error
+	for _, path := range paths {
+		file, err := a.testFile(path, only, options)
+		tested, total, failed = append(tested, file), total+len(file.results), failed+file.failures()
+		if code := exitCode(err); code == exitInterrupted || code == exitLimit {
+			cutShort = err
+			break
+		}
+	}
+	a.say("%d passed, %d failed\n", total-failed, failed)
+	if options.junit != "" {
+		err = a.writeJUnit(options.junit, tested)
+	}
+	switch {
+	case cutShort != nil || err != nil:
+		return cmp.Or(cutShort, err)
+	case total == 0:
+		return errors.New("no test was found; tests are test(name, fn) calls in files named *_test.lua")
+	case failed > 0:
+		return &bindings.Exit{Code: exitFailure}
+	}
+	return nil
+}
+
+func (a *app) findTests(roots []string) ([]string, error) {
+	if len(roots) == 0 {
+		roots = []string{"."}
+	}
+	var paths []string
+	for _, root := range roots {
+		info, err := a.FS.Stat(root)
+		if err != nil {
+			return nil, usageErrorf("there is no file or folder %s", root)
+		}
+		if info.IsDir() {
+			root += string(filepath.Separator) // follows a link to a folder
+		}
+		err = afero.Walk(a.FS, root, func(path string, info fs.FileInfo, err error) error {
+			switch {
+			case err != nil:
+				return err
+			case info.IsDir() && path != root && strings.HasPrefix(info.Name(), "."):
+				return filepath.SkipDir
+			case !info.IsDir() && (path == root || strings.HasSuffix(path, "_test.lua")) && !slices.Contains(paths, path):
+				paths = append(paths, path)
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return paths, nil
+}
+
+// testFile returns the error, if any, that ended the file outside its tests. That counts as a failed test too.
+func (a *app) testFile(path string, only *regexp.Regexp, options testOptions) (testedFile, error) {
+	file := testedFile{path: path}
+	record := func(result bindings.TestResult) {
+		file.results = append(file.results, result)
+		if result.Err != nil {
+			a.say("FAIL %s: %s\n%s\n", result.Where, result.Name, indent(bindings.Describe(result.Err)))
+		} else if options.verbose {
+			a.say("pass %s: %s\n", result.Where, result.Name)
+		}
+	}
+	source, err := a.readSource(path)
+	if err == nil {
+		config := a.sessionConfig(options.limits)
+		config.FS, config.Seed = overlay(a.FS), options.seed
+		config.Tests = bindings.TestConfig{Only: only, Report: record, Snapshots: a.FS, Update: options.update}
+		session := bindings.New(config)
+		err = a.runGuarded(session, options.limits, source)
+		err = cmp.Or(err, session.Close())
+	}
+	if err != nil {
+		record(bindings.TestResult{Name: "the file did not run to its end", Where: path, Err: err})
+	}
+	if len(file.results) > 0 && file.failures() == 0 {
+		a.say("ok   %s (%s)\n", path, count(len(file.results), "test"))
+	}
+	return file, err
+}
+
+func indent(text string) string { return "    " + strings.ReplaceAll(text, "\n", "\n    ") }
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

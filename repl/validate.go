@@ -1,0 +1,143 @@
+package repl
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"weft/bindings"
+	"weft/lib/table"
+	"weft/scripts"
+)
+
+func (a *app) validateCommand() *cobra.Command {
+	var format table.Format
+	command := &cobra.Command{
+		Use:   "validate [FILTER ...]",
+		Short: "Print the models beside the published figures",
+		Long: "Run the built-in experiments and compare them with published measurements. With filters, only the\n" +
+			"figures whose names contain one. It fails if a figure that is no known gap is outside its tolerance.",
+		RunE: func(_ *cobra.Command, filters []string) (err error) {
+			session := bindings.New(a.sessionConfig(defaultLimits()))
+			defer func() { err = cmp.Or(err, session.Close()) }()
+			figures, err := findFigures(session, filters)
+			if err != nil {
+				return err
+			}
+			return a.validate(session, figures, format)
+		},
+	}
+	addFormatFlag(command, &format)
+	return command
+}
+
+func findFigures(session *bindings.Session, filters []string) ([]bindings.Figure, error) {
+	paths, _ := fs.Glob(scripts.FS(), "figures/*.lua") // the pattern is well formed
+	var chosen []bindings.Figure
+	for _, path := range paths {
+		source, _ := builtIn(path)
+		figures, err := session.Figures(source)
+		if err != nil {
+			return nil, err
+		}
+		for _, figure := range figures {
+			if len(filters) == 0 || slices.ContainsFunc(filters, func(filter string) bool { return strings.Contains(figure.Name, filter) }) {
+				chosen = append(chosen, figure)
+			}
+		}
+	}
+	if len(chosen) == 0 {
+		return nil, usageErrorf("no figure's name contains %q", strings.Join(filters, `" or "`))
+	}
+	return chosen, nil
+}
+
+func (a *app) validate(session *bindings.Session, figures []bindings.Figure, format table.Format) error {
+	runs := &experimentRuns{byKey: map[string]*experimentRun{}}
+	for _, figure := range figures {
+		runs.add(a, figure)
+	}
+	a.guard(runs, defaultLimits(), runs.runAll)
+
+	var report table.Table
+	var missed []string
+	for _, figure := range figures {
+		run := runs.byKey[runKey(figure)]
+		if run.err != nil {
+			return fmt.Errorf("%s: %w", figure.Name, run.err)
+		}
+		model, err := session.Measure(figure, run.session.Results())
+		if err != nil {
+			return fmt.Errorf("%s: %w", figure.Name, err)
+		}
+		off := 100 * (model - figure.Published) / figure.Published
+		ok := math.Abs(off) <= figure.TolerancePercent
+		if !ok && figure.Role != "known_gap" {
+			missed = append(missed, figure.Name)
+		}
+		report.Rows = append(report.Rows, []any{
+			figure.Name, figure.Source, figure.Published, model, math.Round(off*100) / 100, figure.TolerancePercent, figure.Role, ok,
+		})
+	}
+	report.Columns = []string{"name", "source", "published", "model", "error_percent", "tolerance_percent", "role", "ok"}
+	if err := report.Write(a.Stdout, format); err != nil || len(missed) == 0 {
+		return err
+	}
+	return fmt.Errorf("outside tolerance: %s", strings.Join(missed, ", "))
+}
+
+// experimentRuns runs each distinct experiment once, however many figures it gives.
+type experimentRuns struct {
+	byKey map[string]*experimentRun
+	queue []*experimentRun
+}
+
+type experimentRun struct {
+	script  string
+	session *bindings.Session
+	err     error
+}
+
+func runKey(figure bindings.Figure) string { return fmt.Sprint(figure.Script, figure.Arguments()) }
+
+func (r *experimentRuns) add(a *app, figure bindings.Figure) {
+	if r.byKey[runKey(figure)] != nil {
+		return
+	}
+	config := a.sessionConfig(defaultLimits())
+	config.FS, config.Stdout, config.Arguments = overlay(a.FS), io.Discard, figure.Arguments()
+	run := &experimentRun{script: figure.Script, session: bindings.New(config)}
+	r.byKey[runKey(figure)], r.queue = run, append(r.queue, run)
+}
+
+func (r *experimentRuns) runAll() {
+	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
+	var running sync.WaitGroup
+	for _, run := range r.queue {
+		cores <- struct{}{}
+		running.Go(func() {
+			defer func() { <-cores }()
+			if source, ok := builtIn(run.script); ok {
+				run.err = run.session.Run(source)
+			} else {
+				run.err = fmt.Errorf("there is no built-in experiment %q", run.script)
+			}
+			run.err = cmp.Or(run.err, run.session.Close())
+		})
+	}
+	running.Wait()
+}
+
+func (r *experimentRuns) Interrupt(err error) {
+	for _, run := range r.queue {
+		run.session.Interrupt(err)
+	}
+}

@@ -1,0 +1,49 @@
+-- Lets an experiment take its machine from the command line.
+
+local machines = {}
+
+local clusters = { myrinet = true, sgi = true, sp2 = true, meiko = true }
+
+---Splits a node count into the sides of a grid, as square as it allows.
+---@param nodes integer
+---@return integer[]
+local function squarest(nodes)
+  local rows = math.floor(math.sqrt(nodes))
+  while nodes % rows ~= 0 do rows = rows - 1 end
+  return rows == 1 and { nodes } or { rows, nodes / rows }
+end
+
+---Declares a script's parameters, with `machine`, `topology` and `profile` added after its own.
+---@param default string the machine to use when none is named
+---@param declarations table as for params
+---@return table values
+function machines.params(default, declarations)
+  declarations.machine = { default = default, help = "the machine, unless a topology or a profile is given",
+    choices = { "switch", "clos", "grid", "torus", "flink", "myrinet", "sgi", "sp2", "meiko" } }
+  declarations.topology = { help = "a file that describes your own network" }
+  declarations.topology_nodes = { help = "a pattern for the names of the nodes, where that file does not mark them" }
+  declarations.per_switch = { type = "integer", min = 1, help = "nodes to put on each switch, where that file has only switches" }
+  declarations.profile = { help = "a file from weft calibrate" }
+  return params(declarations)
+end
+
+---Builds the machine that the parameters ask for. A topology file may have more nodes than needed.
+---@param p {machine: string, topology: string?, topology_nodes: string?, per_switch: integer?, profile: string?}
+---@param nodes integer
+---@return machine
+function machines.build(p, nodes)
+  if p.topology then
+    local m = machine.load(p.topology, { profile = p.profile, nodes = p.topology_nodes, per_switch = p.per_switch })
+    if #m.nodes < nodes then
+      error(("%s has %d nodes, and this run needs %d"):format(p.topology, #m.nodes, nodes), 0)
+    end
+    return m
+  elseif p.profile or clusters[p.machine] then
+    return machine.loggp { nodes = nodes, profile = p.profile or p.machine }
+  elseif p.machine == "grid" or p.machine == "torus" then
+    return machine[p.machine] { shape = squarest(nodes) }
+  end
+  return machine[p.machine] { nodes = nodes }
+end
+
+return machines
