@@ -1,0 +1,8 @@
+std = "lua51"
+max_line_length = 140
+read_globals = {
+  "params", "result", "blob", "help", "show", "quantity", "test", "expect",
+  "sim", "machine", "csv", "json", "traffic", "dslink", "pif", "vme", "rti", "mxn", "rmap", "stats", "plot", "bit32",
+  "ps", "ns", "us", "ms", "sec", "KB", "MB", "GB", "KiB", "MiB", "GiB", "Mbit", "Gbit", "kHz", "MHz",
+  string = { fields = { "pack", "unpack", "packsize" } },
+}

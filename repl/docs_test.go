@@ -1,0 +1,121 @@
+package repl
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+var fence = regexp.MustCompile("(?ms)^```(\\w*)(?: file=(\\S+))?\n(.*?)^```$")
+
+func markdownPages(t *testing.T, roots ...string) []string {
+	t.Helper()
+	var pages []string
+	for _, root := range roots {
+		err := filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
+			if strings.HasSuffix(path, ".md") {
+				pages = append(pages, filepath.ToSlash(path))
+			}
+			return err
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	return pages
+}
+
+// TestDocs runs every example in the manual, and the command transcripts. A block with file=NAME
+// is saved for the page's later blocks, a lua block must run, and a console block must print what
+// it shows, where a line "..." stands for any lines and "[exit N]" for the exit code.
+func TestDocs(t *testing.T) {
+	for _, page := range markdownPages(t, "../README.md", "../docs", "../testdata") {
+		name := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(page, "../"), "docs/"), ".md")
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			runPage(t, page)
+		})
+	}
+}
+
+func runPage(t *testing.T, page string) {
+	original, err := os.ReadFile(page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := t.TempDir()
+	save := func(name, text string) {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	updated := fence.ReplaceAllStringFunc(string(original), func(block string) string {
+		parts := fence.FindStringSubmatch(block)
+		switch language, file, body := parts[1], parts[2], parts[3]; {
+		case file != "":
+			save(file, body)
+		case language == "lua":
+			save("example.lua", body)
+			if output, code := shell(t, dir, "weft run example.lua"); code != 0 || strings.Contains(output, "weft: warning") {
+				t.Errorf("exit %d from\n%s\n%s", code, body, output)
+			}
+		case language == "console":
+			return "```console\n" + runConsole(t, dir, body) + "```"
+		}
+		return block
+	})
+	if *update && updated != string(original) {
+		if err := os.WriteFile(page, []byte(updated), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// runConsole returns the block with any wrong output corrected.
+func runConsole(t *testing.T, dir, body string) string {
+	var corrected strings.Builder
+	for _, exchange := range regexp.MustCompile(`(?m)^\$ `).Split(body, -1)[1:] {
+		command := regexp.MustCompile(`^(?:.*\\\n)*.*\n`).FindString(exchange)
+		want := strings.TrimPrefix(exchange, command)
+		got, code := shell(t, dir, command)
+		if got = regexp.MustCompile(`(?m) +$`).ReplaceAllString(got, ""); got != "" && !strings.HasSuffix(got, "\n") {
+			got += "\n"
+		}
+		if code != 0 {
+			got += fmt.Sprintf("[exit %d]\n", code)
+		}
+		pattern := regexp.MustCompile(`(?m)^\\\.\\\.\\\.\n`).ReplaceAllLiteralString(regexp.QuoteMeta(want), `(?:.*\n)*`)
+		if !regexp.MustCompile("^"+pattern+"$").MatchString(got) || code != 0 && !strings.Contains(want, "[exit ") {
+			if !*update {
+				t.Errorf("$ %sprinted\n%sbut the page shows\n%s", command, got, want)
+			}
+			want = got
+		}
+		corrected.WriteString("$ " + command + want)
+	}
+	return corrected.String()
+}
+
+func TestLinksInDocsLeadSomewhere(t *testing.T) {
+	link := regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
+	for _, page := range markdownPages(t, "../README.md", "../docs") {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		prose := regexp.MustCompile("`[^`\n]*`").ReplaceAllString(fence.ReplaceAllString(string(text), ""), "")
+		for _, match := range link.FindAllStringSubmatch(prose, -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(page), match[1])); err != nil {
+				t.Errorf("%s links to %s, which does not exist", page, match[1])
+			}
+		}
+	}
+}
