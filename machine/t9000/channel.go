@@ -9,16 +9,13 @@ import (
 	"weft/machine/units"
 )
 
-// anyLink lets a node's channels take its links in turn.
-const anyLink = -1
-
-// Channel returns a virtual channel to another node of the cluster, which leaves by the link with
-// the given hardware number. A channel to the node itself is a word in its memory.
+// Channel returns a virtual channel to a node of the same machine, which leaves by the given
+// link. With none, the node's channels take its links in turn. A channel to the node itself is a word in its memory.
 //
 // A message is the receiver's once its last packet has arrived while a Recv waits. A Send that
 // times out or is killed before then withdraws it, and nobody receives any of it. A Recv that
 // times out takes nothing, and the next goes on where it stopped.
-func (n *Node) Channel(to *Node, link int) (fabric.Channel, error) {
+func (n *Node) Channel(to *Node, link fabric.Link) (fabric.Channel, error) {
 	c := n.cluster
 	if to.cluster != c {
 		return nil, fmt.Errorf("%s and %s are on different machines", n.node.Name, to.node.Name)
@@ -36,26 +33,28 @@ func (n *Node) Channel(to *Node, link int) (fabric.Channel, error) {
 	return ch, nil
 }
 
-func (n *Node) chooseLink(to *Node, link int) (int, error) {
-	if link == anyLink {
+func (n *Node) chooseLink(to *Node, link fabric.Link) (int, error) {
+	if link == nil {
 		n.channels++
 		return n.channels - 1, nil
 	}
 	routes := n.cluster.routes
 	for choice := range routes.Choices(n.index, to.index) {
-		if hop, _ := routes.Hop(n.index, to.index, choice); hop.Port == link {
+		if hop, _ := routes.Hop(n.index, to.index, choice); n.ports[hop.Port].terminal.Port().Link() == link {
 			return choice, nil
 		}
 	}
-	return 0, fmt.Errorf("no route from %s to %s leaves by its port %d", n.node.Name, to.node.Name, link)
+	return 0, fmt.Errorf("no route from %s to %s leaves by the link %s", n.node.Name, to.node.Name, link.Name())
 }
 
 type channel struct {
 	stream stream
 	number int
 
-	sending bool
-	sent    units.Time
+	sending *sim.Process
+	// taking says that a reader will wait only as long as the present message is on its way.
+	taking bool
+	sent   units.Time
 	// A message is held from its delivery until a Recv takes it, but cannot be taken while stored is pending.
 	held   heldMessage
 	stored sim.Event
@@ -92,13 +91,13 @@ func (c *channel) Send(p *sim.Process, message fabric.Message, deadline units.Ti
 	sent := w.Now()
 	node.CPU.Execute(p, s.from.design.inout)
 	executed := w.Now()
-	for c.sending {
-		if !c.turn.Wait(p, (*awaitingTurn)(c), deadline) {
-			return sim.ErrTimeout
-		}
+	defer c.endSend(p)
+	if c.sending == nil {
+		c.sending = p
+	} else if !c.turn.Wait(p, (*awaitingTurn)(c), deadline) {
+		return sim.ErrTimeout
 	}
-	c.sending, c.sent, c.lastSender = true, sent, p
-	defer c.endSend()
+	c.sent, c.lastSender = sent, p
 	s.start(p, message, p.High(), probe.Split{Processor: executed - sent, SourceQueue: w.Now() - executed})
 	if c.sender.Wait(p, (*awaitingAcknowledge)(c), deadline); !s.delivered {
 		return sim.ErrTimeout
@@ -106,35 +105,50 @@ func (c *channel) Send(p *sim.Process, message fabric.Message, deadline units.Ti
 	return nil
 }
 
-func (c *channel) endSend() {
-	c.stream.abandon()
-	c.sending = false
-	c.turn.WakeAll()
+// endSend passes the channel to the sender that has waited longest.
+func (c *channel) endSend(p *sim.Process) {
+	if c.sending != p {
+		return
+	}
+	if c.stream.abandon(); c.taking {
+		c.readers.WakeAll()
+	}
+	c.sending = c.turn.WakeFirst()
 }
 
 func (c *channel) Recv(p *sim.Process, deadline units.Time) (fabric.Message, error) {
+	return c.receive(p, deadline, false)
+}
+
+// Take is Recv for the message that an Alt has found ready, however long the rest of it takes.
+// It returns sim.ErrTimeout if that message is withdrawn or lost, and the Alt should then go on.
+func (c *channel) Take(p *sim.Process) (fabric.Message, error) { return c.receive(p, sim.Never, true) }
+
+func (c *channel) receive(p *sim.Process, deadline units.Time, taking bool) (fabric.Message, error) {
 	s, node := &c.stream, c.stream.to.node
 	if !node.Hosts(p) {
-		return recvAsVisitor(node, p, c, deadline)
+		return asVisitor(node, p, func() (fabric.Message, error) { return c.receive(p, deadline, taking) })
 	}
-	w := p.World()
+	w, serial := p.World(), s.serial
 	node.CPU.Execute(p, s.to.design.inout)
 	asked := w.Now()
-	c.lastReceiver = p
+	c.lastReceiver, c.taking = p, taking
 	for !c.held.present || c.stored.Pending() {
-		if s.needsReceiver() {
-			w.After(0, (*posting)(c))
-		}
 		until := deadline
-		if c.held.present { // the sender has been told that it is taken
+		switch {
+		case c.held.present: // the sender has been told that it is taken
 			until = sim.Never
+		case taking && (s.serial != serial || s.loss != "" || c.sending == nil):
+			return fabric.Message{}, sim.ErrTimeout
+		case s.needsReceiver():
+			w.After(0, (*posting)(c))
 		}
 		if !c.readers.Wait(p, (*awaitingMessage)(c), until) && !c.held.present {
 			return fabric.Message{}, sim.ErrTimeout
 		}
 	}
 	held := c.held
-	c.held = heldMessage{}
+	c.held, c.taking = heldMessage{}, false
 	held.split.Receiver += max(asked-held.arrived, 0)
 	held.split.Processor += w.Now() - max(asked, held.arrived)
 	s.to.cluster.latency.Add(w.Now()-held.sent, held.split)
@@ -142,9 +156,9 @@ func (c *channel) Recv(p *sim.Process, deadline units.Time) (fabric.Message, err
 	return held.message, nil
 }
 
-func recvAsVisitor(node *fabric.Node, p *sim.Process, c fabric.Channel, deadline units.Time) (message fabric.Message, err error) {
+func asVisitor(node *fabric.Node, p *sim.Process, receive func() (fabric.Message, error)) (message fabric.Message, err error) {
 	err = node.Visit(p, func() (err error) {
-		message, err = c.Recv(p, deadline)
+		message, err = receive()
 		return err
 	})
 	return message, err
@@ -182,6 +196,8 @@ func (c *channel) Fire() {
 func (c *channel) finished() {
 	if c.stream.confirmed && c.stream.delivered {
 		c.sender.WakeAll()
+	} else if c.taking {
+		c.readers.WakeAll()
 	}
 }
 
@@ -195,7 +211,7 @@ func (a *awaitingTurn) WaitingFor() string {
 	return "the end of an earlier message on " + (*channel)(a).Name()
 }
 
-func (a *awaitingTurn) Blockers() []*sim.Process { return []*sim.Process{a.lastSender} }
+func (a *awaitingTurn) Blockers() []*sim.Process { return []*sim.Process{a.sending} }
 
 func (a *awaitingAcknowledge) WaitingFor() string {
 	switch name := (*channel)(a).Name(); {
@@ -224,7 +240,7 @@ func (a *awaitingMessage) WaitingFor() string {
 }
 
 func (a *awaitingMessage) Blockers() []*sim.Process {
-	if a.sending {
+	if a.sending != nil {
 		return nil
 	}
 	return partners(a.lastSender, a.stream.from)
@@ -263,7 +279,7 @@ func (c *localChannel) Send(p *sim.Process, message fabric.Message, deadline uni
 
 func (c *localChannel) Recv(p *sim.Process, deadline units.Time) (fabric.Message, error) {
 	if !c.node.node.Hosts(p) {
-		return recvAsVisitor(c.node.node, p, c, deadline)
+		return asVisitor(c.node.node, p, func() (fabric.Message, error) { return c.Recv(p, deadline) })
 	}
 	return c.Chan.Recv(p, deadline)
 }

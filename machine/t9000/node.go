@@ -100,7 +100,7 @@ func (c *cluster) add(node *fabric.Node, d *design, terminals []*wormhole.Termin
 
 // Channel makes a channel on the sender's next link.
 func (c *cluster) Channel(from, to *fabric.Node) (fabric.Channel, error) {
-	return from.Model.(*Node).Channel(to.Model.(*Node), anyLink)
+	return from.Model.(*Node).Channel(to.Model.(*Node), nil)
 }
 
 // Speed is how many times as fast as a 20 MHz T9000 the node computes.
