@@ -29,7 +29,7 @@ func (r *rawSource) Fire() {
 // BenchmarkPacketCost gives the cost of a data packet with its acknowledge, in raw packets on the same routes.
 func BenchmarkPacketCost(b *testing.B) {
 	const pairs = 128
-	clos := topology.Clos{Nodes: 2 * pairs}
+	clos := topology.Clos{Nodes: 2 * pairs, Ports: 32, PerSwitch: 16, Uplinks: 16, Networks: 1}
 	raw, full := build(b, must(clos.Build()), t9000.Params{}), build(b, must(clos.Build()), t9000.Params{})
 	for i := range pairs {
 		raw.World().After(0, &rawSource{raw, i, pairs + i})
