@@ -19,6 +19,7 @@ func (s *Session) modules() []api.Module {
 		// Machines.
 
 		// Libraries.
+		s.rtiModule(),
 
 		// Tools.
 		s.csvModule(),

@@ -19,6 +19,7 @@ import (
 	"weft/bindings/internal/api"
 	"weft/bindings/internal/lua51"
 	"weft/lib/table"
+	"weft/machine/fabric"
 	"weft/machine/sim"
 )
 
@@ -63,6 +64,7 @@ type Session struct {
 	params   []Param
 	tests    testState
 	channels []sim.Input
+	rti      rtiWorld
 	// mathStream names the stream behind math.random.
 	mathStream string
 
@@ -102,6 +104,7 @@ func (s *Session) reset(seed uint64) {
 	w.Interrupt(s.interrupt)
 	s.mu.Unlock()
 	s.runtime.SetWorld(w)
+	s.rti = rtiWorld{kits: map[*fabric.Node]*rtiKit{}}
 	s.channels, s.mathStream = nil, "math.random"
 	if s.config.WorldStarted != nil {
 		s.config.WorldStarted(w)

@@ -90,6 +90,9 @@ func (a *app) run(source bindings.Source, words []string, options runOptions) (e
 	if unstarted := session.Unstarted(); err == nil && unstarted != "" {
 		a.warn("warning: %s", unstarted)
 	}
+	if undelivered := session.Undelivered(); err == nil && undelivered != "" {
+		a.warn("note: %s", undelivered)
+	}
 	return err
 }
 

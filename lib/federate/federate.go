@@ -15,6 +15,7 @@ import (
 
 	"weft/lib/fm"
 	"weft/lib/mcast"
+	"weft/lib/spell"
 	"weft/lib/tm"
 	"weft/machine/fabric"
 	"weft/machine/sim"
@@ -51,12 +52,12 @@ type Federate struct {
 
 // Counters are one federate's totals.
 type Counters struct {
-	Sent        int // events, one for each subscriber
-	Delivered   int // events given out with grants
-	Queued      int // events that have arrived and wait for a grant
-	Undelivered int // events that were queued at, or came after, its resignation
-	Rounds      int // LBTS transactions
-	Messages    int // LBTS messages sent
+	Sent        int `doc:"Events sent, one for each subscriber."`
+	Delivered   int `doc:"Events given out with grants."`
+	Queued      int `doc:"Events that have arrived and wait for a grant."`
+	Undelivered int `doc:"Events that were queued at, or came after, its resignation."`
+	Rounds      int `doc:"LBTS transactions."`
+	Messages    int `doc:"LBTS messages sent."`
 }
 
 // Counters returns the federate's totals.
@@ -119,7 +120,7 @@ func (f *Federate) outlet(p *sim.Process, topic string) (*mcast.Group, error) {
 	}
 	group, err := f.groups.Find(p, topic, true, sim.Never)
 	if errors.Is(err, mcast.ErrNoGroup) {
-		return nil, fmt.Errorf("no federate subscribes to or publishes the topic %q", topic)
+		return nil, fmt.Errorf("no federate subscribes to or publishes the topic %q%s", topic, spell.Hint(topic, f.federation.topics()))
 	}
 	f.outlets[topic] = group
 	return group, err

@@ -3,6 +3,7 @@ package federate
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"weft/machine/fabric"
 	"weft/machine/sim"
@@ -27,6 +28,16 @@ func New(m fabric.Machine) *Federation {
 	fn.watchdog.init(m.World())
 	m.World().AddDiagnosis(fn.diagnose)
 	return fn
+}
+
+// topics lists every topic, to suggest one for a misspelt name.
+func (fn *Federation) topics() []string {
+	var all []string
+	for _, f := range fn.members {
+		all = append(append(all, f.options.Subscribe...), f.options.Publish...)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 // Hold says who keeps a federate from advancing.
@@ -167,21 +178,50 @@ func (fn *Federation) diagnose() []string {
 // Status describes each federate in a line, then who holds up those that wait.
 func (fn *Federation) Status() []string {
 	var lines []string
-	sent, arrived := 0, 0
 	for _, f := range fn.members {
 		if f == nil {
 			continue
 		}
 		c := f.Counters()
-		sent, arrived = sent+c.Sent, arrived+c.Delivered+c.Queued+c.Undelivered
 		line := fmt.Sprintf("%s %s; events: %d sent, %d delivered, %d queued", f.node.Name, f.state(), c.Sent, c.Delivered, c.Queued)
 		if c.Undelivered > 0 {
 			line += fmt.Sprintf(", %d undelivered because it resigned", c.Undelivered)
 		}
 		lines = append(lines, line)
 	}
-	if sent != arrived {
-		lines = append(lines, fmt.Sprintf("%d events were sent and %d have arrived; the rest are on their way, or lost to a fault", sent, arrived))
+	if note := fn.Undelivered(); note != "" {
+		lines = append(lines, note)
 	}
 	return append(lines, fn.diagnose()...)
+}
+
+// Undelivered sums up the events that resigned federates have missed or that
+// have not arrived, or returns "" if there are none.
+func (fn *Federation) Undelivered() string {
+	var total Counters
+	var resigned, reasons []string
+	for _, f := range fn.members {
+		if f == nil {
+			continue
+		}
+		c := f.Counters()
+		total.Sent, total.Undelivered = total.Sent+c.Sent, total.Undelivered+c.Undelivered
+		total.Delivered += c.Delivered + c.Queued
+		if c.Undelivered > 0 && len(resigned) <= mostNamed {
+			resigned = append(resigned, f.node.Name)
+		}
+	}
+	if len(resigned) > mostNamed {
+		resigned[mostNamed] = "others"
+	}
+	if total.Undelivered > 0 {
+		reasons = append(reasons, fmt.Sprintf("%d because the federate had resigned (%s)", total.Undelivered, strings.Join(resigned, ", ")))
+	}
+	if missing := total.Sent - total.Delivered - total.Undelivered; missing > 0 {
+		reasons = append(reasons, fmt.Sprintf("%d still in the network", missing))
+	}
+	if len(reasons) == 0 {
+		return ""
+	}
+	return "undelivered events: " + strings.Join(reasons, "; ")
 }

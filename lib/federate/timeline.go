@@ -11,10 +11,10 @@ import (
 
 // Event is a time-stamped message.
 type Event struct {
-	Time  float64
-	Topic string
-	From  *fabric.Node
-	Data  fabric.Message
+	Time  float64        `doc:"The event's stamp, in logical time."`
+	Topic string         `doc:"The topic that it was sent on."`
+	From  *fabric.Node   `doc:"The sender's node."`
+	Data  fabric.Message `doc:"The string or blob that was sent."`
 
 	order int // of arrival, which for one sender is the order of sending
 }

@@ -30,12 +30,12 @@ type Where func(*Delivery) (place any, err error)
 
 // Counters are one node's totals. Each copy that reaches the node is in one of all but the first.
 type Counters struct {
-	Sent         int // copies
-	Delivered    int // given to subscribers
-	Unsubscribed int // found no subscription left
-	NoPlace      int // refused by the where-procedure
-	Overrun      int // best effort: the backlog was full
-	Lost         int // best effort: by chance
+	Sent         int `doc:"Copies sent."`
+	Delivered    int `doc:"Copies given to subscribers."`
+	Unsubscribed int `doc:"Copies that found no subscription left."`
+	NoPlace      int `doc:"Copies refused by the where-procedure."`
+	Overrun      int `doc:"Best-effort copies that found the backlog full."`
+	Lost         int `doc:"Best-effort copies lost by chance."`
 }
 
 // receiver is the part of a Kit that hands messages to subscribers.

@@ -113,7 +113,7 @@ func (c *Channel[T]) Publish(asOf T) error {
 		}
 		if times.Less(times.max(asOf, cs.floor.value), open.value) {
 			return fmt.Errorf("cannot publish on %q as of %v: this node has promised not to before %v",
-				c.name, asOf, open.value)
+				c.name, times.show(asOf), times.show(open.value))
 		}
 	}
 	c.link.asOf = optional[T]{asOf, true}
@@ -145,7 +145,7 @@ func (c *Channel[T]) set(field *optional[T], lookahead T) error {
 		return errors.New("a lookahead needs a time type with an add function")
 	}
 	if times.Less(times.Add(lookahead, lookahead), lookahead) {
-		return fmt.Errorf("a lookahead cannot be negative, got %v", lookahead)
+		return fmt.Errorf("a lookahead cannot be negative, got %v", times.show(lookahead))
 	}
 	*field = optional[T]{lookahead, true}
 	return nil

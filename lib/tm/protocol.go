@@ -25,11 +25,11 @@ type Started[T any] func(transaction int) (minimum T, done Done[T], accept bool)
 
 // Counters are one node's totals.
 type Counters struct {
-	Rounds    int // transactions completed
-	Messages  int // protocol messages sent
-	Sent      int // time-stamped messages sent, one for each destination
-	Received  int // time-stamped messages received
-	Transient int // those received that a transaction had to wait for
+	Rounds    int `doc:"Transactions completed."`
+	Messages  int `doc:"Protocol messages sent."`
+	Sent      int `doc:"Time-stamped messages sent, one for each destination."`
+	Received  int `doc:"Time-stamped messages received."`
+	Transient int `doc:"Those received that a transaction had to wait for."`
 }
 
 // protocol is one node's share of the LBTS computation: a state machine that

@@ -1,6 +1,9 @@
 package tm
 
-import "math"
+import (
+	"fmt"
+	"math"
+)
 
 // Times describes a type of logical time.
 type Times[T any] struct {
@@ -12,6 +15,8 @@ type Times[T any] struct {
 	Infinity T
 	// Size is the number of bytes that a time takes on the wire.
 	Size int
+	// Format, if set, shows a time in an error message.
+	Format func(T) string
 }
 
 // Float64 returns the default type of time.
@@ -22,6 +27,13 @@ func Float64() Times[float64] {
 		Infinity: math.Inf(1),
 		Size:     8,
 	}
+}
+
+func (ts *Times[T]) show(t T) string {
+	if ts.Format != nil {
+		return ts.Format(t)
+	}
+	return fmt.Sprint(t)
 }
 
 func (ts *Times[T]) min(a, b T) T {
