@@ -30,6 +30,7 @@ type profileFile struct {
 	fileHead
 	Name     string        `json:"name,omitempty"`
 	Notes    []string      `json:"notes,omitempty"`
+	Window   int64         `json:"window_bytes,omitempty"`
 	Segments []segmentFile `json:"segments"`
 }
 
@@ -49,7 +50,7 @@ func (p Profile) Encode() ([]byte, error) {
 		return nil, err
 	}
 	micros := func(t units.Time) float64 { return float64(t) / float64(units.Microsecond) }
-	file := profileFile{fileHead: fileHead{fileFormat, fileVersion}, Name: p.Name, Notes: p.Notes}
+	file := profileFile{fileHead: fileHead{fileFormat, fileVersion}, Name: p.Name, Notes: p.Notes, Window: int64(p.Window)}
 	for _, s := range p.Segments {
 		file.Segments = append(file.Segments, segmentFile{
 			int64(s.From), micros(s.Latency), micros(s.SendOverhead), micros(s.RecvOverhead), micros(s.Gap),
@@ -109,7 +110,7 @@ func decodeProfile(text []byte) (Profile, error) {
 	if err := decoder.Decode(&file); err != nil {
 		return Profile{}, withLine(text, err)
 	}
-	p := Profile{Name: file.Name, Notes: file.Notes}
+	p := Profile{Name: file.Name, Notes: file.Notes, Window: units.Size(file.Window)}
 	for i, s := range file.Segments {
 		segment, err := s.segment()
 		if err != nil {

@@ -21,7 +21,7 @@ type Config struct {
 	Profile Profile
 	// Jitter is the most that a message's latency is stretched by, at random.
 	Jitter units.Time
-	// Window is fabric.Node's. Zero means one large enough to keep the wire busy.
+	// Window is fabric.Node's. Zero means the profile's, or one large enough to keep the wire busy.
 	Window units.Size
 	// Network is the wiring. Without one, each node has a cable to a network with no contention inside.
 	Network *Network

@@ -37,6 +37,8 @@ type Profile struct {
 	Name string
 	// Segments are in order of From, and the first starts at 0.
 	Segments []Segment
+	// Window is fabric.Node's, for a profile that needs a particular one to reach its streaming rates.
+	Window units.Size
 	// Notes say where the numbers came from, and which of them are assumed.
 	Notes []string
 }
@@ -45,6 +47,9 @@ type Profile struct {
 func (p Profile) Check() error {
 	if len(p.Segments) == 0 || len(p.Segments) > MaxSegments {
 		return fmt.Errorf("a profile has 1 to %d segments, not %d", MaxSegments, len(p.Segments))
+	}
+	if p.Window < 0 {
+		return errors.New("the window cannot be negative")
 	}
 	for i, s := range p.Segments {
 		var err error
@@ -76,9 +81,13 @@ func (p Profile) Segment(size units.Size) *Segment {
 	return &p.Segments[i]
 }
 
-// window is 32 times the bytes that pass in one latency, so that waiting for room costs a stream 6% at most.
+// window is by default 32 times the bytes that pass in one latency,
+// so that waiting for room costs a stream 6% at most.
 func (p Profile) window() units.Size {
 	const latencies, largest = 32, 1 << 30
+	if p.Window > 0 {
+		return p.Window
+	}
 	first, last := &p.Segments[0], &p.Segments[len(p.Segments)-1]
 	bytes := latencies * max(first.fixedTime(), last.fixedTime()).Seconds() * float64(last.streamRate())
 	return max(fabric.DefaultWindow, units.Size(min(bytes, largest))/1024*1024)
