@@ -130,7 +130,7 @@ func (c *Card) write(p *sim.Process, f *frame, deadline units.Time) error {
 	}
 	f.source, f.header = c, ParseHeader(f.words[0])
 	master := c.ring.cards[0]
-	if h := f.header; c.ring.params.Mode == MasterSlave && c != master && (h.Type == GWR || h.Type.hasDestination() && h.Destination != master.address) {
+	if h := f.header; c.ring.params.Mode == MasterSlave && c != master && (h.Type == GWR || h.Type.HasDestination() && h.Destination != master.address) {
 		return fmt.Errorf("%s is a slave, and may send only to the master, address %d", c.node.Name, master.address)
 	}
 	c.dma.post(f)
@@ -221,7 +221,7 @@ func (c *Card) deliver(f *frame) {
 
 // knows reports whether the address table lets a frame onto the ring.
 func (c *Card) knows(h Header) bool {
-	return !c.ring.params.addressed() || !h.Type.hasDestination() || c.table[h.Destination]
+	return !c.ring.params.addressed() || !h.Type.HasDestination() || c.table[h.Destination]
 }
 
 // inject is called as one of the card's own frames takes the output.
@@ -242,7 +242,7 @@ func (c *Card) route(f *frame) (pass, host bool) {
 		return false, false
 	case !params.addressed():
 		return false, h.Type != OPN && h.Type != CLS
-	case h.Type.hasDestination() && h.Destination == c.address:
+	case h.Type.HasDestination() && h.Destination == c.address:
 		return false, true
 	case f.source == c || params.Mode == MasterSlave && c.node.ID == 1:
 		return false, false

@@ -30,8 +30,10 @@ func (t Type) String() string {
 	return "OPNCLSLWRGWRPLETOKRRS"[3*(t-1) : 3*t]
 }
 
-func (t Type) headsPacket() bool    { return t == LWR || t == GWR }
-func (t Type) hasDestination() bool { return t == LWR || t == TOK || t == RRS }
+func (t Type) headsPacket() bool { return t == LWR || t == GWR }
+
+// HasDestination reports whether the type goes to one card.
+func (t Type) HasDestination() bool { return t == LWR || t == TOK || t == RRS }
 
 const (
 	wordBytes    = 4

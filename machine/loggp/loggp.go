@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 
 	"weft/machine/cpu"
@@ -123,8 +124,14 @@ func (m *Machine) Nodes() []*fabric.Node { return m.nodes }
 // Links lists the cables.
 func (m *Machine) Links() []fabric.Link { return m.links }
 
-// Profile is the machine's costs.
-func (m *Machine) Profile() Profile { return m.config.Profile }
+// Segments returns the machine's costs, with StreamBandwidth filled in.
+func (m *Machine) Segments() []Segment {
+	segments := slices.Clone(m.config.Profile.Segments)
+	for i := range segments {
+		segments[i].StreamBandwidth = segments[i].streamRate()
+	}
+	return segments
+}
 
 // Channel makes a channel, whose acknowledgement costs latency alone.
 func (m *Machine) Channel(from, to *fabric.Node) (fabric.Channel, error) {
