@@ -17,6 +17,9 @@ func (s *Session) modules() []api.Module {
 		nodeModule(),
 		linkModule(),
 		// Machines.
+		s.loggpModule(),
+		flinkMachineModule(),
+		flinkModule(),
 
 		// Libraries.
 		s.rtiModule(),

@@ -1,0 +1,213 @@
+// Package calibrate fits a LogGP profile to a cluster's own benchmark results, and checks it by simulation.
+package calibrate
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"weft/machine/fabric"
+	"weft/machine/loggp"
+	"weft/machine/units"
+)
+
+// DefaultSegments is the usual limit on a profile's segments.
+const DefaultSegments = 5
+
+const (
+	minSizes = 3
+	// maxFitted bounds the sizes that the search for switch points sees, since its cost is their square.
+	maxFitted = 512
+	// visible is the share of a time below which an effect counts as lost in the noise.
+	visible = 0.03
+)
+
+// Fit returns a profile of at most the given number of segments, with its errors.
+// Several measurements of one size count as their median.
+func Fit(tables []Table, segments int) (Result, error) {
+	if segments < 1 || segments > loggp.MaxSegments {
+		return Result{}, fmt.Errorf("a profile has 1 to %d segments, not %d", loggp.MaxSegments, segments)
+	}
+	columns := merge(tables)
+	if len(columns) < minSizes {
+		return Result{}, fmt.Errorf("a fit needs measurements at %d message sizes or more; found %d", minSizes, len(columns))
+	}
+	profile, undetermined := fit(columns, segments)
+	rows, err := compare(columns, profile, segments)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Profile: profile, Rows: rows, Undetermined: undetermined, Warnings: warnings(tables, columns)}
+	for _, note := range undetermined {
+		result.Profile.Notes = append(result.Profile.Notes, "Undetermined: "+note)
+	}
+	return result, nil
+}
+
+func timesBySize(tables []Table) map[float64][kinds][]float64 {
+	times := map[float64][kinds][]float64{}
+	for _, t := range tables {
+		for _, p := range t.points {
+			all := times[p.size]
+			all[t.Kind] = append(all[t.Kind], p.time)
+			times[p.size] = all
+		}
+	}
+	return times
+}
+
+func merge(tables []Table) []column {
+	var columns []column
+	times := timesBySize(tables)
+	for _, size := range slices.Sorted(maps.Keys(times)) {
+		c := column{size: size}
+		for kind, all := range times[size] {
+			c.time[kind] = median(all)
+		}
+		columns = append(columns, c)
+	}
+	return columns
+}
+
+// median is 0 for no values.
+func median(values []float64) float64 {
+	if len(values) == 0 {
+		return 0
+	}
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
+}
+
+func thin(columns []column) []column {
+	if len(columns) <= maxFitted {
+		return columns
+	}
+	kept := make([]column, maxFitted)
+	for i := range kept {
+		kept[i] = columns[i*(len(columns)-1)/(maxFitted-1)]
+	}
+	return kept
+}
+
+// fit returns the profile, and a sentence on each thing that the data leave open.
+func fit(columns []column, limit int) (loggp.Profile, []string) {
+	columns = thin(columns)
+	runs := split(columns, limit)
+	pingPong, unsurePingPong := fitLines(runs, PingPong)
+	stream, unsureStream := fitLines(runs, Stream)
+	notes := []string{"send_overhead and recv_overhead: these benchmarks cannot tell processor time from time in the network, so both are 0 and latency holds their share."}
+	var profile loggp.Profile
+	for i := range runs {
+		var s loggp.Segment
+		switch {
+		case stream == nil:
+			s = loggp.Segment{Latency: duration(pingPong[i]), Bandwidth: rate(pingPong[i])}
+		case pingPong == nil:
+			s = loggp.Segment{Latency: duration(stream[i]), Gap: duration(stream[i]), Bandwidth: rate(stream[i])}
+		default:
+			s = loggp.Segment{Latency: duration(pingPong[i]), Gap: duration(stream[i]), Bandwidth: rate(pingPong[i]), StreamBandwidth: rate(stream[i])}
+		}
+		if lines := firstGiven(pingPong, stream); i > 0 {
+			s.From = switchPoint(runs[i-1], runs[i], lines[i-1], lines[i])
+		}
+		profile.Segments = append(profile.Segments, s)
+	}
+	profile.Window = streamWindow(profile, columns)
+	streamField := "stream_bandwidth"
+	if stream == nil {
+		notes = append(notes, "gap and stream_bandwidth: a ping-pong has one message under way at a time, so gap is 0 and streams run at bandwidth. Add the output of osu_bw to fit them.")
+	} else if pingPong == nil {
+		streamField = "bandwidth"
+		notes = append(notes, "latency: a stream hides it, so it is set equal to gap, which is probably too low. Add the output of osu_latency to fit it.")
+	}
+	notes = append(notes, unsureRates("bandwidth", unsurePingPong)...)
+	notes = append(notes, unsureRates(streamField, unsureStream)...)
+	return profile, append(notes, rangeNotes(columns, len(runs))...)
+}
+
+// streamWindow is the buffering that lets blocking sends keep up every measured stream, or 0 if there is none.
+func streamWindow(profile loggp.Profile, columns []column) units.Size {
+	var window units.Size
+	for _, c := range columns {
+		if c.time[Stream] > 0 {
+			s := profile.Segment(units.Size(c.size))
+			underWay := math.Ceil((s.Latency.Seconds() + c.size/float64(s.Bandwidth)) / c.time[Stream])
+			window = max(window, fabric.DefaultWindow, units.Size(min((underWay+1)*c.size, float64(fabric.MaxMessage))))
+		}
+	}
+	return window
+}
+
+func firstGiven(a, b []line) []line {
+	if a != nil {
+		return a
+	}
+	return b
+}
+
+func unsureRates(field string, segments []int) []string {
+	var notes []string
+	for _, i := range segments {
+		notes = append(notes, fmt.Sprintf("%s of segment %d: the measurements there do not grow with size, so the value is only one that they allow.", field, i+1))
+	}
+	return notes
+}
+
+func rangeNotes(columns []column, segments int) []string {
+	notes := []string{fmt.Sprintf("messages outside %v to %v: none was measured, so the nearest segment is extended.", units.Size(columns[0].size), units.Size(columns[len(columns)-1].size))}
+	if segments > 1 {
+		notes = append(notes, "from: each switch point is known only to lie between two measured sizes.")
+	}
+	return notes
+}
+
+// fitLines returns each run's line for one kind, or nil if that kind was not measured,
+// and lists the runs that do not determine their slope.
+func fitLines(runs []run, kind Kind) (lines []line, unsure []int) {
+	measured := func(r run) bool { return r.sums[kind].n > 0 }
+	known := slices.IndexFunc(runs, measured)
+	if known < 0 {
+		return nil, nil
+	}
+	lines = make([]line, len(runs))
+	asymptote := math.Inf(1)
+	for i, r := range slices.Backward(runs) {
+		l, largest := r.sums[kind].best(), max(r.columns[len(r.columns)-1].size, 1)
+		if lines[i] = l; l.perByte*largest > visible*l.at(largest) {
+			asymptote = min(asymptote, l.perByte)
+			continue
+		}
+		if unsure = append(unsure, i); measured(r) {
+			lines[i] = r.sums[kind].withSlope(min(cmp.Or(l.perByte, asymptote), visible*l.fixed/largest))
+		}
+	}
+	for i, r := range runs {
+		if measured(r) {
+			known = i
+		}
+		lines[i] = lines[known]
+	}
+	slices.Reverse(unsure)
+	return lines, unsure
+}
+
+// switchPoint is where two lines cross, if that is between the runs. Otherwise the time jumps, and
+// the jump is put at the later run's first size: a protocol's limit, less its header, is just under a round number.
+func switchPoint(before, after run, left, right line) units.Size {
+	low, high := before.columns[len(before.columns)-1].size, after.columns[0].size
+	if crossing := (right.fixed - left.fixed) / (left.perByte - right.perByte); crossing > low && crossing < high {
+		return units.Size(math.Ceil(crossing))
+	}
+	return units.Size(high)
+}
+
+func duration(l line) units.Time { return units.Time(math.Round(l.fixed * float64(units.Second))) }
+
+// rate keeps six digits, which is more than any benchmark gives, and stays within the clock's resolution.
+func rate(l line) units.Rate {
+	exact := min(1/l.perByte, float64(units.Second))
+	unit := math.Pow(10, math.Floor(math.Log10(exact))-5)
+	return units.Rate(math.Round(exact/unit) * unit)
+}
