@@ -20,6 +20,10 @@ func (s *Session) modules() []api.Module {
 		s.loggpModule(),
 		flinkMachineModule(),
 		flinkModule(),
+		s.switchedModule(),
+		s.builderModule(),
+		s.fileModule(),
+		s.routesModule(),
 
 		// Libraries.
 		s.rtiModule(),

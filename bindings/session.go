@@ -65,6 +65,9 @@ type Session struct {
 	tests    testState
 	channels []sim.Input
 	rti      rtiWorld
+	// recipes holds the options of each machine, and ownWiring the constructors that take no topology.
+	recipes   map[fabric.Machine]*recipe
+	ownWiring map[string]*api.Func
 	// mathStream names the stream behind math.random.
 	mathStream string
 
@@ -105,7 +108,7 @@ func (s *Session) reset(seed uint64) {
 	s.mu.Unlock()
 	s.runtime.SetWorld(w)
 	s.rti = rtiWorld{kits: map[*fabric.Node]*rtiKit{}}
-	s.channels, s.mathStream = nil, "math.random"
+	s.channels, s.recipes, s.mathStream = nil, nil, "math.random"
 	if s.config.WorldStarted != nil {
 		s.config.WorldStarted(w)
 	}

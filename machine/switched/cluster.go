@@ -41,7 +41,9 @@ func NewCluster(w *sim.World, g *topology.Graph, routing topology.Routing, confi
 	if c.Machine, err = loggp.New(w, config); err != nil {
 		return nil, err
 	}
-	c.wiring.links = c.Links()
+	for _, link := range c.Links() {
+		c.wiring.addLink(link)
+	}
 	for _, node := range c.Nodes() {
 		node.Machine = c
 	}

@@ -159,7 +159,7 @@ func (m *Machine) addLinks() error {
 		if err != nil {
 			return err
 		}
-		m.wiring.links = append(m.wiring.links, link)
+		m.wiring.addLink(link)
 	}
 	for i, node := range m.nodes {
 		node.Links = m.wiring.linksOf(g.Nodes[i])

@@ -26,6 +26,20 @@ type LinkTest struct {
 	Probes, Lost int
 }
 
+// Problems names the links that lost probes, and the differences from a description.
+func (s *Survey) Problems(described *topology.Graph) []string {
+	var problems []string
+	for _, t := range s.Tests {
+		if t.To.Device == "" {
+			problems = append(problems, fmt.Sprintf("%s port %d has a cable, but nothing answers on it", t.From.Device, t.From.Port))
+		} else if t.Lost > 0 {
+			problems = append(problems, fmt.Sprintf("the link from %s port %d to %s port %d lost %d of %d probes",
+				t.From.Device, t.From.Port, t.To.Device, t.To.Port, t.Lost, t.Probes))
+		}
+	}
+	return append(problems, topology.Differences(s.Found, described)...)
+}
+
 // A place is a device that the spy can get a probe to.
 type place struct {
 	device    int // in the graph being found

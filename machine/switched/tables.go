@@ -73,12 +73,13 @@ func (m *Machine) load(sw int) error {
 func (m *Machine) table(sw, input int) []wormhole.Interval {
 	routes := m.wiring.routes
 	intervals, _ := routes.Intervals(sw, input) // the input is known to have a link
-	table := make([]wormhole.Interval, 0, len(intervals))
-	for _, in := range intervals {
+	table := make([]wormhole.Interval, 0, len(intervals)+2)
+	alone := make([]int, len(intervals))
+	for i, in := range intervals {
 		entry := wormhole.Interval{Limit: min(in.Last+1, m.labelLimit()), Portal: in.Port == topology.Portal}
 		if !entry.Portal {
 			if entry.Ports, entry.Delete = routes.Group(sw, in.Port), routes.Deletes(sw, in.Port); entry.Ports == nil {
-				entry.Ports = []int{in.Port}
+				alone[i], entry.Ports = in.Port, alone[i:i+1]
 			}
 		}
 		table = appendAt(table, in.First, entry)

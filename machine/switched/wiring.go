@@ -6,6 +6,8 @@ import (
 
 	"weft/machine/fabric"
 	"weft/machine/topology"
+	"weft/machine/units"
+	"weft/machine/wormhole"
 )
 
 // Wired is a machine that was built from a topology.
@@ -19,6 +21,7 @@ type Wiring struct {
 	driver   driver
 	routes   *topology.Routes
 	links    []fabric.Link
+	built    []timing // of each link when it was made
 	switches []*Switch
 	edits    []Edit
 }
@@ -47,6 +50,33 @@ func (w *Wiring) Routes() *topology.Routes { return w.routes }
 
 // Switches lists the switches.
 func (w *Wiring) Switches() []*Switch { return w.switches }
+
+type timing struct {
+	rate  units.Rate
+	delay units.Time
+}
+
+func timingOf(link fabric.Link) timing {
+	if cable, ok := link.(*wormhole.Link); ok {
+		return timing{cable.Rate(), cable.Delay()}
+	}
+	return timing{rate: link.Rate()}
+}
+
+func (w *Wiring) addLink(link fabric.Link) {
+	w.links, w.built = append(w.links, link), append(w.built, timingOf(link))
+}
+
+// snapshot returns a copy of the graph with the rates and delays that the links have now.
+func (w *Wiring) snapshot() *topology.Graph {
+	g := w.Graph().Clone()
+	for i, link := range w.links {
+		if now := timingOf(link); now != w.built[i] {
+			g.Links[i].Rate, g.Links[i].Delay = now.rate, now.delay
+		}
+	}
+	return g
+}
 
 func (w *Wiring) linksOf(device int) []fabric.Link {
 	var links []fabric.Link

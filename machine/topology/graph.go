@@ -20,7 +20,7 @@ import (
 const (
 	MaxNodes    = 1 << 16
 	MaxSwitches = 1 << 15
-	MaxLinks    = 1 << 19
+	MaxLinks    = 500_000
 	MaxPorts    = 1 << 12
 )
 

@@ -269,7 +269,7 @@ func (r *Routes) Intervals(sw, input int) ([]Interval, error) {
 		return nil, err
 	}
 	t := r.tables[sw].of(input)
-	var list []Interval
+	list := make([]Interval, 0, len(t.entries))
 	first := 0
 	for i, e := range t.entries {
 		switch port, n := t.port(i, input), len(list); {

@@ -61,3 +61,12 @@ func snakeCase(name string) string {
 	}
 	return out.String()
 }
+
+// OptionNames lists the Lua names of an options struct's fields.
+func OptionNames[T any]() []string {
+	var names []string
+	for _, f := range fieldsOf(reflect.TypeFor[T]()) {
+		names = append(names, f.name)
+	}
+	return names
+}

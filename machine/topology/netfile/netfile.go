@@ -19,8 +19,8 @@ import (
 	"weft/machine/units"
 )
 
-// MaxSize is the length of the largest file that Read takes.
-const MaxSize = 64 << 20
+// maxSize is the length of the largest file that Read takes.
+const maxSize = 64 << 20
 
 // Options say what a file leaves unsaid.
 type Options struct {
@@ -72,8 +72,8 @@ func Read(name string, content []byte, options Options) (*File, error) {
 }
 
 func read(name string, content []byte, options Options) (*File, error) {
-	if len(content) > MaxSize {
-		return nil, fmt.Errorf("a topology file holds at most %d MiB", MaxSize>>20)
+	if len(content) > maxSize {
+		return nil, fmt.Errorf("a topology file holds at most %d MiB", maxSize>>20)
 	}
 	text, err := decode(content)
 	if err != nil {

@@ -1,0 +1,150 @@
+package bindings
+
+import (
+	"reflect"
+	"strconv"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"weft/bindings/internal/api"
+	"weft/lib/spell"
+	"weft/machine/t9000"
+	"weft/machine/topology"
+	"weft/machine/units"
+)
+
+// builder is a machine that a script is wiring by hand.
+type builder struct {
+	graph   topology.Graph
+	ports   []int       // how many each device has
+	perNode *lua.LTable // the options of single nodes, by id
+}
+
+type cableOptions struct {
+	Rate  units.Rate `doc:"The link's signalling rate; by default the machine's link_rate."`
+	Delay units.Time `max:"1s" doc:"The time that a bit spends in the cable; by default the machine's cable_delay."`
+	APort *int       `name:"a_port" min:"0" max:"4095" doc:"The port of the first device; by default its lowest free one."`
+	BPort *int       `name:"b_port" min:"0" max:"4095" doc:"The port of the second device; by default its lowest free one."`
+}
+
+func (s *Session) builderModule() api.Module {
+	return api.Module{
+		Name: "machine",
+		Funcs: []api.Func{{
+			Name: "builder", Sig: "(): builder", Doc: "Starts a machine to be wired by hand.",
+			Call: func(c api.Call) int { return c.Return(&builder{perNode: c.L.NewTable()}) },
+		}},
+		Classes: []api.Class{{
+			Name: "builder", Type: reflect.TypeFor[*builder](), Timeless: true,
+			Doc: "A plan of nodes, switches and cables. It belongs to no world, and can build any number of machines.",
+			Methods: []api.Func{
+				{
+					Name: "node", Sig: "(name?: string, options?: table): string", Options: t9000.Params{}, Call: addNode,
+					Doc: "Adds a node and returns its name. Its options override the machine's.",
+				},
+				{
+					Name: "switch", Sig: "(name?: string, options?: table): string", Options: portOptions{topology.C104Ports}, Call: addSwitch,
+					Doc: "Adds a switch and returns its name.",
+				},
+				{
+					Name: "link", Sig: "(a: string, b: string, options?: table): string", Options: cableOptions{}, Call: addCable,
+					Doc: "Lays a cable between two devices, given by name, and returns the link's name.",
+				},
+				{
+					Name: "build", Sig: "(options?: table): switched_machine", Options: switchedDefaults(), Call: s.build,
+					Doc: "Labels the network and makes the machine.",
+				},
+			},
+		}},
+	}
+}
+
+func addNode(c api.Call) int {
+	b := api.Self[*builder](c)
+	name := api.Opt(c, 2, "node"+strconv.Itoa(len(b.graph.Nodes)+1))
+	api.Options[t9000.Params](c, 3)
+	_, err := b.graph.AddNode(name)
+	c.Check(err)
+	if b.ports = append(b.ports, topology.MaxPorts); c.Given(3) {
+		b.perNode.RawSet(lua.LNumber(len(b.graph.Nodes)), pickOptions[t9000.Params](c, api.Arg[*lua.LTable](c, 3)))
+	}
+	return c.Return(name)
+}
+
+func addSwitch(c api.Call) int {
+	b := api.Self[*builder](c)
+	name, options := api.Opt(c, 2, "switch"+strconv.Itoa(len(b.graph.Switches)+1)), api.Options[portOptions](c, 3)
+	_, err := b.graph.AddSwitch(name)
+	c.Check(err)
+	b.ports = append(b.ports, options.Ports)
+	return c.Return(name)
+}
+
+func addCable(c api.Call) int {
+	b := api.Self[*builder](c)
+	devices := [2]int{findDevice(c, &b.graph, "device", c.String(2)), findDevice(c, &b.graph, "device", c.String(3))}
+	options := api.Options[cableOptions](c, 4)
+	link := topology.Link{Rate: options.Rate, Delay: options.Delay}
+	for side, port := range []*int{options.APort, options.BPort} {
+		end := &link.Ends[side]
+		if end.Device = devices[side]; port != nil {
+			end.Port = *port
+		}
+		for port == nil && (b.graph.LinkAt(*end) != topology.NoLink || side == 1 && *end == link.Ends[0]) {
+			end.Port++
+		}
+		if limit := b.ports[end.Device]; end.Port >= limit {
+			c.Raise("%s has no port %d: its %d ports count from 0", b.graph.Devices[end.Device].Name, end.Port, limit)
+		}
+	}
+	c.Check(b.graph.Connect(link))
+	return c.Return(b.graph.LinkName(len(b.graph.Links) - 1))
+}
+
+// findDevice returns the index of the node, switch or device with a name, or raises with the nearest.
+func findDevice(c api.Call, g *topology.Graph, kind, name string) int {
+	fits := func(d topology.Device) bool { return kind == "device" || d.Switch == (kind == "switch") }
+	index, found := g.Find(name)
+	if found && fits(g.Devices[index]) {
+		return index
+	}
+	if found {
+		c.Raise("%q is not a %s: ask m:%s for it", name, kind, map[string]string{"node": "switch", "switch": "node"}[kind])
+	}
+	var names []string
+	for _, d := range g.Devices {
+		if fits(d) {
+			names = append(names, d.Name)
+		}
+	}
+	c.Raise("no %s %q%s", kind, name, spell.Hint(name, names))
+	return 0
+}
+
+func (s *Session) build(c api.Call) int {
+	b := api.Self[*builder](c)
+	api.Options[switchedOptions](c, 2)
+	own := c.L.NewTable()
+	if key, _ := b.perNode.Next(lua.LNil); key != lua.LNil {
+		own.RawSetString("per_node", b.perNode)
+	}
+	given := overlayOptions(c, own, api.Opt(c, 2, c.L.NewTable()))
+	options := switchedDefaults()
+	c.Check(c.Runtime().Decode(given, &options))
+	return c.Return(s.buildSwitched(c, "machine", b.graph.Clone(), options, given))
+}
+
+// overlayOptions returns a new table with the entries of both, merging the tables inside per_node.
+func overlayOptions(c api.Call, under, over *lua.LTable) *lua.LTable {
+	both := c.L.NewTable()
+	for _, table := range []*lua.LTable{under, over} {
+		for key, value := range api.Pairs(table) {
+			old, merge := both.RawGet(key).(*lua.LTable)
+			if inner, ok := value.(*lua.LTable); ok && merge && (key.String() == "per_node" || key.Type() == lua.LTNumber) {
+				value = overlayOptions(c, old, inner)
+			}
+			both.RawSet(key, value)
+		}
+	}
+	return both
+}
