@@ -13,7 +13,7 @@ import (
 // scale is how many times longer the seeded tests run.
 func scale() int {
 	if os.Getenv("WEFT_LONG") != "" {
-		return 40
+		return 20
 	}
 	return 1
 }

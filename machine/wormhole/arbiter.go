@@ -56,8 +56,6 @@ func (c *channel) freeFrom(at units.Time) {
 	c.freeAt, c.busyUntil = at, at
 	if c.wanted > 0 {
 		c.net.world.Schedule(&c.release, at)
-	} else {
-		c.net.world.Cancel(&c.release)
 	}
 }
 
@@ -72,14 +70,12 @@ func (c *channel) armRelease() {
 	}
 }
 
-// releasing is a channel whose wire has become free, or whose holder has stalled for too long.
+// releasing is a channel whose wire has become free.
 type releasing channel
 
 func (r *releasing) Fire() {
 	c := (*channel)(r)
 	switch {
-	case c.freeAt == never:
-		c.spill()
 	case c.closed || c.wanted == 0:
 	case c.from.terminal != nil:
 		c.from.terminal.wakeSenders()

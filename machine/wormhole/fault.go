@@ -1,11 +1,8 @@
 package wormhole
 
 import (
-	"math"
-
 	"weft/machine/fabric"
 	"weft/machine/sim"
-	"weft/machine/units"
 )
 
 var _ fabric.Link = (*Link)(nil)
@@ -106,95 +103,4 @@ func (l *Link) avoided() bool {
 		}
 	}
 	return l.config.AvoidFailed
-}
-
-// spill frees an output whose packet has stalled for the switch's timeout.
-func (c *channel) spill() {
-	if c.net.onBlock != nil {
-		c.reportBlocked()
-	}
-	if p := c.sever(0, false); p != nil {
-		c.net.drop(p, Drop{timedOut, c.from.device}, &c.from.router.losses)
-	}
-}
-
-// noise makes a link's bit errors. An idle link sends NULs, so errors come at
-// any time; but only those that meet a packet become events, so that noise
-// alone never keeps a stuck world running.
-type noise struct {
-	link       *Link
-	rate       float64
-	random     *sim.Stream
-	next       units.Time
-	restarting bool
-	errors     int64
-	event      sim.Event
-}
-
-// SetNoise sets the chance that a bit is corrupted, from 0 to 1. An error cuts
-// short the packets in both directions, and the link is down until it has restarted.
-func (l *Link) SetNoise(bitErrorRate float64) {
-	world := l.world()
-	if l.noise == nil {
-		l.noise = &noise{link: l, random: world.Random(l.name + ".noise")}
-		l.noise.event.Init(0, l.noise)
-	}
-	z := l.noise
-	if z.rate = bitErrorRate; z.restarting {
-		return
-	}
-	world.Cancel(&z.event)
-	z.draw(world.Now())
-	for i := range l.channels {
-		if h := l.channels[i].moving(); h != nil {
-			z.expose(h)
-		}
-	}
-}
-
-// draw picks the time of the first error after from, in either direction.
-func (z *noise) draw(from units.Time) {
-	z.next = never
-	if z.rate > 0 {
-		const bitsPerByte, directions = 8, 2
-		perSecond := -math.Log1p(-min(z.rate, 1)) * float64(z.link.config.Rate) * bitsPerByte * directions
-		if gap := z.random.ExpFloat64() / perSecond * float64(units.Second); gap < float64(never/2) {
-			z.next = from.Add(units.Time(gap))
-		}
-	}
-}
-
-// expose schedules the next error if it falls within what is planned of a hop.
-func (z *noise) expose(h *hop) {
-	world, config := z.link.world(), &z.link.config
-	if z.restarting || z.event.Pending() {
-		return
-	}
-	// An error that came while the link was idle matters only if the restart is not yet over.
-	harmless := h.grant - config.Restart
-	if z.link.avoided() {
-		harmless = h.grant
-	}
-	if z.next < harmless {
-		z.draw(harmless)
-	}
-	until := h.ready
-	if h.tail != never {
-		until = h.tail
-	}
-	if z.next <= until {
-		world.Schedule(&z.event, max(z.next, world.Now()))
-	}
-}
-
-// Fire is an error, or the end of the restart that follows one.
-func (z *noise) Fire() {
-	world := z.link.world()
-	if z.restarting = !z.restarting; z.restarting {
-		z.errors++
-		world.Schedule(&z.event, max(z.next+z.link.config.Restart, world.Now()))
-	} else {
-		z.draw(world.Now())
-	}
-	z.link.update()
 }

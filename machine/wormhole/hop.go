@@ -33,6 +33,7 @@ type hop struct {
 	settled int64      // tokens whose time in runs is already the true one
 	ready   units.Time // when the wire can start the next token
 	wire    units.Time // spent on the planned tokens since from
+	starved units.Time // planned waits for upstream since from
 	from    units.Time
 
 	grant  units.Time
@@ -41,6 +42,7 @@ type hop struct {
 	body   units.Time // when the last data token has left
 	tail   units.Time // when the end token starts, or never until known
 	end    units.Time // how long it takes
+	delay  units.Time // of the cable, when the tokens crossed it
 
 	firstRuns [2]run
 }
@@ -77,7 +79,7 @@ func (p *Packet) newHop(c *channel, now units.Time) *hop {
 	p.net.spareHop = h.prev
 	h.packet, h.channel, h.prev, h.next, h.behind = p, c, p.front, nil, nil
 	h.sink, h.cut, h.added = c == nil, p.cut, p.added
-	h.runs, h.planned, h.settled, h.wire = h.runs[:0], 0, 0, 0
+	h.runs, h.planned, h.settled, h.wire, h.starved = h.runs[:0], 0, 0, 0, 0
 	h.grant, h.from, h.ready, h.header, h.tail = now, now, now, never, never
 	p.front, p.cut, p.added = h, 0, 0
 	if h.prev != nil {
@@ -127,7 +129,8 @@ func (h *hop) plan() bool {
 	if next >= limit {
 		return false
 	}
-	pace := c.pace(max(h.ready, c.now()), limit-next, h.planned == 0)
+	pace := c.pace(h, limit-next)
+	h.delay = c.delay
 	if h.prev != nil && c.token > h.prev.channel.token {
 		for ; next < limit && h.planned < h.settled+earlyTokens; next++ {
 			h.awaitUpstream()
@@ -145,7 +148,7 @@ func (h *hop) awaitUpstream() {
 	upstream := h.planned + h.cut - h.added
 	if h.planned >= h.added && upstream < min(h.prev.planned, h.prev.length-1) {
 		wait := max(0, h.prev.arrivalOf(upstream)-h.ready)
-		h.ready, h.from = h.ready+wait, h.from+wait
+		h.ready, h.starved = h.ready+wait, h.starved+wait
 	}
 }
 
@@ -272,9 +275,9 @@ func (h *hop) startOf(token int64) units.Time {
 // arrivalOf is the true time at which a planned token is wholly in the far buffer.
 func (h *hop) arrivalOf(token int64) units.Time {
 	if token == h.length-1 {
-		return h.tail + h.end + h.channel.delay
+		return h.tail + h.end + h.delay
 	}
-	return h.startOf(token) + h.runOf(token).pace + h.channel.delay
+	return h.startOf(token) + h.runOf(token).pace + h.delay
 }
 
 // resolve works out the times that others wait for, once the tokens that decide them are planned.
@@ -292,8 +295,8 @@ func (h *hop) resolve() {
 	if c.link.noise != nil {
 		c.link.noise.expose(h)
 	}
-	if h.tail == never && c.from.router != nil && c.from.router.config.Timeout > 0 {
-		c.net.world.Schedule(&c.release, max(h.ready+c.from.router.config.Timeout, c.now()))
+	if c.watchdog != nil {
+		c.watchdog.watch(h)
 	}
 }
 
@@ -304,7 +307,7 @@ func (h *hop) resolveHeader() {
 	}
 	r := h.runOf(last)
 	h.header = h.arrivalOf(last)
-	h.late = max(0, r.time(last)-h.from-units.Time(last-h.settled)*r.pace)
+	h.late = max(0, r.time(last)-h.from-h.starved-units.Time(last-h.settled)*r.pace)
 	if h.channel.head == h {
 		h.channel.offer()
 	}
@@ -322,11 +325,11 @@ func (h *hop) resolveTail() {
 			h.body = before.time(last-1) + before.pace
 		}
 		if prev != nil && last > h.added && last > h.settled {
-			h.body = max(h.body, prev.body+prev.channel.delay+c.token)
+			h.body = max(h.body, prev.body+prev.delay+c.token)
 		}
 	}
 	if prev != nil {
-		h.tail = max(h.tail, h.body, prev.tail+prev.end+prev.channel.delay)
+		h.tail = max(h.tail, h.body, prev.tail+prev.end+prev.delay)
 		prev.channel.inputFree = h.tail + h.end
 		prev.channel.offer()
 	}
@@ -334,7 +337,7 @@ func (h *hop) resolveTail() {
 		if !h.sink {
 			c.sent = h.first + h.length
 		}
-		c.pendingBusy, c.pendingStall = h.wire-r.pace+h.end, planned+r.pace-h.from-h.wire
+		c.pendingBusy, c.pendingStall = h.wire-r.pace+h.end, planned+r.pace-h.from-h.wire-h.starved
 		c.freeFrom(h.tail + h.end)
 	}
 	if h.sink {

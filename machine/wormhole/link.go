@@ -55,6 +55,7 @@ type channel struct {
 	// credits holds those of the known credits that may come late enough to matter.
 	credits    []credit
 	wanted     int32 // groups and senders that wait for the wire
+	watchdog   *watchdog
 	down       bool
 	closed     bool // down, and packets wait for it
 	token, end units.Time
@@ -104,6 +105,7 @@ func (n *Network) Connect(name string, a, b *Port, config LinkConfig) (*Link, er
 		c.request.Init(requestRank+c.number, (*requesting)(c))
 		c.from.out, c.to.in = c, c
 		c.configure()
+		c.addWatchdog()
 	}
 	n.links = append(n.links, l)
 	l.update()

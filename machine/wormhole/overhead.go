@@ -83,23 +83,23 @@ func (r *replanning) Fire() {
 	c.replanning = false
 }
 
-// pace is the time for each of count tokens that start at the given time.
-func (c *channel) pace(start units.Time, count int64, newPacket bool) units.Time {
-	pace, tokens := c.token, units.Time(count)
-	if c.due > 0 || c.debt > 0 || c.fraction > 0 {
+// pace is the time for each of a hop's next count tokens. Only data tokens can be stretched.
+func (c *channel) pace(h *hop, count int64) units.Time {
+	pace, start, data := c.token, max(h.ready, c.now()), units.Time(min(count, h.length-1-h.planned))
+	if data > 0 && (c.due > 0 || c.debt > 0 || c.fraction > 0) {
 		owed := c.debt + c.take(c.busyUntil)
-		if newPacket {
+		if h.planned == 0 {
 			owed = min(owed, float64(replanAfter*c.end))
 		}
 		owed = max(0, owed-float64(float64(max(0, start-c.busyUntil))/forgiveAfter))
 		c.take(start)
-		owed += c.take(start+tokens*pace) + float64(float64(count)*c.fraction)
-		stretch := min(units.Time(owed/float64(count)), pace/maxStretch)
-		pace, c.debt = pace+stretch, owed-float64(stretch*tokens)
+		owed += c.take(start+data*pace) + float64(float64(data)*c.fraction)
+		stretch := min(units.Time(owed/float64(data)), pace/maxStretch)
+		pace, c.debt = pace+stretch, owed-float64(stretch*data)
 	}
 	if c.pause > 0 {
-		c.windowFree = max(c.windowFree, start) + tokens*c.sustained
-		pace = max(pace, (c.windowFree-c.pause-start)/tokens)
+		c.windowFree = max(c.windowFree, start) + units.Time(count)*c.sustained
+		pace = max(pace, (c.windowFree-c.pause-start)/units.Time(count))
 	}
 	return pace
 }

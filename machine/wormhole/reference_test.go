@@ -1,6 +1,7 @@
 package wormhole
 
 import (
+	"cmp"
 	"container/heap"
 	"slices"
 
@@ -247,7 +248,7 @@ func (c *refChannel) watchForStall() {
 			c.packet = nil
 			c.at(c.now+c.end, refRelease, c, c.release)
 		}
-		input.take(0, input.token)
+		input.take(0, 0)
 	})
 }
 
@@ -403,11 +404,11 @@ func (c *refChannel) release() {
 
 func (c *refChannel) discard() {
 	c.outcomes[c.buffer[0].packet.id].dropped = true
-	c.take(c.cut, c.token)
+	c.take(c.cut, 0)
 }
 
 func (c *refChannel) accept(header int) {
-	node, pace := c.design.nodes[c.to.device], c.token
+	node, pace := c.design.nodes[c.to.device], units.Time(0)
 	if node.drain > 0 {
 		pace = units.Time(1e12 / float64(node.drain))
 	}
@@ -418,7 +419,7 @@ func (c *refChannel) accept(header int) {
 	c.take(header, pace)
 }
 
-// take removes the header at once, and then a token for each pace, or as it comes.
+// take removes the header at once, and then a token for each pace, by default the link's, or as it comes.
 func (c *refChannel) take(header int, pace units.Time) {
 	c.leave(header)
 	c.occupied, c.requested, c.cut, c.added = true, false, 0, 0
@@ -433,7 +434,7 @@ func (c *refChannel) takeNext() {
 	c.takeEvent = true
 	c.at(max(c.now, c.takeAt), refToken, c, func() {
 		token := c.buffer[0]
-		c.takeEvent, c.takeAt = false, c.takeAt+c.takePace
+		c.takeEvent, c.takeAt = false, c.takeAt+cmp.Or(c.takePace, c.token)
 		if c.leave(1); !token.end {
 			c.takeNext()
 			return

@@ -77,14 +77,13 @@ func (h *hop) progress(now units.Time) progress {
 		m.last, m.pace = h.startOf(m.started-1), h.runOf(m.started-1).pace
 	}
 	elapsed := max(0, now-h.from)
-	m.busy = min(elapsed, units.Time(m.started-h.settled)*m.pace)
 	if m.started > h.settled {
 		m.busy = max(0, min(elapsed, units.Time(m.started-h.settled)*m.pace-max(0, m.last+m.pace-now)))
 	}
 	// Tokens that had credit but had not come from upstream were not held by back-pressure.
 	allowed := count(func(token int64) units.Time { return h.runOf(token).time(token) })
 	if allowed < h.length {
-		m.stalled = max(0, elapsed-units.Time(allowed-h.settled)*m.pace)
+		m.stalled = max(0, elapsed-h.starved-units.Time(allowed-h.settled)*m.pace)
 	}
 	return m
 }
@@ -92,7 +91,9 @@ func (h *hop) progress(now units.Time) progress {
 func (h *hop) rewindTo(m progress, now units.Time) {
 	world, c := h.packet.net.world, h.channel
 	ready := max(now, m.last+m.pace)
-	if c != nil {
+	if c == nil {
+		ready = max(now, h.runOf(m.started).time(m.started)) // a receiver makes up for waiting
+	} else {
 		c.busy += m.busy + ready - max(now, h.from)
 		c.stalled += m.stalled
 		c.pendingBusy, c.pendingStall = 0, 0
@@ -101,13 +102,16 @@ func (h *hop) rewindTo(m progress, now units.Time) {
 		}
 		c.freeAt, c.busyUntil, c.windowFree = never, ready, 0
 		world.Cancel(&c.release)
+		if c.watchdog != nil {
+			world.Cancel(&c.watchdog.event)
+		}
 	}
 	h.runs = h.runs[:0]
 	if m.started > 0 {
 		h.runs = append(h.runs, run{0, m.last - units.Time(m.started-1)*m.pace, m.pace, block * m.pace})
 	}
 	h.planned, h.settled, h.tail = m.started, m.started, never
-	h.ready, h.from, h.wire = ready, ready, 0
+	h.ready, h.from, h.wire, h.starved = ready, ready, 0, 0
 	switch {
 	case h.sink:
 		world.Cancel(&h.packet.finish)
