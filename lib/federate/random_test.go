@@ -98,6 +98,11 @@ func (x *mixed) check(me int, request federate.Request, granted float64, events 
 	return nil
 }
 
+// shuffler takes any legal schedule.
+type shuffler struct{ *rand.Rand }
+
+func (s shuffler) Choose(c sim.Choice) int { return s.IntN(c.Options) }
+
 func runMixed(t *testing.T, seed uint64, ignore bool) (int, error) {
 	r := rand.New(rand.NewPCG(seed, 4))
 	nodes := 1 + r.IntN(7)
@@ -107,6 +112,9 @@ func runMixed(t *testing.T, seed uint64, ignore bool) (int, error) {
 	}
 	m := rig.Cluster(t, seed, nodes, units.Time(r.IntN(300))*units.Microsecond)
 	defer m.World().Close()
+	if seed%2 == 1 {
+		m.World().SetChooser(shuffler{r})
+	}
 	fn, x := federate.New(m), &mixed{owed: make([][]letter, nodes), closed: make([]letter, nodes)}
 	err := rig.SPMD(m, func(p *sim.Process, node *fabric.Node) error { return x.member(p, fn, node, options, r) })
 	return x.events, err

@@ -1,0 +1,34 @@
+-- FM's one-way latency and streaming bandwidth, against message size.
+
+local machines = require "lib.machines"
+local p = machines.params("myrinet", {
+  size = { default = { "0B", "16B", "128B", "1KiB", "8KiB" }, help = "message sizes" },
+  count = { default = 50, type = "integer", min = 1, help = "messages for each measurement" },
+})
+
+for _, size in ipairs(p.size) do
+  sim.reset()
+  local m = machines.build(p, 2)
+  local a, b = rti.init(m.nodes[1], { libraries = {} }), rti.init(m.nodes[2], { libraries = {} })
+  local heard, echo, count = 0, nil, nil
+  for _, kit in ipairs { a, b } do
+    count = kit.fm:register("count", function() heard = heard + 1 end)
+    echo = kit.fm:register("echo", function(message, from) kit.fm:send(from, count, message:read()) end)
+  end
+  b:serve()
+  a.node:spawn(function()
+    local began = sim.now()
+    for i = 1, p.count do
+      a.fm:send(b.node, echo, blob(size))
+      a:tick_until(function() return heard == i end)
+    end
+    local latency = (sim.now() - began) / p.count / 2
+
+    began = sim.now()
+    for _ = 1, p.count do a.fm:send(b.node, count, blob(size)) end
+    a.fm:send(b.node, echo) -- its answer says that all have arrived
+    a:tick_until(function() return heard == 2 * p.count + 1 end)
+    result { size_bytes = size, latency_us = latency / us, mb_per_s = p.count * size / (sim.now() - began) / MB }
+  end)
+  sim.run()
+end

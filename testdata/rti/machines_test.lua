@@ -1,0 +1,58 @@
+-- The same protocols on every kind of machine.
+
+local phold = require "lib.phold"
+
+local machines = {
+  clos = function(nodes) return machine.clos { nodes = nodes } end,
+  flink = function(nodes) return machine.flink { nodes = nodes } end,
+  loggp = function(nodes)
+    return machine.loggp { nodes = nodes, latency = 10 * us, bandwidth = 100 * MB, jitter = 200 * us }
+  end,
+}
+
+local model = { processes = 64, population = 1, lookahead = 0.5, until_time = 3, work = 10 * us }
+local wanted = phold.sequential(model)
+
+for name, build in pairs(machines) do
+  test("groups, a round, and large sends before any tick, on " .. name, function()
+    local m = build(3)
+    local results = m:spmd(function(node)
+      local kit, heard, lbts = rti.init(node), {}, nil
+      local function done(value) lbts = value end
+      kit.tm:on_start(function() return 100 + node.id, done end)
+      if node.id == 2 then kit.mcast:create("news") end
+      kit.mcast:barrier()
+      local group = kit.mcast:find("news")
+      for _ = 1, 2 do group:subscribe(function(message, kind) heard[kind] = (heard[kind] or 0) + #message end) end
+      kit.mcast:barrier()
+      expect.equal(group:send(string.rep("x", 70000), node.id), 3)
+      if node.id == 3 then kit.tm:start(103, done) end
+      kit:tick_until(function() return lbts and heard[1] and heard[2] and heard[3] end)
+      kit.mcast:barrier()
+      return { lbts, heard }
+    end)
+    for _, got in ipairs(results) do expect.equal(got, { 101, { 140000, 140000, 140000 } }) end
+  end)
+
+  for _, federates in ipairs { 1, 2, 3, 64 } do
+    test(("PHOLD with %d federates on %s is the sequential run"):format(federates, name), function()
+      expect.equal((phold.parallel(build(federates), federates, model)), wanted)
+    end)
+  end
+end
+
+test("PHOLD on the other switched machines", function()
+  for _, m in ipairs {
+    machine.direct {}, machine.switch { nodes = 3 }, machine.grid { shape = { 2, 2 } }, machine.torus { shape = { 3, 3 } },
+    machine.gpmimd { boards = 1 },
+  } do
+    expect.equal((phold.parallel(m, math.min(3, #m.nodes), model)), wanted)
+  end
+end)
+
+test("PHOLD with zero lookahead, and with the butterfly", function()
+  local exact = { processes = 8, population = 2, lookahead = 0, until_time = 5 }
+  for _, algorithm in ipairs { "tree", "butterfly" } do
+    expect.equal((phold.parallel(machines.loggp(3), 3, exact, { algorithm = algorithm })), phold.sequential(exact))
+  end
+end)
