@@ -1,6 +1,7 @@
 package pif
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -48,45 +49,39 @@ func (c *CM) forEachFile(p *sim.Process) {
 	}
 }
 
-// FieldSize is the bytes in a field with so many values of so many bits, if a buffer can hold it.
-func (c *CM) FieldSize(id, values, bits int) (int, error) {
-	if err := c.checkID(id); err != nil {
-		return 0, err
+// CheckField says whether a buffer can hold so many values of so many bits, so that a caller can ask before it allocates.
+func (c *CM) CheckField(id, values, bits int) error {
+	if err := cmp.Or(c.checkID(id), checkShape(values, bits)); err != nil {
+		return err
 	}
-	switch {
-	case values < Processors || values%Processors != 0:
-		return 0, fmt.Errorf("a field has a value for each of the %d processors, or a multiple of that, not %d", Processors, values)
-	case bits < 1:
-		return 0, fmt.Errorf("a field is at least 1 bit long, not %d", bits)
-	case bits > c.pool.size/(values/8):
-		return 0, fmt.Errorf("%d values of %d bits go past the end of %s, which holds %d bytes and is owned by %s",
+	if bits > c.pool.size/(values/8) {
+		return fmt.Errorf("%d values of %d bits go past the end of %s, which holds %d bytes and is owned by %s",
 			values, bits, c.pool.label(id), c.pool.size, c.pool.owners[id].name)
 	}
-	return values / 8 * bits, nil
+	return nil
 }
 
 // Read is CM_read_iW: it grabs a buffer, reads and transposes a field, and releases the buffer.
 // It returns the number of the next buffer too. The deadline is for the grab.
 func (c *CM) Read(p *sim.Process, id, values, bits int, deadline units.Time) (field *Field, next int, err error) {
-	size, err := c.FieldSize(id, values, bits)
-	if err != nil {
+	if err := c.CheckField(id, values, bits); err != nil {
 		return nil, 0, err
 	}
+	size := values / 8 * bits
 	err = c.withBuffer(p, id, size, deadline, func() {
 		serial := make([]byte, size)
 		c.pool.board.Get(c.pool.address(id), serial)
-		field = NewField(serial, bits)
+		field = newField(serial, bits)
 	})
 	return field, c.pool.next(id), err
 }
 
 // Write is CM_write_iW, the reverse of Read. It rewinds the buffer's file after the release.
 func (c *CM) Write(p *sim.Process, id int, field *Field, deadline units.Time) (next int, err error) {
-	size, err := c.FieldSize(id, field.Len(), field.Bits())
-	if err != nil {
+	if err := c.CheckField(id, field.count, field.bits()); err != nil {
 		return 0, err
 	}
-	err = c.withBuffer(p, id, size, deadline, func() { c.pool.board.Put(c.pool.address(id), field.Serial()) })
+	err = c.withBuffer(p, id, field.size(), deadline, func() { c.pool.board.Put(c.pool.address(id), field.serial()) })
 	if err == nil {
 		c.host.Compute(p, c.pool.link.config.FileCall)
 	}

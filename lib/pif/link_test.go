@@ -60,7 +60,7 @@ func converse(w *sim.World, l *Link, rounds int) {
 			if l.Hardware.Board.Get(l.CM.pool.address(id), got); err != nil || !bytes.Equal(got, randomBytes(byte(round), size)) {
 				return errors.Join(err, fmt.Errorf("round %d is wrong", round))
 			}
-			if id, err = l.CM.Write(p, id, NewField(randomBytes(^byte(round), size), size/1024), sim.Never); err != nil {
+			if id, err = l.CM.Write(p, id, newField(randomBytes(^byte(round), size), size/1024), sim.Never); err != nil {
 				return err
 			}
 		}
@@ -177,6 +177,11 @@ func Example() {
 	_ = link.Partner.Access(p, 0, 0, vme.Copy{Write: true, Data: []byte("sonar")})
 	_, _ = link.Partner.Release(p, 0)
 	field, next, _ := link.CM.Read(p, 0, Processors, 8, sim.Never)
-	fmt.Printf("%d values, starting %q; buffer %d is next\n", field.Len(), field.Serial()[:5], next)
-	// Output: 8192 values, starting "sonar"; buffer 1 is next
+	for i, value := range field.Values() {
+		if value[0] != 0 {
+			fmt.Printf("%d:%s ", i, value)
+		}
+	}
+	fmt.Println("next", next)
+	// Output: 0:s 1:o 2:n 3:a 4:r next 1
 }
