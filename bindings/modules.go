@@ -27,6 +27,9 @@ func (s *Session) modules() []api.Module {
 
 		// Libraries.
 		s.rtiModule(),
+		pifModule(),
+		vmeModule(),
+		rmapModule(),
 
 		// Tools.
 		s.csvModule(),

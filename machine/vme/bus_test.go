@@ -92,7 +92,7 @@ func storm(t *testing.T, seed uint64, singleStep bool) (o outcome) {
 				p.Sleep(units.Time(random.IntN(400)) * us / 4)
 				c := Copy{random.IntN(3) > 0, bytes.Repeat([]byte{byte(16*i + round + 1)}, random.IntN(200)), units.Time(random.IntN(8)) * us / 4}
 				err := h.transfer(p, s.Board.Memory.Plus(random.IntN(100)), c, Word>>random.IntN(3), 0.1)
-				o.log = append(o.log, fmt.Sprint(i, w.Now(), err, c.Data))
+				o.log = append(o.log, fmt.Sprintf("%d %v %v %x", i, w.Now(), err, c.Data))
 			}
 			return nil
 		})
@@ -104,7 +104,7 @@ func storm(t *testing.T, seed uint64, singleStep bool) (o outcome) {
 			h := hosts[random.IntN(2)]
 			p.Sleep(units.Time(random.IntN(400))*us/4 + 1)
 			s.Board.Get(s.Board.Memory, o.memory)
-			o.log = append(o.log, fmt.Sprint(o.memory, s.Bus.usage().Busy))
+			o.log = append(o.log, fmt.Sprintf("%x %v", o.memory, s.Bus.usage().Busy))
 			[]func(){h.Stall, h.Stall, s.Bus.Fail, func() { s.Bus.SetNoise(0.01) }, func() { _ = s.Bus.SetRate(1e6) }}[random.IntN(5)]()
 			p.Sleep(units.Time(random.IntN(80)) * us / 4)
 			h.Restore()
