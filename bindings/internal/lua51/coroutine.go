@@ -130,7 +130,7 @@ func (vm *VM) wrap(L *lua.LState, start *lua.LFunction) int {
 	return push(L, vm.L.NewFunction(func(L *lua.LState) int {
 		if failed := vm.resume(L, t, start, 1); failed != nil {
 			if text, ok := asString(failed.value); ok {
-				failed.value = lua.LString(vm.threadOf(L).position() + text)
+				failed.value = lua.LString(vm.threadOf(L).levelPosition(1) + text)
 			}
 			failed.thread = nil
 			vm.throw(L, failed)
@@ -155,7 +155,7 @@ func (vm *VM) suspend(L *lua.LState) int {
 		blocked = !f.calling()
 	}
 	if blocked {
-		vm.fail(L, "attempt to yield across metamethod/C-call boundary")
+		vm.throw(L, &failure{value: lua.LString("attempt to yield across metamethod/C-call boundary")})
 	}
 	return vm.leaveCoroutine(t, "suspended")
 }

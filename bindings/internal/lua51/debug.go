@@ -6,7 +6,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-// debugLibrary has the parts of Lua's that only look, so that no script can corrupt the interpreter.
+// debugLibrary leaves out hooks, setlocal and the registry, with which a script could corrupt the interpreter.
 func (vm *VM) debugLibrary() *lua.LTable {
 	return vm.library([]entry{
 		{"getfenv", func(L *lua.LState) int { return push(L, L.GetFEnv(vm.checkAny(L, 1))) }},
@@ -22,6 +22,22 @@ func (vm *VM) debugLibrary() *lua.LTable {
 			fn := vm.checkFunction(L, 1)
 			if name, value := L.GetUpvalue(fn, vm.checkInt(L, 2)); name != "" && !vm.hidden[fn] {
 				return push(L, lua.LString(name), value)
+			}
+			return 0
+		}},
+		{"setfenv", func(L *lua.LState) int {
+			L.SetFEnv(L.Get(1), vm.checkTable(L, 2))
+			return push(L, L.Get(1))
+		}},
+		{"setmetatable", func(L *lua.LState) int {
+			L.SetMetatable(L.Get(1), vm.checkAny(L, 2))
+			return push(L, lua.LTrue)
+		}},
+		{"setupvalue", func(L *lua.LState) int {
+			if fn := vm.checkFunction(L, 1); !vm.hidden[fn] {
+				if name := L.SetUpvalue(fn, vm.checkInt(L, 2), vm.checkAny(L, 3)); name != "" {
+					return push(L, lua.LString(name))
+				}
 			}
 			return 0
 		}},

@@ -51,7 +51,8 @@ type note struct {
 type noteKind uint8
 
 const (
-	noteFirst   noteKind = iota // the position before which every key was dropped
+	noteGap     noteKind = iota // fills the place of a key dropped from the front
+	noteFirst                   // the position before which every key was dropped
 	noteSettled                 // the number of keys after the last compaction
 	noteSequel                  // the position at which to go on from a dropped key
 )
@@ -105,7 +106,7 @@ func (p *tableParts) firstKey(t *lua.LTable) (key, value lua.LValue) {
 			break
 		}
 		delete(p.positions, p.keys[first])
-		p.keys[first] = note{}
+		p.keys[first] = note{kind: noteGap}
 	}
 	p.positions[note{kind: noteFirst}] = first
 	return key, value

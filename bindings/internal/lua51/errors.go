@@ -130,10 +130,7 @@ func (vm *VM) errorMessage(fiber *Fiber, value lua.LValue) string {
 func (vm *VM) raiseValue(L *lua.LState) int {
 	value, level := L.Get(1), vm.optInt(L, 2, 1)
 	if text, ok := asString(value); ok && level > 0 {
-		if frame, _ := vm.threadOf(L).level(level); frame != nil && !frame.fn.IsG {
-			text = frame.where() + ": " + text
-		}
-		value = lua.LString(text)
+		value = lua.LString(vm.threadOf(L).levelPosition(level) + text)
 	}
 	vm.throw(L, &failure{value: value})
 	return 0
@@ -148,19 +145,25 @@ func (t *thread) reword(message string) string {
 		}
 		return message
 	}
-	if frame.fn.IsG {
-		if frame.parent == nil && strings.HasPrefix(message, " ") { // it found no Lua line on this thread
-			return t.position() + message[1:]
-		}
-		return message
+	// The interpreter looks for a line on this thread alone.
+	stockPosition := " "
+	if f := frame.nearestLua(); f != nil {
+		stockPosition = f.where() + ": "
 	}
-	message = strings.TrimPrefix(message, frame.where()+": ")
-	return t.position() + t.vm.rewordInstruction(t.L, frame, message)
+	if text, positioned := strings.CutPrefix(message, stockPosition); positioned {
+		return t.position() + rewordText(t.L, frame, text)
+	}
+	return message
 }
 
-func (vm *VM) rewordInstruction(L *lua.LState, frame *frame, message string) string {
+func rewordText(L *lua.LState, frame *frame, message string) string {
 	words := strings.Fields(message)
 	switch {
+	case strings.HasPrefix(message, "attempt to compare ") && len(words) == 6 && words[3] == words[5]:
+		return "attempt to compare two " + words[3] + " values"
+	case message == "registry overflow":
+		return "stack overflow"
+	case frame.fn.IsG: // the rest come from instructions
 	case strings.HasPrefix(message, "attempt to index a non-table object("):
 		kind, _, _ := strings.Cut(strings.TrimPrefix(words[5], "object("), ")")
 		return attempt("index", frame.operand(0), kind)
@@ -173,12 +176,8 @@ func (vm *VM) rewordInstruction(L *lua.LState, frame *frame, message string) str
 		return attempt(arithmetic, frame.operand(1), words[7])
 	case message == "__unm undefined":
 		return attempt(arithmetic, frame.operand(0), frame.negated(L).Type().String())
-	case strings.HasPrefix(message, "attempt to compare ") && words[3] == words[5]:
-		return "attempt to compare two " + words[3] + " values"
 	case strings.HasPrefix(message, "too many recursions in "):
 		return "loop in " + words[4]
-	case message == "registry overflow":
-		return "stack overflow"
 	}
 	return message
 }

@@ -19,8 +19,9 @@ const (
 const (
 	smallDepth  = 1016
 	largeDepth  = 20000
-	maxRegistry = 1 << 21 // values on one thread's stack
-	maxNesting  = 200     // protected calls and coroutines inside each other
+	smallValues = 1 << 16 // on one thread's stack, which grows in quadratic time
+	largeValues = 1 << 20
+	maxNesting  = 200 // protected calls and coroutines inside each other
 	maxFrames   = 2 * largeDepth
 	maxIdle     = 1024
 )
@@ -157,10 +158,11 @@ func (vm *VM) acquire(kind stackKind) *thread {
 func (vm *VM) newThread(kind stackKind) *thread {
 	vm.L.Options = lua.Options{ // NewThread copies them
 		MinimizeStackMemory: true, CallStackSize: smallDepth,
-		RegistrySize: 32, RegistryGrowStep: 32, RegistryMaxSize: maxRegistry,
+		RegistrySize: 32, RegistryGrowStep: 32, RegistryMaxSize: smallValues,
 	}
 	if kind == largeStack {
-		vm.L.Options.CallStackSize, vm.L.Options.RegistryGrowStep = largeDepth, 2048
+		vm.L.Options.CallStackSize = largeDepth
+		vm.L.Options.RegistryGrowStep, vm.L.Options.RegistryMaxSize = 4096, largeValues
 	}
 	t := &thread{vm: vm}
 	t.L, _ = vm.L.NewThread()

@@ -43,9 +43,11 @@ func reference(t *testing.T, source string) string {
 	defer cancel()
 	command := exec.CommandContext(ctx, program, "-")
 	command.Dir, command.Env, command.Stdin = t.TempDir(), []string{"TZ=UTC"}, strings.NewReader(source)
-	out, err := command.CombinedOutput()
+	var complaint strings.Builder
+	command.Stderr = &complaint
+	out, err := command.Output()
 	if err != nil {
-		t.Fatalf("lua5.1: %v\n%s", err, out[max(len(out)-500, 0):])
+		t.Fatalf("lua5.1: %v\n%s", err, &complaint)
 	}
 	return string(out)
 }

@@ -62,6 +62,14 @@ func (t *thread) position() string {
 	return ""
 }
 
+// levelPosition is the prefix that blames one level of the stack, if that is Lua code.
+func (t *thread) levelPosition(n int) string {
+	if f, _ := t.level(n); f != nil && !f.fn.IsG {
+		return f.where() + ": "
+	}
+	return ""
+}
+
 func (t *thread) traceback(skip int) string {
 	const head, tail = 12, 10
 	var frames []*frame
@@ -108,6 +116,13 @@ func (vm *VM) callName(f *frame) (kind, name string) {
 	}
 	kind, name, _ = strings.Cut(f.parent.operand(0), " ")
 	return kind, strings.Trim(name, "'")
+}
+
+func (f *frame) nearestLua() *frame {
+	for f != nil && f.fn.IsG {
+		f = f.parent
+	}
+	return f
 }
 
 func (f *frame) line() int { return f.fn.Proto.DbgSourcePositions[max(f.pc-1, 0)] }

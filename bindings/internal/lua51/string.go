@@ -14,7 +14,7 @@ func (vm *VM) stringLibrary() *lua.LTable {
 		{"dump", func(L *lua.LState) int { vm.fail(L, "unable to dump given function"); return 0 }},
 		{"find", func(L *lua.LState) int { return vm.search(L, true) }},
 		{"format", vm.stringFormat},
-		{"gfind", vm.stringGmatch},
+		{"gfind", vm.stringGmatch}, // the name that Lua 5.0 used
 		{"gmatch", vm.stringGmatch},
 		{"gsub", vm.stringGsub},
 		{"len", func(L *lua.LState) int { return push(L, lua.LNumber(len(vm.checkString(L, 1)))) }},

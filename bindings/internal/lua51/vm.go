@@ -52,7 +52,7 @@ type VM struct {
 // New returns a VM with the standard libraries open.
 func New(config Config) *VM {
 	vm := &VM{
-		L:       lua.NewState(lua.Options{SkipOpenLibs: true, CallStackSize: 200, RegistrySize: 128, RegistryMaxSize: maxRegistry}),
+		L:       lua.NewState(lua.Options{SkipOpenLibs: true, CallStackSize: 200, RegistrySize: 128, RegistryMaxSize: smallValues}),
 		config:  config.withDefaults(),
 		hidden:  map[*lua.LFunction]bool{},
 		stopped: make(chan struct{}),

@@ -45,34 +45,3 @@ func Parse(text string) (float64, bool) {
 func Mod(a, b float64) float64 {
 	return a - float64(math.Floor(a/b)*b) // the conversion forbids a fused multiply-add
 }
-
-// Pow is x^y. Unlike math.Pow, it rounds a whole power only once, so that 10^k equals the literal 1ek.
-func Pow(x, y float64) float64 {
-	rough := math.Pow(x, y)
-	if size := math.Abs(rough); y != math.Trunc(y) || math.Abs(y) > 1<<30 || !(size > 1e-290 && size < 1e290) {
-		return rough
-	}
-	product, square := wide{high: 1}, wide{high: x}
-	for n := int(math.Abs(y)); n > 0; n >>= 1 {
-		if n&1 == 1 {
-			product = product.times(square)
-		}
-		square = square.times(square)
-	}
-	if y >= 0 {
-		return product.high
-	}
-	guess := 1 / product.high
-	residue := math.FMA(-guess, product.low, math.FMA(-guess, product.high, 1))
-	return math.FMA(guess, residue, guess)
-}
-
-// wide is a number of twice the usual precision: the exact sum of its two parts.
-type wide struct{ high, low float64 }
-
-func (a wide) times(b wide) wide {
-	high := float64(a.high * b.high)
-	low := math.FMA(a.high, b.low, math.FMA(a.low, b.high, math.FMA(a.high, b.high, -high)))
-	sum := high + low
-	return wide{sum, low - (sum - high)}
-}
