@@ -24,8 +24,11 @@ func (s *Session) modules() []api.Module {
 		s.builderModule(),
 		s.fileModule(),
 		s.routesModule(),
+		cableModule(),
+		dslinkModule(),
 
 		// Libraries.
+		trafficModule(),
 		s.rtiModule(),
 		pifModule(),
 		vmeModule(),

@@ -49,22 +49,26 @@ type Nodes struct {
 	Hot []int
 }
 
-// Result is what a run measured. Loads are shares of a source link's time, averaged over the sources.
+// Result is what a run measured.
 type Result struct {
-	// Offered was created, Accepted went onto the wire, and Delivered arrived whole.
-	Offered, Accepted, Delivered float64
-	// Packets arrived whole; Dropped were lost or cut short.
-	Packets, Dropped int64
-	// Throughput is the payload that arrived, at all nodes.
-	Throughput units.Rate
-	// Saturated says that queues at the sources were growing, so that Latency depends on the duration.
-	Saturated bool
-	// Latency runs from a packet's creation, and Transit from its leaving the source, to its tail's arrival.
-	Latency, Transit Summary
+	Offered    float64    `doc:"What the sources created, as a share of a source link's time."`
+	Accepted   float64    `doc:"What went onto the sources' links, as the same share."`
+	Delivered  float64    `doc:"What arrived whole, as the same share."`
+	Packets    int64      `doc:"The packets that arrived whole."`
+	Dropped    int64      `doc:"The packets that were lost or cut short."`
+	Throughput units.Rate `doc:"Payload bytes a second that arrived, at all nodes."`
+	Saturated  bool       `doc:"Whether the sources' queues were growing. If so, latency has no steady state and grows with the duration."`
+	Latency    Summary    `doc:"The mean, p50, p99 and max of the time from a packet's creation to its tail's arrival."`
+	Transit    Summary    `doc:"The same, from its header leaving the source."`
 }
 
-// Summary describes times, in seconds.
-type Summary struct{ Mean, P50, P99, Max float64 }
+// Summary describes times, in seconds. All are 0 if no packet arrived.
+type Summary struct {
+	Mean float64 `doc:"The mean."`
+	P50  float64 `name:"p50" doc:"The median, within 0.2%."`
+	P99  float64 `name:"p99" doc:"The 99th percentile, within 0.2%."`
+	Max  float64 `doc:"The longest."`
+}
 
 func summarise(h *stats.Histogram) Summary {
 	const second = float64(units.Second)
