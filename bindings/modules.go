@@ -33,6 +33,7 @@ func (s *Session) modules() []api.Module {
 		pifModule(),
 		vmeModule(),
 		rmapModule(),
+		mxnModule(),
 
 		// Tools.
 		s.csvModule(),

@@ -38,8 +38,8 @@ type store interface {
 	width() int
 	allocate(cells int) store
 	slice() any
-	pack(l *leg) string
-	unpack(l *leg, bytes string)
+	pack(p *plan, q pair) string
+	unpack(p *plan, q pair, bytes string)
 }
 
 func (t Type) store() (store, error) {
@@ -80,19 +80,19 @@ func (c cells[T]) bytes() []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(c))), len(c)*c.width())
 }
 
-func (c cells[T]) pack(l *leg) string {
-	buffer := make(cells[T], l.size)
-	for i := range l.programs {
-		execute(&l.programs[i], buffer, c)
+func (c cells[T]) pack(p *plan, q pair) string {
+	buffer := make(cells[T], q.size)
+	for _, step := range p.programs(q, source) {
+		execute(&step, buffer, c)
 	}
 	bytes := buffer.bytes()
 	return unsafe.String(unsafe.SliceData(bytes), len(bytes))
 }
 
-func (c cells[T]) unpack(l *leg, bytes string) {
-	buffer := make(cells[T], l.size)
+func (c cells[T]) unpack(p *plan, q pair, bytes string) {
+	buffer := make(cells[T], q.size)
 	copy(buffer.bytes(), bytes)
-	for i := range l.programs {
-		execute(&l.programs[i], c, buffer)
+	for _, step := range p.programs(q, destination) {
+		execute(&step, c, buffer)
 	}
 }

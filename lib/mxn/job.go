@@ -37,7 +37,7 @@ func (t *Transfer) jobOf(m *member) *job {
 }
 
 func (j *job) peer(turn int) *member {
-	return j.member.conn.ends[j.member.side.other()].members[j.route.inTurn(turn).peer]
+	return j.member.conn.ends[j.route.far].members[j.route.inTurn(turn).ends[j.route.far]]
 }
 
 func (j *job) turnOf(peer *member) int { return j.route.turnOf(peer.part.view.rank) }
@@ -47,7 +47,7 @@ func (j *job) begin() {
 	if j.member.side == source {
 		j.payloads = make([]string, len(j.route.legs))
 		for turn := range j.payloads {
-			j.payloads[turn] = j.member.part.cells().pack(j.route.inTurn(turn))
+			j.payloads[turn] = j.member.part.cells().pack(j.transfer.routing.plan, j.route.inTurn(turn))
 		}
 	}
 }
@@ -110,7 +110,7 @@ func (j *job) receive(p *sim.Process, from *job, payload string) {
 		return
 	}
 	turn := j.turnOf(from.member)
-	m.part.cells().unpack(j.route.inTurn(turn), payload)
+	m.part.cells().unpack(j.transfer.routing.plan, j.route.inTurn(turn), payload)
 	j.delivered++
 	from.delivered++
 	c.post(m.site.station, from.member.site.station, func() { from.settle(from.turnOf(m)) })

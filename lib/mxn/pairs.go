@@ -78,7 +78,11 @@ func (pl *pairList) addPatch(p *patch, l *Layout, swap bool, order Order) error 
 			return add(q.rank, q.tile, patterns)
 		})
 	} else {
-		for links := range choices(cutBox(p.box, l, swap)) {
+		cuts := cutBox(p.box, l, swap)
+		for _, k := range slices.Concat(cuts...) {
+			pl.runs += len(k.runs) - 1
+		}
+		for links := range choices(cuts) {
 			rank := 0
 			for a, k := range links {
 				rank, patterns[a] = rank*l.axes[a].ranks+k.ends[0], &k.pattern

@@ -14,22 +14,17 @@ const (
 	Naive     SendOrder = "naive"     // every rank starts at its lowest peer
 )
 
-// A leg is one rank's end of a message, with the programs that pack or unpack it.
-type leg struct {
-	peer, size int
-	programs   []program
-}
-
-// A route is one rank's legs. It serves them from start to the end, and then those before start.
+// A route is the pairs that one rank is in. It serves them from start to the end, and then those before start.
 type route struct {
-	legs  []leg // in order of peer
+	legs  []pair // in order of peer
+	far   side   // the peers'
 	start int
 }
 
-func (r *route) inTurn(turn int) *leg { return &r.legs[(r.start+turn)%len(r.legs)] }
+func (r *route) inTurn(turn int) pair { return r.legs[(r.start+turn)%len(r.legs)] }
 
 func (r *route) turnOf(peer int) int {
-	i := sort.Search(len(r.legs), func(i int) bool { return r.legs[i].peer >= peer })
+	i := sort.Search(len(r.legs), func(i int) bool { return r.legs[i].ends[r.far] >= peer })
 	return (i - r.start + len(r.legs)) % len(r.legs)
 }
 
@@ -45,8 +40,8 @@ func newRouting(p *plan, order SendOrder) *routing {
 	for s, l := range p.layouts {
 		r.routes[s] = make([]route, l.ranks)
 		for rank := range l.ranks {
-			legs := p.legs(side(s), rank)
-			r.routes[s][rank].legs = legs
+			legs := slices.Collect(p.pairs(side(s), rank))
+			r.routes[s][rank] = route{legs: legs, far: side(s).other()}
 			r.active += min(1, len(legs))
 		}
 	}
@@ -57,17 +52,15 @@ func newRouting(p *plan, order SendOrder) *routing {
 	return r
 }
 
-func (p *plan) legs(s side, rank int) []leg {
-	var legs []leg
-	for q := range p.pairs(s, rank) {
-		l := leg{peer: q.ends[s.other()]}
-		for _, m := range p.moves(q) {
-			l.programs = append(l.programs, m.packed(s.other(), l.size).compile())
-			l.size += m.size()
-		}
-		legs = append(legs, l)
+// programs packs the pair's elements at its source, or unpacks them at its destination.
+func (p *plan) programs(q pair, at side) []program {
+	var programs []program
+	size := 0
+	for _, m := range p.moves(q) {
+		programs = append(programs, m.packed(at.other(), size).compile())
+		size += m.size()
 	}
-	return slices.Clip(legs)
+	return programs
 }
 
 // stagger spreads the ranks that share a lowest peer evenly over their peers.
@@ -75,7 +68,7 @@ func (p *plan) legs(s side, rank int) []leg {
 func (r *routing) stagger(s side) {
 	for rank := range r.routes[s] {
 		if own := &r.routes[s][rank]; len(own.legs) > 0 {
-			rivals := route{legs: r.routes[s.other()][own.legs[0].peer].legs}
+			rivals := route{legs: r.routes[own.far][own.legs[0].ends[own.far]].legs, far: s}
 			own.start = rivals.turnOf(rank) * len(own.legs) / len(rivals.legs)
 		}
 	}

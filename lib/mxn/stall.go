@@ -64,7 +64,7 @@ func (m *member) awaited() []*member {
 		}
 	case m.job != nil:
 		for _, l := range m.job.route.legs {
-			if turn := m.job.route.turnOf(l.peer); !m.job.settled[turn] {
+			if turn := m.job.route.turnOf(l.ends[m.side.other()]); !m.job.settled[turn] {
 				others = append(others, m.job.peer(turn))
 			}
 		}
