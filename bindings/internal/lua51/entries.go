@@ -8,7 +8,7 @@ import (
 // array up to it, so gopher-lua's own limit lets one assignment take a gigabyte.
 const arrayLimit = 1 << 23
 
-func init() { lua.MaxArrayIndex = arrayLimit } // the dependency offers no setting for one state
+func init() { lua.MaxArrayIndex = arrayLimit } //nolint:gochecknoinits // the dependency offers no setting for one state
 
 // Len is Lua's # operator. Unlike LTable.Len, it counts lists of more than 8,388,607 items.
 func Len(t *lua.LTable) int {

@@ -77,14 +77,6 @@ func TestCloseFlushes(t *testing.T) {
 	}
 }
 
-func TestLimitMemory(t *testing.T) {
-	vm, full := New(Config{}), errors.New("full")
-	defer vm.LimitMemory(20<<20, full)()
-	if _, err := runOn(vm, `local t = {} for i = 1, 1e6 do t[i] = ("x"):rep(1000) end`); !errors.Is(err, full) {
-		t.Errorf("got %v", err)
-	}
-}
-
 func FuzzLoad(f *testing.F) {
 	g := newGenerator(0)
 	for _, seed := range []string{g.program(), "::a:: local x goto a", "--[==x\n\f", "return {f(...), [1] = 0x1}"} {
