@@ -6,6 +6,7 @@ linters:
     misspell:
       locale: UK
       mode: restricted
+      ignore-rules: [fiber, fibers]
     depguard:
       rules:
         machine:
