@@ -133,6 +133,63 @@ func TestZipperAlternatesOwnAndPassingPackets(t *testing.T) {
 	}
 }
 
+// keepRules has a bare card send random packets, one unanswered at a time to each other card, and answer those that come.
+func keepRules(r *flink.Ring, id, packets int, longest units.Size, received *int) {
+	c, random, nodes := card(r, id), r.World().Random("traffic"), len(r.Nodes())
+	unanswered := map[uint8]bool{}
+	var answers sim.Waiters
+	await := func(p *sim.Process, to uint8) {
+		for unanswered[to] {
+			answers.Wait(p, sim.Because("a TOK"), sim.Never)
+		}
+	}
+	c.Node().Spawn(sim.Options{Daemon: true}, func(p *sim.Process) error {
+		for {
+			if f, _ := c.Recv(p, sim.Never); f.Type == flink.TOK {
+				unanswered[f.Source] = false
+				answers.WakeAll()
+			} else {
+				*received++
+				_ = c.Send(p, flink.Header{Type: flink.TOK, Destination: f.Source}, fabric.Message{}, sim.Never)
+			}
+		}
+	})
+	c.Node().Spawn(sim.Options{}, func(p *sim.Process) error {
+		for range packets {
+			to := (id+random.IntN(nodes-1))%nodes + 1
+			await(p, uint8(to))
+			unanswered[uint8(to)] = true
+			_ = write(p, c, to, max(4, longest-units.Size(4*random.IntN(8))))
+		}
+		for to := range nodes {
+			await(p, uint8(to+1))
+		}
+		return nil
+	})
+}
+
+func TestRandomTrafficBlocksOnlyWhenItBreaksTheLengthRule(t *testing.T) {
+	blocked := 0
+	for seed := range seeds() {
+		for _, factor := range []units.Size{1, 6} {
+			nodes, received := 3+int(seed%10), 0
+			w, r := build(t, seed, nodes, nil)
+			for id := 1; id <= nodes; id++ {
+				keepRules(r, id, 20, factor*card(r, id).MaxPacket(), &received)
+			}
+			if _, err := w.Run(); err != nil && factor > 1 && strings.Contains(err.Error(), "ring is blocked") {
+				blocked++
+			} else if err != nil || received != 20*nodes {
+				t.Fatalf("seed %d: %d packets of %d; %v", seed, received, 20*nodes, err)
+			}
+			w.Close()
+		}
+	}
+	if blocked == 0 {
+		t.Error("long packets never blocked the ring")
+	}
+}
+
 // randomChooser stands for a schedule search.
 type randomChooser struct{ *sim.Stream }
 
