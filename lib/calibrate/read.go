@@ -62,7 +62,9 @@ func (t *Table) add(size, value float64) error {
 func Read(name string, data []byte) ([]Table, error) {
 	text := files.Text(data)
 	s := scanner{file: name}
-	for i, line := range strings.Split(text, "\n") {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		s.unended = i == len(lines)-1
 		if err := s.scan(line); err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", name, i+1, err)
 		}
@@ -102,6 +104,8 @@ type scanner struct {
 	width      int    // the fields in its rows, once one has been seen
 	unit       float64
 	lastSize   float64
+	decimals   int  // of the last row's value
+	unended    bool // the line has no line end
 }
 
 func (s *scanner) open(format string, kind Kind, column int, unit float64) {
@@ -173,9 +177,12 @@ func (s *scanner) row(fields []string) error {
 		return nil
 	}
 	value, isValue := number(fields[s.column])
+	decimals := len(strings.TrimLeft(fields[s.column], "0123456789"))
 	switch {
+	case isSize && isValue && s.unended && s.width > 0 && decimals < s.decimals:
+		return fmt.Errorf("the file ends in the middle of the number %q; delete this line", fields[s.column])
 	case isSize && isValue && (s.width == 0 || s.width == len(fields)):
-		s.width, s.lastSize = len(fields), size
+		s.width, s.lastSize, s.decimals = len(fields), size, decimals
 		return s.tables[len(s.tables)-1].add(size, value*s.unit)
 	case isSize && isValue:
 		return fmt.Errorf("this row has %d fields and those above it %d; has other output been written into it?", len(fields), s.width)

@@ -34,7 +34,7 @@ func wide(text string) string {
 // sameTimes all hold 2, 4 and 32 us.
 func sameTimes() []string {
 	return []string{
-		osuLatency, osuSeven, osuRate, imb, netpipe, plainCSV,
+		osuLatency, strings.TrimSpace(osuLatency), osuSeven, osuRate, imb, netpipe, plainCSV,
 		allreduce + osuLatency + allreduce, imbPing + imb + imbPing,
 		"Job 12 started\n" + strings.Replace(osuLatency, "1000", "3 more processes have sent help message\n[n1:42] warning\n1000", 1) + "{\"status\": 0}\n17 tasks\n",
 		prefixed(" 0: ", osuLatency), prefixed("[1,0]<stdout>:", osuLatency), prefixed("[0] ", imb), prefixed("2024-08-31T08:08:36.124Z ", osuLatency),
@@ -68,6 +68,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		allreduce:                "results of OSU MPI Allreduce Latency",
 		osuLatency[:57]:          "did the job fail",
 		"bytes,seconds\n8,2\n":   "latency_us or mb_per_s",
+		osuRate + "128000 21":    "job.out:6: the file ends in the middle",
 		plainCSV + "9,fast\n":    "job.out:5: column 2",
 		plainCSV + "9,-1\n":      "job.out:5: latency_us",
 		osuRate + "128 -4.00\n":  "job.out:6: the measurement gives",

@@ -1,6 +1,8 @@
 package fabric
 
 import (
+	"fmt"
+
 	"weft/machine/probe"
 	"weft/machine/sim"
 	"weft/machine/units"
@@ -27,4 +29,19 @@ func (t *Transfer) ChargeReceiver(p *sim.Process, d units.Time, latency *probe.L
 	t.To.CPU.Compute(p, d)
 	t.Split.Processor += w.Now() - began
 	latency.Add(w.Now()-t.Sent, t.Split)
+}
+
+// ChooseDelay lets a schedule search hold up the transfer, which p is sending, by 2 or 20 steps. In an ordinary run it is 0.
+func (t *Transfer) ChooseDelay(p *sim.Process, step units.Time) units.Time {
+	if !p.World().Exploring() {
+		return 0
+	}
+	delays := [...]units.Time{0, 2 * step, 20 * step}
+	return delays[p.World().Choose(sim.Choice{Kind: sim.Delay, Options: len(delays), Processes: []*sim.Process{p}, Describe: func(i int) string {
+		text := fmt.Sprintf("the message from %s to %s takes %v longer", t.From.Name, t.To.Name, delays[i])
+		if where := p.Where(); where != "" {
+			text += ", sent at " + where
+		}
+		return text
+	}})]
 }

@@ -117,7 +117,7 @@ func (c *Card) SendWords(p *sim.Process, words []uint32, deadline units.Time) er
 		return fmt.Errorf("a frame has 1 to %d words, not %d", maxDataWords+framingWords, len(words))
 	}
 	words = slices.Clone(words)
-	change := uint32(ParseHeader(words[0]).Source^c.address) << sourceShift
+	change := uint32(parseHeader(words[0]).Source^c.address) << sourceShift
 	if words[0] ^= change; len(words) > framingWords {
 		words[len(words)-1] ^= change
 	}
@@ -128,7 +128,7 @@ func (c *Card) write(p *sim.Process, f *frame, deadline units.Time) error {
 	if !c.node.Hosts(p) {
 		return c.node.Visit(p, func() error { return c.write(p, f, deadline) })
 	}
-	f.source, f.header = c, ParseHeader(f.words[0])
+	f.source, f.header = c, parseHeader(f.words[0])
 	master := c.ring.cards[0]
 	if h := f.header; c.ring.params.Mode == MasterSlave && c != master && (h.Type == GWR || h.Type.HasDestination() && h.Destination != master.address) {
 		return fmt.Errorf("%s is a slave, and may send only to the master, address %d", c.node.Name, master.address)
@@ -162,7 +162,7 @@ func (c *Card) Announce(p *sim.Process, open bool, deadline units.Time) error {
 		h.Type = OPN
 	}
 	for {
-		f := &frame{words: []uint32{h.Word()}}
+		f := &frame{words: []uint32{h.word()}}
 		if err := c.write(p, f, deadline); err != nil {
 			return err
 		}

@@ -44,7 +44,8 @@ type driverState struct {
 }
 
 func (d *driver) Transmit(p *sim.Process, t *fabric.Transfer) {
-	t.ChargeSender(p, d.card.ring.params.Overhead.Add(chooseDelay(p, t)))
+	const hiccup = 20 * units.Microsecond // an operating system may hold up any sender
+	t.ChargeSender(p, d.card.ring.params.Overhead.Add(t.ChooseDelay(p, hiccup)))
 	d.enqueue(message{transfer: t, to: t.To.Model.(*Card), data: t.Message.Data, size: t.Message.Size(), split: t.Split})
 }
 
@@ -55,21 +56,6 @@ func (d *driver) Receive(p *sim.Process, t *fabric.Transfer) {
 // Acknowledge sends an empty message.
 func (d *driver) Acknowledge(t *fabric.Transfer, arrived sim.Handler) {
 	d.enqueue(message{acknowledged: arrived, to: t.From.Model.(*Card)})
-}
-
-// chooseDelay lets a schedule search hold up a sender, as its operating system might.
-func chooseDelay(p *sim.Process, t *fabric.Transfer) units.Time {
-	if !p.World().Exploring() {
-		return 0
-	}
-	delays := [...]units.Time{0, 20 * units.Microsecond, 500 * units.Microsecond}
-	return delays[p.World().Choose(sim.Choice{Kind: sim.Delay, Options: len(delays), Processes: []*sim.Process{p}, Describe: func(i int) string {
-		text := fmt.Sprintf("the message from %s to %s takes %v longer", t.From.Name, t.To.Name, delays[i])
-		if where := p.Where(); where != "" {
-			text += ", sent at " + where
-		}
-		return text
-	}})]
 }
 
 func (d *driver) peer(card *Card) *peer {
@@ -214,7 +200,7 @@ func (d *driver) handle(f *frame) {
 		d.answered(p)
 	} else {
 		tok := d.newFrame(p, TOK, f.header.User)
-		tok.words = append(tok.words, tok.header.Word())
+		tok.words = append(tok.words, tok.header.word())
 		d.card.dma.post(tok)
 		if f.header.User == p.expected {
 			p.expected ^= 1

@@ -11,6 +11,14 @@ import (
 // to a hop; it sets only how finely DMA and back-pressure are resolved.
 const burstWords = 64
 
+// What can hold up a link.
+const (
+	nextLink = iota
+	nextDMA
+	nextReader // a script that leaves its receive FIFO unread
+	culprits
+)
+
 // A link is a card's output with its arbiter, and the cable to the next card. It is a fabric.Link.
 type link struct {
 	name     string
@@ -30,11 +38,12 @@ type link struct {
 	flight         sim.FIFO[burst]
 	landing        sim.Event
 
-	heldBy           *fifo // the full FIFO for which the next card withholds LACK
-	heldSince        units.Time
-	wasHeld          bool // since the last burst
-	busy             units.Time
-	heldPass, heldRx units.Time
+	heldBy    *fifo // the full FIFO for which the next card withholds LACK
+	heldSince units.Time
+	wasHeld   bool // since the last burst
+	busy      units.Time
+	culprit   int
+	held      [culprits]units.Time
 
 	linkFaults
 }
@@ -145,13 +154,14 @@ func (l *link) zipper() bool {
 		return own
 	}
 	// Both reached an idle output at one instant, so either may be first.
-	return own == (0 == w.Choose(sim.Choice{Kind: sim.Arbitration, Options: 2, Describe: func(option int) string {
+	choice := w.Choose(sim.Choice{Kind: sim.Arbitration, Options: 2, Describe: func(option int) string {
 		first := l.from.pass.head().frame
 		if own == (option == 0) {
 			first = l.from.send.head().frame
 		}
 		return l.name + " carries the " + first.String() + " first"
-	}}))
+	}})
+	return own == (choice == 0)
 }
 
 func (l *link) sendBurst(p piece) {
@@ -214,7 +224,7 @@ func (l *link) land() {
 
 // flaw is the error that the receiving card finds in a whole frame, or "".
 func (f *frame) flaw() string {
-	if problem := flaw(f.words); problem != "" || ParseHeader(f.words[0]) == f.header {
+	if problem := flaw(f.words); problem != "" || parseHeader(f.words[0]) == f.header {
 		return problem
 	}
 	return errProtocol // noise changed a command and kept its parity
@@ -226,38 +236,37 @@ func (l *link) hold(full *fifo) {
 		return
 	}
 	r := l.from.ring
-	switch now := r.world.Now(); l.heldBy {
-	case &l.to.pass:
+	if l.heldBy == &l.to.pass {
 		r.blockedCards--
-		l.heldPass += now - l.heldSince
-	case &l.to.receive:
-		l.heldRx += now - l.heldSince
 	}
-	l.heldBy, l.heldSince = full, r.world.Now()
+	l.held = l.heldUntil(r.world.Now())
+	l.heldBy, l.heldSince, l.culprit = full, r.world.Now(), nextDMA
+	if full == &l.to.receive && !l.to.receive.empty() && l.to.dma.unloadable() == 0 {
+		l.culprit = nextReader
+	}
 	if full == &l.to.pass {
+		l.culprit = nextLink
 		if r.blockedCards++; r.blockedCards == len(r.cards) {
 			r.world.Fail(r.world.Deadlock(r.describeBlocking()))
 		}
 	}
 }
 
+func (l *link) heldUntil(now units.Time) [culprits]units.Time {
+	held := l.held
+	if l.heldBy != nil {
+		held[l.culprit] += now - l.heldSince
+	}
+	return held
+}
+
 func (l *link) usage(now units.Time) probe.Usage {
-	pass, host := l.heldPass, l.heldRx
-	switch l.heldBy {
-	case &l.to.pass:
-		pass += now - l.heldSince
-	case &l.to.receive:
-		host += now - l.heldSince
-	}
-	u := probe.Usage{
-		Name: l.name, Kind: probe.Link, Group: "ring links", Link: l.name,
-		Busy: max(l.busy-max(l.freeAt-now, 0), 0), Stalled: pass + host,
-	}
-	if pass > 0 {
-		u.StalledBy = append(u.StalledBy, probe.Stall{Name: l.to.out.name, Time: pass})
-	}
-	if host > 0 {
-		u.StalledBy = append(u.StalledBy, probe.Stall{Name: l.to.dma.name(), Time: host})
+	u := probe.Usage{Name: l.name, Kind: probe.Link, Group: "ring links", Link: l.name, Busy: max(l.busy-max(l.freeAt-now, 0), 0)}
+	names := [culprits]string{l.to.out.name, l.to.dma.name(), l.to.receive.name()}
+	for culprit, time := range l.heldUntil(now) {
+		if time > 0 {
+			u.Stalled, u.StalledBy = u.Stalled+time, append(u.StalledBy, probe.Stall{Name: names[culprit], Time: time})
+		}
 	}
 	return u
 }

@@ -1,15 +1,18 @@
 package flink_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"weft/machine/fabric"
 	"weft/machine/flink"
+	"weft/machine/probe"
 	"weft/machine/sim"
 	"weft/machine/units"
 )
@@ -130,6 +133,36 @@ func TestZipperAlternatesOwnAndPassingPackets(t *testing.T) {
 	}
 	if order != "21212121" {
 		t.Errorf("packets came from %s", order)
+	}
+}
+
+func TestBackPressureIsChargedToItsCause(t *testing.T) {
+	for _, c := range []struct {
+		dma   units.Rate
+		pause units.Time
+		want  string
+	}{{120e6, 2000 * us, "node3.receive_fifo"}, {40e6, 0, "node3.dma"}} {
+		w, r := build(t, 1, 3, func(p *flink.Params) { p.DMARate = c.dma })
+		for id := 1; id <= 2; id++ {
+			r.Nodes()[id-1].Spawn(sim.Options{Daemon: true}, func(p *sim.Process) error {
+				for write(p, card(r, id), 3, 4000) == nil {
+				}
+				return nil
+			})
+		}
+		for range 40 {
+			w.Main().Sleep(c.pause)
+			_, _ = card(r, 3).Recv(w.Main(), sim.Never)
+		}
+		worst := map[string]string{}
+		for _, u := range r.Usage() {
+			if len(u.StalledBy) > 0 {
+				worst[u.Name] = slices.MaxFunc(u.StalledBy, func(a, b probe.Stall) int { return cmp.Compare(a.Time, b.Time) }).Name
+			}
+		}
+		if worst["node1-node2"] != "node2-node3" || worst["node2-node3"] != c.want {
+			t.Errorf("got %v, want a chain that ends in %s", worst, c.want)
+		}
 	}
 }
 

@@ -53,14 +53,14 @@ type Header struct {
 	User        uint16 // 12 bits that the hardware ignores
 }
 
-// Word packs the header into 32 bits.
-func (h Header) Word() uint32 {
+// word packs the header into 32 bits.
+func (h Header) word() uint32 {
 	return uint32(h.Type&7)<<typeShift | uint32(h.Destination)<<destinationShift |
 		uint32(h.Source)<<sourceShift | uint32(h.User&maxUser)
 }
 
-// ParseHeader is the inverse of [Header.Word].
-func ParseHeader(word uint32) Header {
+// parseHeader is the inverse of Header.word.
+func parseHeader(word uint32) Header {
 	return Header{
 		Type:        Type(word >> typeShift & 7),
 		Destination: uint8(word >> destinationShift),
@@ -82,7 +82,7 @@ func encode(h Header, data string, size units.Size) ([]uint32, error) {
 	case !h.Type.headsPacket() && size > 0:
 		return nil, fmt.Errorf("%v is a single command and carries no data", h.Type)
 	case !h.Type.headsPacket():
-		return []uint32{h.Word()}, nil
+		return []uint32{h.word()}, nil
 	case size <= 0 || size%wordBytes != 0 || size > maxDataWords*wordBytes:
 		return nil, fmt.Errorf("a packet carries 4 to %d bytes in whole 4-byte words, not %d", maxDataWords*wordBytes, size)
 	}
@@ -91,7 +91,7 @@ func encode(h Header, data string, size units.Size) ([]uint32, error) {
 
 // appendPacket frames data as a packet of count data words, padded with zeros.
 func appendPacket(words []uint32, h Header, data string, count int) []uint32 {
-	words = append(words, h.Word(), uint32(PLE)<<typeShift|uint32(count))
+	words = append(words, h.word(), uint32(PLE)<<typeShift|uint32(count))
 	for range count {
 		var word [wordBytes]byte
 		data = data[copy(word[:], data):]
@@ -118,7 +118,7 @@ func checksum(words []uint32) uint32 {
 
 // flaw returns the error that a card finds in these words, or "" if they are one good command or packet.
 func flaw(words []uint32) string {
-	kind := ParseHeader(words[0]).Type
+	kind := parseHeader(words[0]).Type
 	switch {
 	case kind == 0 || kind == PLE:
 		return errProtocol
@@ -126,7 +126,7 @@ func flaw(words []uint32) string {
 		return ""
 	case !kind.headsPacket() || len(words) <= framingWords:
 		return errProtocol
-	case ParseHeader(words[1]).Type != PLE || int(words[1]&0xffff) != len(words)-framingWords:
+	case parseHeader(words[1]).Type != PLE || int(words[1]&0xffff) != len(words)-framingWords:
 		return errProtocol
 	case checksum(words) != 0:
 		return errChecksum

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"weft/machine/fabric"
 	"weft/machine/units"
 )
 
@@ -22,26 +23,26 @@ const (
 )
 
 type fileHead struct {
-	Format  string `json:"format"`
-	Version int    `json:"version"`
+	Format  string  `json:"format"`
+	Version float64 `json:"version"`
 }
 
 type profileFile struct {
 	fileHead
 	Name     string        `json:"name,omitempty"`
 	Notes    []string      `json:"notes,omitempty"`
-	Window   int64         `json:"window_bytes,omitempty"`
+	Window   float64       `json:"window_bytes,omitempty"`
 	Segments []segmentFile `json:"segments"`
 }
 
 type segmentFile struct {
-	From            int64   `json:"from_bytes"`
-	Latency         float64 `json:"latency_us"`
-	SendOverhead    float64 `json:"send_overhead_us"`
-	RecvOverhead    float64 `json:"recv_overhead_us"`
-	Gap             float64 `json:"gap_us"`
-	Bandwidth       float64 `json:"bandwidth_mb_per_s"`
-	StreamBandwidth float64 `json:"stream_bandwidth_mb_per_s,omitempty"`
+	From            float64  `json:"from_bytes"`
+	Latency         *float64 `json:"latency_us"`
+	SendOverhead    float64  `json:"send_overhead_us"`
+	RecvOverhead    float64  `json:"recv_overhead_us"`
+	Gap             float64  `json:"gap_us"`
+	Bandwidth       float64  `json:"bandwidth_mb_per_s"`
+	StreamBandwidth float64  `json:"stream_bandwidth_mb_per_s,omitempty"`
 }
 
 // Encode returns the profile as the text of a profile file.
@@ -50,10 +51,10 @@ func (p Profile) Encode() ([]byte, error) {
 		return nil, err
 	}
 	micros := func(t units.Time) float64 { return float64(t) / float64(units.Microsecond) }
-	file := profileFile{fileHead: fileHead{fileFormat, fileVersion}, Name: p.Name, Notes: p.Notes, Window: int64(p.Window)}
+	file := profileFile{fileHead: fileHead{fileFormat, fileVersion}, Name: p.Name, Notes: p.Notes, Window: float64(p.Window)}
 	for _, s := range p.Segments {
 		file.Segments = append(file.Segments, segmentFile{
-			int64(s.From), micros(s.Latency), micros(s.SendOverhead), micros(s.RecvOverhead), micros(s.Gap),
+			float64(s.From), new(micros(s.Latency)), micros(s.SendOverhead), micros(s.RecvOverhead), micros(s.Gap),
 			float64(s.Bandwidth / units.MBPerSecond), float64(s.StreamBandwidth / units.MBPerSecond),
 		})
 	}
@@ -102,7 +103,7 @@ func decodeProfile(text []byte) (Profile, error) {
 		return Profile{}, fmt.Errorf(`not a profile file, which has "format": %q`, fileFormat)
 	}
 	if head.Version != fileVersion {
-		return Profile{}, fmt.Errorf("the profile has version %d, and this weft reads version %d", head.Version, fileVersion)
+		return Profile{}, fmt.Errorf("the profile has version %v, and this weft reads version %d", head.Version, fileVersion)
 	}
 	var file profileFile
 	decoder := json.NewDecoder(bytes.NewReader(text))
@@ -110,7 +111,10 @@ func decodeProfile(text []byte) (Profile, error) {
 	if err := decoder.Decode(&file); err != nil {
 		return Profile{}, withLine(text, err)
 	}
-	p := Profile{Name: file.Name, Notes: file.Notes, Window: units.Size(file.Window)}
+	p := Profile{Name: file.Name, Notes: file.Notes}
+	if p.Window, err = wholeBytes("window_bytes", file.Window); err != nil {
+		return Profile{}, err
+	}
 	for i, s := range file.Segments {
 		segment, err := s.segment()
 		if err != nil {
@@ -122,7 +126,10 @@ func decodeProfile(text []byte) (Profile, error) {
 }
 
 func (f segmentFile) segment() (Segment, error) {
-	var failure error
+	if f.Latency == nil {
+		return Segment{}, errors.New("latency_us is missing")
+	}
+	from, failure := wholeBytes("from_bytes", f.From)
 	time := func(field string, micros float64) units.Time {
 		t, err := units.FromSeconds(micros / 1e6)
 		if err != nil && failure == nil {
@@ -134,11 +141,18 @@ func (f segmentFile) segment() (Segment, error) {
 		return units.Rate(math.Min(mbPerSecond, math.MaxFloat32)) * units.MBPerSecond
 	}
 	s := Segment{
-		From: units.Size(f.From), Latency: time("latency_us", f.Latency), Gap: time("gap_us", f.Gap),
+		From: from, Latency: time("latency_us", *f.Latency), Gap: time("gap_us", f.Gap),
 		SendOverhead: time("send_overhead_us", f.SendOverhead), RecvOverhead: time("recv_overhead_us", f.RecvOverhead),
 		Bandwidth: rate(f.Bandwidth), StreamBandwidth: rate(f.StreamBandwidth),
 	}
 	return s, failure
+}
+
+func wholeBytes(field string, n float64) (units.Size, error) {
+	if n < 0 || n > float64(fabric.MaxMessage) || n != math.Trunc(n) {
+		return 0, fmt.Errorf("%s must be a whole number from 0 to %d, not %v", field, int64(fabric.MaxMessage), n)
+	}
+	return units.Size(n), nil
 }
 
 func withLine(text []byte, err error) error {

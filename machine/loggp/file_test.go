@@ -38,7 +38,9 @@ func TestBadFilesAreRefusedWithTheCause(t *testing.T) {
 		{`"gap_us"`, `"gap"`, `unknown field "gap"`},
 		{`1.5`, `"fast"`, "line 2"},
 		{`1.5`, `-1`, "segment 1: latency_us: a time cannot be negative"},
-		{`4096`, `0`, "segment 2"},
+		{`1.5`, `null`, "latency_us is missing"},
+		{`4096`, `4096.5`, "from_bytes must be a whole number"},
+		{`4096`, `0.0`, "segment 2"},
 		{`9000`, `0`, "segment 2: bandwidth"},
 		{`12000}]}`, `12`, "line 3"},
 	} {

@@ -62,18 +62,8 @@ func (p *port) extraDelay(sender *sim.Process, t *fabric.Transfer) units.Time {
 		}
 		delay = units.Time(p.jitter.Uint64N(uint64(config.Jitter) + 1))
 	}
-	if !w.Exploring() {
-		return delay
-	}
 	step := min(max(config.Profile.Segment(0).fixedTime(), config.Jitter, units.Microsecond), units.Second)
-	extras := [...]units.Time{0, 2 * step, 20 * step}
-	return delay.Add(extras[w.Choose(sim.Choice{Kind: sim.Delay, Options: len(extras), Processes: []*sim.Process{sender}, Describe: func(i int) string {
-		text := fmt.Sprintf("the message from %s to %s takes %v longer", t.From.Name, t.To.Name, extras[i])
-		if where := sender.Where(); where != "" {
-			text += ", sent at " + where
-		}
-		return text
-	}})])
+	return delay.Add(t.ChooseDelay(sender, step))
 }
 
 // A message is a transfer or an acknowledgement in the network. Its head queues for each lane of

@@ -65,7 +65,7 @@ promise_both_ways("messages keep their bytes and their order at every size", fun
   b:spawn(function() for _, size in ipairs(sizes) do expect.equal((recv()), bytes(size)) end end)
 end)
 
-promise_both_ways("blobs cost their size and carry their value", function(a, b, send, recv)
+promise_both_ways("blobs cost their size and carry their value", function(a, _, send, recv)
   local value, took = { event = 5 }, {}
   for _, size in ipairs { 100, 10000 } do
     local start = sim.now()
@@ -78,7 +78,7 @@ promise_both_ways("blobs cost their size and carry their value", function(a, b, 
   expect.error(function() send({}) end, "string of bytes or a blob")
 end)
 
-promise_both_ways("receives that time out lose nothing", function(a, b, send, recv)
+promise_both_ways("receives that time out lose nothing", function(a, _, send, recv)
   a:spawn(function()
     sim.sleep(100 * us)
     for serial = 1, 3 do send(bytes(3000) .. serial) end
@@ -94,7 +94,7 @@ promise_both_ways("receives that time out lose nothing", function(a, b, send, re
   expect.equal({ recv { timeout = 10 * ms } }, { nil, "timeout" })
 end)
 
-promise_both_ways("messages arrive exactly when their send succeeded, wherever a timeout falls", function(a, b, send, recv)
+promise_both_ways("messages arrive exactly when their send succeeded, wherever a timeout falls", function(a, _, send, recv)
   local random, succeeded, failed, got = sim.random("timeouts"), {}, 0, {}
   local sender = a:spawn(function()
     sim.sleep(1 * us)
