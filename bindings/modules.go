@@ -36,6 +36,7 @@ func (s *Session) modules() []api.Module {
 		mxnModule(),
 
 		// Tools.
+		explainModule(),
 		s.csvModule(),
 		jsonModule(),
 		s.testModule(),

@@ -1,0 +1,165 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"weft/machine/probe"
+)
+
+const (
+	// A part that is occupied for this share of the run counts as saturated. Runs start and drain, so it is well below 1.
+	saturatedAbove = 0.7
+	// Parts of one group within this factor of its busiest share the blame.
+	sharedAbove = 0.9
+	// So do those that cause this share of the back-pressure that the worst of them does.
+	blamedAbove = 0.2
+	// Back-pressure that one stage of a group passes to another counts this much more: the later
+	// stage looks less stalled only because the earlier one starves it.
+	passedOnWeight = 3
+)
+
+// Bottleneck is the part, or the group of like parts, that limits a run.
+type Bottleneck struct {
+	Sentence    string     `doc:"The finding in words."`
+	Saturated   bool       `doc:"Whether anything was saturated. If not, the fields below describe the busiest part."`
+	Name        string     `omit:"true" doc:"The part, or the first of several."`
+	Kind        probe.Kind `omit:"true" doc:"Its kind."`
+	Group       string     `omit:"true" doc:"The parts that play its role, such as \"centre links\"."`
+	Count       int        `doc:"How many of them share the blame."`
+	Utilisation float64    `doc:"The mean share of the run that they spent on their own work."`
+}
+
+// suspects are parts of one group, the most to blame first.
+type suspects []Part
+
+func (s suspects) mean(of func(Part) float64) float64 {
+	sum := 0.0
+	for _, part := range s {
+		sum += of(part)
+	}
+	return sum / float64(len(s))
+}
+
+func (s suspects) utilisation() float64 { return s.mean(func(p Part) float64 { return p.Utilisation }) }
+func (s suspects) stalled() float64     { return s.mean(func(p Part) float64 { return p.Stalled }) }
+
+func (e *Explanation) label(s suspects) string {
+	if !slices.ContainsFunc(e.Parts, func(p Part) bool { return p.Group == s[0].Group && p.Name != s[0].Name }) {
+		return fmt.Sprintf("the %s %s", strings.Replace(string(s[0].Kind), string(probe.VCP), "VCP", 1), s[0].Name)
+	}
+	if len(s) == 1 {
+		return fmt.Sprintf("%s, one of the %s", s[0].Name, s[0].Group)
+	}
+	return fmt.Sprintf("the %s (%d of them, such as %s)", s[0].Group, len(s), s[0].Name)
+}
+
+// leaders picks, from parts sorted by weight, those of the first one's group that weigh nearly as much.
+func leaders(parts []Part, weight func(Part) float64, within float64) suspects {
+	var chosen suspects
+	for _, part := range parts {
+		if part.Group == parts[0].Group && weight(part) >= within*weight(parts[0]) {
+			chosen = append(chosen, part)
+		}
+	}
+	return chosen
+}
+
+func (e *Explanation) findBottleneck() Bottleneck {
+	if len(e.Parts) == 0 || e.Parts[0].occupancy() == 0 {
+		return Bottleneck{Sentence: "There is no bottleneck: nothing has used the machine."}
+	}
+	first := leaders(e.Parts, Part.occupancy, sharedAbove)
+	root, saturated := e.followBackPressure(first), e.Parts[0].occupancy() >= saturatedAbove
+	var sentence string
+	switch {
+	case !saturated:
+		sentence = fmt.Sprintf("Nothing is saturated: the tightest spot is %s, busy %s of the time%s.", e.label(root), percent(root.utilisation()), e.Latency.largest())
+	case root[0].Kind == probe.Buffer:
+		sentence = fmt.Sprintf("The bottleneck is a slow receiver: %s, full for %s of the time.", e.label(root), percent(root.utilisation()))
+	case root[0].Group == first[0].Group:
+		sentence = fmt.Sprintf("The bottleneck is %s, busy %s of the time.", e.label(root), percent(root.utilisation()))
+	case root.utilisation() < saturatedAbove:
+		sentence = fmt.Sprintf("The bottleneck is contention for %s: busy only %s of the time, but in bursts that stall the %s for %s of it.",
+			e.label(root), percent(root.utilisation()), first[0].Group, percent(first.stalled()))
+	default:
+		sentence = fmt.Sprintf("The bottleneck is %s, busy %s of the time; back-pressure from there stalls the %s for %s of it.",
+			e.label(root), percent(root.utilisation()), first[0].Group, percent(first.stalled()))
+	}
+	return Bottleneck{sentence, saturated, root[0].Name, root[0].Kind, root[0].Group, len(root), root.utilisation()}
+}
+
+// followBackPressure moves from parts that are held up to the parts that hold them up, until it
+// reaches some that work more than they are stalled, and more than those that stall them.
+func (e *Explanation) followBackPressure(current suspects) suspects {
+	visited := map[string]bool{}
+	for previous := ""; ; {
+		for _, part := range current {
+			visited[part.Name] = true
+		}
+		if current[0].Kind == probe.Buffer {
+			return e.behindFullBuffer(current)
+		}
+		next := e.mostBlamed(current, visited)
+		stalled := current.stalled()
+		if current[0].Group == previous {
+			stalled *= passedOnWeight
+		}
+		if next == nil || current.utilisation() >= max(stalled, next.utilisation()) {
+			return current
+		}
+		previous, current = current[0].Group, next
+	}
+}
+
+func (e *Explanation) mostBlamed(by suspects, visited map[string]bool) suspects {
+	blame := map[string]float64{}
+	for _, part := range by {
+		for _, stall := range part.stalledBy {
+			blame[stall.Name] += stall.Time.Seconds()
+		}
+	}
+	var blamed []Part
+	byGroup := map[string]float64{}
+	for _, part := range e.Parts {
+		if blame[part.Name] > 0 && !visited[part.Name] {
+			blamed, byGroup[part.Group] = append(blamed, part), byGroup[part.Group]+blame[part.Name]
+		}
+	}
+	if len(blamed) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(blamed, func(a, b Part) int {
+		return cmp.Or(cmp.Compare(byGroup[b.Group], byGroup[a.Group]), cmp.Compare(blame[b.Name], blame[a.Name]))
+	})
+	return leaders(blamed, func(p Part) float64 { return blame[p.Name] }, blamedAbove)
+}
+
+// behindFullBuffer blames a node's processor for its full inbox, if the processor is saturated.
+func (e *Explanation) behindFullBuffer(buffers suspects) suspects {
+	var processors suspects
+	for _, part := range e.Parts {
+		node, isProcessor := strings.CutSuffix(part.Name, ".cpu")
+		if isProcessor && part.Utilisation >= saturatedAbove &&
+			slices.ContainsFunc(buffers, func(b Part) bool { return strings.HasPrefix(b.Name, node+".") }) {
+			processors = append(processors, part)
+		}
+	}
+	if processors == nil {
+		return buffers
+	}
+	return processors
+}
+
+// largest is a clause about the greatest part of the latency, or nothing if there were no messages.
+func (l Latency) largest() string {
+	if l.Total == 0 {
+		return ""
+	}
+	most := slices.MaxFunc(l.Shares(), func(a, b Share) int { return cmp.Compare(a.Seconds, b.Seconds) })
+	return fmt.Sprintf(", and the largest part of a message's latency is %q, at %s", most.Name, percent(most.Seconds/l.Total))
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }

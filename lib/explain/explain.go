@@ -1,0 +1,116 @@
+// Package explain says why a run went as it did: which part was the bottleneck, how busy the
+// others were, and where messages spent their time.
+package explain
+
+import (
+	"cmp"
+	"slices"
+
+	"weft/machine/probe"
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+// Explanation is the account of one machine from time zero until now.
+type Explanation struct {
+	Machine    string
+	Elapsed    units.Time
+	Bottleneck Bottleneck
+	// Parts lists every part that did anything, the most occupied first.
+	Parts   []Part
+	Latency Latency
+}
+
+// Part is how one part spent the run.
+type Part struct {
+	Name        string     `doc:"The part; a link has one for each direction."`
+	Kind        probe.Kind `doc:"link, port, vcp, processor, memory, bus, interface, buffer or resource."`
+	Group       string     `doc:"The parts that play the same role."`
+	Link        string     `omit:"true" doc:"The cable that the part is a direction of."`
+	Utilisation float64    `doc:"The share of the run that it spent on its own work."`
+	Stalled     float64    `doc:"The share that it was held up by parts further on."`
+	PeakQueue   int        `doc:"Its longest queue; for a FIFO, in bytes."`
+
+	stalledBy []probe.Stall
+}
+
+func (p Part) occupancy() float64 { return p.Utilisation + p.Stalled }
+
+// Latency is the mean message's time, in seconds. The six parts are measured apart, and sum to Total.
+type Latency struct {
+	Messages    int64   `doc:"How many messages and raw packets were received."`
+	Total       float64 `doc:"The mean time from send to the end of recv, in seconds."`
+	SourceQueue float64 `doc:"Waiting at the sender, behind its other messages."`
+	Processor   float64 `doc:"Work by processors and interfaces at both ends."`
+	Wire        float64 `doc:"On the wires."`
+	Switching   float64 `doc:"Being routed."`
+	Blocked     float64 `doc:"Blocked behind other traffic."`
+	Receiver    float64 `doc:"Waiting for the receiver."`
+}
+
+// Share is one part of the latency.
+type Share struct {
+	Name    string
+	Seconds float64
+}
+
+// Shares lists the six parts.
+func (l Latency) Shares() []Share {
+	return []Share{
+		{"source queue", l.SourceQueue}, {"processor", l.Processor}, {"wire", l.Wire}, {"switching", l.Switching},
+		{"blocked behind other traffic", l.Blocked}, {"waiting for the receiver", l.Receiver},
+	}
+}
+
+// Of explains one machine. The script's own resources take part, since one of them may be the limit.
+func Of(w *sim.World, source probe.Source) Explanation {
+	usage := source.Usage()
+	for _, other := range w.Sources() {
+		if _, resource := other.(*sim.Resource); resource {
+			usage = append(usage, other.Usage()...)
+		}
+	}
+	return build(source.Name(), w.Now(), usage, source.Latency())
+}
+
+// World explains each machine that did anything, or the script's resources if none did.
+func World(w *sim.World) []Explanation {
+	var all []Explanation
+	for _, source := range w.Sources() {
+		if _, resource := source.(*sim.Resource); !resource && len(build("", w.Now(), source.Usage(), source.Latency()).Parts) > 0 {
+			all = append(all, Of(w, source))
+		}
+	}
+	if alone := Of(w, noMachine{}); len(all) == 0 && len(alone.Parts) > 0 {
+		return []Explanation{alone}
+	}
+	return all
+}
+
+type noMachine struct{}
+
+func (noMachine) Name() string           { return "the script" }
+func (noMachine) Usage() []probe.Usage   { return nil }
+func (noMachine) Latency() probe.Latency { return probe.Latency{} }
+
+func build(name string, elapsed units.Time, usage []probe.Usage, sums probe.Latency) Explanation {
+	e := Explanation{Machine: name, Elapsed: elapsed}
+	for _, u := range usage {
+		if elapsed > 0 && (u.Busy > 0 || u.Stalled > 0 || u.PeakQueue > 0) {
+			e.Parts = append(e.Parts, Part{
+				Name: u.Name, Kind: u.Kind, Group: cmp.Or(u.Group, u.Name), Link: u.Link, PeakQueue: u.PeakQueue,
+				Utilisation: float64(u.Busy) / float64(elapsed), Stalled: float64(u.Stalled) / float64(elapsed),
+				stalledBy: u.StalledBy,
+			})
+		}
+	}
+	slices.SortStableFunc(e.Parts, func(a, b Part) int { return cmp.Compare(b.occupancy(), a.occupancy()) })
+	if n := float64(sums.Messages); n > 0 {
+		e.Latency = Latency{
+			sums.Messages, sums.Total / n, sums.SourceQueue / n, sums.Processor / n, sums.Wire / n,
+			sums.Switching / n, sums.Blocked / n, sums.Receiver / n,
+		}
+	}
+	e.Bottleneck = e.findBottleneck()
+	return e
+}
