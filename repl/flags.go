@@ -37,11 +37,18 @@ func (f *formatFlag) Set(name string) error {
 	return nil
 }
 
-// quantityFlag is a flag with a unit, such as --max-time 10ms. It is positive once set.
+// quantityFlag is a flag with a unit, such as --max-time 10ms.
 type quantityFlag struct {
-	dimension units.Dimension
-	value     float64
-	text      string
+	dimension   units.Dimension
+	value       float64
+	text        string
+	zeroAllowed bool
+}
+
+// time is the value of a flag whose dimension is time.
+func (q *quantityFlag) time() units.Time {
+	t, _ := units.FromSeconds(q.value) // Set has checked it
+	return t
 }
 
 func (q *quantityFlag) String() string { return q.text }
@@ -52,7 +59,7 @@ func (q *quantityFlag) Set(text string) error {
 	if err == nil && q.dimension == units.OfTime {
 		_, err = units.FromSeconds(value)
 	}
-	if err == nil && value <= 0 {
+	if err == nil && (value < 0 || value == 0 && !q.zeroAllowed) {
 		err = fmt.Errorf("a %s must be positive here", q.dimension)
 	}
 	q.value, q.text = value, text

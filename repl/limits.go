@@ -38,10 +38,7 @@ func (l *limits) addFlags(command *cobra.Command) {
 	command.Flags().Var(&l.maxMemory, "max-memory", "stop when the run holds this much memory")
 }
 
-func (l *limits) kernel() sim.Limits {
-	maxTime, _ := units.FromSeconds(l.maxTime.value) // the flag has checked it
-	return sim.Limits{MaxTime: maxTime}
-}
+func (l *limits) kernel() sim.Limits { return sim.Limits{MaxTime: l.maxTime.time()} }
 
 // interruptible is something running that another goroutine can end.
 type interruptible interface{ Interrupt(err error) }

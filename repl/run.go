@@ -22,6 +22,7 @@ type runOptions struct {
 	seed        uint64
 	format      table.Format
 	limits      limits
+	watch       watchOptions
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -52,6 +53,7 @@ func (a *app) runCommand() *cobra.Command {
 	flags.BoolVarP(&options.interactive, "interactive", "i", false, "open the prompt afterwards")
 	flags.Uint64Var(&options.seed, "seed", defaultSeed, "the seed `N` of every random stream")
 	addFormatFlag(command, &options.format)
+	options.watch.addFlags(command)
 	options.limits.addFlags(command)
 	a.helpWithParams(command)
 	return command
@@ -74,10 +76,19 @@ func (a *app) run(source bindings.Source, words []string, options runOptions) (e
 	if options.format == table.CSV || options.format == table.JSON {
 		config.Stdout = a.Stderr
 	}
+	watchers, err := a.startWatchers(options.watch, &config)
+	if err != nil {
+		return err
+	}
 	session := bindings.New(config)
-	defer func() { err = cmp.Or(err, session.Close()) }()
+	watchers.rows = func() int { return len(session.Results().Rows) }
+	err = cmp.Or(a.runAndPrint(session, source, options), session.Close())
+	watchers.explain = watchers.explain && (err == nil || len(watchers.explained) > 0)
+	return cmp.Or(err, a.finishWatchers(watchers, config.Stdout))
+}
 
-	err = a.runGuarded(session, options.limits, source)
+func (a *app) runAndPrint(session *bindings.Session, source bindings.Source, options runOptions) error {
+	err := a.runGuarded(session, options.limits, source)
 	if is[*bindings.ArgumentError](err) {
 		return err
 	}

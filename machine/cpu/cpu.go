@@ -82,7 +82,7 @@ func (c *Processor) use(p *sim.Process, d units.Time, computing bool) {
 	} else {
 		c.run(t)
 	}
-	p.Hold(sim.Because("its computation"))
+	p.Hold(sim.Computing)
 }
 
 // Yield sends p, the current process, to the back of its queue.

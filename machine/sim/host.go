@@ -72,3 +72,6 @@ func (p *Process) Leave() {
 		p.host, p.HostState = nil, nil
 	}
 }
+
+// Computing is the Reason to Hold a process that is using the processor. Traces show it as work, not as a wait.
+const Computing = Because("its computation")

@@ -172,9 +172,11 @@ func (p *Process) reportSpan(reason Reason) {
 	if w.watcher == nil || w.now == p.since {
 		return
 	}
-	activity := "sleep"
-	if _, asleep := reason.(*sleeping); !asleep {
-		activity = reason.WaitingFor()
+	activity := "compute"
+	if _, asleep := reason.(*sleeping); asleep {
+		activity = "sleep"
+	} else if words, _ := reason.(Because); words != Computing {
+		activity = "wait for " + reason.WaitingFor()
 	}
 	w.watcher.Span(p.Track(), activity, p.since, w.now)
 }
