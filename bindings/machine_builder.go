@@ -108,14 +108,16 @@ func findDevice(c api.Call, g *topology.Graph, kind, name string) int {
 	if found && fits(g.Devices[index]) {
 		return index
 	}
-	if found {
-		c.Raise("%q is not a %s: ask m:%s for it", name, kind, map[string]string{"node": "switch", "switch": "node"}[kind])
-	}
 	var names []string
-	for _, d := range g.Devices {
-		if fits(d) {
+	for i, d := range g.Devices {
+		if fits(d) && found && d.Alias == name {
+			return i
+		} else if fits(d) {
 			names = append(names, d.Name)
 		}
+	}
+	if found {
+		c.Raise("%q is not a %s: ask m:%s for it", name, kind, map[string]string{"node": "switch", "switch": "node"}[kind])
 	}
 	c.Raise("no %s %q%s", kind, name, spell.Hint(name, names))
 	return 0

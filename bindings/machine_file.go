@@ -103,11 +103,11 @@ func replay(wiring *switched.Wiring, text string) error {
 
 // rebuild makes a saved machine whose wiring is its constructor's own, and checks the file against it.
 func (s *Session) rebuild(c api.Call, path, kind string, options *lua.LTable, want *topology.Graph) fabric.Machine {
-	construct := s.ownWiring[kind]
-	if construct == nil {
+	construct, known := s.ownWiring[kind]
+	if !known {
 		c.Raise("%s: weft_machine names no machine: %q", path, kind)
 	}
-	results, err := c.Runtime().Try(c.Runtime().Function(*construct), options)
+	results, err := c.Runtime().Try(c.Runtime().Function(construct), options)
 	if err != nil {
 		c.Raise("%s: %v", path, err)
 	}
@@ -141,9 +141,9 @@ func (s *Session) saveable(module api.Module) api.Module {
 			return count
 		}
 		if s.ownWiring == nil {
-			s.ownWiring = map[string]*api.Func{}
+			s.ownWiring = map[string]api.Func{}
 		}
-		s.ownWiring[f.Name] = &module.Funcs[i]
+		s.ownWiring[f.Name] = module.Funcs[i]
 	}
 	return module
 }

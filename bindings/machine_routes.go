@@ -2,6 +2,7 @@ package bindings
 
 import (
 	"reflect"
+	"slices"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -124,7 +125,11 @@ func queryRoute(c api.Call) int {
 	var steps []topology.Step
 	var err error
 	if c.L.Get(3).Type() == lua.LTTable {
-		steps, err = wiring.Routes().Follow(from.ID-1, portOf(c, from, link), api.Arg[[]int32](c, 3), wiring.Down)
+		labels := api.Arg[[]int32](c, 3)
+		if len(labels) == 0 || len(labels) > topology.MaxHeader || slices.Min(labels) < 0 {
+			c.Raise("a header is 1 to %d labels, which count from 0", topology.MaxHeader)
+		}
+		steps, err = wiring.Routes().Follow(from.ID-1, portOf(c, from, link), labels, wiring.Down)
 	} else {
 		to := nodeOf(c, 3, m)
 		checkChoice(c, wiring, from, to, link)

@@ -17,8 +17,8 @@ func (s *Session) modules() []api.Module {
 		nodeModule(),
 		linkModule(),
 		// Machines.
-		s.loggpModule(),
-		flinkMachineModule(),
+		s.saveable(s.loggpModule()),
+		s.saveable(flinkMachineModule()),
 		flinkModule(),
 		s.switchedModule(),
 		s.builderModule(),

@@ -67,7 +67,7 @@ type Session struct {
 	rti      rtiWorld
 	// recipes holds the options of each machine, and ownWiring the constructors that take no topology.
 	recipes   map[fabric.Machine]*recipe
-	ownWiring map[string]*api.Func
+	ownWiring map[string]api.Func
 	// mathStream names the stream behind math.random.
 	mathStream string
 

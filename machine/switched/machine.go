@@ -193,9 +193,6 @@ func (m *Machine) Wiring() *Wiring { return m.wiring }
 // Network is the engine that carries the packets.
 func (m *Machine) Network() *wormhole.Network { return m.network }
 
-// Model is what Config.Attach made.
-func (m *Machine) Model() NodeModel { return m.model }
-
 // Terminals lists a node's link interfaces by port, with nil where there is
 // no cable. Nodes count from 0.
 func (m *Machine) Terminals(node int) []*wormhole.Terminal { return m.terminals[node] }

@@ -76,8 +76,14 @@ func (m *Machine) Spy(p *sim.Process, from *fabric.Node, probes int) (survey *Su
 		return nil, fmt.Errorf("%s is not a node of %s", from.Name, m.name)
 	}
 	s := &spy{machine: m, process: p, probes: probes, base: m.labelLimit() - 1, byName: map[string]*place{}}
+	const mostEntries = 1 << 23
+	entries := 0
 	for _, sw := range m.wiring.switches {
-		s.base = min(s.base, m.labelLimit()-1-len(sw.device().Ports))
+		ports := len(sw.device().Ports)
+		s.base, entries = min(s.base, m.labelLimit()-1-ports), entries+ports*ports
+	}
+	if entries > mostEntries {
+		return nil, fmt.Errorf("the spy needs a label for each port at each input: %d here, and it may have %d", entries, mostEntries)
 	}
 	if s.base < m.wiring.routes.Labels() {
 		return nil, errors.New("the tables leave no spare labels for the spy: raise header_bytes")

@@ -17,6 +17,10 @@ import (
 // size of the tables and not with the number of pairs.
 func (r *Routes) Check(down func(link int) bool) error {
 	c := checker{Routes: r, down: down, outputs: make([]output, 2*len(r.graph.Links)), said: map[string]bool{}}
+	c.whole, c.entered = c.islandLabels(), make([]spans, len(r.tables))
+	for sw := range r.tables {
+		c.alike = append(c.alike, r.InputsAlike(sw))
+	}
 	c.checkIslands()
 	c.inject()
 	c.flow()
@@ -42,6 +46,10 @@ type output struct {
 	labels spans
 	queued bool
 	waits  []wait // what a packet that holds this output may ask for next
+
+	// Scratch for pass, valid while the marks equal the checker's.
+	share           spans
+	shared, awaited int
 }
 
 // A wait is a dependency on a group, with one label that causes it.
@@ -52,6 +60,10 @@ type checker struct {
 	down     func(link int) bool
 	outputs  []output
 	queue    []End
+	whole    []spans // the labels on each island
+	entered  []spans // by switch, the labels from nodes that its one table has sorted
+	alike    []bool
+	mark     int
 	problems []string
 	said     map[string]bool
 	untold   int
@@ -120,7 +132,6 @@ func (c *checker) checkIslands() {
 
 // inject starts, at every node link, the labels that the node may send on it.
 func (c *checker) inject() {
-	whole := c.islandLabels()
 	byHand := map[int][]int{}
 	for key := range c.headers {
 		byHand[key.tap] = append(byHand[key.tap], c.byNode[key.node]...)
@@ -134,7 +145,7 @@ func (c *checker) inject() {
 			c.working(from)
 			continue
 		}
-		c.offer(from, whole[t.island].without(append(byHand[i], c.byNode[t.node]...)))
+		c.offer(from, c.whole[t.island].without(append(byHand[i], c.byNode[t.node]...)))
 	}
 }
 
@@ -146,22 +157,6 @@ func (c *checker) islandLabels() []spans {
 		}
 	}
 	return whole
-}
-
-// without returns the set less some numbers.
-func (a spans) without(numbers []int) spans {
-	numbers = slices.Sorted(slices.Values(numbers))
-	var rest spans
-	for _, s := range a {
-		for ; len(numbers) > 0 && numbers[0] < s.below; numbers = numbers[1:] {
-			if numbers[0] >= s.first {
-				rest = rest.with(span{s.first, numbers[0]})
-				s.first = numbers[0] + 1
-			}
-		}
-		rest = rest.with(s)
-	}
-	return rest
 }
 
 func (c *checker) offer(leader End, labels spans) {
@@ -184,7 +179,6 @@ func (c *checker) working(from End) bool {
 
 // flow carries labels across links and through tables until nothing new turns up.
 func (c *checker) flow() {
-	whole := c.islandLabels()
 	for ; len(c.queue) > 0; c.queue = c.queue[1:] {
 		leader := c.queue[0]
 		out := &c.outputs[c.index(leader)]
@@ -204,19 +198,27 @@ func (c *checker) flow() {
 				c.problem("packets for %s have no header left at %s, since %s deletes it",
 					c.target(labels[0].first), c.graph.PortName(in), c.graph.PortName(from))
 			default:
-				c.enter(from, in, labels, whole)
+				c.enter(from, in, labels)
 			}
 		}
 	}
 }
 
 // enter passes labels into a switch. At a portal, any of the island's labels may be uncovered.
-func (c *checker) enter(from, in End, labels spans, whole []spans) {
-	if first, count := c.Random(c.graph.Devices[in.Device].Number, in.Port); count > 0 {
+func (c *checker) enter(from, in End, labels spans) {
+	sw := c.graph.Devices[in.Device].Number
+	if first, count := c.Random(sw, in.Port); count > 0 {
 		labels = spans{{first, first + count}}
 	}
+	// One node's link has no dependencies of its own, so it can add nothing to what another's has shown.
+	if !c.graph.Devices[from.Device].Switch && c.alike[sw] {
+		var more bool
+		if c.entered[sw], more = c.entered[sw].union(labels); !more {
+			return
+		}
+	}
 	if portal := c.pass(from, in, labels); portal >= 0 {
-		c.pass(from, in, whole[c.portalIsland(portal)])
+		c.pass(from, in, c.whole[c.portalIsland(portal)])
 	}
 }
 
@@ -239,8 +241,8 @@ func (c *checker) portalIsland(portal int) int {
 func (c *checker) pass(from, in End, labels spans) (portal int) {
 	t := c.tables[c.graph.Devices[in.Device].Number].of(in.Port)
 	var leaders []End
-	var shares []spans
 	portal = -1
+	c.hold(from)
 	for _, s := range labels {
 		for i := t.find(s.first); s.first < s.below; i++ {
 			part := s
@@ -257,27 +259,37 @@ func (c *checker) pass(from, in End, labels spans) (portal int) {
 				portal = part.first
 			default:
 				leader := c.leader(End{in.Device, port})
-				k := slices.Index(leaders, leader)
-				if k < 0 {
-					k, leaders, shares = len(leaders), append(leaders, leader), append(shares, nil)
+				out := &c.outputs[c.index(leader)]
+				if out.shared != c.mark {
+					out.shared, out.share, leaders = c.mark, out.share[:0], append(leaders, leader)
 				}
-				shares[k] = shares[k].with(part)
+				out.share = out.share.with(part)
 			}
 		}
 	}
-	for k, leader := range leaders {
-		c.depend(from, leader, shares[k][0].first)
-		c.offer(leader, shares[k])
+	for _, leader := range leaders {
+		share := c.outputs[c.index(leader)].share
+		c.depend(from, leader, share[0].first)
+		c.offer(leader, share)
 	}
 	return portal
 }
 
+// hold starts a new mark, and puts it on the groups that an output is known to wait for.
+func (c *checker) hold(from End) {
+	c.mark++
+	for _, w := range c.outputs[c.index(from)].waits {
+		c.outputs[w.group].awaited = c.mark
+	}
+}
+
+// depend records that from, the output last given to hold, may wait for a group.
 func (c *checker) depend(from, leader End, label int) {
 	if !c.graph.Devices[from.Device].Switch {
 		return // nothing waits for a node's own link, so it is in no cycle
 	}
 	out, group := &c.outputs[c.index(from)], int32(c.index(leader))
-	if !slices.ContainsFunc(out.waits, func(w wait) bool { return w.group == group }) {
+	if c.outputs[group].awaited != c.mark {
 		out.waits = append(out.waits, wait{group, int32(label)})
 	}
 }
@@ -298,42 +310,4 @@ func (c *checker) target(label int) string {
 		return fmt.Sprintf("%s (label %d)", c.nodeName(c.taps[label].node), label)
 	}
 	return fmt.Sprintf("label %d", label)
-}
-
-// followHeader checks every path of a header that was set by hand.
-func (c *checker) followHeader(key headerKey) {
-	source := c.taps[key.tap]
-	pair := fmt.Sprintf("from %s to %s", c.nodeName(source.node), c.nodeName(key.node))
-	seen := map[[2]int]bool{}
-	var cross func(from End, header []int32)
-	cross = func(from End, header []int32) {
-		visit := [2]int{c.index(from), len(header)}
-		if seen[visit] || !c.working(from) {
-			return
-		}
-		seen[visit] = true
-		in := c.graph.Peer(from)
-		device := c.graph.Devices[in.Device]
-		if !device.Switch {
-			if device.Number != key.node {
-				c.problem("packets %s arrive at %s", pair, c.graph.PortName(in))
-			}
-			return
-		}
-		port, header, err := c.decide(in, header)
-		if err != nil {
-			c.problem("packets %s are dropped: %v", pair, err)
-			return
-		}
-		leader := c.leader(End{in.Device, port})
-		c.depend(from, leader, int(header[0]))
-		for _, member := range c.members(leader) {
-			if c.Deletes(device.Number, member) {
-				cross(End{in.Device, member}, header[1:])
-			} else {
-				cross(End{in.Device, member}, header)
-			}
-		}
-	}
-	cross(End{c.graph.Nodes[source.node], source.port}, c.headers[key])
 }

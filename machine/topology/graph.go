@@ -21,7 +21,8 @@ const (
 	MaxNodes    = 1 << 16
 	MaxSwitches = 1 << 15
 	MaxLinks    = 500_000
-	MaxPorts    = 1 << 12
+	MaxPorts    = 1 << 16 // on one device
+	maxAllPorts = 1 << 21 // counting those below a device's highest that have no link
 )
 
 // AnyPort asks Connect for a device's lowest free port.
@@ -67,6 +68,7 @@ type Graph struct {
 	Boards [][]int
 
 	byName map[string]int
+	ports  int
 }
 
 // AddNode adds a node and returns its index in Devices.
@@ -128,10 +130,14 @@ func (g *Graph) Connect(l Link) error {
 			return err
 		}
 	}
+	if g.ports > maxAllPorts {
+		return fmt.Errorf("a machine has at most %d ports, counting the unused ones that its port numbers skip", maxAllPorts)
+	}
 	for _, end := range l.Ends {
 		d := &g.Devices[end.Device]
 		for len(d.Ports) <= end.Port {
 			d.Ports = append(d.Ports, NoLink)
+			g.ports++
 		}
 		d.Ports[end.Port] = len(g.Links)
 	}
@@ -223,7 +229,7 @@ func (g *Graph) Clone() *Graph {
 	c := &Graph{
 		Devices: slices.Clone(g.Devices), Links: slices.Clone(g.Links),
 		Nodes: slices.Clone(g.Nodes), Switches: slices.Clone(g.Switches),
-		Shape: g.Shape, Wrap: g.Wrap, Boards: g.Boards,
+		Shape: g.Shape, Wrap: g.Wrap, Boards: g.Boards, ports: g.ports,
 		byName: make(map[string]int, len(g.Devices)),
 	}
 	for i := range c.Devices {

@@ -2,6 +2,7 @@ package topology
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 )
 
@@ -43,10 +44,25 @@ func (l *labeller) run(routing Routing) error {
 	for _, write := range l.portals {
 		write()
 	}
-	if routing != Deterministic {
-		for sw := range l.fresh {
-			l.fresh[sw].groupAlike(len(l.device(sw).Ports))
+	return l.finish(routing)
+}
+
+// finish forms the groups, and refuses tables too large to load into the switches.
+func (l *labeller) finish(routing Routing) error {
+	const mostIntervals = 1 << 24
+	total := 0
+	for sw := range l.fresh {
+		t, ports := &l.fresh[sw], len(l.device(sw).Ports)
+		if routing != Deterministic {
+			t.groupAlike(ports)
 		}
+		if t.inputsAlike() {
+			ports = 1
+		}
+		total += ports * len(t.entries)
+	}
+	if total > mostIntervals {
+		return fmt.Errorf("%s routing needs %d intervals for this network, and a machine has at most %d", routing, total, mostIntervals)
 	}
 	return nil
 }
@@ -153,7 +169,9 @@ func (m *mesh) throughTop() (outward, onward plan, portals []bool, err error) {
 	}
 	rank := ranked(depth)
 	outward, _ = stages.routeUpDown(rank, portals)
-	onward, _ = stages.routeUpDown(rank, m.homes)
+	if onward = stages.routeTree(depth); onward == nil {
+		onward, _ = stages.routeUpDown(rank, m.homes)
+	}
 	return outward, onward, portals, nil
 }
 

@@ -199,6 +199,25 @@ func TestRelabellingRoutesRoundEachLink(t *testing.T) {
 	}
 }
 
+// Cycles through a wrong turn need graphs too large for the walker.
+func TestLargeIrregularGraphsHaveNoCycle(t *testing.T) {
+	for seed := range seeds(10) {
+		rng := rand.New(rand.NewPCG(seed, 3))
+		g := grid(true, 1, 9, 9)
+		failed := make([]bool, len(g.Links))
+		for range 20 {
+			failed[len(g.Nodes)+rng.IntN(len(g.Links)-len(g.Nodes))] = true
+		}
+		r, down := must(Label(g, Adaptive)), func(link int) bool { return failed[link] }
+		if err := r.Relabel(Adaptive, down); err != nil {
+			t.Fatal(err)
+		}
+		if err := r.Check(down); err != nil && !strings.Contains(err.Error(), "no working links") {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+	}
+}
+
 func TestClosGroupsItsUplinksOrSpreadsItsInputs(t *testing.T) {
 	g := clos(256, 16, 32)
 	if groups := must(Label(g, Adaptive)).Groups(0); len(groups) != 1 || len(groups[0]) != 16 || groups[0][0] != 16 {

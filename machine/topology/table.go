@@ -16,9 +16,6 @@ const (
 // MaxLabel is the highest label that an interval or a header may hold.
 const MaxLabel = 1<<20 - 1
 
-// span is the half-open range from first up to below.
-type span struct{ first, below int }
-
 // entry serves the labels from the previous entry's bound up to its own.
 type entry struct {
 	below int32
@@ -46,7 +43,9 @@ func (t *intervals) extend(below int, ports []int) {
 	if below <= t.bound() {
 		return
 	}
-	set := slices.IndexFunc(t.sets, func(s []int) bool { return slices.Equal(s, ports) })
+	// Sharing a set only saves room, so the search for one is kept short.
+	const searched = 256
+	set := slices.IndexFunc(t.sets[:min(len(t.sets), searched)], func(s []int) bool { return slices.Equal(s, ports) })
 	if set < 0 {
 		set = len(t.sets)
 		t.sets = append(t.sets, slices.Clone(ports))
@@ -116,6 +115,14 @@ func (t *table) of(input int) *intervals {
 	return &t.intervals
 }
 
+// leader is the lowest port of a port's group.
+func (t *table) leader(port int) int {
+	if t.groups == nil || t.groups[port] == nil {
+		return port
+	}
+	return t.groups[port][0]
+}
+
 // groupAlike groups the ports that serve exactly the same labels.
 func (t *table) groupAlike(ports int) {
 	class, classes := make([]int, ports), 1
@@ -150,12 +157,14 @@ func (r *Routes) Lookup(sw, input, label int) int {
 }
 
 // InputsAlike reports whether every input of a switch sends each label to the same group.
-func (r *Routes) InputsAlike(sw int) bool {
-	t := &r.tables[sw]
+func (r *Routes) InputsAlike(sw int) bool { return r.tables[sw].inputsAlike() }
+
+func (t *table) inputsAlike() bool {
 	for _, set := range t.sets {
-		group := r.Group(sw, set[0])
-		if slices.ContainsFunc(set[1:], func(port int) bool { return !slices.Contains(group, port) }) {
-			return false
+		for _, port := range set[1:] {
+			if t.leader(port) != t.leader(set[0]) {
+				return false
+			}
 		}
 	}
 	return t.inputs == nil

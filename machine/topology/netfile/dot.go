@@ -18,6 +18,9 @@ import (
 // settingPrefix marks the attributes that only weft writes.
 const settingPrefix = "weft_"
 
+// version is that of the meaning of those attributes.
+const version = "1"
+
 // maxNesting bounds subgraphs in DOT and lists in GML.
 const maxNesting = 100
 
@@ -248,6 +251,10 @@ func (r *dotReader) graphAttributes(attributes []*ast.Attr) error {
 		value := unquote(a.Val)
 		switch {
 		case !ours:
+		case name == "version":
+			if value != version {
+				return r.placeAttribute(name, value, fmt.Errorf("the file is of version %s, and this weft reads version %s", excerpt(value), version))
+			}
 		case name == "grid" || name == "torus":
 			r.shape, r.wrap = nil, name == "torus"
 			for axis := range strings.SplitSeq(value, "x") {

@@ -308,6 +308,9 @@ func addNodes(g *topology.Graph, perSwitch int) error {
 			if err != nil {
 				return err
 			}
+			if perSwitch == 1 { // the vertex's name can mean only this node
+				g.Devices[node].Alias = g.Devices[sw].Name
+			}
 		}
 	}
 	return nil

@@ -68,7 +68,7 @@ func (s *gmlScanner) list(depth int) ([]gmlPair, error) {
 			return pairs, nil
 		case key == "":
 			return nil, at(opened, errors.New("this [ is never closed"))
-		case !unicode.IsLetter(rune(key[0])) && key[0] != '_':
+		case strings.IndexFunc(key, func(r rune) bool { return unicode.IsLetter(r) || r == '_' }) != 0:
 			return nil, at(s.line, fmt.Errorf("expected a key such as node or id, not %s", excerpt(key)))
 		}
 		pair, err := s.value(gmlPair{key: strings.ToLower(key), line: s.line}, depth)

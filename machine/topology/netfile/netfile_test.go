@@ -105,6 +105,7 @@ func TestEachFormatHoweverItIsSaved(t *testing.T) {
 func TestMistakesNameTheirPlaceAndCause(t *testing.T) {
 	for _, s := range []sample{
 		{" \n", "net: the file is empty"},
+		{"graph {\n weft_version=2 }", `net:2: the file is of version "2"`},
 		{"hello", "cannot tell what kind"},
 		{"graph {\n a -- b }", "nodes = PATTERN"},
 		{"graph {\n a [kind=node]; a -- b }", `whether "b" is a node or a switch`},

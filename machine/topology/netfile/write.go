@@ -15,7 +15,7 @@ func (f *File) DOT() []byte {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 	quote := func(text string) string { return `"` + escape.Replace(text) + `"` }
 	var out bytes.Buffer
-	out.WriteString("graph machine {\n")
+	out.WriteString("graph machine {\n  " + settingPrefix + "version=" + version + "\n")
 	for _, s := range append(f.shapeSetting(), f.Settings...) {
 		fmt.Fprintf(&out, "  %s=%s\n", quote(settingPrefix+s.Name), quote(s.Value))
 	}

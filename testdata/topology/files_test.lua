@@ -1,0 +1,94 @@
+-- Loading and saving.
+
+local function write(name, text)
+  local file = assert(io.open(name, "w"))
+  file:write(text)
+  file:close()
+  return name
+end
+
+local function read(name)
+  local file = assert(io.open(name))
+  local text = file:read("*a")
+  file:close()
+  return text
+end
+
+-- When each node has heard from the three before it.
+local function timings(m)
+  local n = #m.nodes
+  return m:spmd(function(node)
+    for step = 1, 3 do node:send(m.nodes[(node.id + step * 5 - 1) % n + 1], blob(500)) end
+    for _ = 1, 3 do node:recv() end
+    return sim.now_ps()
+  end)
+end
+
+for name, build in pairs {
+  clos = function() return machine.clos { nodes = 24, ports = 6, routing = "universal", routing_delay = 1.1 * us } end,
+  gpmimd = function() return machine.gpmimd { boards = 2, networks = 4, revision = "D02", per_node = { [2] = { clock = "25MHz" } } } end,
+  torus = function() return machine.torus { shape = { 4, 3 }, routing = "deterministic" } end,
+  cluster = function() return machine.clos { nodes = 18, uplinks = 1, profile = "myrinet", jitter = "1us" } end,
+  flink = function() return machine.flink { nodes = 4 } end,
+  loggp = function() return machine.loggp { nodes = 4, latency = 10 * us, bandwidth = 100 * MB } end,
+  ["machine changed by hand"] = function()
+    local m = machine.clos { nodes = 8, per_switch = 4, uplinks = 2 }
+    m.switches[1]:set_groups {}
+    m.links[1]:set_rate("10Mbit/s")
+    return m
+  end,
+} do
+  test("a saved " .. name .. " loads unchanged", function()
+    local m = build()
+    m:save("first.dot")
+    local want = timings(m)
+    sim.reset()
+    m = machine.load("first.dot")
+    m:save("second.dot")
+    expect.equal(read("second.dot"), read("first.dot"))
+    expect.equal(timings(m), want)
+  end)
+end
+
+test("options override those that were saved", function()
+  machine.gpmimd { boards = 2, link_rate = "50Mbit/s", clock = "25MHz" }:save("net.dot")
+  expect.equal(machine.load("net.dot").links[1].rate, 50 * Mbit)
+  expect.equal(machine.load("net.dot", { link_rate = "20Mbit/s" }).links[1].rate, 20 * Mbit)
+  expect.equal(machine.load("net.dot", { profile = "myrinet" }).boards[2][0].name, "node16")
+end)
+
+test("a file keeps its names and rates", function()
+  local m = machine.load(write("net.dot", [[graph {
+    r [kind=switch]; obc [kind=node]
+    camera -- r [rate="200Mbit/s"]; obc -- r
+  }]]))
+  expect.equal({ m:node("camera").links[1].rate, m:node("obc").id, m:switch("r").name }, { 200 * Mbit, 1, "r" })
+  expect.error(function() m:node("camra") end, "camera")
+  expect.error(function() m:node("r") end, "m:switch")
+end)
+
+test("a file that does not say which vertices are nodes is never guessed at", function()
+  write("ring.dot", "graph { pc1 -- a -- b -- c -- d -- e -- a; pc2 -- c }")
+  expect.error(function() machine.load("ring.dot") end, "ring.dot: .*nodes = PATTERN.*per_switch = N")
+  expect.error(function() machine.load("ring.dot", { nodes = "^host" }) end, "matches none")
+  expect.error(function() machine.load("ring.dot", { nodes = "[" }) end, "nodes: ")
+  expect.equal(#machine.load("ring.dot", { nodes = "^pc%d" }).nodes, 2)
+  local m = machine.load("ring.dot", { per_switch = 2 })
+  expect.equal({ #m.nodes, m:check(), m.nodes[3].name }, { 14, true, "a.1" })
+  expect.equal(machine.load("ring.dot", { per_switch = 1 }):node("b").name, "b.1")
+end)
+
+test("a profile on a loaded topology adds contention on its links", function()
+  write("topology.conf", "SwitchName=a Nodes=n[1-2]\nSwitchName=b Nodes=n[3-4]\nSwitchName=top Switches=a,b\n")
+  local function elapsed(partner)
+    sim.reset()
+    local m = machine.load("topology.conf", { profile = "myrinet" })
+    for from, to in pairs(partner) do
+      m:node(from):spawn(function() m:node(from):send(m:node(to), blob(10 * MB)) end)
+      m:node(to):spawn(function() m:node(to):recv() end)
+    end
+    sim.run()
+    return sim.now()
+  end
+  expect.near(elapsed { n1 = "n3", n2 = "n4" } / elapsed { n1 = "n2", n3 = "n4" }, 2, { rel = 0.02 })
+end)
