@@ -76,7 +76,7 @@ func TestRandomLayoutsCrossTheWire(t *testing.T) {
 			r.dawdle(p)
 			copy(cells, slices.Repeat([]float64{-2}, len(cells)))
 			if _, err := part.Ready(p, 0, sim.Never); err != nil || !slices.Equal(cells, want[part.Rank()]) {
-				return fmt.Errorf("%v has %v, want %v (%v)", part, cells, want[part.Rank()], err)
+				return fmt.Errorf("%v has %v, want %v (%w)", part, cells, want[part.Rank()], err)
 			}
 			return nil
 		})
@@ -125,7 +125,7 @@ func TestCollectiveRequestsPairTheSteps(t *testing.T) {
 					must(c.Request(p, part))
 				}
 				if _, err := part.Ready(p, 1, sim.Never); err != nil || slices.ContainsFunc(cells, func(v float64) bool { return v != float64(step) }) {
-					return fmt.Errorf("%v has %v at step %d (%v)", part, cells, step, err)
+					return fmt.Errorf("%v has %v at step %d (%w)", part, cells, step, err)
 				}
 			}
 			return nil
