@@ -1,6 +1,7 @@
 package bindings
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 
@@ -125,11 +126,25 @@ func alternate(c api.Call) int {
 		}
 		inputs[i], _ = source.(sim.Input)
 	}
-	i, err := c.Process().Alt(inputs, options.Priority, options.Deadline(c.World()))
-	if err != nil {
-		return c.Outcome(err)
+	for deadline := options.Deadline(c.World()); ; {
+		i, err := c.Process().Alt(inputs, options.Priority, deadline)
+		if err != nil {
+			return c.Outcome(err)
+		}
+		channel, gradual := sources[i].(gradualChannel)
+		if !gradual {
+			return c.Return(i+1) + receiveFrom(c, sources[i])
+		}
+		if message, err := channel.Take(c.Process()); !errors.Is(err, sim.ErrTimeout) {
+			c.Check(err)
+			return c.Return(i+1) + c.Push(c.Runtime().EncodeMessage(message))
+		}
 	}
-	return c.Return(i+1) + receiveFrom(c, sources[i])
+}
+
+// gradualChannel is ready when a message begins to arrive, so that message may yet be withdrawn or lost.
+type gradualChannel interface {
+	Take(p *sim.Process) (fabric.Message, error)
 }
 
 // altSource returns the Go value of an alt's entry, or nil if it is switched off.
