@@ -37,7 +37,7 @@ type Hardware struct {
 func C104() Hardware {
 	return Hardware{
 		LinkRate: 100 * units.MbitPerSecond, RoutingDelay: 750 * units.Nanosecond,
-		SwitchBuffer: 72, NodeBuffer: 40, SwitchRevision: "beta",
+		SwitchBuffer: 72, NodeBuffer: 24, SwitchRevision: "beta",
 		RestartTime: 19200 * units.Nanosecond, DisconnectTime: 1600 * units.Nanosecond,
 	}
 }
