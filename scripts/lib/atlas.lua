@@ -1,0 +1,167 @@
+-- What the ATLAS communication benchmarks share (thesis 5.4). Each returns the seconds that one round takes.
+local atlas = {}
+
+---The declaration of a script's `machine` parameter.
+atlas.machine_param = { default = "gpmimd", help = "gpmimd, flink, or a LogGP profile: sgi, sp2, meiko, myrinet or a file" }
+
+---Starts a new world with the named machine, and returns a list of nodes for each count.
+---On the GPMIMD machine each list has boards of its own, and no slot zero.
+---@param name string
+---@param ... integer
+---@return node[] ...
+function atlas.groups(name, ...)
+  sim.reset { seed = sim.seed() }
+  local counts, groups, starts, total = { ... }, {}, {}, 0
+  for i, count in ipairs(counts) do
+    starts[i] = total
+    total = total + (name == "gpmimd" and 7 * math.ceil(count / 7) or count)
+  end
+  local m
+  if name == "gpmimd" then
+    m = machine.gpmimd { boards = math.max(6, total / 7), uplinks = 4, networks = 1, revision = "E03" }
+  elseif name == "flink" then
+    m = machine.flink { nodes = total }
+  else
+    m = machine.loggp { nodes = total, profile = name }
+  end
+  for i, count in ipairs(counts) do groups[i] = { unpack(m.nodes, starts[i] + 1, starts[i] + count) } end
+  return unpack(groups)
+end
+
+local function connect(from, to) return from.machine:channel(from, to) end
+
+-- The T9000's benchmarks sent a word where the others sent a byte.
+local function message_for(name, size) return blob(name == "gpmimd" and math.max(size, 4) or size) end
+
+local function serve(node, name, round)
+  node:spawn({ name = name, daemon = true }, function()
+    while true do round() end
+  end)
+end
+
+-- Runs `round` on a node, and returns its mean time once it has settled.
+local function time(node, rounds, round)
+  return node:spawn("timer", function()
+    for _ = 1, math.ceil(rounds / 4) do round() end
+    local began = sim.now()
+    for _ = 1, rounds do round() end
+    return (sim.now() - began) / rounds
+  end):join()
+end
+
+local function sending(channel, message) return function() channel:send(message) end end
+local function receiving(channel) return function() channel:recv() end end
+
+---Benchmark 1.1: half the time of a message and its answer.
+---@param name string
+---@param size integer
+---@return number
+function atlas.one_way(name, size)
+  local a, b = unpack((atlas.groups(name, 2)))
+  local out, back, message = connect(a, b), connect(b, a), message_for(name, size)
+  serve(b, "echo", function() back:send(out:recv()) end)
+  return time(a, 20, function()
+    out:send(message)
+    back:recv()
+  end) / 2
+end
+
+---Benchmark 1.2: half the time in which each of two nodes sends and receives in parallel.
+---@param name string
+---@param size integer
+---@return number
+function atlas.two_way(name, size)
+  local a, b = unpack((atlas.groups(name, 2)))
+  local out, back, message = connect(a, b), connect(b, a), message_for(name, size)
+  serve(b, "partner", function() sim.par(sending(back, message), receiving(out)) end)
+  return time(a, 20, function() sim.par(sending(out, message), receiving(back)) end) / 2
+end
+
+---Benchmark 1.3: the time in which every node sends to every other, with a process for each channel's end.
+---@param name string
+---@param size integer
+---@param count integer
+---@return number
+function atlas.all_to_all(name, size, count)
+  local nodes, message, branches = atlas.groups(name, count), message_for(name, size), {}
+  for i = 1, count do branches[i] = {} end
+  for step = 1, count - 1 do
+    for i, node in ipairs(nodes) do
+      local j = (i + step - 1) % count + 1
+      local channel = connect(node, nodes[j])
+      table.insert(branches[i], sending(channel, message))
+      table.insert(branches[j], receiving(channel))
+    end
+  end
+  for i = 2, count do serve(nodes[i], "peer", function() sim.par(branches[i]) end) end
+  return time(nodes[1], 2, function() sim.par(branches[1]) end)
+end
+
+local control = 16 -- the bytes of every message that carries no event data
+
+---Benchmark 2.1: a supervisor names a receiver to every sender, and waits for that receiver's decision.
+---@param name string
+---@param o {senders: integer, receivers: integer, size: integer}
+---@return number
+function atlas.push_farm(name, o)
+  local supervisors, senders, receivers = atlas.groups(name, 1, o.senders, o.receivers)
+  local supervisor, turn, orders, gathers, decisions = supervisors[1], 0, {}, {}, {}
+  for r = 1, o.receivers do gathers[r] = {} end
+  for s, sender in ipairs(senders) do
+    local order, data = connect(supervisor, sender), {}
+    for r, receiver in ipairs(receivers) do
+      data[r] = connect(sender, receiver)
+      gathers[r][s] = receiving(data[r])
+    end
+    orders[s] = function() order:send(blob(control, turn)) end
+    serve(sender, "sender", function() data[order:recv().value]:send(blob(o.size)) end)
+  end
+  for r, receiver in ipairs(receivers) do
+    decisions[r] = connect(receiver, supervisor)
+    serve(receiver, "receiver", function()
+      sim.par(gathers[r])
+      decisions[r]:send(blob(control))
+    end)
+  end
+  return time(supervisor, 4 * o.receivers, function()
+    turn = turn % o.receivers + 1
+    sim.par(orders)
+    decisions[turn]:recv()
+  end)
+end
+
+---The pull farm: a supervisor tells a receiver, which asks every sender for its data and then decides.
+---@param name string
+---@param o {senders: integer, receivers: integer, size: integer}
+---@return number
+function atlas.pull_farm(name, o)
+  local supervisors, senders, receivers = atlas.groups(name, 1, o.senders, o.receivers)
+  local supervisor, turn, orders, decisions = supervisors[1], 0, {}, {}
+  for r, receiver in ipairs(receivers) do
+    local fetches = {}
+    for s, sender in ipairs(senders) do
+      local request, data = connect(receiver, sender), connect(sender, receiver)
+      fetches[s] = function()
+        request:send(blob(control))
+        data:recv()
+      end
+      serve(sender, "sender", function()
+        request:recv()
+        data:send(blob(o.size))
+      end)
+    end
+    orders[r], decisions[r] = connect(supervisor, receiver), connect(receiver, supervisor)
+    serve(receiver, "receiver", function()
+      orders[r]:recv()
+      sim.par(fetches)
+      decisions[r]:send(blob(control))
+    end)
+  end
+  return time(supervisor, 4 * o.receivers, function()
+    turn = turn % o.receivers + 1
+    orders[turn]:send(blob(control))
+    decisions[turn]:recv()
+  end)
+end
+
+return atlas

@@ -1,0 +1,30 @@
+-- The GPMIMD machine as Heeley measured it: six boards, sources on one half and destinations on the other.
+local gpmimd = {}
+
+---Lists `count` Clos nodes, filling each board from `first_board` on with `per_board` of them.
+---@param m machine
+---@param first_board integer
+---@param count integer
+---@param per_board integer
+---@return node[]
+function gpmimd.fill(m, first_board, count, per_board)
+  local nodes = {}
+  for i = 0, count - 1 do
+    nodes[i + 1] = m.boards[first_board + math.floor(i / per_board)][i % per_board + 1]
+  end
+  return nodes
+end
+
+---Starts a new world with the machine, and returns its sources, its destinations and itself.
+---@param options {sources: integer, destinations: integer, per_board?: integer, uplinks?: integer, networks?: integer}
+---@return node[], node[], machine
+function gpmimd.halves(options)
+  sim.reset { seed = sim.seed() }
+  local m = machine.gpmimd {
+    boards = 6, uplinks = options.uplinks or 4, networks = options.networks or 1, revision = "D02",
+  }
+  local per_board = options.per_board or 7
+  return gpmimd.fill(m, 1, options.sources, per_board), gpmimd.fill(m, 4, options.destinations, per_board), m
+end
+
+return gpmimd
