@@ -1,6 +1,7 @@
 package bindings
 
 import (
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -65,13 +66,22 @@ func rtiStatusFunc(world *rtiWorld) api.Func {
 	}
 }
 
-// Undelivered says how many events the federates of the current world missed by resigning, or returns "".
+// Undelivered says what was missed in the current world by resigning or leaving a group, or returns "".
 func (s *Session) Undelivered() string {
 	var notes []string
 	for _, federation := range s.rti.federations {
 		if note := federation.Undelivered(); note != "" {
 			notes = append(notes, note)
 		}
+	}
+	left := 0
+	for _, kit := range s.rti.kits {
+		if kit.mcast != nil {
+			left += kit.mcast.Counters().Unsubscribed
+		}
+	}
+	if left > 0 {
+		notes = append(notes, fmt.Sprintf("undelivered multicast messages: %d because the node had unsubscribed", left))
 	}
 	return strings.Join(notes, "; ")
 }

@@ -141,7 +141,7 @@ func tmClass() api.Class {
 				},
 			},
 			{
-				Name: "on_start", Sig: "(handler: fun(transaction: integer): any, function?)", Call: tmOnStart,
+				Name: "on_start", Sig: "(handler: fun(transaction: integer): (any, function?))", Call: tmOnStart,
 				Doc: "Sets the handler for transactions that other nodes begin. It returns this node's minimum and a done function, or nothing to defer until the next start.",
 			},
 			{

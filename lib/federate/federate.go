@@ -46,7 +46,9 @@ type Federate struct {
 	timeline timeline
 	waiter   sim.Waiters
 	inCall   bool
-	counters Counters
+	// stationary says that the last call of Advance left the time where it was.
+	stationary bool
+	counters   Counters
 	rounds
 }
 
@@ -149,13 +151,13 @@ func (f *Federate) Advance(p *sim.Process, r Request, deadline units.Time) (floa
 	}
 	defer f.leave()
 	t := &f.timeline
+	repeated := f.stationary && r == t.request
 	if err := t.ask(r); err != nil {
 		return 0, nil, err
 	}
-	if deadline == sim.Never {
-		f.federation.watchdog.expect(f.options.Patience)
-		defer f.federation.watchdog.forget()
-	}
+	f.federation.watchdog.expect(f.options.Patience, repeated)
+	defer f.federation.watchdog.forget()
+	f.stationary = true
 	if t.grantable() && r.Time == t.now.time && (len(t.queue) == 0 || t.queue[0].Time > r.Time) {
 		p.Sleep(idlePoll)
 	}
@@ -168,6 +170,7 @@ func (f *Federate) Advance(p *sim.Process, r Request, deadline units.Time) (floa
 	events := t.grant()
 	f.counters.Delivered += len(events)
 	if t.now.time > before {
+		f.stationary = false
 		f.federation.watchdog.progress()
 	}
 	return t.now.time, events, nil

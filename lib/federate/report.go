@@ -130,7 +130,7 @@ func (r Request) String() string {
 type advancing Federate
 
 func (f *advancing) WaitingFor() string {
-	return fmt.Sprintf("a grant of %v, with the bound at %v", f.timeline.request, f.timeline.bound)
+	return fmt.Sprintf("a grant of %v, while stamps from %v may still come", f.timeline.request, f.timeline.bound)
 }
 
 // mostNamed bounds each list in a diagnosis.

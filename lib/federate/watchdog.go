@@ -33,8 +33,9 @@ func (d *watchdog) init(w *sim.World) {
 func (d *watchdog) progress() { d.since, d.events = d.world.Now(), d.world.Events() }
 func (d *watchdog) forget()   { d.waiting-- }
 
-func (d *watchdog) expect(patience units.Time) {
-	if d.waiting++; d.waiting == 1 {
+// expect notes a wait. One that repeats a fruitless request goes on counting, so that polling is caught too.
+func (d *watchdog) expect(patience units.Time, again bool) {
+	if d.waiting++; d.waiting == 1 && !again {
 		d.progress()
 	}
 	sooner := patience > 0 && (d.patience == 0 || patience < d.patience)
@@ -42,7 +43,7 @@ func (d *watchdog) expect(patience units.Time) {
 		d.patience = patience
 	}
 	if sooner || !d.alarm.Pending() {
-		d.arm()
+		d.Fire()
 	}
 }
 

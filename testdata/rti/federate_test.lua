@@ -155,11 +155,22 @@ test("the progress limit needs no option", function()
   assert(stall({}, function() while true do sim.sleep(60) end end):find("limit reached"))
 end)
 
+test("polling with a timeout meets the progress limit too", function()
+  expect.error(function()
+    cluster(2):spmd(function(node)
+      local fed = rti.federate(node, { lookahead = 1, patience = 20 * ms })
+      while node.id == 1 and not fed:advance(5, { timeout = 1 * us }) do sim.sleep(3 * ms) end
+    end)
+  end, "limit reached.*node2 holds the bound at 1")
+end)
+
 test("a long computation is not a stall", function()
   cluster(2):spmd(function(node)
     local fed = rti.federate(node, { lookahead = 1 })
     if node.id == 1 then node:compute(3600) end
-    expect.equal(fed:advance(5), 5)
+    expect.equal({ (fed:advance(5)), (fed:advance(5)) }, { 5, 5 })
+    node:compute(2 * 24 * 3600) -- nobody is waiting
+    expect.equal(fed:advance(6), 6)
     fed:resign()
   end)
 end)
