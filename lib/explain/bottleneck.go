@@ -92,7 +92,7 @@ func (e *Explanation) findBottleneck() Bottleneck {
 }
 
 // followBackPressure moves from parts that are held up to the parts that hold them up, until it
-// reaches some that work more than they are stalled, and more than those that stall them.
+// reaches some that work more than they are stalled and, if they are full, more than those that stall them.
 func (e *Explanation) followBackPressure(current suspects) suspects {
 	visited := map[string]bool{}
 	for previous := ""; ; {
@@ -107,7 +107,8 @@ func (e *Explanation) followBackPressure(current suspects) suspects {
 		if current[0].Group == previous {
 			stalled *= passedOnWeight
 		}
-		if next == nil || current.utilisation() >= max(stalled, next.utilisation()) {
+		full := current.mean(Part.occupancy) >= saturatedAbove
+		if next == nil || current.utilisation() >= stalled && (!full || current.utilisation() >= next.utilisation()) {
 			return current
 		}
 		previous, current = current[0].Group, next
