@@ -83,15 +83,15 @@ func (l *link) survival(payload units.Size) float64 {
 	return math.Pow(1-l.noise, float64(8*(payload+frameHeaderBytes)))
 }
 
-// down counts a link on which hardly a frame survives as out of order, as a cluster's own hardware would.
-func (l *link) down() bool { return l.cut || l.noise > 0 && l.survival(frameBytes) < 1e-3 }
+// stops reports whether a message cannot cross: the link is cut, or hardly one of the message's frames would survive.
+func (l *link) stops(size units.Size) bool {
+	return l.cut || l.noise > 0 && l.survival(min(size, frameBytes)) < 1e-3
+}
 
 func (l *link) fault() string {
 	switch {
 	case l.cut:
 		return "is cut"
-	case l.down():
-		return fmt.Sprintf("is unusable at a bit error rate of %g", l.noise)
 	case l.noise > 0:
 		return fmt.Sprintf("has a bit error rate of %g", l.noise)
 	}
@@ -99,16 +99,16 @@ func (l *link) fault() string {
 }
 
 func (l *link) setFaults(cut bool, noise float64) {
-	w, was, wasDown := l.machine.world, l.fault(), l.down()
+	w, was := l.machine.world, l.fault()
+	if l.cut && !cut {
+		l.upSince = w.Now()
+	}
 	l.cut, l.noise = cut, noise
 	if l.fault() != was {
 		w.SetFault(l.Name(), l.fault())
 	}
-	if !wasDown || l.down() {
-		return
-	}
 	held := l.held
-	l.held, l.upSince = nil, w.Now()
+	l.held = nil
 	for _, m := range held {
 		m.split.Blocked += w.Now() - m.since
 		m.launch()
@@ -121,7 +121,7 @@ func (l *link) resent(size units.Size) int64 {
 	frames := max(1, (size+frameBytes-1)/frameBytes)
 	survival := l.survival(min(size, frameBytes))
 	switch {
-	case survival >= 1 || l.down():
+	case survival >= 1 || l.stops(size):
 		return 0
 	case frames > drawnSingly:
 		mean := float64(frames) * (1 - survival) / survival

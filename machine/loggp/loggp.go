@@ -151,8 +151,8 @@ func (m *Machine) Counters() fabric.Counters {
 // Check names a cable that is out of order. Queues here never hold up the cable behind them, so there are no cycles to find.
 func (m *Machine) Check() error {
 	for i := 0; i < len(m.lanes); i += 2 {
-		if l := m.lanes[i].link; l.down() {
-			return fmt.Errorf("%s %s, so the messages that cross it do not arrive", l.Name(), l.fault())
+		if l := m.lanes[i].link; l.stops(frameBytes) {
+			return fmt.Errorf("%s %s, so not every message can cross it", l.Name(), l.fault())
 		}
 	}
 	return nil

@@ -109,12 +109,12 @@ func (m *Machine) countLost(reason string, packets int64) {
 	m.counts.Drops[reason] += packets
 }
 
-// launch sends the message off, or holds it at its source while a link of its path is down.
+// launch sends the message off, or holds it at its source while a link of its path stops it.
 func (m *message) launch() {
 	machine := m.machine
 	m.since = machine.world.Now()
 	for _, hop := range m.path {
-		if l := machine.lanes[hop].link; l.down() {
+		if l := machine.lanes[hop].link; l.stops(m.size) {
 			l.held = append(l.held, m)
 			return
 		}
@@ -191,7 +191,7 @@ func (m *message) finish() {
 	machine := m.machine
 	machine.counts.InFlight--
 	for _, hop := range m.path {
-		if l := machine.lanes[hop].link; l.down() || l.upSince > m.since {
+		if l := machine.lanes[hop].link; l.stops(m.size) || l.upSince > m.since {
 			machine.counts.Dropped++
 			machine.counts.Drops["link_failed"]++
 			m.launch()

@@ -61,6 +61,19 @@ test("a slow link slows only its own node's messages", function()
   expect.equal(sim.now_ps(), 20e6 + 110e6)
 end)
 
+test("heavy noise delays short messages, and holds long ones until it ends", function()
+  local m = machine.loggp { nodes = 2, latency = 10 * us, bandwidth = 100 * MB }
+  local a, b = unpack(m.nodes)
+  a.links[1]:noise(1e-3)
+  for _ = 1, 50 do a:send(b, "short") end
+  a:send(b, blob(8 * KB))
+  for _ = 1, 50 do expect.equal((b:recv()), "short") end
+  assert(m:counters().drops.bit_error > 0)
+  expect.error(function() b:recv() end, "waiting for node1%-network, which has a bit error rate")
+  a.links[1]:noise(0)
+  expect.equal(#b:recv(), 8 * KB)
+end)
+
 test("mistakes are refused", function()
   expect.error(function() machine.loggp { nodes = 2, latency = 1 * us } end, "latency and bandwidth")
   expect.error(function() machine.loggp { nodes = 2, profile = "myrnet" } end, "myrinet, sgi, sp2, meiko")
