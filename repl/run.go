@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"weft/bindings"
+	"weft/lib/explore"
 	"weft/lib/table"
 	"weft/scripts"
 )
@@ -17,12 +18,13 @@ import (
 const defaultSeed = 1
 
 type runOptions struct {
-	code        string
-	interactive bool
-	seed        uint64
-	format      table.Format
-	limits      limits
-	watch       watchOptions
+	code           string
+	test, schedule string
+	interactive    bool
+	seed           uint64
+	format         table.Format
+	limits         limits
+	watch          watchOptions
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -52,6 +54,8 @@ func (a *app) runCommand() *cobra.Command {
 	flags.StringVarP(&options.code, "eval", "e", "", "run this `CODE` instead of a script")
 	flags.BoolVarP(&options.interactive, "interactive", "i", false, "open the prompt afterwards")
 	flags.Uint64Var(&options.seed, "seed", defaultSeed, "the seed `N` of every random stream")
+	flags.StringVar(&options.schedule, "schedule", "", "replay the schedule of a `TOKEN` from weft explore")
+	addTestFlag(command, &options.test)
 	addFormatFlag(command, &options.format)
 	options.watch.addFlags(command)
 	options.limits.addFlags(command)
@@ -67,11 +71,16 @@ func (a *app) sessionConfig(l limits) bindings.Config {
 	}
 }
 
-func (a *app) run(source bindings.Source, words []string, options runOptions) (err error) {
-	config := a.sessionConfig(options.limits)
-	config.Seed = options.seed
-	if config.Arguments, err = parseArguments(words); err != nil {
+func (a *app) run(source bindings.Source, words []string, options runOptions) error {
+	config, err := a.scriptConfig(words, options.seed, options.test, options.limits)
+	if err != nil {
 		return err
+	}
+	var replay *explore.Replay
+	if options.schedule != "" {
+		if replay, err = explore.NewReplay(options.schedule); err != nil {
+			return usageError{err}
+		}
 	}
 	if options.format == table.CSV || options.format == table.JSON {
 		config.Stdout = a.Stderr
@@ -80,9 +89,13 @@ func (a *app) run(source bindings.Source, words []string, options runOptions) (e
 	if err != nil {
 		return err
 	}
+	watchers.replay = replay
 	session := bindings.New(config)
 	watchers.rows = func() int { return len(session.Results().Rows) }
 	err = cmp.Or(a.runAndPrint(session, source, options), session.Close())
+	if replay != nil {
+		err = a.checkReplay(replay, identity(source, config), err)
+	}
 	watchers.explain = watchers.explain && (err == nil || len(watchers.explained) > 0)
 	return cmp.Or(err, a.finishWatchers(watchers, config.Stdout))
 }

@@ -8,6 +8,7 @@ import (
 
 	"weft/bindings"
 	"weft/lib/explain"
+	"weft/lib/explore"
 	"weft/lib/trace"
 	"weft/machine/sim"
 	"weft/machine/units"
@@ -34,6 +35,7 @@ func (o *watchOptions) addFlags(command *cobra.Command) {
 // watchers follow a script through its worlds.
 type watchers struct {
 	trace   *trace.Trace
+	replay  *explore.Replay
 	explain bool
 	// rows counts the results so far.
 	rows      func() int
@@ -69,6 +71,9 @@ func (a *app) startWatchers(options watchOptions, config *bindings.Config) (*wat
 func (w *watchers) worldStarted(world *sim.World) {
 	if w.trace != nil {
 		world.Watch(w.trace)
+	}
+	if w.replay != nil {
+		w.replay.Attach(world)
 	}
 }
 

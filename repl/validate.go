@@ -61,20 +61,18 @@ func findFigures(session *bindings.Session, filters []string) ([]bindings.Figure
 }
 
 func (a *app) validate(session *bindings.Session, figures []bindings.Figure, format table.Format) error {
-	runs := &experimentRuns{byKey: map[string]*experimentRun{}}
-	for _, figure := range figures {
-		runs.add(a, figure)
-	}
-	a.guard(runs, defaultLimits(), runs.runAll)
+	var runs map[string]*experimentRun
+	sessions := &sessionGroup{}
+	a.guard(sessions, defaultLimits(), func() { runs = a.runExperiments(sessions, figures) })
 
 	var report table.Table
 	var missed []string
 	for _, figure := range figures {
-		run := runs.byKey[runKey(figure)]
+		run := runs[runKey(figure)]
 		if run.err != nil {
 			return fmt.Errorf("%s: %w", figure.Name, run.err)
 		}
-		model, err := session.Measure(figure, run.session.Results())
+		model, err := session.Measure(figure, run.rows)
 		if err != nil {
 			return fmt.Errorf("%s: %w", figure.Name, err)
 		}
@@ -94,50 +92,34 @@ func (a *app) validate(session *bindings.Session, figures []bindings.Figure, for
 	return fmt.Errorf("outside tolerance: %s", strings.Join(missed, ", "))
 }
 
-// experimentRuns runs each distinct experiment once, however many figures it gives.
-type experimentRuns struct {
-	byKey map[string]*experimentRun
-	queue []*experimentRun
-}
-
+// experimentRun is one run of an experiment, which may give several figures.
 type experimentRun struct {
-	script  string
-	session *bindings.Session
-	err     error
+	rows *table.Table
+	err  error
 }
 
 func runKey(figure bindings.Figure) string { return fmt.Sprint(figure.Script, figure.Arguments()) }
 
-func (r *experimentRuns) add(a *app, figure bindings.Figure) {
-	if r.byKey[runKey(figure)] != nil {
-		return
-	}
-	config := a.sessionConfig(defaultLimits())
-	config.FS, config.Stdout, config.Arguments = overlay(a.FS), io.Discard, figure.Arguments()
-	run := &experimentRun{script: figure.Script, session: bindings.New(config)}
-	r.byKey[runKey(figure)], r.queue = run, append(r.queue, run)
-}
-
-func (r *experimentRuns) runAll() {
-	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
+// runExperiments runs each distinct experiment once, on all cores.
+func (a *app) runExperiments(sessions *sessionGroup, figures []bindings.Figure) map[string]*experimentRun {
+	runs, cores := map[string]*experimentRun{}, make(chan struct{}, runtime.GOMAXPROCS(0))
 	var running sync.WaitGroup
-	for _, run := range r.queue {
+	for _, figure := range figures {
+		if runs[runKey(figure)] != nil {
+			continue
+		}
+		run := &experimentRun{err: fmt.Errorf("there is no built-in experiment %q", figure.Script)}
+		runs[runKey(figure)] = run
+		config := a.sessionConfig(defaultLimits())
+		config.FS, config.Stdout, config.Arguments = overlay(a.FS), io.Discard, figure.Arguments()
 		cores <- struct{}{}
 		running.Go(func() {
 			defer func() { <-cores }()
-			if source, ok := builtIn(run.script); ok {
-				run.err = run.session.Run(source)
-			} else {
-				run.err = fmt.Errorf("there is no built-in experiment %q", run.script)
+			if source, ok := builtIn(figure.Script); ok {
+				run.rows, run.err = sessions.run(config, source)
 			}
-			run.err = cmp.Or(run.err, run.session.Close())
 		})
 	}
 	running.Wait()
-}
-
-func (r *experimentRuns) Interrupt(err error) {
-	for _, run := range r.queue {
-		run.session.Interrupt(err)
-	}
+	return runs
 }
