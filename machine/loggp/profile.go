@@ -3,6 +3,7 @@ package loggp
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"weft/machine/fabric"
 	"weft/machine/units"
@@ -118,7 +119,7 @@ func fromPingPong(name, machine string, micros [4]float64) Profile {
 	// A ping-pong cannot tell overhead from latency. The one hint is that the Meiko takes 40 us
 	// without MPI and 257 us with it, so that share of each machine's time is taken to be software.
 	const softwareShare = 1 - 40.0/257
-	toTime := func(us float64) units.Time { return units.Time(us * float64(units.Microsecond)) }
+	toTime := func(us float64) units.Time { return units.Time(math.Round(us * float64(units.Microsecond))) }
 	overhead := toTime(micros[0] * softwareShare / 2)
 	p := Profile{Name: name, Notes: []string{machine + " with MPI, fitted to Heeley's Table 5.3. The split into overhead and latency is assumed."}}
 	for i := range len(sizes) - 1 {
