@@ -3,6 +3,7 @@ package traffic
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 
 	"weft/machine/sim"
@@ -112,7 +113,7 @@ func (p *pattern) permute(random *sim.Stream) error {
 }
 
 // destination draws where the next packet of the source with this index goes.
-func (p *pattern) destination(index int, random *sim.Stream) int {
+func (p *pattern) destination(index int, random *rand.Rand) int {
 	if p.partners != nil {
 		return p.partners[index]
 	}

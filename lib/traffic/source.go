@@ -2,6 +2,7 @@ package traffic
 
 import (
 	"fmt"
+	"math/rand/v2"
 
 	"weft/machine/dslink"
 	"weft/machine/sim"
@@ -14,7 +15,8 @@ import (
 // overload takes no memory.
 type source struct {
 	run      *run
-	random   *sim.Stream
+	random   rand.Rand
+	state    rand.PCG
 	index    int
 	created  units.Time
 	terminal *wormhole.Terminal
@@ -28,7 +30,9 @@ type source struct {
 
 func (s *source) start(r *run, index int) {
 	s.run, s.index, s.created, s.header = r, index, r.world.Now(), s.labels[:0]
-	s.random = r.world.Random(fmt.Sprintf("traffic.node%d", r.pattern.Sources[index]+1))
+	seeds := r.world.Random(fmt.Sprintf("traffic.node%d", r.pattern.Sources[index]+1))
+	s.state.Seed(seeds.Uint64(), seeds.Uint64()) // a generator in the source itself is one less thing to fetch
+	s.random = *rand.New(&s.state)
 	s.event.Init(0, s)
 	if !s.address() {
 		return
@@ -43,7 +47,7 @@ func (s *source) start(r *run, index int) {
 // address picks the next packet's destination, and reports whether it can be reached.
 func (s *source) address() bool {
 	r := s.run
-	from, to := r.pattern.Sources[s.index], r.pattern.destination(s.index, s.random)
+	from, to := r.pattern.Sources[s.index], r.pattern.destination(s.index, &s.random)
 	s.terminal, s.header = r.machine.RawRoute(from, to, s.header[:0])
 	if s.terminal == nil {
 		r.fail(fmt.Errorf("raw packets have no route from node %d to node %d", from+1, to+1))

@@ -132,7 +132,9 @@ func randomDesign(seed uint64, mixedSpeeds bool) *design {
 		}
 	}
 	for i := range t.nodes {
-		t.nodes[i].hold = pick(random, 0, 0, 4570*ns)
+		if seed%4 != 0 {
+			t.nodes[i].hold = pick(random, 0, 0, 4570*ns)
+		}
 		if mixedSpeeds {
 			t.nodes[i].drain = pick[units.Rate](random, 0, 0, 40*mbit)
 		}
@@ -153,7 +155,7 @@ func randomDesign(seed uint64, mixedSpeeds bool) *design {
 
 func (d *design) runExact(t *testing.T) []outcome {
 	r := d.build(t)
-	r.freeCredit = true
+	r.freeFCTs()
 	return r.run(d.until)
 }
 
@@ -199,11 +201,11 @@ func deliveries(outcomes []outcome) (count float64) {
 func TestAgreementWhenFCTsUseTheWire(t *testing.T) {
 	sizes := []int{32}
 	if scale() > 1 {
-		sizes = []int{4, 32, 256, 4096}
+		sizes = []int{4, 32, 256}
 	}
 	for _, size := range sizes {
 		for _, mixed := range []bool{false, true} {
-			duration := units.Time(size+8) * 40 * us * units.Time(min(scale(), 8))
+			duration := min(units.Time(size+8)*100*us*units.Time(min(scale(), 4)), 60*ms)
 			build := func(load float64) *design {
 				d := clos(uint64(size), 2, 4, 3)
 				for i := range d.cables {

@@ -12,15 +12,17 @@ import (
 type group struct {
 	members []*channel
 	waiters []*channel
-	next    int // the member to try first
-	turn    int // the input served last
-	users   int // the routes that name it
+	next    int   // the member to try first
+	turn    int32 // the input served last
+	users   int   // the routes that name it
 }
 
 // grant gives a free wire to a packet.
 func (c *channel) grant(p *Packet, now units.Time) {
 	n := c.net
-	n.world.Cancel(&c.release)
+	if c.freeAt == now || c.wanted > 0 {
+		c.world.Cancel(&c.release)
+	}
 	c.closeAccount()
 	h := p.newHop(c, now)
 	c.holder, c.freeAt = h, never
@@ -32,7 +34,7 @@ func (c *channel) grant(p *Packet, now units.Time) {
 	}
 	h.first = c.sent
 	if c.router != nil {
-		h.need = int64(c.router.config.HeaderBytes)
+		h.need = int64(c.labelBytes)
 	} else {
 		h.need = int64(min(max(len(p.Header), 1), maxLookahead))
 	}
@@ -55,7 +57,7 @@ func (c *channel) grant(p *Packet, now units.Time) {
 func (c *channel) freeFrom(at units.Time) {
 	c.freeAt, c.busyUntil = at, at
 	if c.wanted > 0 {
-		c.net.world.Schedule(&c.release, at)
+		c.world.Schedule(&c.release, at)
 	}
 }
 
@@ -66,7 +68,7 @@ func (c *channel) want() {
 
 func (c *channel) armRelease() {
 	if c.wanted > 0 && c.freeAt != never && !c.closed && !c.release.Pending() {
-		c.net.world.Schedule(&c.release, max(c.freeAt, c.now()))
+		c.world.Schedule(&c.release, max(c.freeAt, c.now()))
 	}
 }
 
@@ -91,21 +93,20 @@ func (r *releasing) Fire() {
 	}
 }
 
-// arbiter returns the place of the input that this output's arbiter served last.
-func (c *channel) arbiter() *int {
-	if len(c.groups) == 1 {
-		return &c.groups[0].turn
+// setGroups says which groups an output is in. The members of one group share an arbiter.
+func (c *channel) setGroups(groups []*group) {
+	if c.groups, c.turn = groups, &c.ownTurn; len(groups) == 1 {
+		c.turn = &groups[0].turn
 	}
-	return &c.turn
 }
 
 // nextInTurn picks, among the waiting inputs of the highest priority, the first after the one served last.
 func (c *channel) nextInTurn() *channel {
 	var best *channel
-	last, bestPlace := *c.arbiter(), 0
+	last, bestPlace := int(*c.turn), 0
 	for _, g := range c.groups {
 		for _, input := range g.waiters {
-			place := input.to.number
+			place := int(input.port)
 			if place <= last {
 				place += maxPorts
 			}
@@ -124,12 +125,15 @@ func (c *channel) offer() {
 		return
 	}
 	at := max(c.inputFree, c.now())
-	if c.router != nil {
-		at = max(at, h.header+c.router.config.RoutingDelay)
+	if t := c.terminal; t == nil {
+		at = max(at, h.header+c.routingDelay)
+	} else if at == c.now() && t.heldUntil <= at && h.tail != never && h.packet.Sink != nil {
+		t.accept(max(at, h.header)) // nobody waits for this header, so it needs no event
+		return
 	} else {
-		at = max(at, h.header, c.to.terminal.heldUntil)
+		at = max(at, h.header, t.heldUntil)
 	}
-	c.net.world.Schedule(&c.request, at)
+	c.world.Schedule(&c.request, at)
 }
 
 // requesting is a channel whose first packet is ready to go on, or has waited for too long.
@@ -138,8 +142,8 @@ type requesting channel
 func (r *requesting) Fire() {
 	c := (*channel)(r)
 	switch {
-	case c.router == nil:
-		c.to.terminal.accept()
+	case c.terminal != nil:
+		c.terminal.accept(c.now())
 	case c.waiting != nil:
 		if c.net.onBlock != nil {
 			c.reportWait(c.waiting.members[0])
@@ -153,7 +157,7 @@ func (r *requesting) Fire() {
 		if !c.findRoute() {
 			return
 		}
-		if c.net.world.Exploring() {
+		if c.world.Exploring() {
 			c.yieldToRivals()
 		}
 		c.seekOutput()
@@ -180,7 +184,7 @@ func (c *channel) seekOutput() {
 		}
 	}
 	if timeout := c.router.config.Timeout; timeout > 0 {
-		c.net.world.Schedule(&c.request, now+timeout)
+		c.world.Schedule(&c.request, now+timeout)
 	} else if c.freeAt == never {
 		c.checkDeadlock()
 	}
@@ -189,7 +193,7 @@ func (c *channel) seekOutput() {
 func (c *channel) stopWaiting() {
 	g := c.waiting
 	c.waiting = nil
-	c.net.world.Cancel(&c.request)
+	c.world.Cancel(&c.request)
 	i := slices.Index(g.waiters, c)
 	if g.waiters = slices.Delete(g.waiters, i, i+1); len(g.waiters) == 0 {
 		for _, output := range g.members {
@@ -201,20 +205,21 @@ func (c *channel) stopWaiting() {
 // forward connects the packet at the head of the buffer to a free output.
 func (c *channel) forward(output *channel) {
 	h, now := c.head, c.now()
-	p, routing := h.packet, c.router.config.RoutingDelay
+	p, routing := h.packet, c.routingDelay
 	if c.route.delete {
 		c.router.strip(p)
 	}
 	p.hops++
-	p.Delay.Wire += h.header - h.grant - h.late
+	late := h.headerWait()
+	p.Delay.Wire += h.header - h.grant - late
 	p.Delay.Switching += routing
-	p.Delay.Blocked += h.late + now - (h.header + routing)
-	*output.arbiter() = c.to.number
+	p.Delay.Blocked += late + now - (h.header + routing)
+	*output.turn = c.port
 	if c.net.onBlock != nil {
 		c.ahead = p.Tag
 	}
 	output.grant(p, now)
-	if watcher := c.net.world.Watcher(); watcher != nil {
+	if watcher := c.world.Watcher(); watcher != nil {
 		c.reportLevel(watcher)
 	}
 }
@@ -229,7 +234,7 @@ func (c *channel) discard(reason string) {
 
 // yieldToRivals lets the world choose among the inputs that ask for one group at this instant.
 func (c *channel) yieldToRivals() {
-	world, rivals := c.net.world, []*channel{c}
+	world, rivals := c.world, []*channel{c}
 	for i := range c.router.ports {
 		rival := c.router.ports[i].in
 		if rival == nil || rival.waiting != nil || !rival.request.Pending() || rival.request.At() != world.Now() {

@@ -26,7 +26,7 @@ func (c *channel) checkDeadlock() {
 	for _, c := range cycle {
 		fmt.Fprintf(&report, "\n  %s (%s) is full: %s", c.name(), c.link.name, c.describeBuffer())
 	}
-	c.net.world.Fail(c.net.world.Deadlock(report.String()))
+	c.world.Fail(c.world.Deadlock(report.String()))
 }
 
 // canMove reports whether anything that the wire's holder depends on is still
@@ -67,7 +67,7 @@ func (c *channel) describeBuffer() string {
 }
 
 func (p *Packet) describe() string {
-	text := fmt.Sprintf("a packet of %d bytes from %s", p.Size, p.rearmost().channel.from.device)
+	text := fmt.Sprintf("a packet of %d bytes from %s", p.Size, p.rear.channel.from.device)
 	if len(p.Header) > 0 {
 		text += fmt.Sprintf(" with header %x", p.Header[:min(len(p.Header), maxLookahead)])
 	}
@@ -102,7 +102,7 @@ func (n *Network) diagnose() []string {
 func (c *channel) describeHoldUp() string {
 	switch {
 	case c.head == nil:
-	case c.router == nil && c.to.terminal.held:
+	case c.router == nil && c.terminal.held:
 		return fmt.Sprintf("%v is not taking %s", c.to, c.head.packet.describe())
 	case c.waiting != nil && c.waiting.members[0].closed:
 		return c.describeBuffer() + ", but " + c.waiting.members[0].link.name + " is down"

@@ -3,7 +3,9 @@ package wormhole
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"weft/machine/sim"
@@ -145,6 +147,7 @@ type rig struct {
 	switches []*Switch
 	hosts    []*host
 	outcomes []outcome
+	raw      bool // packets have a Sink of their own
 }
 
 type host struct {
@@ -164,6 +167,7 @@ func must[T any](value T, err error) T {
 
 func (d *design) build(t testing.TB) *rig {
 	r := &rig{Network: New(sim.New(d.seed)), t: t, outcomes: make([]outcome, len(d.packets))}
+	r.raw = !slices.ContainsFunc(d.nodes, func(n node) bool { return n.hold > 0 }) && d.seed%2 == 0
 	r.OnDrop(func(p *Packet, _ Drop) { r.outcomes[p.Tag.(int)].dropped = true })
 	for _, s := range d.switches {
 		r.switches = append(r.switches, must(r.AddSwitch(s.name, s.ports, d.config)))
@@ -193,6 +197,13 @@ func (d *design) build(t testing.TB) *rig {
 		r.after(p.at, func() { r.hosts[p.from].submit(id, p) })
 	}
 	return r
+}
+
+// freeFCTs makes FCTs take time but no bandwidth, by counting them all as paid for.
+func (r *rig) freeFCTs() {
+	for _, l := range r.links {
+		l.channels[0].told, l.channels[1].told = math.MaxInt64, math.MaxInt64
+	}
 }
 
 func (r *rig) port(p place) *Port {
@@ -226,6 +237,9 @@ func (h *host) submit(id int, plan planned) {
 	p := h.rig.NewPacket()
 	p.Header, p.Data = append(p.Header, plan.header...), append(p.Data, payload(id, plan.size)...)
 	p.Size, p.Tag = plan.size, id
+	if h.rig.raw {
+		p.Sink = h.rig
+	}
 	if h.backlog.Push(p); h.backlog.Len() == 1 {
 		h.WireFree()
 	}
@@ -241,6 +255,8 @@ func (h *host) WireFree() {
 }
 
 func (h *host) Header(*Packet) units.Time { return h.hold }
+
+func (r *rig) Tail(p *Packet) { p.terminal.receiver.Tail(p) }
 
 func (h *host) Tail(p *Packet) {
 	id, now := p.Tag.(int), h.rig.world.Now()

@@ -221,7 +221,7 @@ func TestDeadlockIsReportedExactlyWhenTheReferenceSticks(t *testing.T) {
 		d.seed, d.config.Buffer = seed, pick(random, 16, 72)
 		d.offer(pick(random, 4, 32, 150), pick(random, 0.3, 0.6, 2), 100*us)
 		r := d.build(t)
-		r.freeCredit = true
+		r.freeFCTs()
 		err := r.sleep(never)
 		sticks := deliveries(d.runReference(false)) < float64(len(d.packets))
 		if stuck[sticks]++; sticks != (err != nil) {

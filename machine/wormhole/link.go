@@ -45,46 +45,55 @@ type Link struct {
 
 // channel is one direction of a link: a wire, and the buffer at its far end.
 // Its tokens are numbered from 0, across packets.
+// Fields that are used together lie together, since memory sets the speed.
 type channel struct {
-	// freeAt is when the holder's end token will have left, or never until that is known.
-	// The holder may have been reused once freeAt has passed.
-	freeAt units.Time
-	holder *hop
-	sent   int64 // the number of the next packet's first token
-	limit  int64 // the credit for tokens before this one has a known time
-	// credits holds those of the known credits that may come late enough to matter.
-	credits    []credit
-	wanted     int32 // groups and senders that wait for the wire
-	watchdog   *watchdog
-	down       bool
-	closed     bool // down, and packets wait for it
+	request sim.Event
+	// head and last are the packets in the buffer that have not been granted onwards.
+	head      *hop
+	inputFree units.Time // when the packet before head will have left, or never until that is known
+	drain     *hop       // carries that packet off; it may have been reused once inputFree has passed
+	world     *sim.World
+	net       *Network
+	table     *table // nil at a terminal
+	route     *route // of head, once it has asked for an output
+	waiting   *group // that head is queued for
+	reverse   *channel
+
+	routingDelay units.Time
+	random       labelRange
+	port         int32 // at the far end
+	wanted       int32 // groups and senders that wait for the wire
+	labelBytes   uint8
+	down         bool
+	closed       bool // down, and packets wait for it
+	watched      bool // it has noise or a watchdog
+	number       sim.Rank
+	last         *hop
+	holder       *hop // it may have been reused once freeAt has passed
+	terminal     *Terminal
+	router       *Switch
+
+	freeAt     units.Time // when the holder's end token will have left, or never until that is known
+	sent       int64      // the number of the next packet's first token
+	limit      int64      // the credit for tokens before this one has a known time
 	token, end units.Time
 	delay      units.Time
 	buffer     int64
-
-	head, last *hop // the packets in the buffer that have not been granted onwards
-	// drain carries off the packet before head. It may have been reused once inputFree has passed.
-	drain     *hop
-	inputFree units.Time
-	router    *Switch // at the far end, unless that is a terminal
-	table     *table
-	waiting   *group // that head is queued for
-	since     units.Time
-	route     *route
-	random    labelRange
-
-	net     *Network
-	link    *Link
-	reverse *channel
-	number  sim.Rank
+	// credits holds those of the known credits that may come late enough to matter.
+	credits []credit
+	turn    *int32 // the input that this output's arbiter served last
 	overhead
 	tally
-	release, request sim.Event
 
-	from, to *Port
+	release  sim.Event
+	since    units.Time // when head began to wait
 	groups   []*group
-	turn     int // the input served last, if several groups share this output
+	ownTurn  int32 // for an output that several groups share
+	link     *Link
+	from, to *Port
+	watchdog *watchdog
 	seen     uint64
+	unevenness
 }
 
 // Connect joins two free ports with a cable.
@@ -97,9 +106,10 @@ func (n *Network) Connect(name string, a, b *Port, config LinkConfig) (*Link, er
 		c := &l.channels[i]
 		c.net, c.link, c.reverse, c.from, c.to = n, l, &l.channels[1-i], ends[0], ends[1]
 		c.number = sim.Rank(2*len(n.links) + i)
-		c.buffer, c.limit, c.turn = int64(c.to.buffer), int64(c.to.buffer), -1
+		c.world, c.port, c.terminal = n.world, int32(c.to.number), c.to.terminal
+		c.buffer, c.limit, c.ownTurn = int64(c.to.buffer), int64(c.to.buffer), -1
 		if c.router = c.to.router; c.router != nil {
-			c.table = c.router.table
+			c.table, c.routingDelay, c.labelBytes = c.router.table, c.router.config.RoutingDelay, uint8(c.router.config.HeaderBytes)
 		}
 		c.release.Init(releaseRank+c.number, (*releasing)(c))
 		c.request.Init(requestRank+c.number, (*requesting)(c))
@@ -160,6 +170,7 @@ func (c *channel) configure() {
 	roundTrip := dslink.CreditTokens*c.token + c.end + 2*c.delay
 	c.pause = max(0, roundTrip-units.Time(window)*c.token)
 	c.sustained = (roundTrip + units.Time(window) - 1) / units.Time(window)
+	c.uneven = c.fraction > 0 || c.pause > 0
 }
 
 // Name is the name given to Connect.
@@ -200,7 +211,7 @@ func (l *Link) reconfigure(config LinkConfig, refusal error) error {
 		c := &l.channels[i]
 		worms := c.rewind()
 		c.configure()
-		c.overhead.forget()
+		c.debt, c.share, c.windowFree = 0, 0, 0
 		worms.replay()
 	}
 	if l.noise != nil {
@@ -213,4 +224,4 @@ func (c *channel) name() string {
 	return fmt.Sprintf("%s:%d -> %s:%d", c.from.device, c.from.number, c.to.device, c.to.number)
 }
 
-func (c *channel) now() units.Time { return c.net.world.Now() }
+func (c *channel) now() units.Time { return c.world.Now() }

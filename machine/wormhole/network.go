@@ -56,8 +56,6 @@ type Network struct {
 	latency             probe.Latency
 	onDrop              []func(*Packet, Drop)
 	onBlock             func(Block)
-
-	freeCredit bool // FCTs take time but no bandwidth, as tests of exactness need
 }
 
 // New returns an empty network in the world.

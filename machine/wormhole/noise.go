@@ -27,6 +27,7 @@ func (l *Link) SetNoise(bitErrorRate float64) {
 	if l.noise == nil {
 		l.noise = &noise{link: l, random: world.Random(l.name + ".noise")}
 		l.noise.event.Init(0, l.noise)
+		l.channels[0].watched, l.channels[1].watched = true, true
 	}
 	z := l.noise
 	if z.rate = bitErrorRate; z.restarting {
@@ -35,9 +36,7 @@ func (l *Link) SetNoise(bitErrorRate float64) {
 	world.Cancel(&z.event)
 	z.draw(world.Now())
 	for i := range l.channels {
-		if h := l.channels[i].moving(); h != nil {
-			z.expose(h)
-		}
+		l.channels[i].rewind().replay()
 	}
 }
 
@@ -60,9 +59,9 @@ func (z *noise) expose(h *hop) {
 		return
 	}
 	z.catchUp(h.grant)
-	until := h.ready
-	if h.tail != never {
-		until = h.tail
+	until := h.tail
+	if until == never {
+		until = h.ready
 	}
 	if z.next <= until {
 		world.Schedule(&z.event, max(z.next, world.Now()))

@@ -1,6 +1,10 @@
 package wormhole
 
-import "weft/machine/units"
+import (
+	"math"
+
+	"weft/machine/units"
+)
 
 const (
 	// A wire that has been idle for this many times its debt owes nothing.
@@ -8,7 +12,7 @@ const (
 	// A run of tokens is stretched by at most one part in this many.
 	maxStretch = 8
 	// A packet is planned again when this many FCTs have been added to its time on the wire.
-	replanAfter = 256
+	replanAfter = 1024
 )
 
 // overhead is what slows a wire below its token rate: the FCTs that it carries
@@ -19,57 +23,49 @@ const (
 // FCTs that are known when a run is planned stretch that run. Those learnt of
 // later become a debt for the next run, so a full wire pays for every one.
 type overhead struct {
-	busyUntil units.Time
-	debt      float64 // in picoseconds
-	// due is the time that known FCTs will take, between dueFrom and dueUntil.
-	due               float64
+	busyUntil, debt units.Time
+	// The known FCTs take this share of the wire's time from dueFrom to dueUntil.
+	share             float64
 	dueFrom, dueUntil units.Time
 	told              int64 // the other direction's credit has been counted up to this token
 	replanning        bool
+	uneven            bool // there is a fraction or a pause
+}
 
-	fraction float64
+// unevenness is the rarer part of a wire's overhead.
+type unevenness struct {
+	fraction, carry float64
 	// On a long cable the sender stops for pause after each buffer's worth, and so
 	// averages a token every sustained. windowFree is when it will have caught up.
 	pause, sustained, windowFree units.Time
 }
 
-func (o *overhead) forget() { o.debt, o.due, o.windowFree = 0, 0, 0 }
-
 // take removes the FCTs due before the given time, and returns how long they take.
-func (o *overhead) take(before units.Time) float64 {
-	if o.due == 0 || before <= o.dueFrom {
-		return 0
-	}
-	share := o.due
-	if before < o.dueUntil {
-		share = float64(share * (float64(before-o.dueFrom) / float64(o.dueUntil-o.dueFrom)))
-	}
-	o.due, o.dueFrom = o.due-share, before
-	return share
+func (o *overhead) take(before units.Time) units.Time {
+	from := o.dueFrom
+	o.dueFrom = max(from, min(before, o.dueUntil))
+	return units.Time(float64(o.share*float64(o.dueFrom-from)) + 0.5)
 }
 
 // owe tells a wire of FCTs that it must carry.
-func (c *channel) owe(fcts *credit) {
-	if fcts.limit <= c.told || c.net.freeCredit {
+func (c *channel) owe(fcts *credit, now, each units.Time) {
+	if fcts.limit <= c.told {
 		return
 	}
 	first := max(fcts.first, c.told)
-	count := units.Time(uint64(fcts.limit-first) / block)
-	from := fcts.time(first)
-	until := from + count*max(fcts.step, c.end)
+	count, from := units.Time(uint64(fcts.limit-first)/block), fcts.time(first)
+	until := from + count*max(fcts.step, each)
 	c.told = fcts.limit
-	if c.due > 0 {
-		c.debt += c.take(c.busyUntil)
-		c.take(c.now())
+	c.debt += c.take(c.busyUntil)
+	if c.dueFrom = max(c.dueFrom, now); c.dueFrom < c.dueUntil {
+		from, until = c.dueFrom, max(until, c.dueUntil)
 	}
-	if c.due == 0 {
-		c.dueFrom, c.dueUntil = from, until
-	}
-	c.due, c.dueUntil = c.due+float64(count*c.end), max(c.dueUntil, until)
-	if c.busyUntil-c.now() > replanAfter*block*c.token && !c.replanning {
-		if c.debt += c.take(c.busyUntil); c.debt > float64(replanAfter*c.end) {
+	left := c.take(never)
+	c.share, c.dueFrom, c.dueUntil = float64(left+count*each)/float64(until-from), from, until
+	if c.busyUntil-now > replanAfter*each && !c.replanning {
+		if c.debt += c.take(c.busyUntil); c.debt > replanAfter*each {
 			c.replanning = true
-			c.net.world.After(0, (*replanning)(c))
+			c.world.After(0, (*replanning)(c))
 		}
 	}
 }
@@ -83,21 +79,24 @@ func (r *replanning) Fire() {
 	c.replanning = false
 }
 
-// pace is the time for each of a hop's next count tokens. Only data tokens can be stretched.
-func (c *channel) pace(h *hop, count int64) units.Time {
-	pace, start, data := c.token, max(h.ready, c.now()), units.Time(min(count, h.length-1-h.planned))
-	if data > 0 && (c.due > 0 || c.debt > 0 || c.fraction > 0) {
-		owed := c.debt + c.take(c.busyUntil)
-		if h.planned == 0 {
-			owed = min(owed, float64(replanAfter*c.end))
-		}
-		owed = max(0, owed-float64(float64(max(0, start-c.busyUntil))/forgiveAfter))
-		c.take(start)
-		owed += c.take(start+data*pace) + float64(float64(data)*c.fraction)
-		stretch := min(units.Time(owed/float64(data)), pace/maxStretch)
-		pace, c.debt = pace+stretch, owed-float64(stretch*data)
+// pace is the time for each of count tokens that start at the given time. Only the data tokens among them can be stretched.
+func (c *channel) pace(start units.Time, count, dataTokens int64, newPacket bool) units.Time {
+	pace, data := c.token, units.Time(dataTokens)
+	owed := c.debt + c.take(c.busyUntil)
+	if newPacket {
+		owed = min(owed, replanAfter*c.end)
 	}
-	if c.pause > 0 {
+	owed = max(0, owed-max(0, start-c.busyUntil)/forgiveAfter)
+	c.dueFrom = max(c.dueFrom, start)
+	owed += c.take(start + data*pace)
+	if c.uneven {
+		var whole float64
+		whole, c.carry = math.Modf(c.carry + float64(float64(data)*c.fraction))
+		owed += units.Time(whole)
+	}
+	stretch := min(units.Time(float64(owed)/float64(max(data, 1))), pace/maxStretch)
+	pace, c.debt = pace+stretch, owed-stretch*data
+	if c.uneven && c.pause > 0 {
 		c.windowFree = max(c.windowFree, start) + units.Time(count)*c.sustained
 		pace = max(pace, (c.windowFree-c.pause-start)/units.Time(count))
 	}

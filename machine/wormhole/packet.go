@@ -11,7 +11,12 @@ import (
 // from Send on, and is reused once its Tail or its drop has been reported.
 type Packet struct {
 	// Header holds the labels, the next to be read first. Switches delete from its front.
-	Header []byte
+	Header      []byte
+	shortHeader [8]byte
+	front       *hop // the hop furthest downstream
+	net         *Network
+	hops        int
+	cut, added  int64 // header tokens that the present switch has removed and made
 	// Data is the start of the payload.
 	Data []byte
 	// Size is the payload's length, where it goes on past Data with bytes that do not matter.
@@ -32,12 +37,9 @@ type Packet struct {
 	// Switching, Blocked and Receiver. The other parts are the sender's to set.
 	Delay probe.Split
 
-	net        *Network
-	front      *hop // the hop furthest downstream
 	finish     sim.Event
+	rear       *hop
 	terminal   *Terminal // which is taking it in
-	hops       int
-	cut, added int64 // header tokens that the present switch has removed and made
 	randomized bool
 	inFlight   bool
 }
@@ -54,6 +56,7 @@ func (n *Network) NewPacket() *Packet {
 	last := len(n.spare) - 1
 	if last < 0 {
 		p := &Packet{net: n, End: dslink.EOP}
+		p.Header = p.shortHeader[:0]
 		n.packets = append(n.packets, p)
 		return p
 	}
@@ -70,14 +73,6 @@ func AppendLabel(header []byte, label, bytes int) []byte {
 	return header
 }
 
-func (p *Packet) rearmost() *hop {
-	h := p.front
-	for h.prev != nil {
-		h = h.prev
-	}
-	return h
-}
-
 // finishing is a packet as the handler of its own end.
 type finishing Packet
 
@@ -90,7 +85,7 @@ func (f *finishing) Fire() {
 	if p.terminal != nil {
 		p.terminal.deliver(p)
 	}
-	p.rearmost().prev, n.spareHop = n.spareHop, p.front
+	p.rear.prev, n.spareHop = n.spareHop, p.front
 	p.Header, p.Data, p.Size, p.End, p.Damaged = p.Header[:0], p.Data[:0], 0, dslink.EOP, false
 	p.Tag, p.Sink, p.Delay = nil, nil, probe.Split{}
 	p.front, p.terminal, p.hops, p.randomized = nil, nil, 0, false

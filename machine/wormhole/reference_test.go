@@ -2,7 +2,6 @@ package wormhole
 
 import (
 	"cmp"
-	"container/heap"
 	"slices"
 
 	"weft/machine/sim"
@@ -13,49 +12,24 @@ import (
 // shares no timing code with the engine, only the description of the network.
 
 type refEvent struct {
-	at                  units.Time
-	kind, channel, born int
-	do                  func()
+	at    units.Time
+	order int // by kind, then channel
+	do    func()
 }
 
 const (
-	refToken = iota
+	refChange = iota
+	refToken
 	refRelease
-	refFinish
 	refRequest
 )
-
-type refQueue []refEvent
-
-func (q refQueue) Len() int      { return len(q) }
-func (q refQueue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
-func (q *refQueue) Push(e any)   { *q = append(*q, e.(refEvent)) }
-func (q *refQueue) Pop() any {
-	e := (*q)[len(*q)-1]
-	*q = (*q)[:len(*q)-1]
-	return e
-}
-
-func (q refQueue) Less(i, j int) bool {
-	switch a, b := &q[i], &q[j]; {
-	case a.at != b.at:
-		return a.at < b.at
-	case a.kind != b.kind:
-		return a.kind < b.kind
-	case a.channel != b.channel:
-		return a.channel < b.channel
-	default:
-		return a.born < b.born
-	}
-}
 
 type reference struct {
 	design   *design
 	world    *sim.World // only for its random streams
 	realFCTs bool
 	now      units.Time
-	born     int
-	queue    refQueue
+	queue    []refEvent // the next is last
 	outputs  map[place]*refChannel
 	groups   map[[2]int]*refGroup
 	outcomes []outcome
@@ -95,6 +69,7 @@ type refChannel struct {
 	own, started        int // tokens made at this end that are still to go, and tokens sent
 	lastSent            units.Time
 	backlog             []int
+	sent                func()
 
 	// The receiving end.
 	buffer              []stored
@@ -110,8 +85,12 @@ type refChannel struct {
 }
 
 func (r *reference) at(at units.Time, kind int, c *refChannel, do func()) {
-	r.born++
-	heap.Push(&r.queue, refEvent{at, kind, c.number, r.born, do})
+	e, i := refEvent{at, kind<<20 + c.number, do}, len(r.queue)
+	r.queue = append(r.queue, e)
+	for ; i > 0 && (r.queue[i-1].at < at || r.queue[i-1].at == at && r.queue[i-1].order <= e.order); i-- {
+		r.queue[i] = r.queue[i-1]
+	}
+	r.queue[i] = e
 }
 
 func (d *design) runReference(realFCTs bool) []outcome {
@@ -120,7 +99,14 @@ func (d *design) runReference(realFCTs bool) []outcome {
 	for i, cable := range d.cables {
 		r.connect(2*i, cable)
 	}
-	for id, p := range d.packets {
+	ids := make([]int, len(d.packets))
+	for id := range ids {
+		ids[id] = id
+	}
+	slices.SortStableFunc(ids, func(a, b int) int { return cmp.Compare(d.packets[a].at, d.packets[b].at) })
+	for _, id := range ids {
+		p := d.packets[id]
+		r.runBefore(min(p.at, d.until))
 		c := r.outputs[place{p.from, terminalPort}]
 		r.at(p.at, refToken, c, func() {
 			if c.backlog = append(c.backlog, id); !c.held {
@@ -128,12 +114,16 @@ func (d *design) runReference(realFCTs bool) []outcome {
 			}
 		})
 	}
-	for len(r.queue) > 0 && r.queue[0].at <= d.until {
-		e := heap.Pop(&r.queue).(refEvent)
-		r.now = e.at
+	r.runBefore(d.until.Add(1))
+	return r.outcomes
+}
+
+func (r *reference) runBefore(end units.Time) {
+	for len(r.queue) > 0 && r.queue[len(r.queue)-1].at < end {
+		e := r.queue[len(r.queue)-1]
+		r.queue, r.now = r.queue[:len(r.queue)-1], e.at
 		e.do()
 	}
-	return r.outcomes
 }
 
 func (r *reference) connect(number int, cable cable) {
@@ -149,9 +139,13 @@ func (r *reference) connect(number int, cable cable) {
 			c.cap = min(c.size, cable.MaxCredit)
 		}
 		c.credit, c.promised = c.cap, c.cap
+		c.sent = func() {
+			c.sending = false
+			c.send()
+		}
 		r.outputs[c.from] = c
 		for _, change := range cable.changes {
-			r.at(change.at, refToken-1, c, func() { c.setRate(change.rate) })
+			r.at(change.at, refChange, c, func() { c.setRate(change.rate) })
 		}
 	}
 }
@@ -193,10 +187,7 @@ func (c *refChannel) send() {
 
 func (c *refChannel) occupy(length units.Time) {
 	c.sending = true
-	c.at(c.now+length, refToken, c, func() {
-		c.sending = false
-		c.send()
-	})
+	c.at(c.now+length, refToken, c, c.sent)
 }
 
 func (c *refChannel) creditIn(delay units.Time) {

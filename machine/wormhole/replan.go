@@ -38,6 +38,10 @@ func (c *channel) rewind() worms {
 	line := worms{holder}
 	h := c.draining()
 	for ; h != nil && h != holder; h = h.channel.draining() {
+		if h.grant > c.now() && h.prev == line[len(line)-1] {
+			h.retract()
+			break
+		}
 		if line = append(line, h); h.sink {
 			break
 		}
@@ -52,6 +56,11 @@ func (c *channel) rewind() worms {
 	// Every hop's progress depends on the plans upstream, so none changes until all are read.
 	now := c.now()
 	marks := make([]progress, len(line))
+	for _, h := range line {
+		h.expand()
+		h.reach = h.length
+	}
+	line.plan() // what could wait until now
 	for i, h := range line {
 		marks[i] = h.progress(now)
 	}
@@ -59,6 +68,16 @@ func (c *channel) rewind() worms {
 		h.rewindTo(marks[i], now)
 	}
 	return line
+}
+
+// retract undoes a terminal's acceptance of a packet whose header has not yet come.
+func (h *hop) retract() {
+	p, last, c := h.packet, h.prev, h.prev.channel
+	c.world.Cancel(&p.finish)
+	p.front, p.terminal, last.header = last, nil, never
+	c.head, c.inputFree = last, c.now()
+	c.limit, c.credits = last.first&^(block-1)+c.buffer, c.credits[:0]
+	h.prev, p.net.spareHop = p.net.spareHop, h
 }
 
 // progress is how far a hop has come.
@@ -69,19 +88,23 @@ type progress struct {
 }
 
 func (h *hop) progress(now units.Time) progress {
-	count := func(start func(int64) units.Time) int64 {
-		return h.settled + int64(sort.Search(int(h.planned-h.settled), func(i int) bool { return start(h.settled+int64(i)) >= now }))
+	h.expand()
+	count := func(times func(int64) (start, length units.Time)) int64 {
+		return h.settled + int64(sort.Search(int(h.planned-h.settled), func(i int) bool {
+			start, _ := times(h.settled + int64(i))
+			return start >= now
+		}))
 	}
-	m := progress{started: min(count(h.startOf), h.length-1)}
+	m := progress{started: min(count(h.spanOf), h.length-1)}
 	if m.started > 0 {
-		m.last, m.pace = h.startOf(m.started-1), h.runOf(m.started-1).pace
+		m.last, m.pace = h.spanOf(m.started - 1)
 	}
 	elapsed := max(0, now-h.from)
 	if m.started > h.settled {
 		m.busy = max(0, min(elapsed, units.Time(m.started-h.settled)*m.pace-max(0, m.last+m.pace-now)))
 	}
 	// Tokens that had credit but had not come from upstream were not held by back-pressure.
-	allowed := count(func(token int64) units.Time { return h.runOf(token).time(token) })
+	allowed := count(h.timeOf)
 	if allowed < h.length {
 		m.stalled = max(0, elapsed-h.starved-units.Time(allowed-h.settled)*m.pace)
 	}
@@ -92,13 +115,14 @@ func (h *hop) rewindTo(m progress, now units.Time) {
 	world, c := h.packet.net.world, h.channel
 	ready := max(now, m.last+m.pace)
 	if c == nil {
-		ready = max(now, h.runOf(m.started).time(m.started)) // a receiver makes up for waiting
+		planned, _ := h.timeOf(m.started)
+		ready = max(now, planned) // a receiver makes up for waiting
 	} else {
 		c.busy += m.busy + ready - max(now, h.from)
 		c.stalled += m.stalled
 		c.pendingBusy, c.pendingStall = 0, 0
 		if h.planned > m.started && c.pause == 0 {
-			c.debt += float64(max(0, h.runs[len(h.runs)-1].pace-c.token) * units.Time(h.planned-m.started))
+			c.debt += max(0, h.runs[len(h.runs)-1].pace-c.token) * units.Time(h.planned-m.started)
 		}
 		c.freeAt, c.busyUntil, c.windowFree = never, ready, 0
 		world.Cancel(&c.release)
@@ -115,27 +139,32 @@ func (h *hop) rewindTo(m progress, now units.Time) {
 	switch {
 	case h.sink:
 		world.Cancel(&h.packet.finish)
-	case h.next == nil && m.started < min(h.need, h.length):
+	case h == h.packet.front && m.started < min(h.need, h.length):
 		if h.header = never; c.head == h {
 			world.Cancel(&c.request)
 		}
 	}
 	if h.prev != nil {
 		input := h.prev.channel
-		left := h.prev.first + h.cut + max(0, m.started-h.added)
+		left := h.prev.first + h.upstream(max(m.started, int64(h.added)))
 		input.limit, input.credits, input.inputFree = left&^(block-1)+input.buffer, input.credits[:0], never
 		world.Cancel(&input.request)
 	}
 }
 
-// replay plans the hops again from where rewind left them. A ring of them takes several passes.
-func (line worms) replay() {
+// plan plans all that credit allows. A ring of hops takes several passes.
+func (line worms) plan() {
 	for planning := true; planning; {
 		planning = false
 		for _, h := range line {
 			planning = h.plan() || planning
 		}
 	}
+}
+
+// replay plans the hops again from where rewind left them.
+func (line worms) replay() {
+	line.plan()
 	for range 2 {
 		for _, h := range slices.Backward(line) {
 			h.resolve()
@@ -186,8 +215,9 @@ func (c *channel) unqueue(h *hop) {
 func (h *hop) splitOff() *hop {
 	ghost := h.packet.net.NewPacket()
 	ghost.Tag, ghost.Damaged = h.packet.Tag, true
-	ghost.front, ghost.cut, ghost.added = h.prev, h.cut, h.added
+	ghost.front, ghost.rear, ghost.cut, ghost.added = h.prev, h.packet.rear, int64(h.cut), int64(h.added)
 	rest := ghost.newHop(h.channel, h.ready)
+	rest.beginSchedule()
 	rest.length, rest.planned, rest.settled = h.length, h.planned, h.settled
 	rest.runs = append(rest.runs, h.runs...)
 	if h.prev != nil {
@@ -196,7 +226,7 @@ func (h *hop) splitOff() *hop {
 	for up := h.prev; up != nil; up = up.prev {
 		up.packet = ghost
 	}
-	h.prev = nil
+	h.prev, h.packet.rear = nil, h
 	return rest
 }
 
@@ -204,7 +234,7 @@ func (h *hop) splitOff() *hop {
 func (h *hop) closeShort(at units.Time) {
 	p, c := h.packet, h.channel
 	lost := h.length - 1 - h.planned
-	for down := h; down != nil; down = down.next {
+	for down := p.front; down != nil; down = down.prev {
 		down.length -= lost
 	}
 	p.Header = p.Header[:max(0, len(p.Header)-max(0, int(lost)-p.Size))]

@@ -40,7 +40,7 @@ func (c *channel) findRoute() bool {
 
 // peekRoute looks up the first label of the packet at the head of the buffer.
 func (c *channel) peekRoute() *route {
-	header, size := c.head.packet.Header, c.router.config.HeaderBytes
+	header, size := c.head.packet.Header, int(c.labelBytes)
 	if len(header) < size {
 		return nil
 	}

@@ -235,7 +235,7 @@ func (s *Switch) groupOf(ports []int) *group {
 	g := &group{members: make([]*channel, len(ports)), turn: -1, users: 1}
 	for i, port := range ports {
 		g.members[i] = s.ports[port].out
-		g.members[i].groups = append(g.members[i].groups, g)
+		g.members[i].setGroups(append(g.members[i].groups, g))
 	}
 	return g
 }
@@ -247,7 +247,7 @@ func (t *table) retire() {
 		}
 		if r.group.users--; r.group.users == 0 {
 			for _, c := range r.group.members {
-				c.groups = slices.DeleteFunc(c.groups, func(g *group) bool { return g == r.group })
+				c.setGroups(slices.DeleteFunc(c.groups, func(g *group) bool { return g == r.group }))
 			}
 		}
 	}
@@ -255,13 +255,11 @@ func (t *table) retire() {
 
 // find returns the index of the interval that holds label, which is past the last if none does.
 func (t *table) find(label int32) int {
-	low, high := 0, len(t.limits)
-	for low < high {
-		if middle := int(uint(low+high) / 2); t.limits[middle] <= label {
-			low = middle + 1
-		} else {
-			high = middle
-		}
+	// The search has no branch on the label, which a processor could not predict.
+	low, size := 0, len(t.limits)
+	for ; size > 0; size /= 2 {
+		passed := int(t.limits[low+size/2]-label-1) >> 31
+		low += (size - size/2) & passed
 	}
 	return low
 }

@@ -122,19 +122,16 @@ func (t *Terminal) SetDrain(rate units.Rate) error {
 	return nil
 }
 
-// accept starts to take in the packet at the head of the buffer.
-func (t *Terminal) accept() {
+// accept starts to take in the packet at the head of the buffer, at a time that may be a little ahead of the clock.
+func (t *Terminal) accept(at units.Time) {
 	if t.held {
 		return
 	}
 	c := t.port.in
-	h, now := c.head, c.now()
+	h := c.head
 	p := h.packet
-	p.Delay.Wire += h.header - h.grant - h.late
-	p.Delay.Blocked += h.late
-	p.Delay.Receiver += now - h.header
 	p.terminal, p.cut = t, min(h.need, h.length-1)
-	p.newHop(nil, now).start()
+	p.newHop(nil, at).start()
 	if watcher := t.net.world.Watcher(); watcher != nil {
 		c.reportLevel(watcher)
 	}
@@ -142,7 +139,7 @@ func (t *Terminal) accept() {
 		return
 	}
 	if hold := t.receiver.Header(p); hold > 0 {
-		t.heldUntil = now.Add(hold)
+		t.heldUntil = at.Add(hold)
 		t.heldFor += hold
 		c.offer()
 	}
@@ -150,6 +147,9 @@ func (t *Terminal) accept() {
 
 func (t *Terminal) deliver(p *Packet) {
 	n, h := t.net, p.front
+	p.Delay.Wire += h.prev.header - h.prev.grant - h.prev.headerWait()
+	p.Delay.Blocked += h.prev.headerWait()
+	p.Delay.Receiver += h.grant - h.prev.header
 	// Once its header is taken nothing blocks a packet: the rest comes at the pace of the slowest wire.
 	if rest := h.tail - h.grant; t.pace > h.prev.channel.token {
 		wire := min(rest, units.Time(h.length-1)*h.prev.channel.token+h.prev.end)

@@ -53,7 +53,7 @@ func (n *Network) Usage() []probe.Usage {
 		for i := range l.channels {
 			c := &l.channels[i]
 			parts = append(parts, c.usage())
-			if t := c.to.terminal; t != nil && t.heldSoFar() > 0 {
+			if t := c.terminal; t != nil && t.heldSoFar() > 0 {
 				if name, named := t.receiverName(); !named {
 					receivers = append(receivers, probe.Usage{Name: name, Kind: probe.Interface, Group: "receivers", Busy: t.heldSoFar()})
 				}
@@ -143,12 +143,12 @@ func (c *channel) culprit(source *channel) string {
 	case c.router != nil:
 		return c.router.name
 	}
-	name, _ := c.to.terminal.receiverName()
+	name, _ := c.terminal.receiverName()
 	return name
 }
 
 func (c *channel) role() string {
-	switch fromNode, toNode := c.from.terminal != nil, c.to.terminal != nil; {
+	switch fromNode, toNode := c.from.terminal != nil, c.terminal != nil; {
 	case c.link.config.Group != "" && fromNode == toNode:
 		return c.link.config.Group
 	case fromNode && toNode:

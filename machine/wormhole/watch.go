@@ -11,7 +11,7 @@ func (c *channel) track() probe.Track { return probe.Track{Owner: c.from.device,
 
 // Tracks returns the trace rows of the first and last wires that a packet crossed. It is for Tail.
 func (p *Packet) Tracks() (first, last probe.Track) {
-	return p.rearmost().channel.track(), p.front.prev.channel.track()
+	return p.rear.channel.track(), p.front.prev.channel.track()
 }
 
 // reportSpans tells of each wire that a packet held. Only at its end are all the times final.
@@ -78,7 +78,7 @@ func (c *channel) reportWait(output *channel) {
 // reportBehind tells how long the packet at the head of the buffer was kept by the one in front.
 func (c *channel) reportBehind() {
 	h := c.head
-	if from := h.header + c.router.config.RoutingDelay - h.late; from < c.inputFree && h.grant < c.inputFree {
+	if from := h.header + c.routingDelay - h.headerWait(); from < c.inputFree && h.grant < c.inputFree {
 		c.net.onBlock(Block{Victim: h.packet.Tag, Culprit: c.ahead, Where: c.to, From: from, To: c.inputFree})
 	}
 }

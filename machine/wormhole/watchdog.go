@@ -14,7 +14,7 @@ type watchdog struct {
 
 func (c *channel) addWatchdog() {
 	if s := c.from.router; s != nil && s.config.Timeout > 0 {
-		c.watchdog = &watchdog{channel: c, timeout: s.config.Timeout}
+		c.watchdog, c.watched = &watchdog{channel: c, timeout: s.config.Timeout}, true
 		c.watchdog.event.Init(releaseRank+c.number, c.watchdog)
 	}
 }
@@ -34,11 +34,15 @@ func (w *watchdog) expiry(h *hop) units.Time {
 		if token == 0 {
 			return h.grant + w.timeout
 		}
-		return h.startOf(token-1) + h.runOf(token-1).pace + w.timeout
+		start, length := h.spanOf(token - 1)
+		return start + length + w.timeout
 	}
 	for _, r := range h.runs {
 		for _, token := range [2]int64{r.first, r.first + block} {
-			if token >= h.settled && token < h.planned && h.runOf(token).time(token) > deadline(token) && h.onCredit(token) {
+			if token < h.settled || token >= h.planned || !h.onCredit(token) {
+				continue
+			}
+			if planned, _ := h.timeOf(token); planned > deadline(token) {
 				return deadline(token)
 			}
 		}
