@@ -13,7 +13,7 @@ import (
 )
 
 func (a *app) docCommand() *cobra.Command {
-	var stubs, markdown string
+	var stubs, markdown, man string
 	command := &cobra.Command{
 		Use:     "doc [NAME]",
 		Short:   "Print the Lua reference for a module, function or class",
@@ -22,11 +22,17 @@ func (a *app) docCommand() *cobra.Command {
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 			return bindings.NewReference().Topics(), cobra.ShellCompDirectiveNoFileComp
 		},
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(command *cobra.Command, args []string) error {
 			reference := bindings.NewReference()
 			switch {
 			case stubs != "":
 				return a.writeFolder(stubs, map[string]string{"weft.lua": reference.Stubs()})
+			case man != "":
+				pages := map[string]string{}
+				if err := manPages(command.Root(), pages); err != nil {
+					return err
+				}
+				return a.writeFolder(man, pages)
 			case markdown != "":
 				return a.writeFolder(markdown, reference.Markdown())
 			}
@@ -40,6 +46,7 @@ func (a *app) docCommand() *cobra.Command {
 	}
 	command.Flags().StringVar(&stubs, "stubs", "", "write LuaLS annotations for editors into `DIR`")
 	command.Flags().StringVar(&markdown, "markdown", "", "write the reference pages into `DIR`")
+	command.Flags().StringVar(&man, "man", "", "write the commands' man pages into `DIR`")
 	return command
 }
 
