@@ -59,6 +59,10 @@ func (b *buckets) middle(rank int64) float64 {
 	for ; rank > b.counts[i]; i++ {
 		rank -= b.counts[i]
 	}
+	return b.centre(i)
+}
+
+func (b *buckets) centre(i int) float64 {
 	return math.Float64frombits(uint64(b.first+i)<<bucketShift | 1<<(bucketShift-1))
 }
 
@@ -122,6 +126,22 @@ func (h *Histogram) Quantile(q float64) float64 {
 		return 0
 	}
 	return h.clamp(h.positive.middle(rank - negatives - h.zeros))
+}
+
+// Buckets calls visit with the centre and the count of each bucket that holds samples, from the lowest.
+func (h *Histogram) Buckets(visit func(centre float64, count int64)) {
+	held := func(centre float64, count int64) {
+		if count > 0 {
+			visit(h.clamp(centre), count)
+		}
+	}
+	for i, count := range slices.Backward(h.negative.counts) {
+		held(-h.negative.centre(i), count)
+	}
+	held(0, h.zeros)
+	for i, count := range h.positive.counts {
+		held(h.positive.centre(i), count)
+	}
 }
 
 func (h *Histogram) clamp(x float64) float64 { return min(max(x, h.min), h.max) }

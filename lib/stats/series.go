@@ -1,0 +1,138 @@
+package stats
+
+import (
+	"errors"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+// The reasons why a Series has no steady-state mean.
+var (
+	ErrSaturated = errors.New("saturated")
+	ErrTooShort  = errors.New("too short")
+)
+
+const (
+	maxCells = 4096
+	// Correlation is measured between this many short batches, which are then joined into the long ones.
+	shortBatches = 80
+	// Above the first correlation there are ten long batches in place of twenty; above the second even those are not independent.
+	someCorrelation, tooCorrelated = 0.3, 0.6
+	trendBatches                   = 20
+	// A saturated run's batch means correlate this well with time: over all of it, and still over its second half.
+	steadyRise, stillRising = 0.9, 0.6
+)
+
+// Series estimates the steady-state mean of one run's samples, which may be correlated, as the
+// latencies of successive messages are. It keeps at most 4,096 partial means, each of a number of
+// samples that doubles as needed. The zero value is empty and ready to use.
+type Series struct {
+	cells     []float64
+	doublings int
+	open      Tally
+	count     int64
+}
+
+// SteadyState is the mean of a Series after its warm-up.
+type SteadyState struct {
+	Interval
+	Warmup int64 `doc:"How many samples were left out at the start."`
+}
+
+// Add appends one sample, which must be finite.
+func (s *Series) Add(x float64) {
+	s.count++
+	if s.open.Add(x); s.open.Count() < 1<<s.doublings {
+		return
+	}
+	s.cells, s.open = append(s.cells, s.open.Mean()), Tally{}
+	if len(s.cells) == maxCells {
+		for i := range maxCells / 2 {
+			s.cells[i] = s.cells[2*i]/2 + s.cells[2*i+1]/2
+		}
+		s.cells = s.cells[:maxCells/2]
+		s.doublings++
+	}
+}
+
+// Count returns the number of samples.
+func (s *Series) Count() int64 { return s.count }
+
+// Warmup returns how many samples to leave out at the start, by White's marginal standard error
+// rule (MSER): the cut, within the first half, that makes the standard error of the rest least.
+func (s *Series) Warmup() int64 { return int64(s.warmupCells()) << s.doublings }
+
+func (s *Series) warmupCells() int {
+	var rest Tally
+	best, least := 0, 0.0
+	for cut := len(s.cells) - 1; cut >= 0; cut-- {
+		rest.Add(s.cells[cut])
+		n := float64(rest.count)
+		if score := rest.squares / (n * n); cut >= len(s.cells)/2 || score <= least {
+			best, least = cut, score
+		}
+	}
+	return best
+}
+
+// Saturated reports whether the samples rise from the start of the run to its end, as the wait in
+// a queue does when more is offered than it can serve.
+func (s *Series) Saturated() bool {
+	if len(s.cells) < shortBatches {
+		return false
+	}
+	means := batchMeans(s.cells, trendBatches)
+	return rise(means) > steadyRise && rise(means[trendBatches/2:]) > stillRising
+}
+
+func rise(means []float64) float64 {
+	places := make([]float64, len(means))
+	for i := range places {
+		places[i] = float64(i)
+	}
+	return correlation(places, means)
+}
+
+// correlation is 0 where b differs only by rounding, as the times of an unloaded machine do.
+func correlation(a, b []float64) float64 {
+	const rounding = 1e-9
+	if mean, spread := stat.MeanStdDev(b, nil); spread <= rounding*max(mean, -mean) {
+		return 0
+	}
+	return stat.Correlation(a, b, nil)
+}
+
+// batchMeans divides cells into batches whose lengths differ by at most one.
+func batchMeans(cells []float64, batches int) []float64 {
+	means := make([]float64, batches)
+	for i := range means {
+		means[i] = stat.Mean(cells[i*len(cells)/batches:(i+1)*len(cells)/batches], nil)
+	}
+	return means
+}
+
+// SteadyState drops the warm-up and gives an interval by batch means. It returns ErrSaturated
+// for a run that has no steady state, and ErrTooShort if batches cannot yet be independent.
+func (s *Series) SteadyState(level float64) (SteadyState, error) {
+	if s.Saturated() {
+		return SteadyState{}, ErrSaturated
+	}
+	cut := s.warmupCells()
+	cells := s.cells[cut:]
+	if len(cells) < shortBatches {
+		return SteadyState{}, ErrTooShort
+	}
+	short, batches := batchMeans(cells, shortBatches), 20
+	switch neighbours := correlation(short[1:], short[:shortBatches-1]); {
+	case neighbours > tooCorrelated:
+		return SteadyState{}, ErrTooShort
+	case neighbours > someCorrelation:
+		batches = 10
+	}
+	var means Tally
+	for _, mean := range batchMeans(cells, batches) {
+		means.Add(mean)
+	}
+	interval, _ := means.Interval(level)
+	return SteadyState{around(stat.Mean(cells, nil), interval.HalfWidth, int64(len(cells))<<s.doublings), int64(cut) << s.doublings}, nil
+}
