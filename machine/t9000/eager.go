@@ -24,8 +24,8 @@ func (t *transport) Transmit(p *sim.Process, transfer *fabric.Transfer) {
 		l.stream = stream{from: n, to: to, choice: n.index + to.index, user: l}
 		n.eager[to] = l
 	}
-	l.waiting.Push(queuedTransfer{transfer, p.World().Now(), p.High()})
-	l.startNext(p)
+	l.waiting.Push(queuedTransfer{transfer, p.World().Now(), l.stream.extraDelay(p), p.High()})
+	l.startNext()
 }
 
 func (t *transport) Receive(p *sim.Process, transfer *fabric.Transfer) {
@@ -44,18 +44,18 @@ type eagerLink struct {
 
 type queuedTransfer struct {
 	*fabric.Transfer
-	since units.Time
-	high  bool
+	since, delay units.Time
+	high         bool
 }
 
-func (l *eagerLink) startNext(p *sim.Process) {
+func (l *eagerLink) startNext() {
 	if l.current != nil || l.waiting.Len() == 0 {
 		return
 	}
 	next := l.waiting.Pop()
 	next.Split.SourceQueue += l.stream.from.cluster.world.Now() - next.since
 	l.current = next.Transfer
-	l.stream.start(p, next.Message, next.high, next.Split)
+	l.stream.start(next.Message, next.high, next.Split, next.delay)
 }
 
 func (l *eagerLink) input() (posted, high bool) { return true, l.stream.high }
@@ -87,5 +87,5 @@ func (l *eagerLink) finished() {
 	}
 	s.abandon()
 	l.current = nil
-	l.startNext(nil)
+	l.startNext()
 }

@@ -1,8 +1,6 @@
 package t9000
 
 import (
-	"fmt"
-
 	"weft/machine/fabric"
 	"weft/machine/probe"
 	"weft/machine/sim"
@@ -58,8 +56,8 @@ type user interface {
 	finished()
 }
 
-// start sends a message for p, or for the VCP itself if p is nil. The split covers its life so far.
-func (s *stream) start(p *sim.Process, message fabric.Message, high bool, split probe.Split) {
+// start sends a message after a delay. The split covers its life so far.
+func (s *stream) start(message fabric.Message, high bool, split probe.Split, delay units.Time) {
 	c := s.from.cluster
 	now := c.world.Now()
 	s.abandon()
@@ -74,7 +72,7 @@ func (s *stream) start(p *sim.Process, message fabric.Message, high bool, split 
 		s.assembled = s.assembled[:size]
 	}
 	s.sourceExternal = s.from.fetch(&s.source, message.Size(), s.from.design.home)
-	s.launch(1, s.extraDelay(p))
+	s.launch(1, delay)
 }
 
 // abandon forgets the present message. Its packets are ignored wherever they turn up.
@@ -87,25 +85,13 @@ func (s *stream) abandon() {
 	}
 }
 
-// extraDelay lets a search hold a message back, as other traffic through the VCP and the network could.
+// extraDelay lets a search hold back a message that p sends, as other traffic through the VCP and the network could.
 func (s *stream) extraDelay(p *sim.Process) units.Time {
-	w := s.from.cluster.world
-	if !w.Exploring() {
+	if !p.World().Exploring() {
 		return 0
 	}
-	step := s.from.design.engineTime(s.from.design.packetSize)
-	extras := [...]units.Time{0, 4 * step, 40 * step}
-	choice := sim.Choice{Kind: sim.Delay, Options: len(extras), Describe: func(i int) string {
-		text := fmt.Sprintf("the message from %s to %s takes %v longer", s.from.node.Name, s.to.node.Name, extras[i])
-		if p != nil && p.Where() != "" {
-			text += ", sent at " + p.Where()
-		}
-		return text
-	}}
-	if p != nil {
-		choice.Processes = []*sim.Process{p}
-	}
-	return extras[w.Choose(choice)]
+	t, d := fabric.Transfer{From: s.from.node, To: s.to.node}, s.from.design
+	return t.ChooseDelay(p, 2*d.engineTime(d.packetSize))
 }
 
 // launch makes the next data packet. Steps is 2 if the VCP must first deal with an acknowledge.

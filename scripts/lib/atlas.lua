@@ -1,8 +1,12 @@
 -- What the ATLAS communication benchmarks share (thesis 5.4). Each returns the seconds that one round takes.
+local machines = require "lib.machines"
 local atlas = {}
 
 ---The declaration of a script's `machine` parameter.
-atlas.machine_param = { default = "gpmimd", help = "gpmimd, flink, or a LogGP profile: sgi, sp2, meiko, myrinet or a file" }
+atlas.machine_param = {
+  default = "gpmimd", help = "gpmimd, switch, clos, grid, torus, flink, or a LogGP profile: sgi, sp2, meiko, myrinet or a file",
+}
+local wired = { switch = true, clos = true, grid = true, torus = true, flink = true }
 
 ---Starts a new world with the named machine, and returns a list of nodes for each count.
 ---On the GPMIMD machine each list has boards of its own, and no slot zero.
@@ -19,10 +23,8 @@ function atlas.groups(name, ...)
   local m
   if name == "gpmimd" then
     m = machine.gpmimd { boards = math.max(6, total / 7), uplinks = 4, networks = 1, revision = "E03" }
-  elseif name == "flink" then
-    m = machine.flink { nodes = total }
   else
-    m = machine.loggp { nodes = total, profile = name }
+    m = machines.build(wired[name] and { machine = name } or { profile = name }, total)
   end
   for i, count in ipairs(counts) do groups[i] = { unpack(m.nodes, starts[i] + 1, starts[i] + count) } end
   return unpack(groups)

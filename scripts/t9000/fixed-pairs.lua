@@ -18,6 +18,7 @@ local function cut_uplink(m, node_link)
 end
 
 for _, uplinks in ipairs(p.uplinks) do
+  assert(uplinks > 1 or p.missing == 0, "a board with one uplink cannot spare it: give uplinks=2 or more")
   for _, size in ipairs(p.sizes) do
     local sources, destinations, m = gpmimd.halves { sources = 21, destinations = 21, uplinks = uplinks, networks = p.networks }
     for i = 0, p.missing - 1 do cut_uplink(m, m.boards[i % 3 + 1][1].links[math.floor(i / 3) + 1]) end
