@@ -26,6 +26,7 @@ type Terminal struct {
 type Receiver interface {
 	// Header is called when a packet's header is in and the packet before it has been
 	// taken. The next packet then stays in the buffer for at least the time returned.
+	// The packet's Delay accounts for its time so far.
 	Header(p *Packet) (hold units.Time)
 	Sink
 }
@@ -138,6 +139,7 @@ func (t *Terminal) accept(at units.Time) {
 	if p.Sink != nil || t.receiver == nil {
 		return
 	}
+	p.countLastHeader()
 	if hold := t.receiver.Header(p); hold > 0 {
 		t.heldUntil = at.Add(hold)
 		t.heldFor += hold
@@ -145,11 +147,19 @@ func (t *Terminal) accept(at units.Time) {
 	}
 }
 
-func (t *Terminal) deliver(p *Packet) {
-	n, h := t.net, p.front
+// countLastHeader brings Delay up to the instant at which the terminal took the header.
+func (p *Packet) countLastHeader() {
+	h := p.front
 	p.Delay.Wire += h.prev.header - h.prev.grant - h.prev.headerWait()
 	p.Delay.Blocked += h.prev.headerWait()
 	p.Delay.Receiver += h.grant - h.prev.header
+}
+
+func (t *Terminal) deliver(p *Packet) {
+	n, h := t.net, p.front
+	if p.Sink != nil || t.receiver == nil {
+		p.countLastHeader() // it may have been accepted ahead of the clock, and planned again since
+	}
 	// Once its header is taken nothing blocks a packet: the rest comes at the pace of the slowest wire.
 	if rest := h.tail - h.grant; t.pace > h.prev.channel.token {
 		wire := min(rest, units.Time(h.length-1)*h.prev.channel.token+h.prev.end)
