@@ -173,14 +173,14 @@ func (c *Processor) Ready(p *sim.Process) {
 
 // Release takes p off the processor, or out of its queue.
 func (c *Processor) Release(p *sim.Process) {
-	switch t, _ := p.HostState.(*task); {
-	case t == nil:
-	case t == c.running:
+	switch t, _ := p.HostState.(*task); t {
+	case nil:
+	case c.running:
 		c.takeBackWork()
 		c.running = nil
 		c.world.Cancel(&c.slice)
 		c.dispatchNext(c.costs.Switch)
-	case t == c.preempted:
+	case c.preempted:
 		c.preempted = nil
 	default:
 		t.queued = false // dequeue skips it

@@ -51,8 +51,9 @@ func (d *design) setMemory(p Params) error {
 		crossing = crossingD02
 	}
 	perCycle := float64(units.Second) / float64(d.clock) / lineBytes
-	dram := float64(cycles * refreshFactor)
-	d.inside, d.across, d.outside = internalCycles*perCycle, (dram+crossing)*perCycle, 2*dram*perCycle
+	dram := given(p.ExternalCycles, cycles*refreshFactor)
+	d.inside = given(p.InternalCycles, internalCycles) * perCycle
+	d.across, d.outside = (float64(dram)+given(p.CrossingCycles, crossing))*perCycle, 2*dram*perCycle
 	return err
 }
 

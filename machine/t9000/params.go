@@ -21,6 +21,10 @@ type Params struct {
 	PageMode    bool        `doc:"Whether the external memory works in page mode."`
 	Cache       *units.Size `max:"1GiB" doc:"The size of the cache; the default is 8 KiB."`
 
+	InternalCycles *float64 `min:"0" max:"1000" doc:"The cycles that 16 bytes take within internal memory; the default is 4.82."`
+	ExternalCycles *float64 `min:"0" max:"1000" doc:"The cycles that 16 bytes take in external memory, with refresh; by default those of the interface."`
+	CrossingCycles *float64 `min:"0" max:"1000" doc:"The cycles that 16 bytes take from the interface to the rest of the chip; by default those of the revision."`
+
 	DoubleScheduling bool `doc:"Switches on the D02's double scheduling bug."`
 	CacheCorruption  bool `doc:"Switches on the D02's cache corruption bug, and makes cached memory the default."`
 
@@ -86,12 +90,6 @@ type design struct {
 	inside, across, outside float64
 
 	doubleScheduling, cacheCorruption bool
-}
-
-// Check reports a combination that no hardware has.
-func (p Params) Check() error {
-	_, err := p.design()
-	return err
 }
 
 func (p Params) design() (*design, error) {

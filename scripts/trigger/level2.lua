@@ -7,7 +7,7 @@ local p = params {
   selection = { default = "random", choices = { "random", "round_robin" }, help = "how an event's buffers are chosen" },
   nodes = { default = 18, type = "integer", min = 1, max = 21, help = "buffers, and as many feature extractors" },
   virtual_links = { default = 5, type = "integer", min = 1, max = 100, help = "messages that a buffer may send at once on a link" },
-  links_per_pair = { default = 1, type = "integer", min = 1, max = 100, help = "virtual links from a buffer to each extractor; Figure 5.5 needs several" },
+  links_per_pair = { default = 1, type = "integer", min = 1, max = 100, help = "virtual links from a buffer to each extractor" },
   networks = { default = 1, type = "integer", min = 1, max = 4, help = "parallel Clos networks" },
   rates = { default = {}, type = "frequency", help = "event rates to attempt; by default nine, up past saturation" },
   events = { default = 700, type = "integer", min = 10, max = 1e6, help = "events at each rate" },

@@ -38,6 +38,8 @@ test("times scale with the clock, and can be overridden", function()
   local slow, free = new_node { clock = "10MHz" }, new_node { reschedule_time = 0 }
   expect.near(timed(slow, function() slow:reschedule() end), 2.8 * us, { rel = 1e-6 })
   expect.equal({ timed(free, function() free:reschedule() end), slow.speed }, { 0, 0.5 })
+  local sram = new_node { external_cycles = 4, crossing_cycles = 0 }
+  expect.near(timed(sram, function() sram:copy(1600, { from = "uncached" }) end), 100 * 4 * 50 * ns, { rel = 1e-6 })
 end)
 
 test("the other processors have the thesis's speeds and switches", function()
