@@ -29,6 +29,25 @@ type Param struct {
 	Default, Value   string
 	Choices          []string
 	Required, List   bool
+
+	options paramOptions
+}
+
+// Check says why the parameter cannot take a value from the command line, or returns nil.
+func (p Param) Check(value string) error {
+	for _, text := range p.items(value) {
+		if _, err := p.read(text, p.options); err != nil {
+			return &ArgumentError{fmt.Sprintf("%s=%s: %v", p.Name, value, err)}
+		}
+	}
+	return nil
+}
+
+func (p Param) items(value string) []string {
+	if p.List {
+		return strings.FieldsFunc(value, func(r rune) bool { return r == ',' })
+	}
+	return []string{value}
 }
 
 // Params lists the parameters that the script has declared.
@@ -112,7 +131,7 @@ func (s *Session) readParam(name string, declaration lua.LValue) (Param, paramOp
 			return Param{}, options, err
 		}
 	}
-	param := Param{Name: name, Type: options.Type, Help: options.Help, Required: options.Required}
+	param := Param{Name: name, Type: options.Type, Help: options.Help, Required: options.Required, options: options}
 	defaults := []lua.LValue{options.Default}
 	if _, param.List = options.Default.(*lua.LTable); param.List {
 		if err := s.runtime.Decode(options.Default, &defaults); err != nil {
@@ -186,12 +205,8 @@ func (s *Session) paramValue(param *Param, options paramOptions) (lua.LValue, er
 	case !given && options.Default == lua.LNil:
 		return lua.LNil, nil
 	}
-	texts := []string{param.Value}
-	if param.List {
-		texts = strings.FieldsFunc(param.Value, func(r rune) bool { return r == ',' })
-	}
 	list := s.vm.L.NewTable()
-	for _, text := range texts {
+	for _, text := range param.items(param.Value) {
 		value, err := param.read(text, options)
 		if err != nil {
 			return lua.LNil, &ArgumentError{fmt.Sprintf("%s=%s: %v", param.Name, param.Value, err)}

@@ -76,6 +76,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.showCommand(),
 		a.docCommand(),
 		a.validateCommand(),
+		a.sweepCommand(), a.sweepWorkerCommand(), a.sweepTaskCommand(),
 		a.exploreCommand(),
 		a.calibrateCommand(),
 	)

@@ -1,0 +1,203 @@
+package repl
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/afero"
+	"github.com/spf13/cobra"
+
+	"weft/bindings"
+	"weft/lib/spell"
+	"weft/lib/sweep"
+	"weft/lib/table"
+)
+
+type sweepOptions struct {
+	out, report string
+	seed        uint64
+	seeds, jobs int
+	format      table.Format
+	limits      limits
+	slurm       slurmOptions
+}
+
+func (a *app) sweepCommand() *cobra.Command {
+	var options sweepOptions
+	command := &cobra.Command{
+		Use:   "sweep SCRIPT [name=values ...]",
+		Short: "Run a script over a grid of parameters and seeds",
+		Long: "Run a script for every combination of values and seeds, and print each result's mean and 95% interval.\n" +
+			"Values are a list (32,64,128), a range (0.1:0.9:0.1, 10us:1ms:10us, 32:1KiB:x2), or in brackets what\n" +
+			"one run gets whole ([32,64]). With --out the same command resumes the sweep, and --out with no script\n" +
+			"prints a stored one. The limits hold for each run.",
+		Example: "  weft sweep network/load-latency load=0.1:0.9:0.1 --seeds 10 --out loads\n" +
+			"  weft sweep my.lua size=32,64,128 --seeds 100 --out sizes --slurm --partition short --time 30",
+		ValidArgsFunction: a.completeScript,
+		RunE: func(command *cobra.Command, args []string) error {
+			if options.seeds < 1 || options.jobs < 1 && command.Flags().Changed("jobs") {
+				return usageErrorf("--seeds and --jobs must be at least 1")
+			}
+			err := options.slurm.check(command, options.out)
+			switch {
+			case err != nil:
+			case len(args) > 0:
+				err = a.sweep(filepath.Clean(args[0]), args[1:], options)
+			case options.out != "":
+				err = a.showStoredSweep(options)
+			default:
+				err = usageErrorf("name a script, or a stored sweep with --out; weft list shows the built-in experiments")
+			}
+			if is[*sweep.Refusal](err) {
+				return usageError{err}
+			}
+			return err
+		},
+	}
+	flags := command.Flags()
+	flags.IntVar(&options.seeds, "seeds", 1, "run each point with `N` seeds")
+	flags.Uint64Var(&options.seed, "seed", defaultSeed, "the first seed `N`")
+	flags.IntVar(&options.jobs, "jobs", 0, "do `N` runs at once (default: one for each core)")
+	flags.StringVar(&options.out, "out", "", "keep the runs in the folder `DIR`, and resume from it")
+	flags.StringVar(&options.report, "report", "", "write the tables and plots to `FILE`, as one HTML page")
+	addFormatFlag(command, &options.format)
+	options.limits.addFlags(command)
+	options.slurm.addFlags(command)
+	a.helpWithParams(command)
+	return command
+}
+
+func (a *app) sweep(script string, words []string, options sweepOptions) error {
+	source, err := a.findSource(script)
+	if err != nil {
+		return err
+	}
+	grid := sweep.Grid{FirstSeed: options.seed, Seeds: options.seeds}
+	if grid.Axes, err = a.sweepAxes(source, words); err != nil {
+		return err
+	}
+	if err := grid.Check(); err != nil {
+		return usageError{err}
+	}
+	job := sweep.Job{
+		Script: source.Name, Dir: source.Dir, Text: []byte(source.Text), Version: version(),
+		MaxTime: options.limits.maxTime.text, Timeout: options.limits.timeout.text, MaxMemory: options.limits.maxMemory.text,
+	}
+	if job.Build, err = sweep.Build(); err != nil {
+		return err
+	}
+	dir := options.out
+	if dir == "" {
+		if dir, err = afero.TempDir(a.FS, "", "weft-sweep"); err != nil {
+			return err
+		}
+		defer func() { _ = a.FS.RemoveAll(dir) }() // it holds nothing that was asked for
+	}
+	folder, err := sweep.Open(a.FS, dir, job, grid)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(a.completeSweep(folder, options), folder.Close())
+}
+
+// sweepAxes reads the name=values words, and checks every name and value against the script's parameters.
+func (a *app) sweepAxes(source bindings.Source, words []string) ([]sweep.Axis, error) {
+	arguments, err := parseArguments(words)
+	if err != nil {
+		return nil, err
+	}
+	if len(words) == 0 && !strings.Contains(source.Text, "params") && strings.Contains(source.Text, "require") {
+		return nil, nil // looking for its parameters might run the whole script
+	}
+	params, err := a.describeParams(source)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, param := range params {
+		names = append(names, param.Name)
+	}
+	axes := []sweep.Axis{}
+	for _, argument := range arguments {
+		i := slices.Index(names, argument.Name)
+		if i < 0 {
+			return nil, usageErrorf("%s has no parameter %q%s", source.Name, argument.Name, spell.Hint(argument.Name, names))
+		}
+		axis, err := sweep.ParseAxis(argument.Name, params[i].Type, argument.Value)
+		if err != nil {
+			return nil, usageErrorf("%s=%s: %v", argument.Name, argument.Value, err)
+		}
+		for _, value := range axis.Values {
+			if err := params[i].Check(value); err != nil {
+				return nil, err
+			}
+		}
+		axes, params[i].Required = append(axes, axis), false
+	}
+	if i := slices.IndexFunc(params, func(param bindings.Param) bool { return param.Required }); i >= 0 {
+		return nil, usageErrorf("%s needs %s=VALUES", source.Name, params[i].Name)
+	}
+	return axes, nil
+}
+
+// untilInterrupted calls work with a context that ends at Ctrl-C.
+func (a *app) untilInterrupted(work func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	done := make(chan error, 1)
+	go func() { done <- work(ctx) }()
+	for {
+		select {
+		case err := <-done:
+			return err
+		case <-a.Interrupts:
+			if ctx.Err() != nil {
+				a.Exit(exitInterrupted)
+			}
+			cancel(errInterrupted)
+		}
+	}
+}
+
+// completeSweep does the runs that the folder lacks, and prints the results.
+func (a *app) completeSweep(folder *sweep.Folder, options sweepOptions) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	size := folder.Grid().Size()
+	if other := folder.OtherBuild(); other != "" {
+		a.warn("note: these results come from another build of weft, %s", other)
+	} else if done := size - folder.Pending(); done > 0 {
+		a.warn("%s holds %d of the %s", options.out, done, count(size, "run"))
+	}
+	bar := a.newProgress(size, "runs")
+	workers := sweep.Workers{Command: []string{self, workerCommand}, Jobs: cmp.Or(options.jobs, runtime.GOMAXPROCS(0)), Progress: bar.set}
+	err = a.untilInterrupted(func(ctx context.Context) error {
+		if options.slurm.on {
+			return folder.RunOnSlurm(ctx, workers, options.slurm.settings(self))
+		}
+		return folder.Run(ctx, workers)
+	})
+	bar.clear()
+	if errors.Is(err, sweep.ErrQueued) {
+		a.warn("Slurm has the runs, in jobs named %s; the same command collects them", folder.JobName())
+		return nil
+	} else if is[*sweep.Refusal](err) {
+		return err
+	}
+	results := folder.Results()
+	if err = cmp.Or(err, folder.Save(results)); err == nil {
+		return a.showSweep(folder, results, options)
+	} else if options.out == "" {
+		return fmt.Errorf("%w; with --out DIR a sweep can resume", err)
+	}
+	return fmt.Errorf("%w\n%s holds %d of the %s; the same command resumes the sweep", err, options.out, size-folder.Pending(), count(size, "run"))
+}

@@ -1,0 +1,79 @@
+package repl
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"runtime"
+	"strings"
+
+	"github.com/spf13/afero"
+	"github.com/spf13/cobra"
+
+	"weft/bindings"
+	"weft/lib/sweep"
+	"weft/machine/sim"
+)
+
+const workerCommand = "sweep-worker"
+
+func (a *app) sweepWorkerCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: workerCommand, Short: "Do the runs that a sweep sends", Hidden: true, Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			runtime.GOMAXPROCS(1) // the other cores have workers of their own
+			done := make(chan error, 1)
+			go func() { done <- sweep.Serve(a.FS, a.Stdin, a.Stdout, executeRun) }()
+			select {
+			case err := <-done:
+				return err
+			case signal := <-a.Interrupts:
+				a.warn("signal: %v", signal)
+				return &bindings.Exit{Code: exitInterrupted}
+			}
+		},
+	}
+}
+
+// executeRun is weft run, with no terminal.
+func executeRun(job sweep.Job, run sweep.Run, fsys afero.Fs) sweep.Record {
+	a := &app{Env: Env{FS: fsys, Stdin: strings.NewReader(""), Stdout: io.Discard, Stderr: io.Discard}}
+	l := defaultLimits()
+	for flag, text := range map[*quantityFlag]string{&l.maxTime: job.MaxTime, &l.timeout: job.Timeout, &l.maxMemory: job.MaxMemory} {
+		if text != "" {
+			_ = flag.Set(text) // the sweep has checked it
+		}
+	}
+	config, err := a.scriptConfig(run.Arguments, run.Seed, "", l)
+	if err != nil {
+		return sweep.Record{Outcome: sweep.Error, Message: err.Error()}
+	}
+	session := bindings.New(config)
+	err = a.runGuarded(session, l, bindings.Source{Name: job.Script, Text: string(job.Text), Dir: job.Dir})
+	if exitCode(err) == 0 {
+		err = nil // os.exit(0)
+	}
+	if err = cmp.Or(err, session.Close()); err != nil {
+		return failedRun(err, l)
+	}
+	record := sweep.Record{Outcome: sweep.OK}
+	record.SetResults(session.Results())
+	return record
+}
+
+func failedRun(err error, l limits) sweep.Record {
+	limit, limited := errors.AsType[*sim.LimitError](err)
+	outcome := sweep.Error
+	switch {
+	case is[*sim.Deadlock](err):
+		outcome = sweep.Deadlock
+	case !limited:
+	case limit.Error() == reached("--timeout", l.timeout).Error():
+		return sweep.Record{Outcome: sweep.Timeout, Message: limit.Error()}
+	case limit.Error() == reached("--max-memory", l.maxMemory).Error():
+		return sweep.Record{Outcome: sweep.Memory, Message: limit.Error()}
+	default:
+		outcome = sweep.Limit
+	}
+	return sweep.Record{Outcome: outcome, Message: bindings.Describe(err)}
+}
