@@ -38,7 +38,7 @@ func (a *app) sweepCommand() *cobra.Command {
 			"Values are a list (32,64,128), a range (0.1:0.9:0.1, 10us:1ms:10us, 32:1KiB:x2), or in brackets what\n" +
 			"one run gets whole ([32,64]). With --out the same command resumes the sweep, and --out with no script\n" +
 			"prints a stored one. The limits hold for each run.",
-		Example: "  weft sweep network/load-latency load=0.1:0.9:0.1 --seeds 10 --out loads\n" +
+		Example: "  weft sweep network/load load=0.1:0.9:0.1 --seeds 10 --out loads\n" +
 			"  weft sweep my.lua size=32,64,128 --seeds 100 --out sizes --slurm --partition short --time 30",
 		ValidArgsFunction: a.completeScript,
 		RunE: func(command *cobra.Command, args []string) error {
