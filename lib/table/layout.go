@@ -122,7 +122,28 @@ func looksNumeric(cell string) bool {
 	return err == nil
 }
 
-// isComment takes "# note" for a remark, and "#1" for data.
+// isComment takes "# note" and a Markdown fence for remarks, and "#1" for data.
 func isComment(r record) bool {
-	return strings.HasPrefix(r.cells[0], "# ") || len(r.cells) == 1 && strings.HasPrefix(r.cells[0], "#") || strings.HasPrefix(r.cells[0], "sep=")
+	first, alone := r.cells[0], len(r.cells) == 1
+	return strings.HasPrefix(first, "# ") || strings.HasPrefix(first, "sep=") ||
+		alone && (strings.HasPrefix(first, "#") || strings.HasPrefix(first, "```"))
+}
+
+// isUnits recognises a row under the header that only repeats the units in the names of the wanted
+// columns. Any other unit must stay an error, or milliseconds would be read as microseconds.
+func isUnits(r record, columns []Column) bool {
+	numeric := 0
+	for i, column := range columns {
+		if column.Kind != Number && column.Kind != Integer {
+			continue
+		}
+		unit, named := columnKey(r.cell(i)), column.Name[strings.LastIndexByte(column.Name, '_')+1:]
+		if unit != "" && unit != named && unit != "id" && (unit != "b" || named != "bytes") {
+			return false
+		}
+		if r.cell(i) != "" {
+			numeric++
+		}
+	}
+	return numeric > 0
 }

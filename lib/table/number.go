@@ -18,7 +18,7 @@ var (
 
 // readWith reads a number whose decimal mark is known, and whose thousands may be separated by anything else.
 func readWith(text string, mark byte) (float64, bool) {
-	text = strings.Replace(text, "−", "-", 1)
+	text = strings.Map(plainRune, text)
 	if parts := groupedParts(text); parts != nil && strings.IndexByte(parts[2], mark) < 0 {
 		text = parts[1] + strings.Map(keepDigit, parts[2]) + parts[3]
 	}
@@ -33,6 +33,17 @@ func readWith(text string, mark byte) (float64, bool) {
 	}
 	n, err := strconv.ParseFloat(text, 64)
 	return n, err == nil
+}
+
+// plainRune undoes the typographer's minus, and the full-width forms that East Asian keyboards type.
+func plainRune(r rune) rune {
+	switch {
+	case r == '−':
+		return '-'
+	case r >= '！' && r <= '～':
+		return r - '！' + '!'
+	}
+	return r
 }
 
 func groupedParts(text string) []string {

@@ -61,8 +61,8 @@ func Read(file, text string, options ReadOptions) (*Sheet, error) {
 	if err := r.matchColumns(); err != nil {
 		return nil, err
 	}
-	for _, row := range records[at+1:] {
-		if isComment(row) || slices.Equal(row.cells, r.header.cells) {
+	for i, row := range records[at+1:] {
+		if isComment(row) || i == 0 && isUnits(row, r.columns) || slices.Equal(row.cells, r.header.cells) {
 			continue
 		}
 		if len(row.cells) > len(r.columns) {

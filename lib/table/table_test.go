@@ -22,6 +22,9 @@ func TestReadTakesFilesAsPeopleSaveThem(t *testing.T) {
 		"spaced thousands": "time_us;bytes\n0,5;1\u00a0024\n1 234,567;8",
 		"tabs":             "time_us\tbytes\n0.5\t1024\n1234.567\t8\n",
 		"title and gaps":   "sep=;\nRun 7, \"first try\"\n;\n\nTime (µs); BYTES ;\n5,0E-1; 1024;\n;;\n# pause\n1234,567;8\n",
+		"code fence":       "```csv\ntime_us,bytes\n0.5,1024\n1234.567,8\n```\n",
+		"row of units":     "time_us,bytes\n[µs],B\n0.5,1024\n1234.567,8\n",
+		"full width":       "time_us,bytes\n０．５,１０２４\n1234.567,8\n",
 		"header repeated":  "time_us,bytes\n0.5,1024\ntime_us,bytes\n1234.567,8.0\n",
 	} {
 		sheet, err := Read("f.csv", text, eventColumns())
@@ -36,6 +39,7 @@ func TestReadNamesFileLineAndColumn(t *testing.T) {
 		"time_us,bytes\n\n1,lots":        `f.csv:3: column 2 (bytes): "lots" is not a number`,
 		"time_us,bytes\nnan,1":           `f.csv:2: column 1 (time_us): "nan" is not a number`,
 		"time_us,bytes\n1,":              "f.csv:2: column 2 (bytes): the cell is empty",
+		"time_us,bytes\nms,B\n1,2":       `f.csv:2: column 1 (time_us): "ms" is not a number`,
 		"time_us,bytes\n1,-4":            "least allowed, 0",
 		"time_us,bytes\n1,2.5":           "not a whole number",
 		"time_us;bytes\n1;1.000":         "thousands separator",
