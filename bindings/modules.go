@@ -26,6 +26,7 @@ func (s *Session) modules() []api.Module {
 		s.routesModule(),
 		cableModule(),
 		dslinkModule(),
+		s.gatewayModule(),
 		s.t9000Module(),
 
 		// Libraries.
