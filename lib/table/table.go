@@ -55,6 +55,9 @@ const (
 	exactDigits    = 15
 )
 
+// Readable is a cell as the text format shows it.
+func Readable(cell any) string { return formatCell(cell, readableDigits) }
+
 func formatCell(cell any, digits int) string {
 	switch cell := cell.(type) {
 	case string:

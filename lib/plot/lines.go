@@ -1,0 +1,162 @@
+package plot
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"weft/lib/stats"
+)
+
+const level = 0.95
+
+// line is a curve, or the outline of a histogram.
+type line struct {
+	name   string
+	points []point
+}
+
+type point struct {
+	x, y, halfWidth float64
+	saturated       bool
+}
+
+func (f *Figure) addLines(s Spec, r *reader) {
+	f.x, f.y = axis{label: heading(s.X), log: s.LogX}, axis{label: sharedHeading(s.Y), log: s.LogY}
+	f.Title = f.y.label + " against " + f.x.label
+	xs := f.readX(s, r)
+	groups, saturated := r.labels(s.By), make([]any, len(xs))
+	if r.has("saturated") {
+		saturated = r.column("saturated")
+	}
+	for i, column := range s.Y {
+		// A column that has no value in any row, such as latency when every run is saturated, is not in the table.
+		if !r.has(column) && slices.ContainsFunc(s.Y, r.has) {
+			f.note("No row has " + drawable(column, longestName) + ".")
+			continue
+		}
+		ys, halfWidths, name := r.numbers(column, s.LogY), make([]float64, len(xs)), ""
+		if len(s.Error) > 0 {
+			halfWidths = r.numbers(s.Error[i], false)
+		}
+		if len(s.Y) > 1 {
+			name = lineName(column, s.Y)
+		}
+		points := make([]point, len(xs))
+		for row := range points {
+			points[row] = point{xs[row], ys[row], math.Abs(halfWidths[row]), saturated[row] == true}
+		}
+		f.addGroups(name, groups, points)
+	}
+	f.fitLines()
+}
+
+// readX treats a column with any text in it as categories.
+func (f *Figure) readX(s Spec, r *reader) []float64 {
+	cells := r.column(s.X)
+	if slices.ContainsFunc(cells, func(cell any) bool { _, number := cell.(float64); return cell != nil && !number }) {
+		return f.x.categories(cells)
+	}
+	return r.numbers(s.X, s.LogX)
+}
+
+func (f *Figure) note(text string) {
+	if !slices.Contains(f.notes, text) {
+		f.notes = append(f.notes, text)
+	}
+}
+
+// addGroups adds a line for each distinct group, given each point's group.
+func (f *Figure) addGroups(name string, groups []string, points []point) {
+	var names distinct[string]
+	var members [][]point
+	for row, p := range points {
+		if math.IsNaN(p.x) || math.IsNaN(p.y) {
+			continue
+		}
+		i := names.number(groups[row])
+		if i == len(members) {
+			members = append(members, nil)
+		}
+		members[i] = append(members[i], p)
+	}
+	for i, group := range names.keys {
+		f.lines = append(f.lines, line{drawable(join(name, group), longestName), f.merge(members[i])})
+	}
+}
+
+// merge sorts points, and makes one of those that share an x.
+func (f *Figure) merge(points []point) []point {
+	slices.SortStableFunc(points, func(a, b point) int { return cmp.Compare(a.x, b.x) })
+	var merged []point
+	for len(points) > 0 {
+		p := points[0]
+		var values stats.Tally
+		for ; len(points) > 0 && points[0].x == p.x; points = points[1:] {
+			values.Add(points[0].y)
+			p.saturated = p.saturated || points[0].saturated
+		}
+		if interval, several := values.Interval(level); several {
+			if p.y, p.halfWidth = interval.Mean, interval.HalfWidth; p.halfWidth > 0 {
+				f.note("Bars are 95% confidence intervals.")
+			}
+		}
+		if math.IsNaN(p.halfWidth) {
+			p.halfWidth = 0
+		}
+		if p.saturated {
+			f.note("Hollow points are saturated runs.")
+		}
+		merged = append(merged, p)
+	}
+	return merged
+}
+
+func (f *Figure) fitLines() {
+	var xs, ys extent
+	for _, l := range f.lines {
+		for _, p := range l.points {
+			xs.add(p.x)
+			// A bar that crosses zero does not take the axis with it, unless the values are below zero too.
+			if ys.add(p.y, p.y+p.halfWidth); p.y-p.halfWidth > 0 || p.y < 0 {
+				ys.add(p.y - p.halfWidth)
+			} else if !f.y.log {
+				ys.add(0)
+			}
+		}
+	}
+	if f.x.ticks == nil {
+		f.x.fit(xs)
+	}
+	f.y.fit(ys)
+}
+
+func sharedUnit(columns []string) string {
+	_, unit := splitUnit(columns[0])
+	for _, column := range columns {
+		if _, other := splitUnit(column); other != unit {
+			return ""
+		}
+	}
+	return unit
+}
+
+// lineName leaves out a unit that the axis shows.
+func lineName(column string, columns []string) string {
+	if name, _ := splitUnit(column); name != "" && sharedUnit(columns) != "" {
+		return name
+	}
+	return heading(column)
+}
+
+func sharedHeading(columns []string) string {
+	if unit := sharedUnit(columns); len(columns) > 1 && unit != "" {
+		return unit
+	}
+	headings := make([]string, len(columns))
+	for i, column := range columns {
+		headings[i] = heading(column)
+	}
+	return strings.Join(headings, ", ")
+}
