@@ -155,6 +155,11 @@ func (l *Link) Name() string { return l.name }
 // Usage reports the hosts, the relay's processes, the buses and the cables.
 func (l *Link) Usage() []probe.Usage { return l.Hardware.Usage() }
 
+// Links lists what joins the hosts: the array's link, the VMEbus and the Ethernet.
+func (l *Link) Links() []fabric.Link {
+	return []fabric.Link{l.Hardware.ArrayLink, l.Hardware.Bus, l.Hardware.Ethernet}
+}
+
 // Latency covers ownership messages, from the call that releases a buffer to the grab that learns of it.
 func (l *Link) Latency() probe.Latency { return l.latency }
 

@@ -1,0 +1,92 @@
+// Package report writes a run as one HTML page that needs no other file, no network and no
+// script. The same run always gives the same bytes.
+package report
+
+import (
+	_ "embed"
+	"html/template"
+	"io"
+	"slices"
+	"strings"
+
+	"weft/lib/plot"
+	"weft/lib/table"
+)
+
+//go:embed page.html
+var pageTemplate string
+
+// mostRows keeps a page quick to open.
+const mostRows = 5000
+
+// Page is what a report holds. Whatever is empty is left out, and all text is shown as text.
+type Page struct {
+	Title, Summary string
+	// Command reproduces the run, given the same Version. Seed may describe several.
+	Command, Version, Seed string
+	// Failure is the error that ended the run.
+	Failure    string
+	Parameters *table.Table
+	Plots      []*plot.Figure
+	Tables     []Table
+	// Machines explains the run.
+	Machines Machines
+	// Script is the text that ran.
+	Script string
+}
+
+// Table is rows under a heading.
+type Table struct {
+	Title string
+	Rows  *table.Table
+}
+
+// Write writes the page.
+func (p Page) Write(w io.Writer) error {
+	page, err := template.New("page").Funcs(template.FuncMap{
+		"grid": newGrid,
+		"text": func(text string) string { return strings.ToValidUTF8(text, "\uFFFD") },
+		// A figure escapes the text in it.
+		"svg":      func(f *plot.Figure) template.HTML { return template.HTML(f.SVG()) },
+		"machines": Machines.sections,
+	}).Parse(pageTemplate)
+	if err != nil {
+		return err
+	}
+	return page.Execute(w, p)
+}
+
+// grid is a table as the page shows it.
+type grid struct {
+	Columns []gridCell
+	Rows    [][]gridCell
+	LeftOut int
+}
+
+type gridCell struct {
+	Text    string
+	Numeric bool
+}
+
+func newGrid(t *table.Table) *grid {
+	if t == nil || len(t.Rows) == 0 {
+		return nil
+	}
+	rows := t.Rows[:min(len(t.Rows), mostRows)]
+	g := &grid{Rows: make([][]gridCell, len(rows)), LeftOut: len(t.Rows) - len(rows)}
+	for column, name := range t.Columns {
+		numeric := slices.ContainsFunc(rows, func(row []any) bool {
+			return column < len(row) && isNumber(row[column])
+		})
+		g.Columns = append(g.Columns, gridCell{name, numeric})
+		for row := range rows {
+			g.Rows[row] = append(g.Rows[row], gridCell{table.Readable(t.At(row, column)), numeric})
+		}
+	}
+	return g
+}
+
+func isNumber(cell any) bool {
+	_, number := cell.(float64)
+	return number
+}
