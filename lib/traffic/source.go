@@ -93,7 +93,7 @@ func (s *source) Fire() {
 func (s *source) WireFree() {
 	r := s.run
 	now := r.world.Now()
-	if r.over {
+	if r.over || now > r.until {
 		return
 	}
 	if s.prepared = r.Dispatch > 0 && !s.prepared; s.prepared {

@@ -154,7 +154,8 @@ func (r *run) fail(err error) {
 	}
 }
 
-func (r *run) measuring() bool { return !r.over && r.world.Now() >= r.from }
+// measuring looks at the clock too, since a caller on a busy processor resumes late.
+func (r *run) measuring() bool { return !r.over && r.world.Now() >= r.from && r.world.Now() <= r.until }
 
 func (r *run) result() Result {
 	offered := r.offered

@@ -183,7 +183,7 @@ func BenchmarkClos(b *testing.B) {
 	for _, size := range []struct {
 		children []int
 		packet   units.Size
-	}{{[]int{4, 4}, 31}, {[]int{16, 16}, 32}, {[]int{16, 16}, 4096}, {[]int{4, 16, 16, 16}, 32}} {
+	}{{[]int{16, 16}, 32}, {[]int{16, 16}, 4096}, {[]int{4, 16, 16, 16}, 32}} {
 		b.Run(fmt.Sprintf("levels=%d,bytes=%d", len(size.children), size.packet), func(b *testing.B) {
 			c := newClos(size.children...)
 			duration := units.Time(size.packet+2) * 100 * units.Nanosecond * 500_000 / units.Time(c.Sources())

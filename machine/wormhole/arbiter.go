@@ -110,7 +110,7 @@ func (c *channel) nextInTurn() *channel {
 			if place <= last {
 				place += maxPorts
 			}
-			if place -= input.route.priority * 2 * maxPorts; best == nil || place < bestPlace {
+			if place -= int(input.route.priority) * 2 * maxPorts; best == nil || place < bestPlace {
 				best, bestPlace = input, place
 			}
 		}
@@ -167,15 +167,9 @@ func (r *requesting) Fire() {
 // seekOutput takes a free member of the packet's group, or joins the group's queue.
 func (c *channel) seekOutput() {
 	g, now := c.route.group, c.now()
-	for range g.members {
-		output := g.members[g.next]
-		if g.next++; g.next == len(g.members) {
-			g.next = 0
-		}
-		if output.freeAt <= now && !output.closed {
-			c.forward(output)
-			return
-		}
+	if output := c.route.freeOutput(now); output != nil {
+		c.forward(output)
+		return
 	}
 	c.waiting, c.since = g, now
 	if g.waiters = append(g.waiters, c); len(g.waiters) == 1 {
@@ -188,6 +182,27 @@ func (c *channel) seekOutput() {
 	} else if c.freeAt == never {
 		c.checkDeadlock()
 	}
+}
+
+// freeOutput tries the members in rotation.
+func (r *route) freeOutput(now units.Time) *channel {
+	if r.only != nil {
+		if r.only.freeAt > now || r.only.closed {
+			return nil
+		}
+		return r.only
+	}
+	g := r.group
+	for range g.members {
+		output := g.members[g.next]
+		if g.next++; g.next == len(g.members) {
+			g.next = 0
+		}
+		if output.freeAt <= now && !output.closed {
+			return output
+		}
+	}
+	return nil
 }
 
 func (c *channel) stopWaiting() {

@@ -65,8 +65,9 @@ type table struct {
 
 type route struct {
 	group          *group
+	only           *channel // the group's member, if it has just one
+	priority       int32
 	delete, portal bool
-	priority       int
 }
 
 type labelRange struct{ base, count int32 }
@@ -211,7 +212,11 @@ func (s *Switch) compile(intervals []Interval) *table {
 	t := &table{make([]int32, len(intervals)), make([]route, len(intervals))}
 	for i, interval := range intervals {
 		t.limits[i] = int32(interval.Limit + s.limitShift())
-		t.routes[i] = route{s.groupOf(interval.Ports), interval.Delete, interval.Portal, interval.Priority}
+		r := route{group: s.groupOf(interval.Ports), priority: int32(interval.Priority), delete: interval.Delete, portal: interval.Portal}
+		if r.group != nil && len(r.group.members) == 1 {
+			r.only = r.group.members[0]
+		}
+		t.routes[i] = r
 	}
 	return t
 }
@@ -266,7 +271,7 @@ func (t *table) find(label int32) int {
 
 func (s *Switch) interval(t *table, i int) Interval {
 	r := t.routes[i]
-	interval := Interval{Limit: int(t.limits[i]) - s.limitShift(), Delete: r.delete, Portal: r.portal, Priority: r.priority}
+	interval := Interval{Limit: int(t.limits[i]) - s.limitShift(), Delete: r.delete, Portal: r.portal, Priority: int(r.priority)}
 	if r.group != nil {
 		interval.Ports = make([]int, len(r.group.members))
 		for j, c := range r.group.members {
