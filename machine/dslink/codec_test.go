@@ -22,7 +22,7 @@ func parse(text string) []byte {
 
 func ExampleEncode() {
 	bits, _ := dslink.Encode([]dslink.Token{dslink.NUL})
-	fmt.Println(bits, dslink.Strobe(bits))
+	fmt.Printf("%d %d\n", bits, dslink.Strobe(bits))
 	// Output: [0 1 1 1 0 1 0 0] [1 1 0 1 1 1 1 0]
 }
 

@@ -62,7 +62,7 @@ func (m *Machine) load(sw int) error {
 		if m.spying != nil {
 			count = 0
 		}
-		if err := router.Randomize(port, first, count); err != nil {
+		if err := router.Randomise(port, first, count); err != nil {
 			return err
 		}
 	}

@@ -201,7 +201,7 @@ func deliveries(outcomes []outcome) (count float64) {
 func TestAgreementWhenFCTsUseTheWire(t *testing.T) {
 	sizes := []int{32}
 	if scale() > 1 {
-		sizes = []int{4, 32, 256}
+		sizes = []int{4, 32, 256, 4096}
 	}
 	for _, size := range sizes {
 		for _, mixed := range []bool{false, true} {
@@ -218,6 +218,9 @@ func TestAgreementWhenFCTsUseTheWire(t *testing.T) {
 			}
 			d := build(0.3)
 			compare(t, fmt.Sprint("latency, size ", size, ", mixed ", mixed), meanLatency(d, d.build(t).run(never)), meanLatency(d, d.runReference(true)))
+			if size > 256 {
+				continue // the reference cannot carry enough of them to tell 2% from chance
+			}
 			d = build(1.2)
 			d.until = duration
 			compare(t, fmt.Sprint("saturation, size ", size, ", mixed ", mixed), deliveries(d.build(t).run(d.until)), deliveries(d.runReference(true)))

@@ -128,6 +128,7 @@ func (c *channel) offer() {
 	if t := c.terminal; t == nil {
 		at = max(at, h.header+c.routingDelay)
 	} else if at == c.now() && t.heldUntil <= at && h.tail != never && h.packet.Sink != nil {
+		c.world.Cancel(&c.request)
 		t.accept(max(at, h.header)) // nobody waits for this header, so it needs no event
 		return
 	} else {

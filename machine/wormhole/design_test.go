@@ -190,7 +190,7 @@ func (d *design) build(t testing.TB) *rig {
 	for _, c := range d.cables {
 		if c.a.port == terminalPort && c.b.port != terminalPort {
 			random := d.switches[c.b.device].random
-			must(0, r.switches[c.b.device].Randomize(c.b.port, int(random.base), int(random.count)))
+			must(0, r.switches[c.b.device].Randomise(c.b.port, int(random.base), int(random.count)))
 		}
 	}
 	for id, p := range d.packets {

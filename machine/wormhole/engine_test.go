@@ -59,7 +59,7 @@ func (s *streamer) wake() {
 func (s *streamer) WireFree() {
 	p := s.net.NewPacket()
 	p.Header = append(p.Header, s.header...)
-	if s.ackedLast = s.acks > 0 && !(s.ackedLast && s.sending); s.ackedLast {
+	if s.ackedLast = s.acks > 0 && (!s.ackedLast || !s.sending); s.ackedLast {
 		s.acks--
 	} else {
 		p.Size = 32
@@ -210,7 +210,7 @@ func TestRefusals(t *testing.T) {
 		"a delay must be":               l.SetDelay(-1),
 		"interval 2: its limit must be": s.SetTable([]Interval{{Limit: 5}, {Limit: 4}}),
 		"port 9 has no link":            s.SetInputTable(0, []Interval{{Limit: 5, Ports: []int{9}}}),
-		"random labels must lie":        s.Randomize(0, 65535, 2),
+		"random labels must lie":        s.Randomise(0, 65535, 2),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

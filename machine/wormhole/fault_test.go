@@ -110,6 +110,18 @@ func TestPacketsWaitForALinkThatIsAvoided(t *testing.T) {
 	}
 }
 
+func TestAPacketIsTakenOnceAfterAHoldEnds(t *testing.T) {
+	d := direct(2)
+	d.seed = 2 // its packets have a Sink, and are accepted without an event
+	d.send(us, 0, 1, 4)
+	r := d.build(t)
+	r.after(0, r.hosts[1].Hold)
+	r.after(1100*ns, r.hosts[1].Resume)
+	if got := r.run(never)[0]; !r.raw || got.at != 1640*ns {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestNoiseLosesTheExpectedShare(t *testing.T) {
 	d := direct(2)
 	for i := range 5000 {
@@ -157,9 +169,18 @@ func (r *rig) havoc(random *rand.Rand, d *design) {
 }
 
 func TestEveryPacketEndsWhateverGoesWrong(t *testing.T) {
+	seeds := []uint64{939} // cuts a worm twice within one token
 	for seed := range uint64(100 * scale()) {
+		seeds = append(seeds, seed)
+	}
+	for _, seed := range seeds {
 		d, random := randomDesign(seed, seed%2 > 0), rand.New(rand.NewPCG(seed, 3))
 		d.config.Timeout, d.config.AvoidFailed = pick(random, 0, 0, 300*ns, 15*us), random.IntN(2) == 0
+		if seed%5 == 0 { // the worms of a ring bite their own tails, and only timeouts free them
+			d = ring(3, 1)
+			d.seed, d.config.Timeout = seed, 15*us
+			d.offer(pick(random, 32, 300), 0.7, 150*us)
+		}
 		r := d.build(t)
 		r.world.Watch(&recorder{})
 		r.OnBlock(func(Block) {})
@@ -216,14 +237,18 @@ func TestACycleOfWormsIsFoundWhenItForms(t *testing.T) {
 // The reference has no detector: it is deadlocked if it runs out of events with packets undelivered.
 func TestDeadlockIsReportedExactlyWhenTheReferenceSticks(t *testing.T) {
 	stuck := map[bool]int{}
-	for seed := range uint64(20 * scale()) {
+	for seed := range uint64(30 * scale()) {
 		d, random := ring(3+int(seed%4), 1+int(seed/4%2)), rand.New(rand.NewPCG(seed, 4))
 		d.seed, d.config.Buffer = seed, pick(random, 16, 72)
 		d.offer(pick(random, 4, 32, 150), pick(random, 0.3, 0.6, 2), 100*us)
 		r := d.build(t)
 		r.freeFCTs()
 		err := r.sleep(never)
-		sticks := deliveries(d.runReference(false)) < float64(len(d.packets))
+		want := d.runReference(false)
+		sticks := deliveries(want) < float64(len(d.packets))
+		if difference := firstDifference(r.outcomes, want); !sticks && difference != "" {
+			t.Errorf("seed %d: %s", seed, difference)
+		}
 		if stuck[sticks]++; sticks != (err != nil) {
 			t.Errorf("seed %d: the reference sticks: %v; the engine says %v", seed, sticks, err)
 		}

@@ -38,7 +38,7 @@ type reference struct {
 type refPacket struct {
 	id, size   int
 	header     []byte
-	randomized bool
+	randomised bool
 }
 
 // stored is a token in a buffer.
@@ -62,14 +62,14 @@ type refChannel struct {
 	group             *refGroup
 
 	// The sending end.
-	held, sending, down bool
-	credit, fcts        int
-	packet              *refPacket
-	input               *refChannel
-	own, started        int // tokens made at this end that are still to go, and tokens sent
-	lastSent            units.Time
-	backlog             []int
-	sent                func()
+	held, sending bool
+	credit, fcts  int
+	packet        *refPacket
+	input         *refChannel
+	own, started  int // tokens made at this end that are still to go, and tokens sent
+	lastSent      units.Time
+	backlog       []int
+	sent          func()
 
 	// The receiving end.
 	buffer              []stored
@@ -291,9 +291,9 @@ func (c *refChannel) request(arrived int) {
 		return
 	}
 	device, size := c.design.switches[c.to.device], c.design.config.HeaderBytes
-	if random := device.random; random.count > 0 && c.from.port == terminalPort && !p.randomized {
+	if random := device.random; random.count > 0 && c.from.port == terminalPort && !p.randomised {
 		label := random.base + c.world.Random(device.name+".universal").Int32N(random.count)
-		p.header, p.randomized, c.added = append(AppendLabel(nil, int(label), size), p.header...), true, size
+		p.header, p.randomised, c.added = append(AppendLabel(nil, int(label), size), p.header...), true, size
 	}
 	if c.buffer[arrived-1].end {
 		c.discard()

@@ -38,7 +38,7 @@ func (c *channel) rewind() worms {
 	line := worms{holder}
 	h := c.draining()
 	for ; h != nil && h != holder; h = h.channel.draining() {
-		if h.grant > c.now() && h.prev == line[len(line)-1] {
+		if h.packet.terminal != nil && h.grant > c.now() && h.prev == line[len(line)-1] {
 			h.retract()
 			break
 		}

@@ -14,11 +14,11 @@ func (c *channel) findRoute() bool {
 	case p.hops > 2*len(c.net.links):
 		c.discard(routingLoop)
 		return false
-	case c.random.count > 0 && !p.randomized:
+	case c.random.count > 0 && !p.randomised:
 		var label [maxHeaderBytes]byte
 		drawn := c.random.base + s.random.Int32N(c.random.count)
 		p.Header = slices.Insert(p.Header, 0, AppendLabel(label[:0], int(drawn), s.config.HeaderBytes)...)
-		p.added, p.randomized = int64(s.config.HeaderBytes), true
+		p.added, p.randomised = int64(s.config.HeaderBytes), true
 	}
 	for {
 		c.route = c.peekRoute()

@@ -311,9 +311,9 @@ func (s *Switch) Lookup(port, label int) (Interval, bool) {
 	return interval, interval.Portal || len(interval.Ports) > 0
 }
 
-// Randomize makes an input put a random label, one of count from base up, in
+// Randomise makes an input put a random label, one of count from base up, in
 // front of each packet: the first phase of universal routing. A count of 0 ends that.
-func (s *Switch) Randomize(port, base, count int) error {
+func (s *Switch) Randomise(port, base, count int) error {
 	in, err := s.input(port)
 	if err != nil {
 		return err

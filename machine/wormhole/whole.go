@@ -28,11 +28,13 @@ func (h *hop) planWhole(input *channel) bool {
 	if prev != nil {
 		h.body = max(planned, prev.body+prev.delay+c.token)
 		h.tail = max(h.body, prev.tail+prev.end+prev.delay)
-		input.emptyInto(h)
 	}
 	c.sent = limit
 	c.pendingBusy = data*pace + c.end
 	c.freeFrom(h.tail + c.end)
+	if prev != nil {
+		input.emptyInto(h) // last, since round a ring its credit can come back to this wire
+	}
 	if c.head == h {
 		c.offer()
 	}
