@@ -29,6 +29,11 @@ func (s *Session) display(value lua.LValue) string {
 	if text, ok := value.(lua.LString); ok && strings.Contains(string(text), "\n") {
 		return strings.TrimSuffix(string(text), "\n")
 	}
+	if handle, ok := value.(*lua.LUserData); ok {
+		if p, isPlot := handle.Value.(*declaredPlot); isPlot {
+			return p.display()
+		}
+	}
 	if grid := s.grid(value); grid != nil {
 		return strings.TrimSuffix(grid.String(), "\n")
 	}

@@ -39,6 +39,8 @@ func (s *Session) modules() []api.Module {
 
 		// Tools.
 		explainModule(),
+		s.statsModule(),
+		s.plotModule(),
 		s.csvModule(),
 		jsonModule(),
 		s.testModule(),

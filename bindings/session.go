@@ -61,6 +61,7 @@ type Session struct {
 	source  Source
 
 	results  table.Table
+	plots    []*declaredPlot
 	params   []Param
 	tests    testState
 	channels []sim.Input

@@ -78,14 +78,29 @@ func (a *app) prompt(session *bindings.Session, l limits) error {
 
 func (a *app) evaluate(session *bindings.Session, l limits, code string) (err error) {
 	session.ClearInterrupt()
-	*session.Results() = table.Table{}
+	earlier := len(session.Results().Rows)
 	var shown string
 	a.guard(session, l, func() { shown, err = session.Eval(code) })
 	if shown != "" {
 		a.say("%s\n", shown)
 	}
-	a.say("%s", session.Results())
+	a.say("%s", rowsAfter(session.Results(), earlier))
 	return err
+}
+
+// rowsAfter leaves out the first rows, and the columns that only they have. The session keeps them all, for plots.
+func rowsAfter(all *table.Table, first int) *table.Table {
+	rest := &table.Table{}
+	for _, row := range all.Rows[first:] {
+		var cells []table.Cell
+		for column, value := range row {
+			if value != nil {
+				cells = append(cells, table.Cell{Column: all.Columns[column], Value: value})
+			}
+		}
+		rest.Add(cells...)
+	}
+	return rest
 }
 
 // plainLines reads input that is no terminal, where readline would drop tabs.

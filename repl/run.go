@@ -11,6 +11,7 @@ import (
 
 	"weft/bindings"
 	"weft/lib/explore"
+	"weft/lib/report"
 	"weft/lib/table"
 	"weft/scripts"
 )
@@ -25,6 +26,7 @@ type runOptions struct {
 	format         table.Format
 	limits         limits
 	watch          watchOptions
+	pictures       pictureOptions
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -37,6 +39,7 @@ func (a *app) runCommand() *cobra.Command {
 		ValidArgsFunction: a.completeScript,
 		RunE: func(command *cobra.Command, args []string) error {
 			source := bindings.Source{Name: "-e", Text: options.code, Dir: "."}
+			options.pictures.script = []string{"-e", options.code}
 			if !command.Flags().Changed("eval") {
 				if len(args) == 0 {
 					return usageErrorf("name a script, or give code with -e; weft list shows the built-in experiments")
@@ -45,7 +48,7 @@ func (a *app) runCommand() *cobra.Command {
 				if source, err = a.findSource(args[0]); err != nil {
 					return err
 				}
-				args = args[1:]
+				options.pictures.script, args = args[:1], args[1:]
 			}
 			return a.run(source, args, options)
 		},
@@ -58,6 +61,7 @@ func (a *app) runCommand() *cobra.Command {
 	addTestFlag(command, &options.test)
 	addFormatFlag(command, &options.format)
 	options.watch.addFlags(command)
+	options.pictures.addFlags(command)
 	options.limits.addFlags(command)
 	a.helpWithParams(command)
 	return command
@@ -85,11 +89,16 @@ func (a *app) run(source bindings.Source, words []string, options runOptions) er
 	if options.format == table.CSV || options.format == table.JSON {
 		config.Stdout = a.Stderr
 	}
+	if err := a.checkPictures(options.pictures, source); err != nil {
+		return err
+	}
 	watchers, err := a.startWatchers(options.watch, &config)
 	if err != nil {
 		return err
 	}
-	watchers.replay = replay
+	if watchers.replay = replay; options.pictures.report != "" {
+		watchers.machines = &report.Machines{}
+	}
 	session := bindings.New(config)
 	watchers.rows = func() int { return len(session.Results().Rows) }
 	err = cmp.Or(a.runAndPrint(session, source, options), session.Close())
@@ -97,7 +106,8 @@ func (a *app) run(source bindings.Source, words []string, options runOptions) er
 		err = a.checkReplay(replay, identity(source, config), err)
 	}
 	watchers.explain = watchers.explain && (err == nil || len(watchers.explained) > 0)
-	return cmp.Or(err, a.finishWatchers(watchers, config.Stdout))
+	finished := finishedRun{source, words, options, session, watchers.machines, err}
+	return cmp.Or(err, a.finishWatchers(watchers, config.Stdout), a.makePictures(finished, config.Stdout))
 }
 
 func (a *app) runAndPrint(session *bindings.Session, source bindings.Source, options runOptions) error {

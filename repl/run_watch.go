@@ -9,7 +9,9 @@ import (
 	"weft/bindings"
 	"weft/lib/explain"
 	"weft/lib/explore"
+	"weft/lib/report"
 	"weft/lib/trace"
+	"weft/machine/probe"
 	"weft/machine/sim"
 	"weft/machine/units"
 )
@@ -37,6 +39,8 @@ type watchers struct {
 	trace   *trace.Trace
 	replay  *explore.Replay
 	explain bool
+	// machines gathers for a report, if it is not nil.
+	machines *report.Machines
 	// rows counts the results so far.
 	rows      func() int
 	explained []explainedWorld
@@ -81,13 +85,28 @@ func (w *watchers) worldEnding(world *sim.World) {
 	if w.trace != nil {
 		w.trace.EndWorld()
 	}
-	if !w.explain {
+	if !w.explain && w.machines == nil {
 		return
 	}
 	for _, explanation := range explain.World(world) {
-		w.explained = append(w.explained, explainedWorld{explanation, w.rowsSeen + 1, w.rows()})
+		e := explainedWorld{explanation, w.rowsSeen + 1, w.rows()}
+		if w.explain {
+			w.explained = append(w.explained, e)
+		}
+		if w.machines != nil {
+			w.machines.Add(e.label(), explanation, sourceNamed(world, e.Machine))
+		}
 	}
 	w.rowsSeen = w.rows()
+}
+
+func sourceNamed(world *sim.World, name string) probe.Source {
+	for _, source := range world.Sources() {
+		if source.Name() == name {
+			return source
+		}
+	}
+	return nil
 }
 
 func (e explainedWorld) label() string {
