@@ -9,6 +9,9 @@ import (
 const (
 	// A wire that has been idle for this many times its debt owes nothing.
 	forgiveAfter = 32
+	// A debt of more FCTs than this comes from long packets, whose latency would read low
+	// if it were dropped, so it lasts longer.
+	largeDebt, forgiveLargeAfter = 64, 512
 	// A run of tokens is stretched by at most one part in this many.
 	maxStretch = 8
 	// A packet is planned again when this many FCTs have been added to its time on the wire.
@@ -86,7 +89,11 @@ func (c *channel) pace(start units.Time, count, dataTokens int64, newPacket bool
 	if newPacket {
 		owed = min(owed, replanAfter*c.end)
 	}
-	owed = max(0, owed-max(0, start-c.busyUntil)/forgiveAfter)
+	if idle := max(0, start-c.busyUntil); owed > largeDebt*c.end {
+		owed = max(0, owed-idle/forgiveLargeAfter)
+	} else {
+		owed = max(0, owed-idle/forgiveAfter)
+	}
 	c.dueFrom = max(c.dueFrom, start)
 	owed += c.take(start + data*pace)
 	if c.uneven {
