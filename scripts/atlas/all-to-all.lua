@@ -12,3 +12,4 @@ for _, count in ipairs(p.nodes) do
     result { nodes = count, bytes = size, time_us = time / us, mb_per_s = size * count * (count - 1) / time / MB }
   end
 end
+plot.lines { x = "bytes", y = "time_us", by = "nodes", log_x = true, log_y = true }

@@ -11,3 +11,4 @@ for _, senders in ipairs(p.senders) do
   local time = atlas.push_farm(p.machine, { senders = senders, receivers = p.receivers, size = p.size })
   result { senders = senders, receivers = p.receivers, time_us = time / us, rate_khz = 1 / time / kHz }
 end
+plot.lines { x = "senders", y = "rate_khz" }

@@ -17,3 +17,5 @@ for _, buffers in ipairs(p.buffers) do
     cm_idle_percent = 100 * run.cm_idle,
   }
 end
+plot.lines { x = "buffers", y = "mb_per_s" }
+plot.lines { x = "buffers", y = { "iwarp_idle_percent", "cm_idle_percent" } }

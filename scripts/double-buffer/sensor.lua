@@ -47,3 +47,4 @@ for _, sync in ipairs { "ethernet", "vme" } do
     result { sync = sync, buffer_kib = run.kib, overruns = run.overruns, verdict = run.kib == safe and "smallest safe" or verdict }
   end
 end
+plot.lines { x = "buffer_kib", y = "overruns", by = "sync", log_x = true }

@@ -15,3 +15,4 @@ for _, size in ipairs(p.sizes) do
     cm_idle_percent = 100 * run.cm_idle,
   }
 end
+plot.lines { x = "buffer_kib", y = "mb_per_s", log_x = true }

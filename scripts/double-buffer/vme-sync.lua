@@ -20,3 +20,4 @@ for _, size in ipairs(p.sizes) do
     gain_percent = 100 * (after / before - 1),
   }
 end
+plot.lines { x = "buffer_kib", y = { "ethernet_mb_per_s", "vme_mb_per_s" }, log_x = true }
