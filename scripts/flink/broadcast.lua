@@ -16,3 +16,4 @@ for _, design in ipairs(p.design) do
     }
   end
 end
+plot.lines { x = "nodes", y = { "gwr_us", "lwr_us" }, by = "design" }

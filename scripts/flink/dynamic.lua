@@ -25,3 +25,4 @@ for _, bytes in ipairs(p.bytes) do
     result { bytes = bytes, policy = policy, max_packet_bytes = limit, time_us = time / us, mb_per_s = bytes / time / MB }
   end
 end
+plot.lines { x = "bytes", y = "mb_per_s", by = "policy", log_x = true }

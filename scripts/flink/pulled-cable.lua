@@ -36,3 +36,4 @@ repeat
     mb_per_s = (received - before) * KiB / (sim.now() - start) / MB, packets_destroyed = m:counters().dropped,
   }
 until outcome == "done"
+plot.lines { x = "time_ms", y = "mb_per_s" }

@@ -18,3 +18,5 @@ for _, design in ipairs(p.design) do
     }
   end
 end
+plot.lines { x = "nodes", y = "gather_mb_per_s", by = "design" }
+plot.lines { x = "nodes", y = "all_to_all_mb_per_s", by = "design" }

@@ -28,3 +28,5 @@ for _, profile in ipairs(p.profile) do
     }
   end
 end
+plot.lines { x = "bytes", y = "one_way_us", by = "profile", log_x = true, log_y = true }
+plot.lines { x = "bytes", y = "stream_mb_per_s", by = "profile", log_x = true }

@@ -22,3 +22,5 @@ for _, load in ipairs(p.load) do
     latency_p99_us = not run.saturated and run.latency.p99 / us or nil,
   }
 end
+plot.lines { x = "load", y = "accepted" }
+plot.lines { x = "load", y = { "transit_us", "latency_us", "latency_p99_us" }, log_y = true }
