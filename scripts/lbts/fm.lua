@@ -32,3 +32,5 @@ for _, size in ipairs(p.size) do
   end)
   sim.run()
 end
+plot.lines { x = "size_bytes", y = "latency_us" }
+plot.lines { x = "size_bytes", y = "mb_per_s" }

@@ -30,3 +30,4 @@ for _, nodes in ipairs(p.topology and { 1 } or p.nodes) do
   local barrier_us = timed(m, function(i) kits[i].mcast:barrier() end)
   result { nodes = #m.nodes, copies = copies, multicast_us = multicast_us, barrier_us = barrier_us, join_us = join_us }
 end
+plot.lines { x = "nodes", y = { "multicast_us", "barrier_us" } }

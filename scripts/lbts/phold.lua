@@ -24,3 +24,4 @@ for _, lookahead in ipairs(p.lookahead) do
     speed_up = events > 0 and events * p.work / seconds or 0,
   }
 end
+plot.lines { x = "lookahead", y = "speed_up" }

@@ -35,3 +35,4 @@ for _, choice in ipairs(choices) do
     if p.butterfly then measure(choice, nodes, "butterfly", 2) end
   end
 end
+plot.lines { x = "nodes", y = "round_us", by = { "machine", "algorithm", "fanout" }, log_x = true, log_y = true }

@@ -18,3 +18,4 @@ for _, block in ipairs(p.blocks) do
   })
   result { block = block, messages = count.messages, time_ms = seconds / ms, mb_per_s = count.bytes / seconds / MB }
 end
+plot.lines { x = "block", y = "mb_per_s", log_x = true }

@@ -35,3 +35,4 @@ for _, every in ipairs(p.every) do
   sim.run()
   result { every = every, frames = frames, time_ms = sim.now() / ms, slowdown = sim.now() / (p.steps * p.step) }
 end
+plot.lines { x = "every", y = "slowdown", x_label = "steps between frames" }

@@ -50,3 +50,4 @@ for _, imbalance in ipairs(p.imbalance) do
   run(imbalance, "nosynch")
   run(imbalance, "synch")
 end
+plot.lines { x = "imbalance", y = "time_ms", by = "synch" }

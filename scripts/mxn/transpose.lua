@@ -21,3 +21,4 @@ for _, ranks in ipairs(p.ranks) do
     time_ms = seconds / ms, mb_per_s = count.bytes > 0 and count.bytes / seconds / MB or 0,
   }
 end
+plot.lines { x = "ranks", y = "mb_per_s" }
