@@ -17,3 +17,4 @@ for _, count in ipairs(p.virtual_links) do
     result { virtual_links = count, bytes = size, mb_per_s = meter:rate() * size / MB }
   end
 end
+plot.lines { x = "bytes", y = "mb_per_s", by = "virtual_links", log_x = true }

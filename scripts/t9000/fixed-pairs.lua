@@ -32,3 +32,4 @@ for _, uplinks in ipairs(p.uplinks) do
     result { centre_links = 3 * uplinks * p.networks - p.missing, bytes = size, mb_per_s = total, node_mb_per_s = total / 21 }
   end
 end
+plot.lines { x = "centre_links", y = "mb_per_s", by = "bytes" }

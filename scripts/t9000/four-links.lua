@@ -19,3 +19,4 @@ for _, links in ipairs(p.links) do
     result { links = links, bytes = size, mb_per_s = meter:rate() * size / MB }
   end
 end
+plot.lines { x = "bytes", y = "mb_per_s", by = "links", log_x = true }

@@ -16,3 +16,4 @@ for _, size in ipairs(p.sizes) do
   local cable, switch = message_time("cable", size), message_time("switch", size)
   result { bytes = size, cable_us = cable / us, switch_us = switch / us, extra_us = (switch - cable) / us }
 end
+plot.lines { x = "bytes", y = { "cable_us", "switch_us" } }

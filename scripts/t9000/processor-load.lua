@@ -21,3 +21,4 @@ for _, size in ipairs(p.sizes) do
     message_us = 1 / rate / us, computing_us = left / rate / us,
   }
 end
+plot.lines { x = "bytes", y = "load_percent", log_x = true }

@@ -33,3 +33,4 @@ for _, uplinks in ipairs(p.uplinks) do
   sim.sleep(p.duration)
   result { centre_links = 3 * uplinks * p.networks, mb_per_s = received / p.duration / MB }
 end
+plot.lines { x = "centre_links", y = "mb_per_s" }

@@ -16,3 +16,4 @@ for _, links in ipairs(p.links) do
     end
   end
 end
+plot.lines { x = "bytes", y = "rate_khz", by = { "links", "virtual_links" } }

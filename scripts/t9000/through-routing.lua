@@ -16,3 +16,4 @@ end
 for _, hops in ipairs(p.hops) do
   result { hops = hops, software_us = message_time(hops, 0) / us, c104_us = message_time(hops, 1) / us }
 end
+plot.lines { x = "hops", y = { "software_us", "c104_us" } }

@@ -17,3 +17,4 @@ for _, width in ipairs(p.buffers_per_feature) do
     result { buffers_per_feature = width, features = features, achieved_khz = run.rate / kHz, mb_per_s = run.bytes_per_second / MB }
   end
 end
+plot.lines { x = "features", y = "achieved_khz", by = "buffers_per_feature" }

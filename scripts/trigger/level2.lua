@@ -39,3 +39,5 @@ for _, rate in ipairs(rates) do
     saturated = run.rate < 0.97 * rate,
   }
 end
+plot.lines { x = "attempted_khz", y = "achieved_khz", title = "The level-2 trigger: event rate achieved against rate attempted" }
+plot.lines { x = "attempted_khz", y = { "latency_us", "p99_us" }, log_y = true }

@@ -21,3 +21,4 @@ for _, size in ipairs(p.event_sizes) do
     end
   end
 end
+plot.lines { x = "active", y = "mb_per_s", by = { "selection", "event_bytes" } }

@@ -17,3 +17,4 @@ trigger.level3(buffers, processors, {
 for event = 1, p.events, p.every do
   result { event = event, buffer1_us = times[1][event], buffer11_us = times[11][event], buffer21_us = times[21][event] }
 end
+plot.lines { x = "event", y = { "buffer1_us", "buffer11_us", "buffer21_us" } }

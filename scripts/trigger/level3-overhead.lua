@@ -16,3 +16,4 @@ for _, size in ipairs(p.event_sizes) do
     result { event_bytes = size, overhead_us = overhead / us, achieved_khz = run.rate / kHz, mb_per_s = run.bytes_per_second / MB }
   end
 end
+plot.lines { x = "overhead_us", y = "mb_per_s", by = "event_bytes" }

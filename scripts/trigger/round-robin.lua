@@ -18,3 +18,4 @@ for _, links in ipairs(p.links_per_pair) do
     result { links_per_pair = links, feature_bytes = size, achieved_khz = run.rate / kHz, mb_per_s = run.bytes_per_second / MB }
   end
 end
+plot.lines { x = "feature_bytes", y = "mb_per_s", by = "links_per_pair" }

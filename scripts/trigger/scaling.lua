@@ -16,3 +16,4 @@ for _, size in ipairs(p.feature_sizes) do
     result { feature_bytes = size, nodes = nodes, achieved_khz = run.rate / kHz, mb_per_s = run.bytes_per_second / MB }
   end
 end
+plot.lines { x = "nodes", y = "achieved_khz", by = "feature_bytes" }

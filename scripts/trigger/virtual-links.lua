@@ -14,3 +14,4 @@ for _, count in ipairs(p.virtual_links) do
   })
   result { virtual_links = count, achieved_khz = run.rate / kHz, mb_per_s = run.bytes_per_second / MB }
 end
+plot.lines { x = "virtual_links", y = "achieved_khz" }
