@@ -88,7 +88,7 @@ func addCable(c api.Call) int {
 	for side, port := range []*int{options.APort, options.BPort} {
 		end := &link.Ends[side]
 		if end.Device = devices[side]; port != nil {
-			end.Port = *port
+			end.Port, link.Pinned[side] = *port, true
 		}
 		for port == nil && (b.graph.LinkAt(*end) != topology.NoLink || side == 1 && *end == link.Ends[0]) {
 			end.Port++

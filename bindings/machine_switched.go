@@ -11,6 +11,7 @@ import (
 	"weft/bindings/internal/api"
 	"weft/machine/fabric"
 	"weft/machine/loggp"
+	"weft/machine/spacewire"
 	"weft/machine/switched"
 	"weft/machine/t9000"
 	"weft/machine/topology"
@@ -19,17 +20,19 @@ import (
 
 // switchedOptions are those that every machine built from a topology takes.
 type switchedOptions struct {
-	Profile string `doc:"The hardware: \"t9000\", or a LogGP profile's name or file, whose messages then contend for the links."`
+	Profile string `doc:"The hardware: \"t9000\"; \"spacewire\", which has defaults of its own; or a LogGP profile's name or file, whose messages then contend for the links."`
 	Routing string `enum:"adaptive|deterministic|universal|shortest" doc:"How routes are chosen. Only shortest can deadlock."`
 	switched.Hardware
 	t9000.Params
+	spaceWireParams
 	PerNode map[int]*lua.LTable `type:"table<integer, table>" doc:"T9000 options for single nodes, by id, as in {[3] = {clock = \"25MHz\"}}."`
 	Window  units.Size          `doc:"The most eager bytes that one sender may have on their way to a node, or waiting there."`
 	Jitter  units.Time          `doc:"With a LogGP profile, the most that a message is delayed at random."`
 }
 
 func switchedDefaults() switchedOptions {
-	return switchedOptions{Profile: "t9000", Routing: string(topology.Adaptive), Hardware: switched.C104()}
+	_, spaceWire := spacewire.Defaults()
+	return switchedOptions{Profile: "t9000", Routing: string(topology.Adaptive), Hardware: switched.C104(), spaceWireParams: spaceWire}
 }
 
 type parallelOptions struct {
@@ -173,9 +176,13 @@ func constructor[T blueprint](s *Session, kind, doc string, defaults T) api.Func
 func (s *Session) buildSwitched(c api.Call, kind string, g *topology.Graph, options switchedOptions, given *lua.LTable) (m switched.Wired) {
 	var err error
 	given = pickOptions[switchedOptions](c, given)
-	if options.Profile == "t9000" {
+	switch options.Profile {
+	case "t9000":
+		refuseSpaceWireOptions(c, given)
 		m, err = newT9000s(c, kind, g, options)
-	} else {
+	case spaceWireProfile:
+		m, err = newSpaceWire(c, kind, g, options, given)
+	default:
 		m, err = s.newCluster(c, g, options, given)
 	}
 	c.Check(err)
@@ -214,7 +221,7 @@ func newT9000s(c api.Call, kind string, g *topology.Graph, options switchedOptio
 func (s *Session) newCluster(c api.Call, g *topology.Graph, options switchedOptions, given *lua.LTable) (*switched.Cluster, error) {
 	profile, err := loggp.LoadProfile(s.config.FS, options.Profile)
 	if err != nil {
-		return nil, fmt.Errorf("profile is \"t9000\" or a LogGP profile: %w", err)
+		return nil, fmt.Errorf("profile is \"t9000\", \"spacewire\" or a LogGP profile: %w", err)
 	}
 	for key := range api.Pairs(given) {
 		if !slices.Contains([]string{"profile", "routing", "link_rate", "window", "jitter"}, key.String()) {

@@ -28,6 +28,7 @@ func (s *Session) modules() []api.Module {
 		dslinkModule(),
 		s.gatewayModule(),
 		s.t9000Module(),
+		spaceWireModule(),
 
 		// Libraries.
 		trafficModule(),
@@ -35,6 +36,7 @@ func (s *Session) modules() []api.Module {
 		pifModule(),
 		vmeModule(),
 		rmapModule(),
+		rmapNetworkModule(),
 		mxnModule(),
 
 		// Tools.

@@ -38,7 +38,6 @@ func rmapOperations() []string {
 }
 
 func rmapModule() api.Module {
-	const defaultLogicalAddress = 0xFE
 	return api.Module{
 		Name: "rmap",
 		Doc:  "SpaceWire's Remote Memory Access Protocol.",
@@ -47,7 +46,7 @@ func rmapModule() api.Module {
 			Call: func(c api.Call) int { return c.Return(rmap.CRC(api.Arg[[]byte](c, 1))) },
 		}, {
 			Name: "encode", Sig: "(options: table): string", Doc: "The bytes of a command or a reply, from its path to its last CRC.",
-			Options: rmapPacket{Acknowledge: true, Increment: true, Target: defaultLogicalAddress, Initiator: defaultLogicalAddress},
+			Options: rmapPacket{Acknowledge: true, Increment: true, Target: rmap.DefaultAddress, Initiator: rmap.DefaultAddress},
 			Call:    encodeRMAP,
 		}, {
 			Name: "decode", Sig: "(bytes: string, options?: table): table?, string?, integer?", Options: rmapDecodeOptions{}, Record: rmapPacket{},

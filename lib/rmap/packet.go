@@ -1,6 +1,6 @@
 // Package rmap is SpaceWire's Remote Memory Access Protocol (ECSS-E-ST-50-52C):
 // its packets, a target with memory, and an initiator that matches replies to commands.
-// Both ends are state machines over bytes, with no clock and no network.
+// Both ends are state machines over bytes, with no clock. Server and Client put them on SpaceWire nodes.
 package rmap
 
 import "fmt"

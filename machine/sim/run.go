@@ -140,6 +140,14 @@ func (w *World) Interrupt(err error) {
 	}
 }
 
+// Interrupted is the error last given to Interrupt, for long work that runs no events in this world.
+func (w *World) Interrupted() error {
+	if err := w.interrupt.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
 func (w *World) troubled() bool { return w.failure != nil || w.interrupt.Load() != nil }
 
 func (w *World) takeTrouble() error {

@@ -28,9 +28,13 @@ type Hardware struct {
 	SwitchRevision string     `enum:"alpha|beta" doc:"The C104's silicon. An alpha takes in one label too many at the top of each interval that a script sets."`
 
 	// These are for other switches than the C104; see wormhole.SwitchConfig and wormhole.LinkConfig.
-	PortTimeout units.Time `name:"-"`
-	AvoidFailed bool       `name:"-"`
-	MaxCredit   int        `name:"-"`
+	PortTimeout units.Time       `name:"-"`
+	AvoidFailed bool             `name:"-"`
+	MaxCredit   int              `name:"-"`
+	FCTLimit    int              `name:"-"`
+	Startup     wormhole.Startup `name:"-"`
+	// Addressed routes by topology.Address, with the switches' ports counted from 1.
+	Addressed bool `name:"-"`
 }
 
 // C104 is the hardware of Heeley's thesis. docs/models/topologies.md gives the source of each value.
@@ -68,6 +72,7 @@ type NodeModel interface {
 type Machine struct {
 	wiring    *Wiring
 	name      string
+	config    Config
 	hardware  Hardware
 	network   *wormhole.Network
 	routers   []*wormhole.Switch
@@ -79,11 +84,19 @@ type Machine struct {
 
 // New builds a machine in w. The graph must not change afterwards.
 func New(w *sim.World, config Config) (*Machine, error) {
-	routes, err := topology.Label(config.Graph, config.Routing)
+	label := topology.Label
+	if config.Hardware.Addressed {
+		label, config.Graph = topology.Address, config.Graph.FromPortOne()
+	}
+	routes, err := label(config.Graph, config.Routing)
 	if err != nil {
 		return nil, err
 	}
-	m := &Machine{hardware: config.Hardware, network: wormhole.New(w)}
+	return assemble(w, config, routes)
+}
+
+func assemble(w *sim.World, config Config, routes *topology.Routes) (m *Machine, err error) {
+	m = &Machine{config: config, hardware: config.Hardware, network: wormhole.New(w)}
 	m.wiring = newWiring(routes, m)
 	m.network.OnDrop(noteLostProbe)
 	if m.hardware.HeaderBytes == 0 {
@@ -147,7 +160,7 @@ func (m *Machine) addLinks() error {
 	for i, l := range g.Links {
 		config := wormhole.LinkConfig{
 			Rate: l.Rate, Delay: l.Delay, Restart: h.RestartTime, Disconnect: h.DisconnectTime,
-			MaxCredit: h.MaxCredit, AvoidFailed: h.AvoidFailed,
+			MaxCredit: h.MaxCredit, AvoidFailed: h.AvoidFailed, FCTLimit: h.FCTLimit, Startup: h.Startup,
 		}
 		if l.Rate == 0 {
 			config.Rate = h.LinkRate
@@ -155,7 +168,7 @@ func (m *Machine) addLinks() error {
 		if l.Delay == 0 {
 			config.Delay = h.CableDelay
 		}
-		link, err := m.network.Connect(g.LinkName(i), m.port(l.Ends[0]), m.port(l.Ends[1]), config)
+		link, err := m.network.Connect(g.LinkName(i), m.Port(l.Ends[0]), m.Port(l.Ends[1]), config)
 		if err != nil {
 			return err
 		}
@@ -167,7 +180,8 @@ func (m *Machine) addLinks() error {
 	return nil
 }
 
-func (m *Machine) port(e topology.End) *wormhole.Port {
+// Port is the engine's socket at one end of a link.
+func (m *Machine) Port(e topology.End) *wormhole.Port {
 	d := &m.wiring.Graph().Devices[e.Device]
 	if d.Switch {
 		return m.routers[d.Number].Port(e.Port)

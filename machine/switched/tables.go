@@ -72,6 +72,9 @@ func (m *Machine) load(sw int) error {
 // table is one input's table in the engine's terms.
 func (m *Machine) table(sw, input int) []wormhole.Interval {
 	routes := m.wiring.routes
+	if routes.Addressed() {
+		return m.addressTable(sw, input)
+	}
 	intervals, _ := routes.Intervals(sw, input) // the input is known to have a link
 	table := make([]wormhole.Interval, 0, len(intervals)+2)
 	alone := make([]int, len(intervals))
@@ -83,6 +86,21 @@ func (m *Machine) table(sw, input int) []wormhole.Interval {
 			}
 		}
 		table = appendAt(table, in.First, entry)
+	}
+	if m.spying != nil && input != topology.AnyPort {
+		return m.spying.appendEntries(table, m.wiring.switches[sw].device().Ports, input)
+	}
+	return table
+}
+
+// addressTable is one input's table in a SpaceWire router.
+func (m *Machine) addressTable(sw, input int) []wormhole.Interval {
+	routes := m.wiring.routes
+	table := make([]wormhole.Interval, 0, len(routes.Graph().Nodes))
+	for label := range min(routes.Labels(), topology.LastLogical+1) {
+		if e := routes.Entry(sw, input, label); len(e.Ports) > 0 {
+			table = appendAt(table, label, wormhole.Interval{Limit: label + 1, Ports: e.Ports, Delete: e.Delete, Priority: e.Priority})
+		}
 	}
 	if m.spying != nil && input != topology.AnyPort {
 		return m.spying.appendEntries(table, m.wiring.switches[sw].device().Ports, input)

@@ -118,7 +118,7 @@ func (w *Wiring) check() error {
 // Relabel gives every switch new tables that go round whatever is down.
 func (w *Wiring) Relabel(routing topology.Routing) error {
 	// Universal routing has at most one more label for each switch.
-	if routing == topology.Universal && w.routes.Routing() != routing && w.routes.Labels()+len(w.switches) > w.driver.labelLimit() {
+	if routing == topology.Universal && !w.routes.Addressed() && w.routes.Routing() != routing && w.routes.Labels()+len(w.switches) > w.driver.labelLimit() {
 		return errors.New("the headers are too short for the extra labels of universal routing")
 	}
 	if err := w.routes.Relabel(routing, w.Down); err != nil {
@@ -135,7 +135,7 @@ func (w *Wiring) Relabel(routing topology.Routing) error {
 
 // An Edit is one change made by hand to the routes.
 type Edit struct {
-	// Set is "intervals", "groups", "deletion" or "header".
+	// Set is "intervals", "groups", "deletion", "entry" or "header".
 	Set string `json:"set"`
 	// Device names the switch, or for a header the sender.
 	Device string `json:"device"`
@@ -146,6 +146,8 @@ type Edit struct {
 	Deletion  []int               `json:"deletion,omitempty"`
 	To        string              `json:"to,omitempty"`
 	Header    []int               `json:"header,omitempty"`
+	Address   int                 `json:"address,omitempty"`
+	Entry     topology.Entry      `json:"entry,omitzero"`
 }
 
 // Edits lists the changes since the tables were last made, so that they can be saved.
@@ -169,6 +171,8 @@ func (w *Wiring) Apply(e Edit) error {
 		err = w.routes.SetGroups(number, e.Groups)
 	case "deletion":
 		err = w.routes.SetDeletion(number, e.Deletion)
+	case "entry":
+		err = w.routes.SetEntry(number, e.Address, e.Entry)
 	case "header":
 		number, err = w.setHeader(number, e)
 	default:

@@ -17,15 +17,10 @@ import (
 // size of the tables and not with the number of pairs.
 func (r *Routes) Check(down func(link int) bool) error {
 	c := checker{Routes: r, down: down, outputs: make([]output, 2*len(r.graph.Links)), said: map[string]bool{}}
-	c.whole, c.entered = c.islandLabels(), make([]spans, len(r.tables))
-	for sw := range r.tables {
-		c.alike = append(c.alike, r.InputsAlike(sw))
-	}
-	c.checkIslands()
-	c.inject()
-	c.flow()
-	for _, key := range r.headerKeys() {
-		c.followHeader(key)
+	if r.Addressed() {
+		c.followAddresses()
+	} else {
+		c.followLabels()
 	}
 	report := c.problems
 	if c.untold > 0 {
@@ -38,6 +33,19 @@ func (r *Routes) Check(down func(link int) bool) error {
 		return nil
 	}
 	return errors.New(strings.Join(report, "\n"))
+}
+
+func (c *checker) followLabels() {
+	c.whole, c.entered = c.islandLabels(), make([]spans, len(c.tables))
+	for sw := range c.tables {
+		c.alike = append(c.alike, c.InputsAlike(sw))
+	}
+	c.checkIslands()
+	c.inject()
+	c.flow()
+	for _, key := range c.headerKeys() {
+		c.followHeader(key)
+	}
 }
 
 // An output is one direction of a link. The members of a group carry the same
@@ -306,8 +314,8 @@ func (c *checker) deliver(at End, labels spans) {
 }
 
 func (c *checker) target(label int) string {
-	if label < len(c.labels) {
-		return fmt.Sprintf("%s (label %d)", c.nodeName(c.taps[label].node), label)
+	if tap := label - c.firstLabel; tap >= 0 && tap < len(c.labels) {
+		return fmt.Sprintf("%s (label %d)", c.nodeName(c.taps[tap].node), label)
 	}
 	return fmt.Sprintf("label %d", label)
 }

@@ -58,6 +58,16 @@ func (r *Routes) Follow(node, port int, header []int32, down func(link int) bool
 			return steps, fmt.Errorf("the packet comes round to %s again", g.PortName(in))
 		}
 		seen[visit] = true
+		if r.Addressed() {
+			e, rest, err := r.route(in, header, down)
+			if err != nil {
+				return steps, err
+			}
+			if header, step = rest, (Step{From: End{in.Device, e.Ports[0]}, Header: rest}); len(e.Ports) > 1 {
+				step.Group = e.Ports
+			}
+			continue
+		}
 		if first, count := r.Random(device.Number, in.Port); count > 0 {
 			header = append([]int32{int32(first)}, header...)
 		}

@@ -49,6 +49,7 @@ type Link struct {
 	Rate    units.Rate // zero leaves it to the machine
 	Delay   units.Time // zero leaves it to the machine
 	Network int        // packets never pass between links of different networks
+	Pinned  [2]bool    // the user gave the port's number
 }
 
 // A Graph is the wiring of a machine. The zero value is empty and ready to use.

@@ -52,7 +52,7 @@ func (r *Routes) pairs(list []tapPair, from, to int) []tapPair {
 			list = append(list, tapPair{near, far})
 		}
 	}
-	if len(list) > 0 || from == to {
+	if len(list) > 0 || from == to || r.Addressed() {
 		return list
 	}
 	relays, best := r.relaysTo(to), int32(unreached-1)
@@ -155,6 +155,6 @@ func (r *Routes) SetHeader(from, to, choice int, labels []int) error {
 		r.headers = map[headerKey][]int32{}
 	}
 	near, _ := r.LabelOf(from, hop.Port)
-	r.headers[headerKey{near, to}] = header
+	r.headers[headerKey{near - r.firstLabel, to}] = header
 	return nil
 }

@@ -2,6 +2,7 @@ package topology
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 )
@@ -26,10 +27,12 @@ type Routes struct {
 	planes  []plane
 	taps    []tap   // every cabled port of every node; those with labels come first, in label order
 	byNode  [][]int // each node's taps, by rising port
-	labels  []int32 // labels[i] is i, so that a one-label header needs no allocation
+	labels  []int32 // labels[i] is that of tap i, so that a one-label header needs no allocation
 	islands [][]int // the taps that working links join without passing through a node
 	headers map[headerKey][]int32
 	relays  map[int][]relay
+
+	firstLabel int // that of the first tap
 }
 
 // A tap is where a node is attached to the network.
@@ -50,11 +53,13 @@ type plane struct {
 
 // Label gives labels to the nodes of g, which must not change afterwards, and
 // tables to its switches.
-func Label(g *Graph, routing Routing) (*Routes, error) {
+func Label(g *Graph, routing Routing) (*Routes, error) { return label(g, routing, 0) }
+
+func label(g *Graph, routing Routing, first int) (*Routes, error) {
 	if err := g.Validate(); err != nil {
 		return nil, err
 	}
-	r := &Routes{graph: g}
+	r := &Routes{graph: g, firstLabel: first}
 	r.findTaps(r.findPlanes())
 	if err := r.Relabel(routing, func(int) bool { return false }); err != nil {
 		return nil, err
@@ -137,7 +142,7 @@ func (r *Routes) findTaps(planeOf []int) {
 	})
 	r.labels = make([]int32, len(r.taps))
 	for label, t := range r.taps {
-		r.labels[label] = int32(label)
+		r.labels[label] = int32(r.firstLabel + label)
 		labels := &r.planes[t.plane].labels
 		if labels.below == 0 {
 			labels.first = label
@@ -161,9 +166,15 @@ func (r *Routes) Relabel(routing Routing, down func(link int) bool) error {
 	if !slices.Contains([]Routing{Adaptive, Deterministic, Universal, Shortest}, routing) {
 		return fmt.Errorf("routing is adaptive, deterministic, universal or shortest, not %q", routing)
 	}
+	if routing == Universal && r.Addressed() {
+		return errors.New("SpaceWire routers have no universal routing")
+	}
 	l := labeller{Routes: r, down: down, fresh: make([]table, len(r.graph.Switches)), nextPortal: len(r.labels)}
 	if err := l.run(routing); err != nil {
 		return err
+	}
+	for sw := range l.fresh {
+		l.fresh[sw].shift(r.firstLabel)
 	}
 	r.tables, r.routing, r.headers, r.relays = l.fresh, routing, nil, nil
 	r.findIslands(down)
@@ -197,7 +208,7 @@ func (r *Routes) findIslands(down func(link int) bool) {
 func (r *Routes) LabelOf(node, port int) (int, bool) {
 	for _, t := range r.byNode[node] {
 		if r.taps[t].port == port && t < len(r.labels) {
-			return t, true
+			return r.firstLabel + t, true
 		}
 	}
 	return 0, false

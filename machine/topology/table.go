@@ -106,6 +106,8 @@ type table struct {
 	groups  [][]int      // by port; nil where the port is in no group
 	deletes []bool       // by port
 	random  []span       // by port: the labels that the input puts in front
+
+	byAddress map[int]Entry // overrides the intervals
 }
 
 func (t *table) of(input int) *intervals {
@@ -172,8 +174,11 @@ func (t *table) inputsAlike() bool {
 
 // Labels returns a number above every label that a node or a table uses.
 func (r *Routes) Labels() int {
-	labels := len(r.labels)
+	labels := r.firstLabel + len(r.labels)
 	for _, t := range r.tables {
+		for address := range t.byAddress {
+			labels = max(labels, address+1)
+		}
 		labels = max(labels, t.bound())
 		for _, input := range t.inputs {
 			if input != nil {
@@ -306,7 +311,7 @@ func (r *Routes) SetIntervals(sw, input int, list []Interval) error {
 	}
 	t := &r.tables[sw]
 	if input == AnyPort {
-		t.intervals, t.inputs = built, nil
+		t.intervals, t.inputs, t.byAddress = built, nil, nil
 		return nil
 	}
 	if t.inputs == nil {
@@ -322,6 +327,8 @@ func (r *Routes) compile(sw int, list []Interval) (intervals, error) {
 		switch {
 		case in.First < 0 || in.Last > MaxLabel:
 			return t, fmt.Errorf("labels run from 0 to %d", MaxLabel)
+		case r.Addressed() && (in.First < FirstLogical || in.Last > LastLogical || in.Port == Portal):
+			return t, fmt.Errorf("a SpaceWire router's table sends logical addresses, from %d to %d, to ports", FirstLogical, LastLogical)
 		case in.Last < in.First:
 			return t, fmt.Errorf("the interval from %d to %d ends before it starts", in.First, in.Last)
 		case in.First < t.bound():

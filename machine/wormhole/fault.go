@@ -72,6 +72,9 @@ func (l *Link) cause() Drop {
 func (l *Link) update() {
 	cause := l.cause()
 	down := cause.Reason != ""
+	if l.config.Startup != nil && l.starting(cause) {
+		down = true
+	}
 	if down == l.channels[0].down {
 		return
 	}

@@ -1,6 +1,7 @@
 package wormhole
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -29,6 +30,10 @@ type LinkConfig struct {
 	MaxCredit int
 	// AvoidFailed makes packets wait while the link is down. A switch at either end can ask the same.
 	AvoidFailed bool
+	// Startup, if set, brings the link back after a cut or a switch's failure. Without it, the link runs at once.
+	Startup Startup
+	// FCTLimit is the fewest token times in which FCTs may cost a packet one more. By default it is 8.
+	FCTLimit int
 	// Group names the links of this role in explanations, if the default will not do.
 	Group string
 }
@@ -40,6 +45,7 @@ type Link struct {
 	config   LinkConfig
 	cut      bool
 	noise    *noise
+	outage   *outage
 	losses
 }
 
@@ -162,6 +168,8 @@ func (c *channel) configure() {
 	c.token, c.fraction = bitsTime(dslink.DataBits, config.Rate)
 	end, fraction := bitsTime(dslink.ControlBits, config.Rate)
 	c.end, c.delay = end+units.Time(math.Ceil(fraction)), config.Delay
+
+	c.mostStretch = c.token / units.Time(cmp.Or(config.FCTLimit, maxStretch))
 
 	window := c.buffer
 	if config.MaxCredit != 0 {

@@ -40,6 +40,9 @@ func (l *Link) SetNoise(bitErrorRate float64) {
 	}
 }
 
+// Noisy reports whether the link has bit errors.
+func (l *Link) Noisy() bool { return l.noise != nil && l.noise.rate > 0 }
+
 // draw picks the time of the first error after from, in either direction.
 func (z *noise) draw(from units.Time) {
 	z.next = never

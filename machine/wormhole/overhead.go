@@ -27,6 +27,7 @@ const (
 // later become a debt for the next run, so a full wire pays for every one.
 type overhead struct {
 	busyUntil, debt units.Time
+	mostStretch     units.Time // of one token
 	// The known FCTs take this share of the wire's time from dueFrom to dueUntil.
 	share             float64
 	dueFrom, dueUntil units.Time
@@ -101,7 +102,7 @@ func (c *channel) pace(start units.Time, count, dataTokens int64, newPacket bool
 		whole, c.carry = math.Modf(c.carry + float64(float64(data)*c.fraction))
 		owed += units.Time(whole)
 	}
-	stretch := min(units.Time(float64(owed)/float64(max(data, 1))), pace/maxStretch)
+	stretch := min(units.Time(float64(owed)/float64(max(data, 1))), c.mostStretch)
 	pace, c.debt = pace+stretch, owed-stretch*data
 	if c.uneven && c.pause > 0 {
 		c.windowFree = max(c.windowFree, start) + units.Time(count)*c.sustained

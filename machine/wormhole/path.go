@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"weft/machine/fabric"
+	"weft/machine/units"
 )
 
 // Path lists the ports that the packet has entered so far, in order.
@@ -16,4 +17,16 @@ func (p *Packet) Path() []fabric.End {
 	}
 	slices.Reverse(path)
 	return path
+}
+
+// AppendGrants appends the time at which the packet was given each wire so far, in order.
+func (p *Packet) AppendGrants(times []units.Time) []units.Time {
+	first := len(times)
+	for h := p.front; h != nil; h = h.prev {
+		if h.channel != nil {
+			times = append(times, h.grant)
+		}
+	}
+	slices.Reverse(times[first:])
+	return times
 }

@@ -11,6 +11,8 @@ local machines = {
   { "torus", function() return machine.torus { shape = { 3, 3 } } end },
   { "hypercube", function() return machine.hypercube { dimensions = 3 } end },
   { "clos by its costs", function() return machine.clos { nodes = 48, profile = "myrinet" } end },
+  { "spacewire", function() return machine.clos { nodes = 8, per_switch = 2, uplinks = 2, profile = "spacewire" } end },
+  { "spacewire cable", function() return machine.direct { profile = "spacewire" } end },
   { "flink", function() return machine.flink { nodes = 4 } end },
   { "flink master/slave", function() return machine.flink { nodes = 4, mode = "master_slave" } end },
   { "flink token", function() return machine.flink { nodes = 4, token = true } end },

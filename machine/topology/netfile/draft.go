@@ -261,7 +261,8 @@ func (d *draft) connect(g *topology.Graph) error {
 	next := make([]int, len(g.Devices))
 	for _, e := range edges {
 		for side := range e.Ends {
-			if end := &e.Ends[side]; end.Port == topology.AnyPort {
+			end := &e.Ends[side]
+			if e.Pinned[side] = end.Port != topology.AnyPort; !e.Pinned[side] {
 				for end.Port = next[end.Device]; taken[*end]; {
 					end.Port++
 				}

@@ -155,6 +155,9 @@ func sameAfterSaving(t *testing.T, file *File) {
 	if err != nil {
 		t.Fatalf("%v in\n%s", err, file.DOT())
 	}
+	for i := range min(len(file.Graph.Links), len(again.Graph.Links)) {
+		again.Graph.Links[i].Pinned = file.Graph.Links[i].Pinned // a saved file numbers every port
+	}
 	if !reflect.DeepEqual(file, again) {
 		t.Fatalf("saved\n%s\nand read\n%s", file.DOT(), again.DOT())
 	}

@@ -1,0 +1,125 @@
+package flows
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"testing"
+
+	"weft/machine/sim"
+	"weft/machine/spacewire"
+	"weft/machine/switched"
+	"weft/machine/topology"
+	"weft/machine/units"
+)
+
+const (
+	us   = units.Microsecond
+	mbit = units.MbitPerSecond
+)
+
+// seeds is how many networks a seeded test draws.
+func seeds(quick uint64) uint64 {
+	if os.Getenv("WEFT_LONG") != "" {
+		return 40 * quick
+	}
+	return quick
+}
+
+func pick[T any](random *rand.Rand, options ...T) T { return options[random.IntN(len(options))] }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// randomMachine draws a tree of routers with a few links more, and nodes on any of them.
+func randomMachine(random *rand.Rand, routers, nodes int, hardware switched.Hardware) *switched.Machine {
+	g, rates := &topology.Graph{}, pick(random, []units.Rate{200}, []units.Rate{100, 200}, []units.Rate{10, 50, 100, 160, 200})
+	join := func(a, b int) {
+		ends := [2]topology.End{{Device: a, Port: topology.AnyPort}, {Device: b, Port: topology.AnyPort}}
+		must(0, g.Connect(topology.Link{Ends: ends, Rate: pick(random, rates...) * mbit, Delay: pick[units.Time](random, 0, 5, 50) * units.Nanosecond}))
+	}
+	for i := range routers {
+		if must(g.AddSwitch(fmt.Sprint("r", i))); i > 0 {
+			join(i, random.IntN(i))
+		}
+	}
+	for range random.IntN(routers) {
+		if a, b := random.IntN(routers), random.IntN(routers); a != b {
+			join(a, b)
+		}
+	}
+	for i := range nodes {
+		join(must(g.AddNode(fmt.Sprint("n", i))), random.IntN(routers))
+	}
+	_, params := spacewire.Defaults()
+	return must(spacewire.New(sim.New(random.Uint64()), switched.Config{Kind: "net", Graph: g, Routing: topology.Deterministic, Hardware: hardware}, params))
+}
+
+func randomFlows(random *rand.Rand, m *switched.Machine, count int, sizes []int, period func(bytes int) units.Time) (list []Flow) {
+	nodes := m.Nodes()
+	for i := range count {
+		from, bytes := random.IntN(len(nodes)), pick(random, sizes...)
+		bytes += random.IntN(bytes)
+		to := (from + 1 + random.IntN(len(nodes)-1)) % len(nodes)
+		if from != 0 && random.IntN(2) == 0 {
+			to = 0 // a mass memory
+		}
+		list = append(list, Flow{fmt.Sprint("f", i), nodes[from], nodes[to], units.Size(bytes), period(bytes), units.Second})
+	}
+	return list
+}
+
+func TestNoRunPassesItsBound(t *testing.T) {
+	var all, bounded int
+	closest := 0.0
+	for seed := range seeds(30) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		hardware, _ := spacewire.Defaults()
+		hardware.SwitchBuffer = pick(random, 16, 32, 64, 64, 256)
+		hardware.RoutingDelay = pick(random, 0, hardware.RoutingDelay, hardware.RoutingDelay, 5*us)
+		m := randomMachine(random, 1+random.IntN(5), 3+random.IntN(6), hardware)
+		sizes := pick(random, []int{1, 4, 16}, []int{8, 40, 100}, []int{4, 64, 1000}, []int{500, 2000})
+		spacing := pick[units.Time](random, 2, 10, 50) * us
+		list := randomFlows(random, m, 2+random.IntN(9), sizes, func(bytes int) units.Time {
+			return units.Time((1 + 3*random.Float64()) * float64(spacing) * float64(20+max(bytes, sizes[len(sizes)-1]/2)))
+		})
+		for _, r := range must(Check(m, list, Options{Runs: 25})) {
+			if all++; r.NoBound != "" {
+				continue
+			}
+			bounded++
+			closest = max(closest, float64(r.Observed)/float64(r.Bound))
+			if r.Observed == 0 || r.Observed > r.Bound {
+				t.Errorf("seed %d: %+v", seed, r)
+			}
+		}
+	}
+	t.Logf("%d of %d flows have a bound; the closest run took %.4f of it", bounded, all, closest)
+	if bounded < all*3/4 {
+		t.Errorf("only %d of %d flows have a bound", bounded, all)
+	}
+}
+
+func TestTheBoundIsTightOnOneRouter(t *testing.T) {
+	loosest, loose, all := 0.0, 0, 0
+	for seed := range seeds(30) {
+		random := rand.New(rand.NewPCG(seed, 2))
+		hardware, _ := spacewire.Defaults()
+		m := randomMachine(random, 1, 3+random.IntN(6), hardware)
+		sizes := pick(random, []int{16, 64}, []int{8, 256, 4000}, []int{1000})
+		list := randomFlows(random, m, 2+random.IntN(7), sizes, func(int) units.Time { return units.Second })
+		for _, r := range must(Check(m, list, Options{Runs: 100})) {
+			ratio := float64(r.Bound) / float64(r.Observed)
+			all++
+			if loosest = max(loosest, ratio); ratio < 1 || ratio > 1.1 {
+				loose++
+				t.Errorf("seed %d: the bound is %.3f times the worst run: %+v", seed, ratio, r)
+			}
+		}
+	}
+	t.Logf("the loosest bound is %.3f times its worst run %d %d", loosest, loose, all)
+}

@@ -1,0 +1,148 @@
+package flows
+
+import (
+	"cmp"
+	"errors"
+	"math/rand/v2"
+	"slices"
+
+	"weft/machine/sim"
+	"weft/machine/units"
+	"weft/machine/wormhole"
+)
+
+// The most packets in a run: one that aims at a flow's first packet, one of many periods, and one that lets a queue grow.
+const (
+	shortRun  = 2_000
+	longRun   = 5_000
+	growthRun = 200_000
+	longRuns  = 4
+)
+
+// A search looks for the phases that delay each flow most. Every run counts for every flow.
+type search struct {
+	*network
+	runs   int
+	random *rand.Rand
+	worst  []record       // by flow
+	alone  [][]units.Time // when each flow's packet gets each wire, with no other about
+	err    error
+}
+
+// A record is an outcome with the run that gave it.
+type record struct {
+	outcome
+	plan   plan
+	budget int
+}
+
+func newSearch(n *network, runs int) *search {
+	return &search{
+		network: n, runs: runs, random: rand.New(rand.NewPCG(n.machine.World().Seed(), 0)),
+		worst: make([]record, len(n.flows)), alone: make([][]units.Time, len(n.flows)),
+	}
+}
+
+func (s *search) run() error {
+	if len(s.live) == 0 {
+		return nil
+	}
+	for _, f := range s.live {
+		s.alone[f.index] = s.try(s.only(f), shortRun).streams[f.index].grants
+	}
+	for _, f := range s.live {
+		if len(s.alone[f.index]) == len(f.passages) {
+			s.aimAt(f)
+		}
+	}
+	s.runLong()
+	return s.err
+}
+
+func (s *search) only(f *flow) plan {
+	phases := slices.Repeat([]units.Time{units.Never}, len(s.flows))
+	phases[f.index] = 0
+	return plan{phases: phases, until: units.Never, target: f}
+}
+
+// runLong runs all the flows for several periods, in step and at random phases, and for longer if a queue may be growing.
+func (s *search) runLong() {
+	const periods = 3
+	slowest := slices.MaxFunc(s.live, func(a, b *flow) int { return cmp.Compare(a.Period, b.Period) }).Period
+	together := plan{phases: make([]units.Time, len(s.flows)), until: periods * slowest}
+	s.try(together, longRun)
+	for range longRuns {
+		scattered := plan{phases: make([]units.Time, len(s.flows)), until: together.until}
+		for _, f := range s.live {
+			scattered.phases[f.index] = units.Time(s.random.Int64N(int64(f.Period)))
+		}
+		s.try(scattered, longRun)
+	}
+	inDoubt := func(f *flow) bool { return f.bound == units.Never && s.worst[f.index].latency <= f.Deadline }
+	together.until = periods * maxPeriod
+	if slices.ContainsFunc(s.live, inDoubt) {
+		s.try(together, longRun)
+	}
+	if slices.ContainsFunc(s.live, inDoubt) && slices.ContainsFunc(s.wires, func(w *wire) bool { return w.load() >= 1 }) {
+		s.try(together, growthRun)
+	}
+}
+
+// try runs a plan on a replica, and keeps whatever is worse than before.
+func (s *search) try(what plan, budget int) *play {
+	p := s.rehearse(what, budget, nil)
+	for _, f := range s.live {
+		if found := p.streams[f.index].outcome; found.latency > s.worst[f.index].latency {
+			s.worst[f.index] = record{found, what, budget}
+		}
+	}
+	return p
+}
+
+// rehearse runs a plan in a world of its own. Prepare, if not nil, sees the play before it starts.
+func (s *search) rehearse(what plan, budget int, prepare func(*play)) *play {
+	if s.err == nil {
+		s.err = s.machine.World().Interrupted()
+	}
+	idle := &play{streams: make([]stream, len(s.flows))}
+	if s.err != nil {
+		return idle
+	}
+	world := sim.New(s.machine.World().Seed())
+	defer world.Close()
+	replica, err := s.machine.Replica(world)
+	if s.err = err; err != nil {
+		return idle
+	}
+	replica.Network().OnDrop(func(p *wormhole.Packet, drop wormhole.Drop) { p.Tag.(*packet).lose(drop) })
+	p := s.begin(replica, what, budget)
+	if prepare != nil {
+		prepare(p)
+	}
+	err = sim.Catch(p.wait)
+	if _, stuck := errors.AsType[*sim.Deadlock](err); !stuck {
+		s.err = err
+		return p
+	}
+	for i := range p.streams {
+		if stream := &p.streams[i]; stream.ended < stream.count && stream.lost == "" {
+			stream.outcome = outcome{latency: units.Never, serial: stream.ended, lost: "the network deadlocked", stuck: true}
+		}
+	}
+	return p
+}
+
+// replay runs the worst case of the flow with the least to spare on the machine itself, unless that would deadlock it.
+func (s *search) replay() {
+	var tightest *record
+	most := 0.0
+	for _, f := range s.live {
+		r := &s.worst[f.index]
+		if share := float64(r.latency) / float64(f.Deadline); share > most && !r.stuck {
+			tightest, most = r, share
+		}
+	}
+	if tightest != nil {
+		s.begin(s.machine, tightest.plan, tightest.budget).wait()
+	}
+}

@@ -1,0 +1,33 @@
+package switched
+
+import (
+	"errors"
+
+	"weft/machine/sim"
+	"weft/machine/wormhole"
+)
+
+// Replica builds the machine again in another world, idle, with the rates,
+// tables and cut links that it has now. The two share their routes, so the
+// replica is only good until those change.
+func (m *Machine) Replica(w *sim.World) (*Machine, error) {
+	r, err := assemble(w, m.config, m.wiring.routes)
+	if err != nil {
+		return nil, err
+	}
+	for i, link := range m.wiring.links {
+		twin := r.wiring.links[i].(*wormhole.Link)
+		if now := timingOf(link); now != m.wiring.built[i] {
+			if err := errors.Join(twin.SetRate(now.rate), twin.SetDelay(now.delay)); err != nil {
+				return nil, err
+			}
+		}
+		if m.wiring.Down(i) {
+			twin.Fail()
+		}
+	}
+	return r, nil
+}
+
+// Hardware describes the machine's links and switches.
+func (m *Machine) Hardware() Hardware { return m.hardware }
