@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/kballard/go-shellquote"
@@ -203,11 +204,20 @@ func (f *Folder) writeBatchScript(task []string, start int) (string, error) {
 	return script, writeFile(f.fsys, script, []byte(text))
 }
 
+// logPattern names a log for each task. Slurm expands % anywhere in the path, except that in a path
+// with a backslash it expands nothing, and the tasks must share a log.
+func logPattern(dir string) string {
+	if strings.Contains(dir, `\`) {
+		return strings.ReplaceAll(dir, `\`, `\\`) + "/tasks.log"
+	}
+	return strings.ReplaceAll(dir, "%", "%%") + "/%A_%a.log"
+}
+
 // submitArrays numbers every array from 0, since MaxArraySize bounds the index and not just the count.
 func (f *Folder) submitArrays(ctx context.Context, script string, tasks int, options []string) error {
 	limit := maxArraySize(ctx)
 	for first := 0; first < tasks; first += max(limit, 1) {
-		args := []string{"--requeue", "--open-mode=append", "--chdir=" + filepath.Dir(script), "--output=%A_%a.log"}
+		args := []string{"--requeue", "--open-mode=append", "--output=" + logPattern(filepath.Dir(script))}
 		args = append(append(args, options...), "--job-name="+f.JobName())
 		if limit > 0 {
 			args = append(args, fmt.Sprintf("--array=0-%d", min(limit, tasks-first)-1))

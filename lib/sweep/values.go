@@ -102,7 +102,15 @@ func (a Axis) expandItem(item string) ([]string, error) {
 	switch {
 	case item == "":
 		return nil, errors.New("a value is missing; write [] for an empty one")
-	case len(parts) == 1 || !a.numeric():
+	case len(parts) == 1:
+		return []string{item}, nil
+	case !a.numeric():
+		// A parameter with no default is text, even where the script reads it as a number.
+		if len(parts) == 3 {
+			if values, err := expandRange(parts); err == nil {
+				return values, nil
+			}
+		}
 		return []string{item}, nil
 	case len(parts) > 3:
 		return nil, errors.New("a range is FIRST:LAST:STEP")
