@@ -104,7 +104,10 @@ func (a *app) sweep(script string, words []string, options sweepOptions) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(a.completeSweep(folder, options), folder.Close())
+	if err = a.checkPictures(pictureOptions{report: options.report}, source); err == nil {
+		err = a.completeSweep(folder, options)
+	}
+	return cmp.Or(err, folder.Close())
 }
 
 // sweepAxes reads the name=values words, and checks every name and value against the script's parameters.

@@ -1,12 +1,18 @@
 package repl
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	"weft/bindings"
+	"weft/lib/files"
+	"weft/lib/report"
 	"weft/lib/sweep"
 	"weft/lib/table"
 )
@@ -40,13 +46,48 @@ func (a *app) showSweep(folder *sweep.Folder, results *sweep.Results, options sw
 	}
 	var failed error
 	if len(results.Failures) > 0 {
-		a.warn("%d of %s failed:\n%s", len(results.Failures), count(size, "run"), indent(listFailures(results.Failures)))
+		a.warn("%s", describeFailures(results.Failures, size))
 		failed = &bindings.Exit{Code: sweepExitCode(results.Failures)}
 	}
-	return failed
+	if options.report == "" {
+		return failed
+	}
+	return cmp.Or(files.Write(a.FS, options.report, a.sweepPage(folder, results).Write), failed)
 }
 
-func listFailures(failures []sweep.Failure) string {
+func (a *app) sweepPage(folder *sweep.Folder, results *sweep.Results) report.Page {
+	job, grid := folder.Job(), folder.Grid()
+	page := report.Page{
+		Title: "Sweep of " + strings.TrimSuffix(job.Script, ".lua"), Summary: summary(bindings.Source{Text: string(job.Text)}),
+		Version: job.Version, Script: string(job.Text), Seed: fmt.Sprint(grid.FirstSeed),
+		Parameters: &table.Table{Columns: []string{"parameter", "values"}},
+		Tables:     []report.Table{{Title: "Means, with 95% intervals over the seeds", Rows: results.Readable()}},
+	}
+	words := []string{"weft", "sweep", job.Script}
+	for _, axis := range grid.Axes {
+		words = append(words, axis.String())
+		page.Parameters.Rows = append(page.Parameters.Rows, []any{axis.Name, strings.Join(axis.Values, "; ")})
+	}
+	if words = append(words, "--seed", page.Seed, "--seeds", fmt.Sprint(grid.Seeds)); job.MaxTime != "" {
+		words = append(words, "--max-time", job.MaxTime)
+	}
+	if page.Command = shellquote.Join(words...); grid.Seeds > 1 {
+		page.Seed += fmt.Sprint(" to ", grid.FirstSeed+uint64(grid.Seeds)-1)
+	}
+	if results.Missing > 0 {
+		page.Failure = fmt.Sprintf("The sweep is not finished: it lacks %d of its %s.\n", results.Missing, count(grid.Size(), "run"))
+	}
+	if len(results.Failures) > 0 {
+		page.Failure += describeFailures(results.Failures, grid.Size())
+	}
+	var problems error
+	if page.Plots, problems = results.Plots(); problems != nil {
+		a.warn("warning: %v", problems)
+	}
+	return page
+}
+
+func describeFailures(failures []sweep.Failure, runs int) string {
 	var lines []string
 	for _, failure := range failures[:min(len(failures), shownFailures)] {
 		text := failure.Message
@@ -58,7 +99,7 @@ func listFailures(failures []sweep.Failure) string {
 	if more := len(failures) - shownFailures; more > 0 {
 		lines = append(lines, "and "+count(more, "other")+", which results.csv in the --out folder lists")
 	}
-	return strings.Join(lines, "\n")
+	return fmt.Sprintf("%d of %s failed:\n%s", len(failures), count(runs, "run"), indent(strings.Join(lines, "\n")))
 }
 
 // sweepExitCode is that of the worst failure: an error or a lost worker, then a deadlock, then a limit.

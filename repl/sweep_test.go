@@ -247,6 +247,16 @@ func TestSweepKeepsEachRunsFilesApart(t *testing.T) {
 	p.expect("weft sweep a.lua mode=write", 0, "kept only with --out")
 }
 
+func TestSweepReportPlotsEachResultAndKeepsTextAsText(t *testing.T) {
+	t.Parallel()
+	p := newSweepPlace(t, "here")
+	p.expect("weft sweep a.lua n=1:3 'note=<b>' --seeds 2 --out o --report o/page.html && weft sweep --out o --report again.html", 0)
+	page := p.read("o/page.html")
+	if strings.Count(page, "<svg") != 1 || strings.Contains(page, "<b>") || !strings.Contains(page, "weft sweep a.lua n=1,2,3") || page != p.read("again.html") {
+		t.Errorf("got\n%s", page)
+	}
+}
+
 func TestSweepRefusesMistakesBeforeItStarts(t *testing.T) {
 	fsys := afero.NewMemMapFs()
 	_ = afero.WriteFile(fsys, "a.lua", []byte(sweptScript), 0o666)

@@ -282,5 +282,12 @@ func (f *Folder) Pending() int { return len(f.pending()) }
 // Grid is the sweep's grid.
 func (f *Folder) Grid() Grid { return f.manifest.Grid }
 
-// Script is the name of the sweep's script.
-func (f *Folder) Script() string { return f.manifest.Script }
+// Job is what the stored runs were made with. Its Text is empty if the folder's copy has been altered.
+func (f *Folder) Job() Job {
+	m := f.manifest
+	job := Job{Script: m.Script, Version: m.Version, Build: m.Build, MaxTime: m.MaxTime, Timeout: m.Timeout, MaxMemory: m.MaxMemory}
+	if text, err := afero.ReadFile(f.fsys, f.path(scriptFile)); err == nil && digest(text) == m.ScriptDigest {
+		job.Text = text
+	}
+	return job
+}

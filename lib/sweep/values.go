@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -37,6 +38,17 @@ func ParseAxis(name, kind, text string) (Axis, error) {
 		seen[axis.cell(value)] = true
 	}
 	return axis, nil
+}
+
+// String is a word that ParseAxis reads back as the axis: name=values.
+func (a Axis) String() string {
+	items := slices.Clone(a.Values)
+	for i, item := range items {
+		if item == "" || item[0] == '[' || strings.ContainsAny(item, ",:") {
+			items[i] = "[" + item + "]"
+		}
+	}
+	return a.Name + "=" + strings.Join(items, ",")
 }
 
 func (a Axis) numeric() bool { return a.Type != "string" && a.Type != "boolean" }

@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -52,6 +53,8 @@ func TestValues(t *testing.T) {
 			}
 		} else if got := strings.Join(axis.Values, "|"); err != nil || got != c.want {
 			t.Errorf("%s: got %s, %v; want %s", c.text, got, err, c.want)
+		} else if again, _ := ParseAxis("x", c.kind, axis.String()[2:]); !slices.Equal(again.Values, axis.Values) {
+			t.Errorf("%s is printed as %s, which reads back as %q", c.text, axis, again.Values)
 		}
 	}
 }
