@@ -127,7 +127,20 @@ func Open(fsys afero.Fs, dir string, job Job, grid Grid) (*Folder, error) {
 	if err := f.adopt(grid); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
+	f.removeDrafts()
 	return f, nil
+}
+
+// removeDrafts clears away the half-written files of a sweep that was killed.
+func (f *Folder) removeDrafts() {
+	entries, _ := listDir(f.fsys, f.dir) // drafts that stay only take up room
+	for _, entry := range entries {
+		for _, name := range []string{manifestFile, scriptFile, resultsFile, summaryFile} {
+			if draft, _ := filepath.Match("."+name+".*.part", entry.Name()); draft {
+				_ = f.fsys.Remove(f.path(entry.Name()))
+			}
+		}
+	}
 }
 
 // Close releases the folder.
