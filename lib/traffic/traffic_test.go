@@ -46,7 +46,7 @@ func (c *clos) join(a, b *wormhole.Port) {
 // grow builds a part whose levels have the given numbers of children, and returns its free ports and the way to label it.
 func (c *clos) grow(children []int, top bool) (ports []*wormhole.Port, label func()) {
 	if len(children) == 0 {
-		c.terminals = append(c.terminals, must(c.net.AddTerminal(fmt.Sprint("node", len(c.terminals)+1), 0, 40)))
+		c.terminals = append(c.terminals, must(c.net.AddTerminal(fmt.Sprint("node", len(c.terminals)+1), 0, 24)))
 		return []*wormhole.Port{c.terminals[len(c.terminals)-1].Port()}, func() {}
 	}
 	width := children[0]

@@ -120,7 +120,7 @@ func randomDesign(seed uint64, mixedSpeeds bool) *design {
 	random := rand.New(rand.NewPCG(seed, 0))
 	t := &tree{design: newDesign(seed), random: random, ups: []int{0}}
 	t.config = SwitchConfig{Buffer: pick(random, 16, 24, 56, 72, 136), RoutingDelay: pick(random, 0, 133*ns, 750*ns), HeaderBytes: pick(random, 1, 2)}
-	t.terminalBuffer = pick(random, 16, 40, 64)
+	t.terminalBuffer = pick(random, 16, 24, 64)
 	t.grow(t.addSwitch(), random.IntN(3), nil, nil, nil)
 	mode := random.IntN(4)
 	t.relabel(mode)

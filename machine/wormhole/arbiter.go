@@ -127,9 +127,9 @@ func (c *channel) offer() {
 	at := max(c.inputFree, c.now())
 	if t := c.terminal; t == nil {
 		at = max(at, h.header+c.routingDelay)
-	} else if at == c.now() && t.heldUntil <= at && h.tail != never && h.packet.Sink != nil {
+	} else if c.acceptsEarly(h) {
 		c.world.Cancel(&c.request)
-		t.accept(max(at, h.header)) // nobody waits for this header, so it needs no event
+		t.accept(max(at, h.header))
 		return
 	} else {
 		at = max(at, h.header, t.heldUntil)

@@ -123,6 +123,13 @@ func (t *Terminal) SetDrain(rate units.Rate) error {
 	return nil
 }
 
+// acceptsEarly reports whether the terminal at the far end is sure to take the
+// packet as its header arrives, with nobody to tell, so that this needs no event.
+func (c *channel) acceptsEarly(h *hop) bool {
+	t, now := c.terminal, c.now()
+	return t != nil && h.packet.Sink != nil && c.head == h && c.inputFree <= now && t.heldUntil <= now && !t.held
+}
+
 // accept starts to take in the packet at the head of the buffer, at a time that may be a little ahead of the clock.
 func (t *Terminal) accept(at units.Time) {
 	if t.held {

@@ -12,7 +12,7 @@ func (h *hop) planWhole(input *channel) bool {
 		return false
 	}
 	limit := c.sent + h.length
-	if limit > c.limit {
+	if limit > c.limit && !c.keepsUpWith(h) {
 		return false
 	}
 	for i := range c.credits {
@@ -39,6 +39,13 @@ func (h *hop) planWhole(input *channel) bool {
 		c.offer()
 	}
 	return true
+}
+
+// keepsUpWith reports whether a terminal will give the credit for the rest of a packet before it is needed.
+func (c *channel) keepsUpWith(h *hop) bool {
+	header := units.Time(h.need) * (c.token + c.token/maxStretch)
+	return c.acceptsEarly(h) && c.terminal.pace == 0 && !c.uneven &&
+		header+c.end+2*c.delay <= units.Time(c.buffer-block+1)*c.token
 }
 
 // takeWhole is planWhole for a packet's way into a terminal.
