@@ -19,6 +19,8 @@ const (
 	// Back-pressure that one stage of a group passes to another counts this much more: the later
 	// stage looks less stalled only because the earlier one starves it.
 	passedOnWeight = 3
+	// A suspect is cleared if busier suspects cause this share of its stalls.
+	victimAbove = 0.9
 )
 
 // Bottleneck is the part, or the group of like parts, that limits a run.
@@ -46,6 +48,24 @@ func (s suspects) mean(of func(Part) float64) float64 {
 func (s suspects) utilisation() float64 { return s.mean(func(p Part) float64 { return p.Utilisation }) }
 func (s suspects) stalled() float64     { return s.mean(func(p Part) float64 { return p.Stalled }) }
 
+// withoutVictims leaves out the parts that are full only because busier ones among them hold them up,
+// as the links of a ring queue behind its last.
+func (s suspects) withoutVictims() suspects {
+	busy := map[string]float64{}
+	for _, part := range s {
+		busy[part.Name] = part.Utilisation
+	}
+	return slices.DeleteFunc(slices.Clone(s), func(part Part) bool {
+		var all, byBusier float64
+		for _, stall := range part.stalledBy {
+			if all += stall.Time.Seconds(); busy[stall.Name] > part.Utilisation {
+				byBusier += stall.Time.Seconds()
+			}
+		}
+		return byBusier > victimAbove*all
+	})
+}
+
 func (e *Explanation) label(s suspects) string {
 	if !slices.ContainsFunc(e.Parts, func(p Part) bool { return p.Group == s[0].Group && p.Name != s[0].Name }) {
 		return fmt.Sprintf("the %s %s", strings.Replace(string(s[0].Kind), string(probe.VCP), "VCP", 1), s[0].Name)
@@ -72,7 +92,7 @@ func (e *Explanation) findBottleneck() Bottleneck {
 		return Bottleneck{Sentence: "There is no bottleneck: nothing has used the machine."}
 	}
 	first := leaders(e.Parts, Part.occupancy, sharedAbove)
-	root, saturated := e.followBackPressure(first), e.Parts[0].occupancy() >= saturatedAbove
+	root, saturated := e.followBackPressure(first).withoutVictims(), e.Parts[0].occupancy() >= saturatedAbove
 	var sentence string
 	switch {
 	case !saturated:

@@ -112,6 +112,14 @@ func (p *pattern) permute(random *sim.Stream) error {
 	return errors.New("found no permutation in which no node sends to itself")
 }
 
+// firstDestination is one of the nodes that the source with this index sends to.
+func (p *pattern) firstDestination(index int) int {
+	if p.partners != nil {
+		return p.partners[index]
+	}
+	return p.Destinations[slices.IndexFunc(p.Destinations, func(to int) bool { return to != p.Sources[index] })]
+}
+
 // destination draws where the next packet of the source with this index goes.
 func (p *pattern) destination(index int, random *rand.Rand) int {
 	if p.partners != nil {

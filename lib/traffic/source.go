@@ -10,14 +10,15 @@ import (
 	"weft/machine/wormhole"
 )
 
-// source sends one node's packets. It keeps no queue, only the creation time of
+// source sends the packets of one link of a node. It keeps no queue, only the creation time of
 // its oldest unsent packet, and draws the next when that one has gone. So
 // overload takes no memory.
 type source struct {
 	run      *run
 	random   rand.Rand
 	state    rand.PCG
-	index    int
+	index    int // in the pattern's sources
+	link     int
 	created  units.Time
 	terminal *wormhole.Terminal
 	header   []byte
@@ -28,9 +29,9 @@ type source struct {
 	labels   [8]byte
 }
 
-func (s *source) start(r *run, index int) {
-	s.run, s.index, s.created, s.header = r, index, r.world.Now(), s.labels[:0]
-	seeds := r.world.Random(fmt.Sprintf("traffic.node%d", r.pattern.Sources[index]+1))
+func (s *source) start(r *run) {
+	s.run, s.created, s.header = r, r.world.Now(), s.labels[:0]
+	seeds := r.world.Random(fmt.Sprintf("traffic.node%d", r.pattern.Sources[s.index]+1))
 	s.state.Seed(seeds.Uint64(), seeds.Uint64()) // a generator in the source itself is one less thing to fetch
 	s.random = *rand.New(&s.state)
 	s.event.Init(0, s)
@@ -48,7 +49,7 @@ func (s *source) start(r *run, index int) {
 func (s *source) address() bool {
 	r := s.run
 	from, to := r.pattern.Sources[s.index], r.pattern.destination(s.index, &s.random)
-	s.terminal, s.header = r.machine.RawRoute(from, to, s.header[:0])
+	s.terminal, s.header = r.machine.RawRoute(from, to, s.link, s.header[:0])
 	if s.terminal == nil {
 		r.fail(fmt.Errorf("raw packets have no route from node %d to node %d", from+1, to+1))
 		return false

@@ -20,9 +20,11 @@ type Machine interface {
 	Network() *wormhole.Network
 	// Sources is the number of nodes that can take part.
 	Sources() int
-	// RawRoute returns the terminal by which one node reaches another, and header
+	// RawLinks counts the links by which one node can send to another, one for each parallel network.
+	RawLinks(from, to int) int
+	// RawRoute returns the terminal of one of those links, counted from 0, and header
 	// with the labels appended. The terminal is nil if hardware alone has no route.
-	RawRoute(from, to int, header []byte) (*wormhole.Terminal, []byte)
+	RawRoute(from, to, link int, header []byte) (*wormhole.Terminal, []byte)
 }
 
 // Options describe a run.
@@ -34,6 +36,7 @@ type Options struct {
 	Warmup   units.Time `doc:"How long to send before measuring."`
 	Arrivals string     `doc:"How a source spaces its packets: at random, or evenly from a random start." enum:"poisson|periodic"`
 	Dispatch units.Time `doc:"Time for which a source leaves its wire idle before each packet."`
+	Links    int        `doc:"The most links that a source sends on, each with this load. By default it uses all, one for each parallel network." min:"1"`
 	HotShare float64    `doc:"With the hotspot pattern, the share of packets that go to the hot node." min:"0" max:"1"`
 }
 
@@ -109,9 +112,9 @@ func Run(p *sim.Process, m Machine, options Options, nodes Nodes) (Result, error
 		return Result{}, err
 	}
 	defer r.stop()
-	r.sources = make([]source, len(r.pattern.Sources))
+	r.addSources()
 	for i := 0; i < len(r.sources) && r.failure == nil; i++ {
-		r.sources[i].start(r, i)
+		r.sources[i].start(r)
 	}
 	if r.failure == nil {
 		r.caller.Wait(p, sim.Because("the end of a traffic run"), r.until)
@@ -120,6 +123,20 @@ func Run(p *sim.Process, m Machine, options Options, nodes Nodes) (Result, error
 		return Result{}, r.failure
 	}
 	return r.result(), nil
+}
+
+// addSources makes a source for each link of each node that sends.
+func (r *run) addSources() {
+	r.sources = make([]source, 0, len(r.pattern.Sources))
+	for i, from := range r.pattern.Sources {
+		links := r.machine.RawLinks(from, r.pattern.firstDestination(i))
+		if r.Links > 0 {
+			links = min(links, r.Links)
+		}
+		for link := range max(links, 1) { // with no link, the first packet reports it
+			r.sources = append(r.sources, source{index: i, link: link})
+		}
+	}
 }
 
 func (o Options) check() error {

@@ -27,7 +27,9 @@ type clos struct {
 
 func (c *clos) Network() *wormhole.Network { return c.net }
 func (c *clos) Sources() int               { return len(c.terminals) }
-func (c *clos) RawRoute(from, to int, header []byte) (*wormhole.Terminal, []byte) {
+func (c *clos) RawLinks(_, _ int) int      { return 1 }
+
+func (c *clos) RawRoute(from, to, _ int, header []byte) (*wormhole.Terminal, []byte) {
 	return c.terminals[from], wormhole.AppendLabel(header, to, 2)
 }
 

@@ -54,7 +54,7 @@ func (r *recorder) Tail(p *wormhole.Packet) { r.path = p.Path() }
 // send carries one packet across an idle network, and returns the ports that it entered.
 func send(m *Machine, from, to int) []fabric.End {
 	p, r := m.Network().NewPacket(), &recorder{}
-	terminal, header := m.RawRoute(from, to, p.Header)
+	terminal, header := m.RawRoute(from, to, 0, p.Header)
 	if terminal == nil {
 		return nil
 	}

@@ -20,7 +20,7 @@ type rawSource struct {
 func (r *rawSource) Fire() {
 	packet := r.machine.Network().NewPacket()
 	var terminal *wormhole.Terminal
-	terminal, packet.Header = r.machine.RawRoute(r.from, r.to, packet.Header)
+	terminal, packet.Header = r.machine.RawRoute(r.from, r.to, 0, packet.Header)
 	packet.Size = 32
 	terminal.Send(packet)
 	r.machine.World().After(4570*units.Nanosecond, r)

@@ -63,6 +63,14 @@ test("a slow link is found behind the links that it stalls", function()
   expect_parts_to_sum(m)
 end)
 
+test("a gather on a ring is held by the last link, not by those that queue behind it", function()
+  local m = machine.flink { nodes = 8, mode = "master_slave" }
+  require("lib.flink").exchange(m, 64 * KiB, function(_, to) return to == 1 end)
+  local found = m:bottleneck()
+  expect.equal({ found.name, found.count }, { "node8-node1", 1 })
+  assert(found.utilisation > 0.99, found.sentence)
+end)
+
 local machines = {
   switch = function() return machine.switch { nodes = 3 } end,
   flink = function() return machine.flink { nodes = 3 } end,

@@ -60,3 +60,17 @@ test("mistakes are refused at the call", function()
     expect.error(function() m.links[1]:set_rate(rate) end, "set_rate")
   end
 end)
+
+test("every parallel network carries the load, unless links says fewer", function()
+  local function throughput(networks, links)
+    sim.reset()
+    local m = machine.switch { nodes = 8, networks = networks }
+    local run = traffic.run { machine = m, load = 0.3, arrivals = "periodic", duration = 2 * ms, warmup = 100 * us, links = links }
+    expect.near(run.accepted, 0.3, { rel = 0.02 })
+    return run.throughput
+  end
+  local one = 8 * 0.3 * 32 / 3.44e-6
+  expect.near(throughput(1), one, { rel = 0.02 })
+  expect.near(throughput(4), 4 * one, { rel = 0.02 })
+  expect.near(throughput(4, 2), 2 * one, { rel = 0.02 })
+end)
