@@ -98,6 +98,9 @@ func (p Profile) window() units.Size {
 func BuiltIn() []Profile {
 	const us = units.Microsecond
 	const myrinetOneWay, myrinetOverhead = 14400 * units.Nanosecond, 3 * us
+	// A ping-pong cannot tell overhead from latency. Where nothing else does, the share of software is taken
+	// from the Meiko, which needs 40 us without MPI and 257 us with it.
+	const assumed = "The split into overhead and latency is assumed."
 	return []Profile{
 		{
 			Name: "myrinet",
@@ -107,26 +110,23 @@ func BuiltIn() []Profile {
 			}},
 			Notes: []string{"Fast Messages on SPARCstation 20s with LANai 4.1 boards: 14.4 us one way and 17.1 MB/s. The overheads are assumed."},
 		},
-		fromPingPong("sgi", "SGI Challenge", [4]float64{132.2, 145.9, 150.4, 239.6}),
-		fromPingPong("sp2", "IBM SP-2", [4]float64{164.1, 168.8, 214.1, 326.2}),
-		fromPingPong("meiko", "Meiko CS-2", [4]float64{257, 262, 286, 392}),
+		fromPingPong("sgi", "SGI Challenge", [4]float64{132.2, 145.9, 150.4, 239.6}, 55.8, 55.8, assumed),
+		fromPingPong("sp2", "IBM SP-2", [4]float64{164.1, 168.8, 214.1, 326.2}, 69.3, 69.3, assumed),
+		fromPingPong("meiko", "Meiko CS-2", [4]float64{257, 262, 286, 392}, 44, 100, "The overheads are fitted to Table 5.5."),
 	}
 }
 
 // fromPingPong joins the four points of one column of Heeley's Table 5.3, in microseconds, with three segments.
-func fromPingPong(name, machine string, micros [4]float64) Profile {
+func fromPingPong(name, machine string, micros [4]float64, sendMicros, recvMicros float64, note string) Profile {
 	sizes := [4]float64{1, 64, 256, 1024}
-	// A ping-pong cannot tell overhead from latency. The one hint is that the Meiko takes 40 us
-	// without MPI and 257 us with it, so that share of each machine's time is taken to be software.
-	const softwareShare = 1 - 40.0/257
 	toTime := func(us float64) units.Time { return units.Time(math.Round(us * float64(units.Microsecond))) }
-	overhead := toTime(micros[0] * softwareShare / 2)
-	p := Profile{Name: name, Notes: []string{machine + " with MPI, fitted to Heeley's Table 5.3. The split into overhead and latency is assumed."}}
+	send, recv := toTime(sendMicros), toTime(recvMicros)
+	p := Profile{Name: name, Notes: []string{machine + " with MPI, fitted to Heeley's Table 5.3. " + note}}
 	for i := range len(sizes) - 1 {
 		perByte := (micros[i+1] - micros[i]) / (sizes[i+1] - sizes[i])
 		p.Segments = append(p.Segments, Segment{
-			From: units.Size(sizes[i]), Latency: toTime(micros[i]-float64(sizes[i]*perByte)) - 2*overhead,
-			SendOverhead: overhead, RecvOverhead: overhead, Bandwidth: units.MBPerSecond / units.Rate(perByte),
+			From: units.Size(sizes[i]), Latency: toTime(micros[i]-float64(sizes[i]*perByte)) - send - recv,
+			SendOverhead: send, RecvOverhead: recv, Bandwidth: units.MBPerSecond / units.Rate(perByte),
 		})
 	}
 	p.Segments[0].From = 0

@@ -15,4 +15,10 @@ for _, row in ipairs { { "sgi", 132.2, 239.6 }, { "sp2", 164.1, 326.2 }, { "meik
   add(row[1], 1, "one_way_us", row[2], "Heeley, Table 5.3")
   add(row[1], 1024, "one_way_us", row[3], "Heeley, Table 5.3")
 end
+
+local shorthand = require "lib.figures"
+local farm = shorthand.heeley(figures, "Table 5.5", 6, "atlas/push-farm", { machine = "meiko", overlap = true, senders = { 2, 4, 8 } })
+for _, row in ipairs { { 2, 217 }, { 4, 286 }, { 8, 453 } } do
+  farm("loggp/meiko/push-farm/" .. row[1], row[2], "calibration", shorthand.cell("time_us", { senders = row[1] }))
+end
 return figures

@@ -132,6 +132,29 @@ function atlas.push_farm(name, o)
   end)
 end
 
+---The push farm as MPI can run it: sends are eager, and the supervisor keeps an event going for every receiver.
+---@param name string
+---@param o {senders: integer, receivers: integer, size: integer}
+---@return number
+function atlas.overlapped_push_farm(name, o)
+  local supervisors, senders, receivers = atlas.groups(name, 1, o.senders, o.receivers)
+  local supervisor, turn = supervisors[1], 0
+  for _, sender in ipairs(senders) do
+    serve(sender, "sender", function() sender:send(sender:recv().value, blob(o.size)) end)
+  end
+  for _, receiver in ipairs(receivers) do
+    serve(receiver, "receiver", function()
+      for _ = 1, o.senders do receiver:recv() end
+      receiver:send(supervisor, blob(control))
+    end)
+  end
+  return time(supervisor, 8 * o.receivers, function()
+    turn = turn + 1
+    if turn > o.receivers then supervisor:recv() end
+    for _, sender in ipairs(senders) do supervisor:send(sender, blob(control, receivers[(turn - 1) % o.receivers + 1])) end
+  end)
+end
+
 ---The pull farm: a supervisor tells a receiver, which asks every sender for its data and then decides.
 ---@param name string
 ---@param o {senders: integer, receivers: integer, size: integer}

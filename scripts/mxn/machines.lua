@@ -1,9 +1,9 @@
 -- One redistribution on several machines, in naive and staggered send order, beside the bandwidth bound.
 local machines, redistribute = require "lib.machines", require "lib.redistribute"
 local p = machines.params({ "clos", "grid", "flink", "myrinet" }, {
-  from = { default = 8, type = "integer", min = 1, help = "source ranks, which have rows" },
-  to = { default = 8, type = "integer", min = 1, help = "destination ranks, which have columns" },
-  side = { default = 256, type = "integer", min = 1, help = "rows and columns of float64" },
+  from = { default = 4, type = "integer", min = 1, help = "source ranks, which have rows" },
+  to = { default = 4, type = "integer", min = 1, help = "destination ranks, which have columns" },
+  side = { default = 384, type = "integer", min = 1, help = "rows and columns of float64; order matters most once a pair's share passes the window" },
 })
 
 for _, name in ipairs((p.topology or p.profile) and { p.topology or p.profile } or p.machine) do

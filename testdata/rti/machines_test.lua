@@ -41,14 +41,43 @@ for name, build in pairs(machines) do
   end
 end
 
-test("PHOLD on the other switched machines", function()
-  for _, m in ipairs {
-    machine.direct {}, machine.switch { nodes = 3 }, machine.grid { shape = { 2, 2 } }, machine.torus { shape = { 3, 3 } },
-    machine.gpmimd { boards = 1 },
-  } do
-    expect.equal((phold.parallel(m, math.min(3, #m.nodes), model)), wanted)
+-- Each is built with room for the federates. Its other nodes resign at once.
+local function square(nodes) return nodes > 9 and { 8, 8 } or { 3, 3 } end
+local others = {
+  switch = function(nodes) return machine.switch { nodes = nodes, ports = 64 } end,
+  gpmimd = function(nodes) return machine.gpmimd { boards = math.ceil(nodes / 8) } end,
+  grid = function(nodes) return machine.grid { shape = square(nodes) } end,
+  torus = function(nodes) return machine.torus { shape = square(nodes) } end,
+  hypercube = function(nodes) return machine.hypercube { dimensions = nodes > 4 and 6 or 2 } end,
+  ["a grid with no switches"] = function(nodes) return machine.grid { shape = square(nodes), per_switch = 0 } end,
+  ["a universal Clos"] = function(nodes) return machine.clos { nodes = nodes, per_switch = 8, routing = "universal" } end,
+  ["a Clos by its costs"] = function(nodes) return machine.clos { nodes = nodes, profile = "myrinet" } end,
+  ["a master/slave FLink"] = function(nodes) return machine.flink { nodes = math.max(nodes, 2), mode = "master_slave" } end,
+  ["an FLink with a token"] = function(nodes) return machine.flink { nodes = math.max(nodes, 2), token = true } end,
+}
+
+for name, build in pairs(others) do
+  for _, federates in ipairs(os.getenv("WEFT_LONG") and { 1, 2, 3, 64 } or { 3 }) do
+    test(("PHOLD with %d federates on %s is the sequential run"):format(federates, name), function()
+      expect.equal((phold.parallel(build(federates), federates, model)), wanted)
+    end)
   end
+end
+
+test("PHOLD on a plain cable is the sequential run", function()
+  for federates = 1, 2 do expect.equal((phold.parallel(machine.direct {}, federates, model)), wanted) end
 end)
+
+-- The contract, with each machine in place of whichever it asks for.
+local contract = debug.getinfo(1, "S").source:match("^@?(.-)[^/\\]*$") .. "../contract/rti_test.lua"
+for name, build in pairs(machines) do
+  local function instead(options) return build(options.nodes) end
+  local globals = {
+    machine = setmetatable({}, { __index = function() return instead end }),
+    test = function(title, body) test(title .. ", on " .. name, body) end,
+  }
+  setfenv(assert(loadfile(contract)), setmetatable(globals, { __index = _G }))()
+end
 
 test("PHOLD with zero lookahead, and with the butterfly", function()
   local exact = { processes = 8, population = 2, lookahead = 0, until_time = 5 }
