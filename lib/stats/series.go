@@ -17,7 +17,7 @@ const (
 	// Correlation is measured between this many short batches, which are then joined into the long ones.
 	shortBatches = 80
 	// Above the first correlation there are ten long batches in place of twenty; above the second even those are not independent.
-	someCorrelation, tooCorrelated = 0.3, 0.6
+	someCorrelation, tooCorrelated = 0.2, 0.6
 	trendBatches                   = 20
 	// A saturated run's batch means correlate this well with time: over all of it, and still over its second half.
 	steadyRise, stillRising = 0.9, 0.6
@@ -75,6 +75,22 @@ func (s *Series) warmupCells() int {
 	return best
 }
 
+// settled shortens a cut to where the run first crosses the mean of what follows the cut. MSER
+// alone also drops any long queue in the first half, which makes the mean of a busy queue too low.
+func (s *Series) settled(cut int) int {
+	if cut == 0 {
+		return 0
+	}
+	mean, length := stat.Mean(s.cells[cut:], nil), max(len(s.cells)/shortBatches, 1)
+	above := func(start int) bool { return stat.Mean(s.cells[start:start+length], nil) > mean }
+	for start := length; start < cut; start += length {
+		if above(start) != above(0) {
+			return start
+		}
+	}
+	return cut
+}
+
 // Saturated reports whether the samples rise from the start of the run to its end, as the wait in
 // a queue does when more is offered than it can serve.
 func (s *Series) Saturated() bool {
@@ -117,7 +133,7 @@ func (s *Series) SteadyState(level float64) (SteadyState, error) {
 	if s.Saturated() {
 		return SteadyState{}, ErrSaturated
 	}
-	cut := s.warmupCells()
+	cut := s.settled(s.warmupCells())
 	cells := s.cells[cut:]
 	if len(cells) < shortBatches {
 		return SteadyState{}, ErrTooShort
