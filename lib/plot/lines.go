@@ -25,6 +25,9 @@ type point struct {
 func (f *Figure) addLines(s Spec, r *reader) {
 	f.x, f.y = axis{label: heading(s.X), log: s.LogX}, axis{label: sharedHeading(s.Y), log: s.LogY}
 	f.Title = f.y.label + " against " + f.x.label
+	if unit := sharedUnit(s.Y); len(s.Y) > 1 && unit != "" {
+		f.y.label = unit // the legend has the names
+	}
 	xs := f.readX(s, r)
 	groups, saturated := r.labels(s.By), make([]any, len(xs))
 	if r.has("saturated") {
@@ -150,13 +153,17 @@ func lineName(column string, columns []string) string {
 	return heading(column)
 }
 
+// sharedHeading names all the columns, and a unit that they share once: "latency, p99 (µs)".
 func sharedHeading(columns []string) string {
-	if unit := sharedUnit(columns); len(columns) > 1 && unit != "" {
-		return unit
+	if len(columns) == 1 {
+		return heading(columns[0])
 	}
-	headings := make([]string, len(columns))
+	names := make([]string, len(columns))
 	for i, column := range columns {
-		headings[i] = heading(column)
+		names[i] = lineName(column, columns)
 	}
-	return strings.Join(headings, ", ")
+	if unit := sharedUnit(columns); unit != "" {
+		return strings.Join(names, ", ") + " (" + unit + ")"
+	}
+	return strings.Join(names, ", ")
 }

@@ -16,6 +16,7 @@ const (
 	// blockGap is the distance from a switch down to its block of nodes.
 	blockGap     = 26.0
 	letterWidth  = 6.0
+	outline      = "#56616c"
 	failedColour = "#000000"
 )
 
@@ -155,7 +156,7 @@ func (d *drawing) addDevice(v device, l layout) {
 	if !l.staged && l.columns > 0 {
 		size = min(0.28*l.pitch, 20)
 	}
-	b := box{X: short(v.x - size/2), Y: short(v.y - size/2), Size: short(size), EdgeWidth: short(min(size/10, 1)), Edge: "#56616c"}
+	b := box{X: short(v.x - size/2), Y: short(v.y - size/2), Size: short(size), EdgeWidth: short(min(size/10, 1)), Edge: outline}
 	if b.Colour, b.Hint = "#f4f6f8", v.name; !v.isSwitch {
 		b.Rounding, b.Colour, b.Hint = b.Size, colour(v.busy), v.describe(v.name)
 	}
@@ -171,6 +172,8 @@ func (d *drawing) addBlock(n *network, host device, l layout, uplinks map[int]li
 	left, top := host.x+min(0.16*l.pitch, 11), host.y+min(0.16*l.pitch, 11)
 	if l.staged && len(host.packed) > 0 {
 		left, top = host.x-l.cell*float64(min(l.columns, len(host.packed)))/2, host.y+blockGap
+		stem := fmt.Sprintf("M%.1f %.1fV%.1f", host.x, host.y, top)
+		d.Wires = append(d.Wires, wire{Path: stem, Colour: outline, Hint: "the nodes of " + host.name, Width: short(min(l.cell/10, 1))})
 	}
 	for place, i := range host.packed {
 		node, uplink := n.devices[i], uplinks[i]

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"math"
-	"math/bits"
 	"math/rand/v2"
 	"slices"
 )
@@ -142,16 +141,16 @@ func (n *network) centre(of int, stages []int, stage int) float64 {
 
 // inPlane places devices about one apart, then scales them to the page.
 func (n *network) inPlane(shown []int) (pitch, height float64) {
-	strides := n.strides(shown)
-	switch count := len(shown); {
+	pairs, count := n.joined(shown), len(shown)
+	strides := stridesOf(pairs)
+	switch columns := gridColumns(pairs, strides, count); {
 	case count > 2 && slices.Equal(strides, []int{1, count - 1}), count > 2 && len(strides) == count-1:
 		for place, i := range shown {
 			sin, cos := math.Sincos(2 * math.Pi * float64(place) / float64(count))
 			radius := 0.5 / math.Sin(math.Pi/float64(count))
 			n.devices[i].x, n.devices[i].y = radius*sin, -radius*cos
 		}
-	case len(strides) <= 1 || strides[0] == 1 && len(strides) <= 2*bits.Len(uint(count)) && gridColumns(strides, count) > 0:
-		columns := cmp.Or(gridColumns(strides, count), min(count, 32))
+	case columns > 0:
 		for place, i := range shown {
 			n.devices[i].x, n.devices[i].y = float64(place%columns), float64(place/columns)
 		}
@@ -161,23 +160,37 @@ func (n *network) inPlane(shown []int) (pitch, height float64) {
 	return n.scale(shown)
 }
 
-// strides lists the distinct differences between the numbers of joined devices. A grid, a torus or a hypercube has few.
-func (n *network) strides(shown []int) []int {
-	found := map[int]bool{}
+// joined lists the links between the devices shown, by their places in that list.
+func (n *network) joined(shown []int) (pairs [][2]int) {
 	for _, l := range n.links {
 		a, aShown := slices.BinarySearch(shown, l.a)
 		if b, bShown := slices.BinarySearch(shown, l.b); aShown && bShown && a != b {
-			found[b-a] = true
+			pairs = append(pairs, [2]int{a, b})
 		}
+	}
+	return pairs
+}
+
+// stridesOf lists the distinct differences between the places of joined devices. A grid, a torus or a hypercube has few.
+func stridesOf(pairs [][2]int) []int {
+	found := map[int]bool{}
+	for _, pair := range pairs {
+		found[pair[1]-pair[0]] = true
 	}
 	return slices.Sorted(maps.Keys(found))
 }
 
-// gridColumns picks the stride that makes the squarest grid, or 0 if none makes one.
-func gridColumns(strides []int, count int) (best int) {
+// gridColumns finds the squarest grid in which every link runs along a row or a column, or returns 0.
+func gridColumns(pairs [][2]int, strides []int, count int) (best int) {
+	const longestRow = 32
+	if len(strides) == 0 || slices.Equal(strides, []int{1}) {
+		return min(count, longestRow)
+	}
+	// A little wider than high suits the page.
 	lopsided := func(columns int) float64 { return math.Abs(math.Log(float64(columns*columns)/float64(count)) - 0.1) }
 	for _, stride := range strides {
-		if stride > 1 && count%stride == 0 && (best == 0 || lopsided(stride) < lopsided(best)) {
+		diagonal := func(pair [2]int) bool { return pair[0]/stride != pair[1]/stride && pair[0]%stride != pair[1]%stride }
+		if stride > 1 && count%stride == 0 && (best == 0 || lopsided(stride) < lopsided(best)) && !slices.ContainsFunc(pairs, diagonal) {
 			best = stride
 		}
 	}
