@@ -13,3 +13,4 @@ for _, workers in ipairs(p.workers) do
     limit = rates.load > 0.99 and "gateway" or "computing",
   }
 end
+plot.lines { x = "workers", y = "events_hz" }

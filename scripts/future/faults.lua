@@ -11,3 +11,4 @@ for _, failures in ipairs(p.failures) do
   m:relabel()
   result { failures = failures, sound = m:check() == true, mb_per_s = future.level2(m, { duration = p.duration }) / MB }
 end
+plot.lines { x = "failures", y = "mb_per_s" }

@@ -12,3 +12,4 @@ for _, clock in ipairs(p.clocks) do
     result { clock_mhz = clock / MHz, link_mbit_per_s = link_rate / Mbit, mb_per_s = rate / MB }
   end
 end
+plot.lines { x = "link_mbit_per_s", y = "mb_per_s", by = "clock_mhz", log_x = true }

@@ -8,3 +8,4 @@ for _, networks in ipairs(p.networks) do
   local rate = future.level2(future.clos(p.nodes, { networks = networks }), { duration = p.duration })
   result { networks = networks, mb_per_s = rate / MB, each_mb_per_s = rate / networks / MB }
 end
+plot.lines { x = "networks", y = "mb_per_s" }

@@ -30,3 +30,4 @@ for _, buffers in ipairs(p.buffers) do
     end
   end
 end
+plot.lines { x = "buffers", y = "built_khz", by = { "assign", "work_ms" } }

@@ -62,3 +62,5 @@ for _, rate in ipairs(p.rate) do
     verified_bytes = run.verified,
   }
 end
+plot.lines { x = "trigger_khz", y = "built_khz" }
+plot.lines { x = "trigger_khz", y = { "lost_percent", "dead_percent" } }

@@ -22,3 +22,4 @@ for features = 1, 5 do
     mb_per_s = simulated / MB, meets_100_khz = simulated / event >= 100 * kHz,
   }
 end
+plot.lines { x = "features", y = { "extrapolated_khz", "simulated_khz" } }

@@ -39,3 +39,4 @@ for _, supervisors in ipairs(p.supervisors) do
     }
   end
 end
+plot.lines { x = "attempted_khz", y = "achieved_khz", by = "supervisors" }
