@@ -3,7 +3,6 @@ package sim
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"strconv"
 )
 
@@ -57,7 +56,7 @@ type Process struct {
 	killed   bool
 	daemon   bool
 	high     bool
-	active   bool // its coroutine is on the call stack
+	active   bool // it is waiting for a process that it killed to unwind
 
 	reason        Reason
 	since         Time
@@ -167,61 +166,14 @@ func (p *Process) Kill() {
 	switch {
 	case p == p.world.current:
 		panic(Unwind{ErrKilled})
-	case p.active: // it is further up this call stack, and unwinds when it next blocks
+	case p.active: // it unwinds when it next blocks
 	case p.worker == nil:
 		p.end(nil)
 	default:
 		p.withdraw()
+		p.worker.killer = p.world.turn
 		p.enter()
 	}
-}
-
-// worker is a coroutine that runs one process after another.
-type worker struct {
-	next    func() (struct{}, bool)
-	stop    func()
-	yield   func(struct{}) bool
-	process *Process
-}
-
-// maxSpareWorkers bounds the goroutines that a burst of processes leaves behind.
-const maxSpareWorkers = 1024
-
-func (w *World) hireWorker() *worker {
-	if n := len(w.spareWorkers); n > 0 {
-		spare := w.spareWorkers[n-1]
-		w.spareWorkers = w.spareWorkers[:n-1]
-		return spare
-	}
-	hired := &worker{}
-	hired.next, hired.stop = iter.Pull(func(yield func(struct{}) bool) {
-		hired.yield = yield
-		for {
-			hired.process.end(hired.process.runBody())
-			hired.process = nil
-			if len(w.spareWorkers) >= maxSpareWorkers {
-				return
-			}
-			w.spareWorkers = append(w.spareWorkers, hired)
-			if !yield(struct{}{}) {
-				return
-			}
-		}
-	})
-	return hired
-}
-
-// enter runs the process until it blocks or ends.
-func (p *Process) enter() {
-	w := p.world
-	if p.worker == nil {
-		p.worker = w.hireWorker()
-		p.worker.process = p
-	}
-	caller := w.current
-	w.current, p.state, p.active = p, Running, true
-	p.worker.next()
-	w.current, p.active = caller, false
 }
 
 func (p *Process) runBody() (err error) {

@@ -117,6 +117,25 @@ func (w *World) skipTo(at Time) bool {
 	return true
 }
 
+// successor is the worker to run when a process blocks. If the driver would only resume a process,
+// successor takes that event and returns the process's worker.
+func (w *World) successor() *worker {
+	e := w.queue.peek()
+	if e == nil || e.rank != processRank || e.at > w.runAhead || w.essential == 0 || w.stopped || w.troubled() ||
+		w.chooser != nil || w.events-w.instantStart >= w.limits.spinWatch {
+		return &w.driver
+	}
+	p := (*Process)(e.handler.(*resumption))
+	if p == w.main || p.expiring && p.host != nil {
+		return &w.driver
+	}
+	w.advance(e.at)
+	w.queue.pop()
+	w.events++
+	e.key, p.timedOut, p.expiring = 0, p.timedOut || p.expiring, false
+	return p.takeOver()
+}
+
 // Running reports whether the world is in a run.
 func (w *World) Running() bool { return w.running }
 

@@ -161,7 +161,7 @@ func (p *Process) suspend(reason Reason) {
 		}
 		return
 	}
-	p.worker.yield(struct{}{})
+	w.switchTo(w.successor())
 	if p.killed {
 		panic(Unwind{ErrKilled})
 	}

@@ -24,7 +24,7 @@ type World struct {
 	events   uint64
 	// instantStart is the event count when the clock last moved.
 	instantStart uint64
-	// runAhead is the instant up to which a sleeping process may move the clock itself.
+	// runAhead is the instant up to which a process that blocks may move the clock and hand over to the next.
 	runAhead  Time
 	limits    Limits
 	running   bool
@@ -33,6 +33,9 @@ type World struct {
 	interrupt atomic.Pointer[error]
 
 	main, current *Process
+	turn          *worker // the one that is running
+	driver        worker
+	crash         func()     // repeats in the driver whatever ended a worker
 	processes     []*Process // those alive, in no order
 	essential     int        // those alive that are not daemons
 	spawned       int
@@ -59,7 +62,7 @@ func New(seed uint64) *World {
 	w.SetLimits(Limits{})
 	w.main = &Process{world: w, name: "main", state: Running}
 	w.main.resume.handler = (*resumption)(w.main)
-	w.current = w.main
+	w.current, w.turn = w.main, &w.driver
 	return w
 }
 
@@ -69,7 +72,7 @@ func (w *World) Close() {
 		w.processes[len(w.processes)-1].Kill()
 	}
 	for _, spare := range w.spareWorkers {
-		spare.stop()
+		w.switchTo(spare)
 	}
 	w.spareWorkers = nil
 }

@@ -1,0 +1,107 @@
+package sim
+
+import (
+	"iter"
+	"runtime"
+)
+
+// worker is a goroutine that runs one process after another. Exactly one of a world's workers
+// runs at a time, counting its driver: whichever goroutine called into the world from outside.
+type worker struct {
+	seat    *seat // where it waits for its turn
+	process *Process
+	// killer is the worker to go back to when a killed process has unwound.
+	killer *worker
+}
+
+// seat holds one waiting goroutine. It is an iter.Pull coroutine used from both sides: calling next
+// and yield by turns swaps the caller with the occupant. So one process can hand over to another
+// in one switch, where going by way of the driver takes two.
+type seat struct {
+	next    func() (struct{}, bool)
+	yield   func(struct{}) bool
+	pulling bool
+}
+
+// maxSpareWorkers bounds the goroutines that a burst of processes leaves behind.
+const maxSpareWorkers = 1024
+
+// switchTo lets another worker run, and returns when it is the caller's turn again.
+func (w *World) switchTo(other *worker) {
+	self := w.turn
+	// A goroutine that ends wakes whoever is in its first seat, who then passes the turn on.
+	for w.turn = other; w.turn != self; {
+		seat := w.turn.seat
+		self.seat, seat.pulling = seat, !seat.pulling
+		if seat.pulling {
+			seat.next()
+		} else {
+			seat.yield(struct{}{})
+		}
+	}
+}
+
+// takeOver makes p the current process, and returns the worker to switch to.
+func (p *Process) takeOver() *worker {
+	if p.worker == nil {
+		p.world.hire(p)
+	}
+	p.world.current, p.state = p, Running
+	return p.worker
+}
+
+// enter runs the process, and any that it hands over to, until the turn comes back.
+func (p *Process) enter() {
+	w := p.world
+	caller := w.current
+	caller.active = true
+	w.switchTo(p.takeOver())
+	w.current, caller.active = caller, false
+	if crash := w.crash; crash != nil {
+		w.crash = nil
+		crash()
+	}
+}
+
+func (w *World) hire(p *Process) {
+	if n := len(w.spareWorkers); n > 0 {
+		p.worker, w.spareWorkers = w.spareWorkers[n-1], w.spareWorkers[:n-1]
+	} else {
+		hired := &worker{seat: &seat{}}
+		hired.seat.next, _ = iter.Pull(func(yield func(struct{}) bool) {
+			hired.seat.yield = yield
+			w.work(hired)
+		})
+		p.worker = hired
+	}
+	p.worker.process = p
+}
+
+// work is a worker's life. It ends when the worker is not needed, or is given a turn with no process.
+func (w *World) work(self *worker) {
+	defer func() {
+		if self.process == nil {
+			return
+		}
+		// The kernel has panicked, or a test has called t.Fatal: the driver must hear of it.
+		w.turn, w.crash = &w.driver, runtime.Goexit
+		if cause := recover(); cause != nil {
+			w.crash = func() { panic(cause) }
+		}
+	}()
+	for self.process != nil {
+		self.process.end(self.process.runBody())
+		back := &w.driver
+		if self.killer != nil {
+			back = self.killer
+		}
+		self.process, self.killer = nil, nil
+		if len(w.spareWorkers) >= maxSpareWorkers {
+			w.turn = back
+			return
+		}
+		w.spareWorkers = append(w.spareWorkers, self)
+		w.switchTo(back)
+	}
+	w.turn = &w.driver
+}
