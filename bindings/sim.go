@@ -19,11 +19,11 @@ func (s *Session) simModule() api.Module {
 		Funcs: []api.Func{
 			{
 				Name: "now", Sig: "(): number", Doc: "The simulated time in seconds.",
-				Call: func(c api.Call) int { return c.Push(lua.LNumber(c.World().Now().Seconds())) },
+				Call: func(c api.Call) int { return c.PushNumber(c.World().Now().Seconds()) },
 			},
 			{
 				Name: "now_ps", Sig: "(): integer", Doc: "The simulated time in picoseconds, exact up to 2^53 (2.5 hours).",
-				Call: func(c api.Call) int { return c.Push(lua.LNumber(c.World().Now())) },
+				Call: func(c api.Call) int { return c.PushNumber(float64(c.World().Now())) },
 			},
 			{
 				Name: "sleep", Sig: "(duration: time)", Doc: "Blocks for a while, using no processor.",

@@ -35,7 +35,7 @@ func distribution(name, sig, doc string, draw func(c api.Call, s *sim.Stream) (v
 		if math.Abs(value) < halfTick && scale > 100*halfTick {
 			value = 0
 		}
-		return c.Push(lua.LNumber(value))
+		return c.PushNumber(value)
 	}}
 }
 

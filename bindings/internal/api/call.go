@@ -96,6 +96,9 @@ func (c Call) Push(values ...lua.LValue) int {
 	return len(values)
 }
 
+// PushNumber returns a number, cheaply.
+func (c Call) PushNumber(x float64) int { return c.Push(c.f.runtime.VM.Number(x)) }
+
 // Fail returns nil and a reason: an outcome that a correct script may meet.
 func (c Call) Fail(reason string) int { return c.Push(lua.LNil, lua.LString(reason)) }
 

@@ -2,7 +2,6 @@ package lua51
 
 import (
 	"context"
-	"time"
 
 	lua "github.com/yuin/gopher-lua"
 )
@@ -96,8 +95,10 @@ func (f *Fiber) run(t *thread, body func()) (failed *failure) {
 // thread is a Lua thread. Every protected call has its own, because gopher-lua cuts all the
 // closures of a thread off from their variables when it raises an error there.
 //
-// It is also that Lua thread's context, which the interpreter consults before each instruction.
+// It is also that Lua thread's context, which is how a Go function finds it, and holds all its
+// parts in one block, since waking one of many processes costs mostly cache misses.
 type thread struct {
+	context.Context
 	vm        *VM
 	L         *lua.LState
 	fiber     *Fiber
@@ -107,6 +108,12 @@ type thread struct {
 	handling  bool     // it runs an error handler, which may go a little deeper than other code
 	pending   *failure // what the error being raised stands for
 	coroutine *coroutine
+
+	state       lua.LState
+	registers   registers
+	stack       callStack
+	firstValues [24]lua.LValue
+	firstFrames segment
 }
 
 func (t *thread) tooDeep() bool {
@@ -114,25 +121,6 @@ func (t *thread) tooDeep() bool {
 		return t.nesting > maxNesting+10
 	}
 	return t.nesting > maxNesting || t.frames > maxFrames
-}
-
-func (t *thread) Deadline() (time.Time, bool) { return time.Time{}, false }
-func (t *thread) Value(any) any               { return nil }
-
-func (t *thread) Done() <-chan struct{} {
-	if t.vm.interrupt.Load() != nil {
-		return t.vm.stopped
-	}
-	return nil
-}
-
-// Err is called just before the interpreter raises an error because Done was ready.
-func (t *thread) Err() error {
-	t.pending = &failure{abort: context.Canceled}
-	if err := t.vm.interrupt.Load(); err != nil {
-		t.pending.abort = *err
-	}
-	return context.Canceled
 }
 
 // threadOf returns the thread that L belongs to, or for the root state the running one, if any.
@@ -155,19 +143,19 @@ func (vm *VM) acquire(kind stackKind) *thread {
 	return vm.newThread(kind)
 }
 
+// newThread starts from a copy of the template, because NewThread allocates 8 KB that it throws away.
 func (vm *VM) newThread(kind stackKind) *thread {
-	vm.L.Options = lua.Options{ // NewThread copies them
-		MinimizeStackMemory: true, CallStackSize: smallDepth,
-		RegistrySize: 32, RegistryGrowStep: 32, RegistryMaxSize: smallValues,
-	}
+	depth, step, limit := smallDepth, 32, smallValues
 	if kind == largeStack {
-		vm.L.Options.CallStackSize = largeDepth
-		vm.L.Options.RegistryGrowStep, vm.L.Options.RegistryMaxSize = 4096, largeValues
+		depth, step, limit = largeDepth, 4096, largeValues
 	}
-	t := &thread{vm: vm}
-	t.L, _ = vm.L.NewThread()
-	t.L.SetContext(t)
-	t.L.Panic = unwind
+	t := &thread{Context: context.Background(), vm: vm, state: *vm.template, registers: *stateOf(vm.template).registers}
+	t.L, t.state.Panic = &t.state, unwind
+	t.registers.values, t.registers.step, t.registers.limit, t.registers.owner.value = t.firstValues[:], step, limit, t.L
+	t.stack.segments = make([]*segment, depth/lua.FramesPerSegment)
+	t.stack.segments[0] = &t.firstFrames
+	state := stateOf(t.L)
+	state.registers, state.calls.value, state.loop, state.context = &t.registers, &t.stack, interpret, t
 	return t
 }
 

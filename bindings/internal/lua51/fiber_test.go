@@ -182,22 +182,30 @@ func TestCallsReuseThreads(t *testing.T) {
 }
 
 func TestLayouts(t *testing.T) {
-	for mirror, original := range map[reflect.Type]reflect.Type{
-		reflect.TypeFor[frame]():      reflect.TypeFor[lua.Debug]().Field(0).Type.Elem(),
-		reflect.TypeFor[tableParts](): reflect.TypeFor[lua.LTable](),
+	state := reflect.ValueOf(New(Config{}).template).Elem()
+	for _, layout := range []struct {
+		mirror, original reflect.Type
+		twins            string // the original's name for each named field of the mirror
+	}{
+		{reflect.TypeFor[frame](), reflect.TypeFor[lua.Debug]().Field(0).Type.Elem(), "Idx Fn Parent Pc Base LocalBase ReturnBase NArgs NRet TailCall"},
+		{reflect.TypeFor[tableParts](), reflect.TypeFor[lua.LTable](), "array dict strdict keys k2i"},
+		{reflect.TypeFor[protoParts](), reflect.TypeFor[lua.FunctionProto](), "stringConstants"},
+		{reflect.TypeFor[stateParts](), state.Type(), "reg stack currentFrame mainLoop ctx"},
+		{reflect.TypeFor[registers](), state.FieldByName("reg").Type().Elem(), "array top growBy maxSize alloc handler"},
+		{reflect.TypeFor[callStack](), state.FieldByName("stack").Elem().Type().Elem(), "segments segIdx segSp"},
 	} {
-		if mirror.Size() != original.Size() {
-			t.Errorf("%v and %v differ in size", mirror, original)
+		if layout.mirror.Size() != layout.original.Size() {
+			t.Errorf("%v and %v differ in size", layout.mirror, layout.original)
 		}
-		for field := range mirror.Fields() {
-			name := map[string]string{
-				"index": "Idx", "fn": "Fn", "parent": "Parent", "pc": "Pc", "tailCalls": "TailCall",
-				"array": "array", "byValue": "dict", "byString": "strdict", "keys": "keys", "positions": "k2i",
-			}[field.Name]
-			twin, found := original.FieldByName(name)
-			if field.Name != "_" && (!found || twin.Offset != field.Offset || twin.Type != field.Type && name != "Parent") {
-				t.Errorf("%v.%s does not match %v.%s", mirror, field.Name, original, name)
+		twins := strings.Fields(layout.twins)
+		for field := range layout.mirror.Fields() {
+			if field.Name == "_" {
+				continue
 			}
+			if twin, found := layout.original.FieldByName(twins[0]); !found || twin.Offset != field.Offset || twin.Type.Size() != field.Type.Size() {
+				t.Errorf("%v.%s does not match %v.%s", layout.mirror, field.Name, layout.original, twins[0])
+			}
+			twins = twins[1:]
 		}
 	}
 }

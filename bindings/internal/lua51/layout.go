@@ -1,30 +1,85 @@
 package lua51
 
 import (
+	"context"
 	"unsafe"
 
 	lua "github.com/yuin/gopher-lua"
 )
 
-// This file is the only one that reaches into gopher-lua's private structures.
+// This file is the only one that names gopher-lua's private structures.
 // TestLayouts fails if a new version changes them.
 
-// frame has the layout of a call frame, which is only ever read. The public API hides the program
-// counter, without which an error cannot name a variable, and misnumbers levels after a tail call.
+// frame has the layout of a call frame. The public API hides the program counter, without which an
+// error cannot name a variable, and misnumbers levels after a tail call.
 type frame struct {
-	index     int
-	fn        *lua.LFunction
-	parent    *frame
-	pc        int // of the next instruction
-	_         [5]int
-	tailCalls int
+	index  int
+	fn     *lua.LFunction
+	parent *frame
+	pc     int // of the next instruction
+	// The registers of the function itself, its first local and its first result.
+	base, locals, results int
+	arguments, wanted     int
+	tailCalls             int
 }
 
-// innermost returns the frame that L is running, or nil.
-func innermost(L *lua.LState) *frame {
-	debug, _ := L.GetStack(0)
-	return *(**frame)(unsafe.Pointer(debug))
+// callStack has the layout of a call stack that grows by segments.
+type callStack struct {
+	segments []*segment
+	current  uint16
+	used     uint8 // frames of the current segment
 }
+
+type segment [lua.FramesPerSegment]frame
+
+// registers has the layout of a thread's stack of values.
+type registers struct {
+	values      []lua.LValue
+	top         int
+	step, limit int
+	allocator   unsafe.Pointer
+	owner       boxed[lua.LState]
+}
+
+// boxed has the layout of an interface that holds a *T, or a T that is no pointer.
+type boxed[T any] struct {
+	methods unsafe.Pointer
+	value   *T
+}
+
+// stateParts has the layout of a thread.
+type stateParts struct {
+	_         [unsafe.Offsetof(lua.LState{}.Options)]byte
+	_         lua.Options
+	_         int32
+	registers *registers
+	calls     boxed[callStack]
+	_         unsafe.Pointer
+	frame     *frame
+	_         [3]uintptr
+	loop      func(*lua.LState, *frame)
+	context   context.Context
+	_         func()
+}
+
+func stateOf(L *lua.LState) *stateParts { return (*stateParts)(unsafe.Pointer(L)) }
+
+// innermost returns the frame that L is running, or nil.
+func innermost(L *lua.LState) *frame { return stateOf(L).frame }
+
+// instructions holds gopher-lua's function for each opcode. One returns 1 when the frame base has returned.
+//
+//go:linkname instructions github.com/yuin/gopher-lua.jumpTable
+var instructions [lua.OP_NOP + 1]func(L *lua.LState, instruction uint32, base *frame) int
+
+// protoParts has the layout of a function's prototype.
+type protoParts struct {
+	_     [unsafe.Offsetof(lua.FunctionProto{}.DbgUpvalues)]byte
+	_     []string
+	names []string // of globals and fields
+}
+
+func namesOf(p *lua.FunctionProto) []string { return (*protoParts)(unsafe.Pointer(p)).names }
 
 // tableParts has the layout of a table. The public API never gives back the room of deleted entries.
 type tableParts struct {
@@ -44,3 +99,19 @@ func (f *frame) debug() *lua.Debug {
 	*(**frame)(unsafe.Pointer(debug)) = f
 	return debug
 }
+
+// Number makes a Lua value of x at a fraction of the cost of converting it, by allocating for many at once.
+func (vm *VM) Number(x float64) lua.LValue {
+	if vm.numbersLeft == 0 {
+		vm.numbers, vm.numbersLeft = new([numberBlock]float64), numberBlock
+	}
+	vm.numbersLeft--
+	home := &vm.numbers[vm.numbersLeft%numberBlock]
+	*home = x
+	var value lua.LValue = lua.LNumber(0)
+	(*boxed[float64])(unsafe.Pointer(&value)).value = home
+	return value
+}
+
+// numberBlock is small because one number that stays alive keeps its whole block.
+const numberBlock = 32

@@ -66,7 +66,7 @@ func (vm *VM) arithmeticOperator(symbol byte, event string) *lua.LFunction {
 		x, firstOK := asNumber(a)
 		y, secondOK := asNumber(b)
 		if firstOK && secondOK {
-			L.Push(lua.LNumber(codegen.Arithmetic(symbol, x, y)))
+			L.Push(vm.Number(codegen.Arithmetic(symbol, x, y)))
 			return 1
 		}
 		method := vm.binaryMetamethod(a, b, event)

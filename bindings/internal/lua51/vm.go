@@ -42,22 +42,25 @@ type VM struct {
 	serials   serials
 	files     fileTable
 
-	current *Fiber
-	idle    [stackKinds][]*thread
+	numbers     *[numberBlock]float64
+	numbersLeft uint
+
+	template *lua.LState // a thread that never runs
+	current  *Fiber
+	idle     [stackKinds][]*thread
 
 	interrupt atomic.Pointer[error]
-	stopped   chan struct{} // always closed
 }
 
 // New returns a VM with the standard libraries open.
 func New(config Config) *VM {
 	vm := &VM{
-		L:       lua.NewState(lua.Options{SkipOpenLibs: true, CallStackSize: 200, RegistrySize: 128, RegistryMaxSize: smallValues}),
-		config:  config.withDefaults(),
-		hidden:  map[*lua.LFunction]bool{},
-		stopped: make(chan struct{}),
+		L:      lua.NewState(lua.Options{SkipOpenLibs: true, CallStackSize: 200, RegistrySize: 128, RegistryMaxSize: smallValues}),
+		config: config.withDefaults(),
+		hidden: map[*lua.LFunction]bool{},
 	}
-	close(vm.stopped)
+	vm.L.Options.MinimizeStackMemory = true // NewThread copies the options
+	vm.template, _ = vm.L.NewThread()
 	vm.openOperators()
 	vm.openLibraries()
 	return vm
@@ -111,7 +114,7 @@ func (vm *VM) Interrupt(err error) { vm.interrupt.Store(&err) }
 // ClearInterrupt lets Lua code run again.
 func (vm *VM) ClearInterrupt() { vm.interrupt.Store(nil) }
 
-// poll lets a long library call be interrupted.
+// poll aborts the running fiber if there is an interrupt. Long library calls use it too.
 func (vm *VM) poll(L *lua.LState) {
 	if err := vm.interrupt.Load(); err != nil {
 		vm.Abort(L, *err)

@@ -178,6 +178,19 @@ func Opcode(instruction uint32) int { return int(instruction >> 26) }
 // Target extracts the register that an instruction calls or writes.
 func Target(instruction uint32) int { return int(instruction >> 18 & 0xff) }
 
+// First and Second extract an instruction's two narrow operands.
+func First(instruction uint32) int  { return int(instruction & 0x1ff) }
+func Second(instruction uint32) int { return int(instruction >> 9 & 0x1ff) }
+
+// Constant reports whether a narrow operand is a constant rather than a register, and which.
+func Constant(operand int) (int, bool) { return operand & maxOperand, operand > maxOperand }
+
+// Wide extracts an instruction's one wide operand.
+func Wide(instruction uint32) int { return int(instruction & maxWide) }
+
+// Distance extracts how far an instruction jumps.
+func Distance(instruction uint32) int { return Wide(instruction) - jumpBias }
+
 func encode(op, a, wide int) uint32 { return uint32(op<<26 | a<<18 | wide) }
 
 func (f *function) emitWord(word uint32) int {
