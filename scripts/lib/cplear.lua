@@ -1,4 +1,4 @@
--- The CPLEAR event-filtering farm (thesis chapter 4). docs/experiments/cplear.md gives the source of every value.
+-- The CPLEAR event-filtering farm (thesis chapter 4). docs/experiments/trigger.md gives the source of every value.
 local services = require "lib.cplear_services"
 local cplear = {}
 
