@@ -2,7 +2,7 @@
 local cplear = require "lib.cplear"
 local p = params {
   rate = { default = "450Hz", min = 1, max = 1e4, help = "the experiment's event rate" },
-  processors = { default = { "t9000", "transalpha" }, choices = { "t9000", "transalpha", "powerpc603", "powerpc604" }, help = "kinds of worker" },
+  processors = { default = { "t9000", "transalpha" }, choices = { "t9000", "transalpha", "powerpc603", "powerpc604" }, help = "workers" },
   links = { default = 12, type = "integer", min = 1, help = "the gateway links that the C100s offer" },
   duration = { default = "120s", min = "10s", help = "how long to measure each small farm" },
 }

@@ -15,6 +15,6 @@ for _, design in ipairs {
 } do
   local name, kind, options = unpack(design)
   local m = future.build(kind, options)
-  local cost, rate = #m.switches * p.switch_cost + #m.links, future.saturate(m, "uniform", p.duration)
-  result { design = name, switches = #m.switches, cables = #m.links, cost = cost, mb_per_s = rate / MB, cost_per_mb_per_s = cost / (rate / MB) }
+  local cost, rate = #m.switches * p.switch_cost + #m.links, future.saturate(m, "uniform", p.duration) / MB
+  result { design = name, switches = #m.switches, cables = #m.links, cost = cost, mb_per_s = rate, cost_per_mb_per_s = cost / rate }
 end

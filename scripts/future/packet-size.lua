@@ -8,6 +8,8 @@ for _, packet in ipairs(p.packets) do
   local m = future.clos(p.nodes, { packet_size = packet })
   local level2 = future.level2(m, { duration = p.duration, feature_size = 1024, packet_size = packet })
   local raw = traffic.run { machine = future.clos(p.nodes, {}), packet = packet, load = 1, duration = p.duration, warmup = p.duration / 4 }
-  result { packet_bytes = packet, level2_mb_per_s = level2 / MB, uniform_mb_per_s = raw.throughput / MB, transit_us = raw.transit.mean / us }
+  result {
+    packet_bytes = packet, level2_mb_per_s = level2 / MB, uniform_mb_per_s = raw.throughput / MB, transit_us = raw.transit.mean / us,
+  }
 end
 plot.lines { x = "packet_bytes", y = { "level2_mb_per_s", "uniform_mb_per_s" }, log_x = true }

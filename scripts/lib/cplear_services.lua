@@ -37,7 +37,7 @@ local function multiplexer(self, host, node)
     self.at_host.histogrammed = request.histogrammed or self.at_host.histogrammed
     down:send(blob(request.read or 1))
   end)
-  local connection = sim.resource()
+  local connection = sim.resource { name = "host connection" }
   return function(client)
     return serve(node, "multiplexer", client, function(request)
       connection:acquire()

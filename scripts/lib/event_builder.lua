@@ -145,13 +145,14 @@ end
 
 -- Each destination has its own queue and process, so one that stalls ties up only one of the fragments in flight.
 local function send_freely(run, node, assigned, send)
-  local queues, in_flight = {}, sim.resource(run.o.in_flight)
+  -- A channel of tokens, since a resource would be named as the bottleneck in place of the hardware behind it.
+  local queues, in_flight = {}, sim.chan(run.o.in_flight)
   local function drain(queue)
     while true do
       local event = queue:recv()
-      in_flight:acquire()
+      in_flight:send(true)
       send(event)
-      in_flight:release()
+      in_flight:recv()
     end
   end
   while true do

@@ -12,7 +12,7 @@ local p = params {
 local ceiling = 1.2 * GB * p.uplinks / 8 * p.networks * p.link_rate / (100 * Mbit)
 local extrapolated = 0.68 * ceiling
 
-local m = machine.clos { nodes = 512, per_switch = 16, uplinks = p.uplinks, networks = p.networks, link_rate = p.link_rate, revision = "D02" }
+local m = machine.clos { nodes = 512, per_switch = 16, uplinks = p.uplinks, networks = p.networks, link_rate = p.link_rate }
 local simulated = future.level2(m, { duration = p.duration, feature_size = p.feature_size, ceiling = ceiling })
 -- Features go to the extractors in turn, whichever event they are of, so one run serves every row.
 for features = 1, 5 do

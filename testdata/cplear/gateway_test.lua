@@ -14,7 +14,9 @@ end
 -- Heeley's Figures 4.9 and 4.10: two T9000s with three virtual links each, and intervals written by hand.
 local function example(revision)
   local m = machine.switch { nodes = 3, header_bytes = 1, switch_revision = revision }
-  m.switches[1]:set_intervals { { first = 5, last = 10, port = 0 }, { first = 11, last = 20, port = 1 }, { first = 21, last = 30, port = 2 } }
+  m.switches[1]:set_intervals {
+    { first = 5, last = 10, port = 0 }, { first = 11, last = 20, port = 1 }, { first = 21, last = 30, port = 2 },
+  }
   m.switches[1]:set_deletion { 0, 1, 2 }
   local g, links = gateway.t805(m.nodes[3]), {}
   for i = 0, 5 do links[i] = { g:connect(m.nodes[i < 3 and 1 or 2]) } end

@@ -31,8 +31,10 @@ end)
 test("the form of the file, its order and its epoch change nothing", function()
   local clean = play(header .. "0,1,2,64\n0.5,3,2,1000\n20,2,2,8\n20,4,1,0")
   expect.equal({ #clean[1], clean[2] }, { 4, 1072 })
-  expect.equal(play("\239\187\191Run 7\r\nBYTES;Time_us;Destination;Source\r\n8;20;2;2\r\n\r\n1000;0,5;2;3\r\n0;20;1;4\r\n64;0;2;1\r\n"), clean)
-  expect.equal(play(header .. "1700000000000000,1,2,64\n1700000000000000.5,3,2,1000\n1700000000000020,2,2,8\n1700000000000020,4,1,0"), clean)
+  local saved = "\239\187\191Run 7\r\nBYTES;Time_us;Destination;Source\r\n8;20;2;2\r\n\r\n1000;0,5;2;3\r\n0;20;1;4\r\n64;0;2;1\r\n"
+  expect.equal(play(saved), clean)
+  local late = header .. "1700000000000000,1,2,64\n1700000000000000.5,3,2,1000\n1700000000000020,2,2,8\n1700000000000020,4,1,0"
+  expect.equal(play(late), clean)
   expect.equal(play(header), { {}, 0, 0 })
 end)
 
