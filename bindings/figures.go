@@ -8,6 +8,8 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"weft/bindings/internal/lua51"
+
 	"weft/lib/table"
 )
 
@@ -29,9 +31,9 @@ func (f Figure) Arguments() []Argument {
 	for _, name := range slices.Sorted(maps.Keys(f.Params)) {
 		texts := []string{typed(f.Params[name])}
 		if list, ok := f.Params[name].(*lua.LTable); ok {
-			texts = make([]string, list.Len())
+			texts = make([]string, lua51.Len(list))
 			for i := range texts {
-				texts[i] = typed(list.RawGetInt(i + 1))
+				texts[i] = typed(lua51.At(list, i+1))
 			}
 		}
 		arguments = append(arguments, Argument{name, strings.Join(texts, ",")})

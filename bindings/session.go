@@ -35,6 +35,8 @@ type Config struct {
 	// Seed is the first world's seed, and that of each sim.reset that gives none.
 	Seed   uint64
 	Limits sim.Limits
+	// Afford, if set, may refuse the memory for a large string, with the error that ends the script.
+	Afford func(bytes int) error
 	// Arguments override the defaults that the script declares with params.
 	Arguments []Argument
 	// DescribeParams ends the script at its params call, so that Params can be read.
@@ -53,7 +55,7 @@ type Source struct {
 	Dir string
 }
 
-// Session is one interpreter and its current world. Only Interrupt is safe from other goroutines.
+// Session is one interpreter and its current world. Only Interrupt and Unresponsive are safe from other goroutines.
 type Session struct {
 	config  Config
 	vm      *lua51.VM
@@ -88,7 +90,8 @@ func New(config Config) *Session {
 			s.mathStream = "math.random " + strconv.FormatInt(seed, 10)
 			s.world.Random(s.mathStream).Rewind()
 		},
-		Clock: func() float64 { return s.world.Now().Seconds() },
+		Clock:  func() float64 { return s.world.Now().Seconds() },
+		Afford: config.Afford, Locate: func(err error) error { return s.world.Locate(api.Fatal{Err: err}) },
 	})
 	s.tests.find = s.vm.L.GetField(s.vm.L.GetGlobal("string"), "find")
 	s.runtime = api.NewRuntime(s.vm, s.modules())
@@ -164,6 +167,11 @@ func (s *Session) Run(source Source) error {
 
 func (s *Session) call(fn lua.LValue) ([]lua.LValue, error) {
 	results, err := s.runtime.Try(fn)
+	if failed, ok := errors.AsType[*sim.ProcessError](err); ok {
+		if interruption, ok := errors.AsType[*sim.Interruption](failed.Err); ok {
+			return nil, interruption // the process did nothing wrong
+		}
+	}
 	return results, s.runtime.Cause(err)
 }
 
@@ -201,13 +209,25 @@ func (s *Session) Interrupt(err error) {
 	}
 	s.interrupt = api.Fatal{Err: err}
 	s.world.Interrupt(s.interrupt)
-	s.escalate = time.AfterFunc(interruptGrace, func() {
+	grace := interruptGrace
+	if _, limit := errors.AsType[*sim.LimitError](err); limit {
+		grace /= 10 // memory can run out in less
+	}
+	s.escalate = time.AfterFunc(grace, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if s.interrupt != nil {
 			s.vm.Interrupt(s.interrupt)
 		}
 	})
+}
+
+// Unresponsive reports whether the session has yet to notice an Interrupt, as it cannot inside
+// one long call into Go. The text, to follow the interrupt's own, says which call if that is known.
+func (s *Session) Unresponsive() (where string, stuck bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.runtime.Busy(), s.world.Unresponsive()
 }
 
 // ClearInterrupt lets the session run again.

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"weft/bindings/internal/api"
+	"weft/bindings/internal/lua51"
 	"weft/machine/sim"
 )
 
@@ -123,11 +124,11 @@ func discreteDistributions() []api.Func {
 
 func chooseItem(c api.Call) int {
 	s, list := api.Self[*sim.Stream](c), api.Arg[*lua.LTable](c, 2)
-	if list.Len() == 0 {
+	if lua51.Len(list) == 0 {
 		c.Raise("the list is empty")
 	}
 	if !c.Given(3) {
-		return c.Push(list.RawGetInt(1 + s.IntN(list.Len())))
+		return c.Push(lua51.At(list, 1+s.IntN(lua51.Len(list))))
 	}
 	weights, total := api.Arg[[]float64](c, 3), 0.0
 	for _, weight := range weights {
@@ -135,10 +136,10 @@ func chooseItem(c api.Call) int {
 			c.Raise("a weight cannot be negative")
 		}
 	}
-	if len(weights) != list.Len() || total == 0 || math.IsInf(total, 0) {
-		c.Raise("expected %d weights with a positive, finite sum", list.Len())
+	if len(weights) != lua51.Len(list) || total == 0 || math.IsInf(total, 0) {
+		c.Raise("expected %d weights with a positive, finite sum", lua51.Len(list))
 	}
-	return c.Push(list.RawGetInt(1 + int(distuv.NewCategorical(weights, s).Rand())))
+	return c.Push(lua51.At(list, 1+int(distuv.NewCategorical(weights, s).Rand())))
 }
 
 func notNegative(c api.Call, i int) float64 {

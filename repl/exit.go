@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"weft/bindings"
 	"weft/machine/sim"
@@ -26,6 +27,14 @@ func usageErrorf(format string, args ...any) error { return usageError{fmt.Error
 func is[T error](err error) bool {
 	_, ok := errors.AsType[T](err)
 	return ok
+}
+
+// containPanic, when deferred, turns a panic into an error of one line.
+func containPanic(err *error) {
+	if cause := recover(); cause != nil {
+		line, _, _ := strings.Cut(fmt.Sprint(cause), "\n")
+		*err = errors.New("internal error: " + line)
+	}
 }
 
 func exitCode(err error) int {

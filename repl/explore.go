@@ -94,7 +94,9 @@ func (a *app) explore(args []string, options exploreOptions) error {
 	sessions := &sessionGroup{}
 	search := options.search
 	search.Script, search.Jobs = identity(source, config), cmp.Or(search.Jobs, runtime.GOMAXPROCS(0))
-	search.Abandon = func(err error) bool { return sessions.interruptedBy(err) || is[*bindings.ArgumentError](err) }
+	search.Abandon = func(err error) bool {
+		return sessions.interruptedBy(err) || is[*sim.Interruption](err) || is[*bindings.ArgumentError](err)
+	}
 	model := func(attach func(*sim.World)) error {
 		config := config
 		config.FS, config.WorldStarted = overlay(a.FS), attach

@@ -1,12 +1,14 @@
 package repl
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/metrics"
 	"sync"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/spf13/cobra"
 
 	"weft/bindings"
@@ -15,30 +17,46 @@ import (
 )
 
 const (
-	defaultMaxMemory = "8GiB"
-	memoryPoll       = 10 * time.Millisecond
+	memoryPoll = 10 * time.Millisecond
+	// responseTime is how long a run has to notice an interrupt before the program ends without it.
+	responseTime = time.Second
 )
 
 // limits are the flags that bound a run.
-type limits struct{ timeout, maxTime, maxMemory quantityFlag }
+type limits struct {
+	timeout, maxTime, maxMemory quantityFlag
+	// patient waits for a long call to return, since ending the program would lose the prompt's session.
+	patient bool
+}
 
 func defaultLimits() limits {
-	l := limits{
+	return limits{
 		timeout: quantityFlag{dimension: units.OfTime}, maxTime: quantityFlag{dimension: units.OfTime},
-		maxMemory: quantityFlag{dimension: units.OfSize},
+		maxMemory: quantityFlag{dimension: units.OfSize, value: defaultMaxMemory()},
 	}
-	_ = l.maxMemory.Set(defaultMaxMemory) // it is well formed
-	return l
+}
+
+// defaultMaxMemory is half of what the computer, container or batch job has. The collector needs the other half.
+func defaultMaxMemory() float64 {
+	const unknown, step = 8 << 30, 64 << 20
+	available, err := memlimit.FromSystem()
+	if err != nil {
+		available = unknown
+	}
+	if allowed, err := memlimit.FromCgroup(); err == nil {
+		available = min(available, allowed)
+	}
+	return float64(max(available/2/step, 1) * step)
 }
 
 func (l *limits) addFlags(command *cobra.Command) {
 	*l = defaultLimits()
 	command.Flags().Var(&l.timeout, "timeout", "stop after this much real time, such as 30s")
 	command.Flags().Var(&l.maxTime, "max-time", "stop at this simulated time, such as 10ms")
-	command.Flags().Var(&l.maxMemory, "max-memory", "stop when the run holds this much memory")
+	command.Flags().Var(&l.maxMemory, "max-memory", "stop when the run holds this much memory (default: half of what there is)")
 }
 
-func (l *limits) kernel() sim.Limits { return sim.Limits{MaxTime: l.maxTime.time()} }
+func (l limits) kernel() sim.Limits { return sim.Limits{MaxTime: l.maxTime.time()} }
 
 // interruptible is something running that another goroutine can end.
 type interruptible interface{ Interrupt(err error) }
@@ -54,43 +72,71 @@ func (a *app) guard(target interruptible, l limits, work func()) {
 }
 
 func (a *app) watch(target interruptible, l limits, done <-chan struct{}) {
-	var deadline <-chan time.Time
+	var deadline, overdue <-chan time.Time
 	if l.timeout.value > 0 {
 		deadline = time.After(time.Duration(l.timeout.value * float64(time.Second)))
 	}
 	poll := time.NewTicker(memoryPoll)
 	defer poll.Stop()
-	for interrupts := 0; ; {
+	var cause error
+	for pressed := false; ; {
+		var err error
 		select {
 		case <-done:
 			return
 		case <-a.Interrupts:
-			if interrupts++; interrupts > 1 {
-				a.Exit(exitInterrupted)
+			if pressed {
+				a.abandon(errInterrupted)
 			}
-			target.Interrupt(errInterrupted)
+			pressed, err = true, errInterrupted
 		case <-deadline:
-			target.Interrupt(reached("--timeout", l.timeout))
+			err = reached("--timeout " + l.timeout.text)
 		case <-poll.C:
-			if holdsMoreThan(l.maxMemory.value) {
-				target.Interrupt(reached("--max-memory", l.maxMemory))
+			if err = l.afford(0); err != nil {
 				poll.Stop()
+			}
+		case <-overdue:
+			a.abandonIfStuck(target, cause)
+		}
+		if err != nil && cause == nil {
+			cause = err
+			if target.Interrupt(cause); !l.patient {
+				overdue = time.Tick(responseTime)
 			}
 		}
 	}
 }
 
-func reached(flag string, limit quantityFlag) error {
-	return &sim.LimitError{Report: fmt.Sprintf("limit reached: %s %s", flag, limit.text), Final: true}
+// abandonIfStuck ends the program if the target is inside one long call, which no interrupt reaches.
+func (a *app) abandonIfStuck(target interruptible, cause error) {
+	if session, ok := target.(interface{ Unresponsive() (string, bool) }); ok {
+		if where, stuck := session.Unresponsive(); stuck {
+			a.abandon(fmt.Errorf("%w%s", cause, where))
+		}
+	}
 }
 
-// holdsMoreThan collects before it says yes, since garbage is not the script's fault.
-func holdsMoreThan(bytes float64) bool {
-	if heldBytes() <= bytes {
-		return false
+func (a *app) abandon(err error) {
+	if a.Exit != nil {
+		a.Exit(a.report(err))
 	}
-	runtime.GC()
-	return heldBytes() > bytes
+}
+
+func reached(limit string) error {
+	return &sim.LimitError{Report: "limit reached: " + limit, Final: true}
+}
+
+// afford returns the limit's error if so many more bytes would pass it.
+// It collects before it says so, since garbage is not the script's fault.
+func (l limits) afford(bytes int) error {
+	room := l.maxMemory.value - float64(bytes)
+	if heldBytes() <= room {
+		return nil
+	}
+	if runtime.GC(); heldBytes() <= room {
+		return nil
+	}
+	return reached("--max-memory " + cmp.Or(l.maxMemory.text, units.Size(l.maxMemory.value).String()+" (the default here)"))
 }
 
 func heldBytes() float64 {

@@ -80,6 +80,7 @@ func (a *app) evaluate(session *bindings.Session, l limits, code string) (err er
 	session.ClearInterrupt()
 	earlier := len(session.Results().Rows)
 	var shown string
+	l.patient = true
 	a.guard(session, l, func() { shown, err = session.Eval(code) })
 	if shown != "" {
 		a.say("%s\n", shown)

@@ -19,7 +19,7 @@ type Env struct {
 	// Interrupts delivers Ctrl-C. It may be nil.
 	Interrupts <-chan os.Signal
 	Getenv     func(string) string
-	// Exit ends the program at a second Ctrl-C, when the first could not stop it.
+	// Exit ends the program when Ctrl-C or a limit could not stop a run. It may be nil.
 	Exit func(code int)
 }
 
@@ -42,11 +42,17 @@ func Main(env Env, args []string) int {
 	root.SetIn(a.Stdin)
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
+	err := a.execute(root)
+	return a.report(cmp.Or(err, a.helpFailure, output.failure()))
+}
+
+func (a *app) execute(root *cobra.Command) (err error) {
+	defer containPanic(&err)
 	command, err := root.ExecuteC()
 	if err != nil && !a.started {
 		err = usageErrorf("%v\nRun '%s --help' for usage.", err, command.CommandPath())
 	}
-	return a.report(cmp.Or(err, a.helpFailure, output.failure()))
+	return err
 }
 
 func (a *app) rootCommand() *cobra.Command {

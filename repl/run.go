@@ -71,7 +71,7 @@ func (a *app) runCommand() *cobra.Command {
 func (a *app) sessionConfig(l limits) bindings.Config {
 	return bindings.Config{
 		FS: a.FS, Modules: scripts.FS(), Stdin: a.Stdin, Stdout: a.Stdout, Stderr: a.Stderr,
-		Seed: defaultSeed, Limits: l.kernel(),
+		Seed: defaultSeed, Limits: l.kernel(), Afford: l.afford,
 	}
 }
 

@@ -16,9 +16,10 @@ type sessionGroup struct {
 	interrupt error
 }
 
-func (g *sessionGroup) run(config bindings.Config, source bindings.Source) (*table.Table, error) {
+func (g *sessionGroup) run(config bindings.Config, source bindings.Source) (_ *table.Table, err error) {
+	defer containPanic(&err)
 	session := bindings.New(config)
-	err := g.track(session, true)
+	err = g.track(session, true)
 	if err == nil {
 		err = session.Run(source)
 	}
@@ -46,6 +47,17 @@ func (g *sessionGroup) Interrupt(err error) {
 	for session := range g.running {
 		session.Interrupt(err)
 	}
+}
+
+func (g *sessionGroup) Unresponsive() (where string, stuck bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for session := range g.running {
+		if where, stuck = session.Unresponsive(); stuck {
+			break
+		}
+	}
+	return where, stuck
 }
 
 func (g *sessionGroup) interruptedBy(err error) bool {

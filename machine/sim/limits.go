@@ -12,6 +12,8 @@ const (
 	// The processes that run in this many last events are named as the ones that spin.
 	spinSample = 200
 	spinNamed  = 10
+	// listedAtLimit bounds the waiting processes in the report of a run that was cut short.
+	listedAtLimit = 20
 )
 
 // Limits bound a world's runs. Zero means the default.
@@ -45,9 +47,39 @@ func (w *World) SetLimits(limits Limits) {
 	w.limits = limits
 }
 
+// Interruption is an error from outside a world, with where the world was when it came.
+type Interruption struct {
+	Err   error
+	place string
+}
+
+func (i *Interruption) Error() string { return i.Err.Error() + i.place }
+func (i *Interruption) Unwrap() error { return i.Err }
+
+// Locate adds the time, the running process and those that wait to an error from outside.
+func (w *World) Locate(err error) error {
+	w.interruptSeen.Store(true)
+	return &Interruption{err, fmt.Sprintf(", at %v of simulated time%s", w.now, w.whereabouts())}
+}
+
+// Unresponsive reports whether the world has yet to notice an Interrupt. It is safe from any goroutine.
+func (w *World) Unresponsive() bool { return w.interrupt.Load() != nil && !w.interruptSeen.Load() }
+
+// whereabouts is a short Status that begins with whoever is running.
+func (w *World) whereabouts() string {
+	running := ""
+	if w.current != w.main {
+		running = "\n  " + w.current.describe()
+	}
+	if w.main.state == Running && w.main.script != nil {
+		running += "\n  " + w.main.describe()
+	}
+	return running + w.status(listedAtLimit, w.current)
+}
+
 func (w *World) reachMaxTime() {
 	w.advance(w.limits.MaxTime)
-	w.Fail(&LimitError{Report: fmt.Sprintf("limit reached: %v of simulated time%s", w.now, w.Status()), Final: true})
+	w.Fail(&LimitError{Report: fmt.Sprintf("limit reached: %v of simulated time%s", w.now, w.whereabouts()), Final: true})
 }
 
 // spinning notes who runs as the limit nears, and fails the run when it is reached.

@@ -44,7 +44,10 @@ func (w *World) Deadlock(cause string) *Deadlock {
 
 // Status says who waits for what, with a cycle of waits first if there is one, then the faults
 // and diagnoses. Each of its lines starts with a line break.
-func (w *World) Status() string {
+func (w *World) Status() string { return w.status(maxListed, nil) }
+
+// status lists so many processes at most, and leaves out one that the caller has described.
+func (w *World) status(most int, omit *Process) string {
 	var report strings.Builder
 	all := w.Processes()
 	if w.main.state != Running {
@@ -57,14 +60,14 @@ func (w *World) Status() string {
 		inCycle[p], names = true, append(names, p.Name())
 	}
 	if len(cycle) > 0 {
-		fmt.Fprintf(&report, "\n  wait cycle: %s -> %s", strings.Join(names[:min(len(names), maxListed)], " -> "), names[0])
+		fmt.Fprintf(&report, "\n  wait cycle: %s -> %s", strings.Join(names[:min(len(names), most)], " -> "), names[0])
 	}
-	listed := append(cycle, slices.DeleteFunc(all, func(p *Process) bool { return inCycle[p] || p.daemon })...)
-	for _, p := range listed[:min(len(listed), maxListed)] {
+	listed := append(cycle, slices.DeleteFunc(all, func(p *Process) bool { return inCycle[p] || p.daemon || p == omit && p != w.main })...)
+	for _, p := range listed[:min(len(listed), most)] {
 		report.WriteString("\n  " + p.describe())
 	}
-	if len(listed) > maxListed {
-		fmt.Fprintf(&report, "\n  and %d more processes", len(listed)-maxListed)
+	if len(listed) > most {
+		fmt.Fprintf(&report, "\n  and %d more processes", len(listed)-most)
 	}
 	w.writeNotes(&report)
 	return report.String()

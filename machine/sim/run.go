@@ -150,10 +150,11 @@ func (w *World) Fail(err error) {
 }
 
 // Interrupt ends every run with err, between two events, until it is called with nil.
-// It is the one method that is safe from any goroutine.
+// It is safe from any goroutine.
 func (w *World) Interrupt(err error) {
 	if err == nil {
 		w.interrupt.Store(nil)
+		w.interruptSeen.Store(false)
 	} else {
 		w.interrupt.Store(&err)
 	}
@@ -173,7 +174,7 @@ func (w *World) takeTrouble() error {
 	err := w.failure
 	w.failure = nil
 	if interrupt := w.interrupt.Load(); err == nil && interrupt != nil {
-		return *interrupt
+		return w.Locate(*interrupt)
 	}
 	return err
 }

@@ -31,6 +31,8 @@ type World struct {
 	stopped   bool
 	failure   error
 	interrupt atomic.Pointer[error]
+	// interruptSeen says that the run has noticed the interrupt.
+	interruptSeen atomic.Bool
 
 	main, current *Process
 	turn          *worker // the one that is running

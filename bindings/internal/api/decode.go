@@ -83,7 +83,8 @@ func (r *Runtime) Brief(value lua.LValue) string {
 }
 
 func withArticle(noun string) string {
-	if strings.ContainsAny(noun[:1], "aeio") {
+	spelledOut := slices.Contains([]string{"fm", "mxn", "mcast", "rmap", "rti"}, strings.Split(noun, "_")[0])
+	if spelledOut || strings.ContainsAny(noun[:1], "aeio") {
 		return "an " + noun
 	}
 	return "a " + noun

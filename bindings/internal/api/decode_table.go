@@ -7,6 +7,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"weft/bindings/internal/lua51"
 	"weft/lib/spell"
 	"weft/machine/fabric"
 )
@@ -53,7 +54,7 @@ func (r *Runtime) List(value lua.LValue) ([]lua.LValue, error) {
 	if !ok {
 		return nil, r.Mismatch("a list", value)
 	}
-	items := make([]lua.LValue, 0, table.Len())
+	items := make([]lua.LValue, 0, lua51.Len(table))
 	for key, item := range Pairs(table) {
 		if key != lua.LNumber(len(items)+1) {
 			return nil, fmt.Errorf("expected a list, but after %d items it has the key %s", len(items), r.Brief(key))

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -33,6 +34,7 @@ type Runtime struct {
 	main        *Script
 	spareFibers []*lua51.Fiber
 	raised      error
+	busy        atomic.Pointer[string]
 }
 
 // Fatal is an error that pcall cannot catch: an interrupt, or a limit on the whole run.
@@ -139,23 +141,47 @@ type bound struct {
 	runtime  *Runtime
 	fullName string
 	method   bool
+	calls    int
+}
+
+// notedCalls is how many of a function's calls are noted for Busy. One that is called more often is quick.
+const notedCalls = 64
+
+// Busy describes the call into Go that is under way, if it could be a long one. It is safe from any goroutine.
+func (r *Runtime) Busy() string {
+	if note := r.busy.Load(); note != nil {
+		return *note
+	}
+	return ""
+}
+
+func (b *bound) note() {
+	b.calls++
+	w := b.runtime.world
+	b.runtime.busy.Store(new(", at " + w.Now().String() + " of simulated time\n  " + w.Current().Name() + " is in " + b.fullName + " at " + w.Current().Where()))
 }
 
 func (r *Runtime) bind(fullName string, f *Func, method bool) *lua.LFunction {
-	fn := r.VM.L.NewFunction((&bound{f, r, fullName, method}).invoke)
+	fn := r.VM.L.NewFunction((&bound{f, r, fullName, method, 0}).invoke)
 	r.names[fn] = fullName
 	return fn
 }
 
 // Function makes a Lua function that is not a member of any module, such as an iterator.
 func (r *Runtime) Function(f Func) *lua.LFunction {
-	return r.VM.L.NewFunction((&bound{&f, r, f.Name, false}).invoke)
+	return r.VM.L.NewFunction((&bound{&f, r, f.Name, false, notedCalls}).invoke)
 }
 
 func (b *bound) invoke(state *lua.LState) int {
 	vm := b.runtime.VM
-	saved, returned := vm.Save(), false
+	saved, returned, noted := vm.Save(), false, b.calls < notedCalls
+	if noted {
+		b.note()
+	}
 	defer func() {
+		if noted {
+			b.runtime.busy.Store(nil)
+		}
 		vm.Restore(saved) // other processes may have run meanwhile
 		if !returned {
 			b.runtime.rethrow(state, recover())

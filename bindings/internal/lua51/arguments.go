@@ -133,6 +133,16 @@ func (vm *VM) checkSize(L *lua.LState, bytes int) {
 	}
 }
 
+// reserve is checkSize for a string that is made in one step, which may be too quick for a watcher of memory.
+func (vm *VM) reserve(L *lua.LState, bytes int) {
+	const large = 8 << 20
+	if vm.checkSize(L, bytes); bytes >= large {
+		if err := vm.config.Afford(bytes); err != nil {
+			vm.Abort(L, vm.config.Locate(err))
+		}
+	}
+}
+
 func (vm *VM) metatable(v lua.LValue) *lua.LTable {
 	var meta lua.LValue
 	switch v := v.(type) {

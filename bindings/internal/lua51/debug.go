@@ -9,7 +9,12 @@ import (
 // debugLibrary leaves out hooks, setlocal and the registry, with which a script could corrupt the interpreter.
 func (vm *VM) debugLibrary() *lua.LTable {
 	return vm.library([]entry{
-		{"getfenv", func(L *lua.LState) int { return push(L, L.GetFEnv(vm.checkAny(L, 1))) }},
+		{"getfenv", func(L *lua.LState) int {
+			if vm.checkAny(L, 1).Type() == lua.LTUserData { // its environment belongs to the host
+				return push(L, L.G.Global)
+			}
+			return push(L, L.GetFEnv(L.Get(1)))
+		}},
 		{"getinfo", vm.getInfo},
 		{"getlocal", vm.getLocal},
 		{"getmetatable", func(L *lua.LState) int {
@@ -26,6 +31,9 @@ func (vm *VM) debugLibrary() *lua.LTable {
 			return 0
 		}},
 		{"setfenv", func(L *lua.LState) int {
+			if L.Get(1).Type() == lua.LTUserData {
+				vm.fail(L, "'setfenv' cannot change environment of given object")
+			}
 			L.SetFEnv(L.Get(1), vm.checkTable(L, 2))
 			return push(L, L.Get(1))
 		}},

@@ -26,6 +26,8 @@ type file struct {
 
 	appending, unbuffered, closed bool
 	afterClose                    func() error
+	// incomplete, if set, hears that some of what was written is lost.
+	incomplete func(error)
 }
 
 // fileTable is the state of the io library.
@@ -34,17 +36,18 @@ type fileTable struct {
 	input, output *lua.LUserData
 	stdin         *file
 	writable      []*file // what Close must flush
+	lost          []error // of files that were removed because they were incomplete
 	temporaries   int
 }
 
 func (t *fileTable) closeAll() error {
 	var failures []error
 	for _, f := range t.writable {
-		if err := f.close(); err != nil {
+		if err := f.close(); err != nil && f.incomplete == nil {
 			failures = append(failures, errors.New(describeFileError(f.name, err)))
 		}
 	}
-	t.writable = nil
+	failures, t.writable, t.lost = append(failures, t.lost...), nil, nil
 	return errors.Join(failures...)
 }
 
@@ -63,6 +66,13 @@ func (vm *VM) openFile(name string, flags int) (*file, error) {
 	if flags&(os.O_WRONLY|os.O_RDWR) != 0 {
 		f.buffer = bufio.NewWriter(handle)
 		f.writer = f.buffer
+		if info, err := handle.Stat(); err == nil && info.Mode().IsRegular() && flags&os.O_TRUNC != 0 {
+			f.incomplete = func(err error) {
+				// Few scripts look at what close returns, and half a file must not pass for a whole one.
+				_ = vm.config.FS.Remove(name) // the error below is the one that matters
+				vm.files.lost = append(vm.files.lost, fmt.Errorf("cannot write %s; the incomplete file was removed", describeFileError(name, err)))
+			}
+		}
 		open := vm.files.writable
 		if len(open) == cap(open) {
 			open = slices.DeleteFunc(open, func(f *file) bool { return f.closed })
@@ -111,6 +121,9 @@ func (f *file) close() error {
 	}
 	f.closed = true
 	err := errors.Join(f.flush(), f.handle.Close())
+	if err != nil && f.incomplete != nil {
+		f.incomplete(err)
+	}
 	if f.afterClose != nil {
 		err = errors.Join(err, f.afterClose())
 	}

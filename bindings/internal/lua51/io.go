@@ -194,6 +194,9 @@ func (f *file) size() (int64, error) {
 func (vm *VM) write(L *lua.LState, f *file, first int) int {
 	for n := first; n <= L.GetTop(); n++ {
 		if err := f.write(vm.checkString(L, n)); err != nil {
+			if f.handle == nil && f.writer != nil { // where C would end the program with SIGPIPE
+				vm.fail(L, "cannot write to %s", describeFileError(f.name, err))
+			}
 			return outcome(L, "", err)
 		}
 	}

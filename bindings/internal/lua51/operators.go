@@ -95,7 +95,7 @@ func (vm *VM) concat(L *lua.LState) int {
 			vm.concatObjects(L, top)
 			continue
 		}
-		vm.checkSize(L, size)
+		vm.reserve(L, size)
 		slices.Reverse(parts)
 		L.SetTop(top - len(parts))
 		L.Push(lua.LString(strings.Join(parts, "")))

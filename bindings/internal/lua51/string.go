@@ -102,7 +102,7 @@ func (vm *VM) changeCase(from, to byte) lua.LGFunction {
 
 func (vm *VM) stringRep(L *lua.LState) int {
 	s, count := vm.checkString(L, 1), max(vm.checkInt(L, 2), 0)
-	vm.checkSize(L, int(min(float64(len(s))*float64(count), maxString+1)))
+	vm.reserve(L, int(min(float64(len(s))*float64(count), maxString+1)))
 	return push(L, lua.LString(strings.Repeat(s, count)))
 }
 

@@ -28,6 +28,10 @@ type Config struct {
 	Random         func() *rand.Rand // the generator behind math.random
 	Reseed         func(int64)       // called by math.randomseed
 	Clock          func() float64    // simulated seconds, for os.clock and os.time
+	// Afford may refuse the memory for a large string. Its error aborts the script.
+	Afford func(bytes int) error
+	// Locate is given the error of an interrupt while the code that it ends is still on the stack, to add to it.
+	Locate func(error) error
 }
 
 // VM is one Lua universe. Only Interrupt and ClearInterrupt may be called concurrently.
@@ -82,6 +86,12 @@ func (c Config) withDefaults() Config {
 	if c.Clock == nil {
 		c.Clock = func() float64 { return 0 }
 	}
+	if c.Afford == nil {
+		c.Afford = func(int) error { return nil }
+	}
+	if c.Locate == nil {
+		c.Locate = func(err error) error { return err }
+	}
 	source := rand.NewPCG(0, 0)
 	if c.Random == nil {
 		generator := rand.New(source)
@@ -117,7 +127,7 @@ func (vm *VM) ClearInterrupt() { vm.interrupt.Store(nil) }
 // poll aborts the running fiber if there is an interrupt. Long library calls use it too.
 func (vm *VM) poll(L *lua.LState) {
 	if err := vm.interrupt.Load(); err != nil {
-		vm.Abort(L, *err)
+		vm.Abort(L, vm.config.Locate(*err))
 	}
 }
 
