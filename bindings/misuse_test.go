@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"runtime/debug"
 	"runtime/metrics"
 	"slices"
 	"strings"
@@ -26,6 +27,8 @@ const (
 
 var goTrouble = regexp.MustCompile(`internal error|runtime error|goroutine \d|\.go:\d|%!\w?\(|0xc0[0-9a-f]{6}`)
 
+func long() bool { return os.Getenv("WEFT_LONG") != "" }
+
 // misuseTarget is one thing that a script can call, as testdata/misuse/driver.lua needs it.
 type misuseTarget struct {
 	Name, Module, Class, Member string
@@ -36,9 +39,16 @@ type misuseTarget struct {
 }
 
 func misuseTargets(r *api.Runtime) (targets []misuseTarget, classes []string) {
+	tried := map[api.Entry]bool{}
 	function := func(target misuseTarget, f api.Func) {
 		target.Member, target.Kind, target.Options = f.Name, "call", r.Entries(f.Options)
 		target.Params, _ = f.Signature()
+		if len(target.Options) > 25 && !long() { // the switched machines share most of their options
+			target.Options = slices.DeleteFunc(target.Options, func(option api.Entry) bool {
+				defer func() { tried[option] = true }()
+				return tried[option]
+			})
+		}
 		targets = append(targets, target)
 	}
 	for _, module := range r.Modules {
@@ -80,7 +90,7 @@ func newMisuseDriver(t *testing.T) misuseDriver {
 		Limits: sim.Limits{EventsAtOneInstant: 100_000},
 	})
 	t.Cleanup(func() { _ = s.Close() }) // the files are in memory
-	s.vm.L.SetGlobal("long", lua.LBool(os.Getenv("WEFT_LONG") != ""))
+	s.vm.L.SetGlobal("long", lua.LBool(long()))
 	s.vm.L.SetGlobal("classes_of", s.runtime.Function(api.Func{Call: func(c api.Call) int { return c.Return(s.runtime.NameOf(c.L.Get(1))) }}))
 	s.vm.L.SetGlobal("members_of", s.runtime.Function(api.Func{Call: func(c api.Call) int { return c.Return(s.runtime.Members(c.L.Get(1))) }}))
 	if err := s.Run(Source{Name: "misuse", Text: `driver = require "driver"`}); err != nil {
@@ -141,6 +151,7 @@ func (d misuseDriver) runCases(t *testing.T) {
 // TestMisuse spoils each argument, option and item of a good call to everything that is declared.
 // A new class needs a handle, and a function with particular needs a good call, in testdata/misuse/samples.lua.
 func TestMisuse(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(800)) // the heap is tiny, and all garbage
 	d := newMisuseDriver(t)
 	targets, classes := misuseTargets(d.runtime)
 	for _, class := range slices.Compact(classes) {

@@ -90,7 +90,7 @@ func (a *app) watch(target interruptible, l limits, done <-chan struct{}) {
 			}
 			pressed, err = true, errInterrupted
 		case <-deadline:
-			err = reached("--timeout " + l.timeout.text)
+			err = l.timeReached()
 		case <-poll.C:
 			if err = l.afford(0); err != nil {
 				poll.Stop()
@@ -126,6 +126,12 @@ func reached(limit string) error {
 	return &sim.LimitError{Report: "limit reached: " + limit, Final: true}
 }
 
+func (l limits) timeReached() error { return reached("--timeout " + l.timeout.text) }
+
+func (l limits) memoryReached() error {
+	return reached("--max-memory " + cmp.Or(l.maxMemory.text, units.Size(l.maxMemory.value).String()+" (the default here)"))
+}
+
 // afford returns the limit's error if so many more bytes would pass it.
 // It collects before it says so, since garbage is not the script's fault.
 func (l limits) afford(bytes int) error {
@@ -136,7 +142,7 @@ func (l limits) afford(bytes int) error {
 	if runtime.GC(); heldBytes() <= room {
 		return nil
 	}
-	return reached("--max-memory " + cmp.Or(l.maxMemory.text, units.Size(l.maxMemory.value).String()+" (the default here)"))
+	return l.memoryReached()
 }
 
 func heldBytes() float64 {

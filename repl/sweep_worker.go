@@ -68,9 +68,9 @@ func failedRun(err error, l limits) sweep.Record {
 	case is[*sim.Deadlock](err):
 		outcome = sweep.Deadlock
 	case !limited:
-	case limit.Error() == reached("--timeout", l.timeout).Error():
+	case limit.Error() == l.timeReached().Error():
 		return sweep.Record{Outcome: sweep.Timeout, Message: limit.Error()}
-	case limit.Error() == reached("--max-memory", l.maxMemory).Error():
+	case limit.Error() == l.memoryReached().Error():
 		return sweep.Record{Outcome: sweep.Memory, Message: limit.Error()}
 	default:
 		outcome = sweep.Limit

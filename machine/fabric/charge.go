@@ -38,10 +38,6 @@ func (t *Transfer) ChooseDelay(p *sim.Process, step units.Time) units.Time {
 	}
 	delays := [...]units.Time{0, 2 * step, 20 * step}
 	return delays[p.World().Choose(sim.Choice{Kind: sim.Delay, Options: len(delays), Processes: []*sim.Process{p}, Describe: func(i int) string {
-		text := fmt.Sprintf("the message from %s to %s takes %v longer", t.From.Name, t.To.Name, delays[i])
-		if where := p.Where(); where != "" {
-			text += ", sent at " + where
-		}
-		return text
+		return fmt.Sprintf("the message from %s to %s takes %v longer%s", t.From.Name, t.To.Name, delays[i], p.Origin())
 	}})]
 }

@@ -139,6 +139,20 @@ func (p *Process) Where() string {
 	return p.script.Where()
 }
 
+// Origin says which script line a message from p comes from, as in ", sent at ring.lua:7". For a
+// library's own process it is the line that a script on the same host has reached. It may be "".
+func (p *Process) Origin() string {
+	if where := p.Where(); where != "" {
+		return ", sent at " + where
+	}
+	for _, other := range p.world.processes {
+		if other.host == p.host && other.Where() != "" {
+			return ", sent while " + other.Name() + " is" + other.place()
+		}
+	}
+	return ""
+}
+
 func (p *Process) label() string {
 	if p.host != nil {
 		return p.Name() + " on " + p.host.Name()

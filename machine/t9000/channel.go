@@ -98,6 +98,7 @@ func (c *channel) Send(p *sim.Process, message fabric.Message, deadline units.Ti
 		return sim.ErrTimeout
 	}
 	c.sent, c.lastSender = sent, p
+	s.origin = originOf(p)
 	s.start(message, p.High(), probe.Split{Processor: executed - sent, SourceQueue: w.Now() - executed}, s.extraDelay(p))
 	if c.sender.Wait(p, (*awaitingAcknowledge)(c), deadline); !s.delivered {
 		return sim.ErrTimeout

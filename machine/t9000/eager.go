@@ -24,7 +24,7 @@ func (t *transport) Transmit(p *sim.Process, transfer *fabric.Transfer) {
 		l.stream = stream{from: n, to: to, choice: n.index + to.index, user: l}
 		n.eager[to] = l
 	}
-	l.waiting.Push(queuedTransfer{transfer, p.World().Now(), l.stream.extraDelay(p), p.High()})
+	l.waiting.Push(queuedTransfer{transfer, p.World().Now(), l.stream.extraDelay(p), p.High(), originOf(p)})
 	l.startNext()
 }
 
@@ -46,6 +46,7 @@ type queuedTransfer struct {
 	*fabric.Transfer
 	since, delay units.Time
 	high         bool
+	origin       string
 }
 
 func (l *eagerLink) startNext() {
@@ -54,7 +55,7 @@ func (l *eagerLink) startNext() {
 	}
 	next := l.waiting.Pop()
 	next.Split.SourceQueue += l.stream.from.cluster.world.Now() - next.since
-	l.current = next.Transfer
+	l.current, l.stream.origin = next.Transfer, next.origin
 	l.stream.start(next.Message, next.high, next.Split, next.delay)
 }
 

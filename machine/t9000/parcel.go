@@ -40,6 +40,14 @@ func (s *stream) newParcel() *parcel {
 	return k
 }
 
+// Describe names the packet in a schedule's decisions.
+func (k *parcel) Describe() string {
+	if k.acknowledge {
+		return "an acknowledge from " + k.stream.to.node.Name
+	}
+	return "a packet from " + k.stream.from.node.Name + k.stream.origin
+}
+
 func (k *parcel) release() {
 	c := k.stream.from.cluster
 	k.stream = nil

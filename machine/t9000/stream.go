@@ -15,6 +15,7 @@ type stream struct {
 	choice   int // which of the sender's links it takes
 	user     user
 	serial   uint32
+	origin   string // of its message, while schedules are being explored
 	transfer
 	assembled      []byte
 	source, target array
@@ -92,6 +93,13 @@ func (s *stream) extraDelay(p *sim.Process) units.Time {
 	}
 	t, d := fabric.Transfer{From: s.from.node, To: s.to.node}, s.from.design
 	return t.ChooseDelay(p, 2*d.engineTime(d.packetSize))
+}
+
+func originOf(p *sim.Process) string {
+	if !p.World().Exploring() {
+		return ""
+	}
+	return p.Origin()
 }
 
 // launch makes the next data packet. Steps is 2 if the VCP must first deal with an acknowledge.

@@ -262,7 +262,11 @@ func (c *channel) yieldToRivals() {
 	}
 	for len(rivals) > 1 && slices.ContainsFunc(c.route.group.members, (*channel).free) {
 		chosen := world.Choose(sim.Choice{Kind: sim.Arbitration, Options: len(rivals), Describe: func(i int) string {
-			return fmt.Sprintf("%v wins %s", rivals[i].to, c.route.group.name())
+			text := fmt.Sprintf("%v wins %s", rivals[i].to, c.route.group.name())
+			if tag, ok := rivals[i].head.packet.Tag.(interface{ Describe() string }); ok {
+				text += " for " + tag.Describe()
+			}
+			return text
 		}})
 		if chosen == 0 {
 			return

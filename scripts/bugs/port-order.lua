@@ -4,7 +4,7 @@ local p = params { fixed = { default = false, help = "always place a fragment by
 local m = machine.switch { nodes = 3 }
 local builder = m.nodes[3]
 
-for id, half in ipairs { "left", "rght" } do
+for id, half in ipairs { "head", "tail" } do
   m.nodes[id]:spawn("detector" .. id, function() m.nodes[id]:send(builder, half) end)
 end
 
@@ -14,7 +14,7 @@ builder:spawn("builder", function()
   local second = builder:recv()
   local together = sim.now() - start < 5 * us
   if from.id == 2 and (p.fixed or not together) then first, second = second, first end
-  assert(first .. second == "leftrght", "the halves of the event are swapped")
+  assert(first .. second == "headtail", "the halves of the event are swapped")
   result { event = first .. second, apart_us = (sim.now() - start) / us }
 end)
 
