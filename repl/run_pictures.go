@@ -141,7 +141,7 @@ func (run finishedRun) command() string {
 	o := run.options
 	words := slices.Concat([]string{"weft", "run"}, o.pictures.script, run.words, []string{"--seed", strconv.FormatUint(o.seed, 10)})
 	flags := [][2]string{{"--test", o.test}, {"--schedule", o.schedule}, {"--max-time", o.limits.maxTime.text}, {"--timeout", o.limits.timeout.text}}
-	if memory := o.limits.maxMemory.text; memory != defaultMaxMemory {
+	if memory := o.limits.maxMemory.text; memory != "" {
 		flags = append(flags, [2]string{"--max-memory", memory})
 	}
 	for _, flag := range flags {
