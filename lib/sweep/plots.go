@@ -83,14 +83,14 @@ func (f factor) alongBottom() plot.Spec {
 	return spec
 }
 
-// retype puts a parameter's values back as they were typed, for a legend.
+// retype turns a parameter's values into name=value, as they were typed, for a legend or a title.
 func (f factor) retype(rows *table.Table) {
 	if f.axis == nil {
 		return
 	}
 	typed := map[any]any{}
 	for _, value := range f.axis.Values {
-		typed[f.axis.cell(value)] = value
+		typed[f.axis.cell(value)] = f.axis.Name + "=" + value
 	}
 	for _, row := range rows.Rows {
 		row[f.column] = typed[row[f.column]]
@@ -109,7 +109,10 @@ func splitPanels(rows *table.Table, factors []factor) []panel {
 	for _, row := range rows.Rows {
 		var title strings.Builder
 		for _, f := range factors {
-			fmt.Fprintf(&title, ", %s = %v", f.name, row[f.column])
+			if title.WriteString(", "); f.axis == nil {
+				title.WriteString(f.name + "=")
+			}
+			fmt.Fprint(&title, row[f.column])
 		}
 		i, known := index[title.String()]
 		if !known {

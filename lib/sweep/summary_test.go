@@ -66,3 +66,20 @@ func TestRowsOfDifferentSeedsAreMatched(t *testing.T) {
 		}
 	}
 }
+
+func TestPlotsSplitWhenTheLinesWouldBeTooMany(t *testing.T) {
+	f := newFolder(nil, "")
+	f.manifest.Grid = Grid{FirstSeed: 1, Seeds: 1, Axes: []Axis{
+		{"load", "number", strings.Fields("1 2 3 4")}, {"delay", "time", strings.Fields("1us 2us 3us")}, {"nodes", "integer", strings.Fields("2 4 8")},
+	}}
+	for n := range f.manifest.Size() {
+		f.keep(&Record{Run: f.manifest.run(n), Outcome: OK, Columns: []string{"x", "note"}, Rows: []row{{float64(n), "text"}}})
+	}
+	figures, err := f.Results().Plots()
+	if err != nil || len(figures) != 3 {
+		t.Fatalf("got %d plots, %v", len(figures), err)
+	}
+	if last := figures[2]; last.Title != "x against load, nodes=8" || !strings.Contains(last.String(), "delay=2us") {
+		t.Errorf("got %s\n%v", last.Title, last)
+	}
+}
