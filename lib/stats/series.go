@@ -2,6 +2,7 @@ package stats
 
 import (
 	"errors"
+	"math"
 
 	"gonum.org/v1/gonum/stat"
 )
@@ -109,10 +110,15 @@ func rise(means []float64) float64 {
 	return correlation(places, means)
 }
 
-// correlation is 0 where b differs only by rounding, as the times of an unloaded machine do.
-func correlation(a, b []float64) float64 {
+// varies is false for means that differ only by rounding, as the times of an unloaded machine do.
+func varies(means []float64) bool {
 	const rounding = 1e-9
-	if mean, spread := stat.MeanStdDev(b, nil); spread <= rounding*max(mean, -mean) {
+	mean, spread := stat.MeanStdDev(means, nil)
+	return spread > rounding*math.Abs(mean)
+}
+
+func correlation(a, b []float64) float64 {
+	if !varies(a) || !varies(b) {
 		return 0
 	}
 	return stat.Correlation(a, b, nil)
@@ -149,6 +155,12 @@ func (s *Series) SteadyState(level float64) (SteadyState, error) {
 	for _, mean := range batchMeans(cells, batches) {
 		means.Add(mean)
 	}
-	interval, _ := means.Interval(level)
-	return SteadyState{around(stat.Mean(cells, nil), interval.HalfWidth, int64(len(cells))<<s.doublings), int64(cut) << s.doublings}, nil
+	// Waits are skewed, so a run whose mean is low also looks steadier than it is. Student's
+	// quantile is widened by the first term of its Cornish-Fisher expansion.
+	t := studentQuantile(int64(batches), level)
+	if varies(short) {
+		t += float64(math.Abs(stat.Skew(short, nil)) / (6 * math.Sqrt(shortBatches)) * (2*t*t + 1))
+	}
+	interval := around(stat.Mean(cells, nil), t*means.standardError(), int64(len(cells))<<s.doublings)
+	return SteadyState{interval, int64(cut) << s.doublings}, nil
 }

@@ -61,8 +61,12 @@ func (t *Tally) Interval(level float64) (Interval, bool) {
 	if t.count < 2 {
 		return Interval{Mean: t.mean, Count: t.count}, false
 	}
-	n := float64(t.count)
-	// Beyond a million degrees of freedom the quantile no longer moves, and gonum's loses accuracy.
-	quantile := distuv.StudentsT{Sigma: 1, Nu: min(n-1, 1e6)}.Quantile((1 + level) / 2)
-	return around(t.mean, quantile*t.StdDev()/math.Sqrt(n), t.count), true
+	return around(t.mean, studentQuantile(t.count, level)*t.standardError(), t.count), true
+}
+
+func (t *Tally) standardError() float64 { return t.StdDev() / math.Sqrt(float64(t.count)) }
+
+func studentQuantile(samples int64, level float64) float64 {
+	// Beyond a million degrees of freedom the quantile no longer moves.
+	return distuv.StudentsT{Sigma: 1, Nu: min(float64(samples-1), 1e6)}.Quantile((1 + level) / 2)
 }
