@@ -43,11 +43,14 @@ func (a *app) checkPictures(o pictureOptions, source bindings.Source) error {
 		}
 	}
 	for _, path := range []string{o.plot, o.report} {
-		if path == "" || filepath.Dir(path) == "." && path != source.Name {
+		if path == "" || path == toTerminal {
 			continue
 		}
 		if filepath.Clean(path) == filepath.Clean(source.Name) {
 			return usageErrorf("cannot write %s: it is the script", path)
+		}
+		if folder, _ := afero.DirExists(a.FS, path); folder {
+			return usageErrorf("cannot write %s: it is a folder", path)
 		}
 		if exists, _ := afero.DirExists(a.FS, filepath.Dir(path)); !exists {
 			return usageErrorf("cannot write %s: there is no folder %s", path, filepath.Dir(path))

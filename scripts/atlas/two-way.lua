@@ -9,4 +9,4 @@ for _, size in ipairs(p.sizes) do
   local time = atlas.two_way(p.machine, size)
   result { bytes = size, time_us = time / us, mb_per_s = size / time / MB }
 end
-plot.lines { x = "bytes", y = "time_us", log_x = true }
+plot.lines { x = "bytes", y = "time_us" }

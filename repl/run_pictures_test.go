@@ -1,0 +1,70 @@
+package repl
+
+import (
+	"html"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/afero"
+)
+
+const pictured = `-- Sends a message.
+local p = params { note = "x", stuck = false }
+plot.lines { x = "bytes", y = "time_us" }
+plot.lines { x = "bytes", y = "absent" }
+plot.histogram { x = "time_us" }
+local m = machine.switch { nodes = 3 }
+m.nodes[1]:send(m.nodes[2], blob(100))
+m.nodes[2]:recv()
+result { bytes = 100, time_us = sim.now() / us + math.random(), note = p.note }
+if p.stuck then m.nodes[3]:recv() end
+`
+
+func picturedFS(t *testing.T) afero.Fs {
+	t.Helper()
+	fsys := afero.NewMemMapFs()
+	if err := afero.WriteFile(fsys, "my run.lua", []byte(pictured), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return fsys
+}
+
+func TestAReportOfAFailedRunHasACommandThatReproducesIt(t *testing.T) {
+	fsys := picturedFS(t)
+	rows, _, code := weft(fsys, "run", "my run.lua", "note=it's <b>$HOME", "stuck=true", "--seed", "7", "--report", "r.html")
+	page, err := afero.ReadFile(fsys, "r.html")
+	if err != nil || code != exitDeadlock {
+		t.Fatal(err, code)
+	}
+	for _, want := range []string{"The run failed", "my run.lua:10", "Sends a message.", `id="seed">7<`, release, `class="topology"`, "node1", "time (µs) against bytes", "&lt;b&gt;$HOME"} {
+		if !strings.Contains(string(page), want) {
+			t.Errorf("the report lacks %q", want)
+		}
+	}
+	words, err := shellquote.Split(html.UnescapeString(regexp.MustCompile(`id="command">(.*)</pre>`).FindStringSubmatch(string(page))[1]))
+	if again, _, code := weft(fsys, words[1:]...); err != nil || again != rows || code != exitDeadlock {
+		t.Errorf("%q gives %d and\n%s", words, code, again)
+	}
+}
+
+func TestPlotsAreSavedUnderTheirNumbers(t *testing.T) {
+	fsys := picturedFS(t)
+	_, warnings, code := weft(fsys, "run", "my run.lua", "--plot", "p.svg")
+	saved, _ := afero.Glob(fsys, "p*.svg")
+	if code != 0 || strings.Join(saved, " ") != "p-3.svg p.svg" || !strings.Contains(warnings, `my run.lua:4: the plot cannot be drawn: no column "absent"`) {
+		t.Error(code, saved, warnings)
+	}
+	if _, warnings, _ := weft(fsys, "run", "my run.lua"); warnings != "" {
+		t.Errorf("a plot that nobody asked for was drawn: %s", warnings)
+	}
+}
+
+func TestAWrongPictureNameIsRefusedBeforeTheRun(t *testing.T) {
+	for _, flag := range []string{"--plot=p.gif", "--plot=none/p.svg", "--report=none/r.html", "--report=./my run.lua"} {
+		if rows, _, code := weft(picturedFS(t), "run", "my run.lua", flag); code != exitUsage || rows != "" {
+			t.Errorf("%s gives %d and\n%s", flag, code, rows)
+		}
+	}
+}
