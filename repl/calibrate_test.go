@@ -28,7 +28,7 @@ func TestCalibratedProfileRunsInAScript(t *testing.T) {
 	if err := json.Unmarshal([]byte(stdout), &rows); err != nil || code != 0 || len(rows) != 4 || !strings.Contains(stderr, "cannot determine") {
 		t.Fatalf("exit %d, %v\n%s%s", code, err, stdout, stderr)
 	}
-	stdout, stderr, _ = weft(fsys, "run", "loggp/ping-pong", "profile=mine.json", "bytes=5000", "--format", "csv")
+	stdout, stderr, _ = weft(fsys, "run", "loggp/ping-pong", "profile=mine.json", "size=5000", "--format", "csv")
 	if !strings.Contains(stdout, "mine.json,5000,7,") {
 		t.Errorf("want 7 us for 5000 bytes, got\n%s%s", stdout, stderr)
 	}

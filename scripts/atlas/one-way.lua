@@ -2,10 +2,10 @@
 local atlas = require "lib.atlas"
 local p = params {
   machine = atlas.machine_param,
-  sizes = { default = { 1, 64, 256, 1024 }, type = "size", help = "message sizes" },
+  size = { default = { 1, 64, 256, 1024 }, type = "size", help = "message sizes" },
 }
 
-for _, size in ipairs(p.sizes) do
+for _, size in ipairs(p.size) do
   local time = atlas.one_way(p.machine, size)
   result { bytes = size, time_us = time / us, mb_per_s = size / time / MB }
 end

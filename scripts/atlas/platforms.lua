@@ -1,12 +1,12 @@
 -- The ATLAS benchmarks on the GPMIMD machine beside three computers with MPI (thesis Tables 5.3 to 5.5)
 local atlas = require "lib.atlas"
 local p = params {
-  machines = { default = { "gpmimd", "sgi", "sp2", "meiko" }, help = atlas.machine_param.help },
+  machine = { default = { "gpmimd", "sgi", "sp2", "meiko" }, help = atlas.machine_param.help },
 }
 
 local function compare(benchmark, nodes, size, run)
   local row = { benchmark = benchmark, nodes = nodes, bytes = size }
-  for _, name in ipairs(p.machines) do row[name .. "_us"] = run(name) / us end
+  for _, name in ipairs(p.machine) do row[name .. "_us"] = run(name) / us end
   result(row)
 end
 

@@ -1,4 +1,4 @@
--- A planted bug: a buffer goes back to its pool when the reader should have finished, not when it has.
+-- A planted bug: a buffer goes back to its pool when the reader should have finished, not when it has
 local p = params { fixed = { default = false, help = "wait for the reader's answer before the release" } }
 
 local m = machine.loggp { nodes = 2, latency = 10 * us, bandwidth = 100 * MB }

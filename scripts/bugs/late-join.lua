@@ -1,4 +1,4 @@
--- A planted bug: a publisher waits a while for its subscribers, where it needs a barrier.
+-- A planted bug: a publisher waits a while for its subscribers, where it needs a barrier
 local p = params { fixed = { default = false, help = "meet at a barrier before sending" } }
 
 machine.switch { nodes = 3 }:spmd(function(node)

@@ -1,4 +1,4 @@
--- A planted bug: a driver looks at a flag and then sleeps, and the interrupt can come in between.
+-- A planted bug: a driver looks at a flag and then sleeps, and the interrupt can come in between
 local p = params { fixed = { default = false, help = "look at the flag again once the interrupt is enabled" } }
 
 local interrupt, done, enabled = sim.chan { name = "interrupt", capacity = 1 }, false, false

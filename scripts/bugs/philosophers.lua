@@ -1,4 +1,4 @@
--- A planted bug: dining philosophers who all take the left fork first.
+-- A planted bug: dining philosophers who all take the left fork first
 local p = params {
   fixed = { default = false, help = "take the lower-numbered fork first" },
   seats = { default = 5, type = "integer", min = 2, help = "philosophers at the table" },

@@ -1,4 +1,4 @@
--- A planted bug: an event builder trusts a C104 to serve packets that arrive together in order of port.
+-- A planted bug: an event builder trusts a C104 to serve packets that arrive together in order of port
 local p = params { fixed = { default = false, help = "always place a fragment by its sender" } }
 
 local m = machine.switch { nodes = 3 }

@@ -1,4 +1,4 @@
--- A planted bug: a request on an FLink ring is sent again after a timeout, and carried out twice.
+-- A planted bug: a request on an FLink ring is sent again after a timeout, and carried out twice
 local p = params { fixed = { default = false, help = "ignore a request whose number has been seen" } }
 
 local m = machine.flink { nodes = 3 }

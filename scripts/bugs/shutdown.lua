@@ -1,4 +1,4 @@
--- A planted bug: a server trusts ALT to take the last job before the order to stop.
+-- A planted bug: a server trusts ALT to take the last job before the order to stop
 local p = params { fixed = { default = false, help = "use a prioritised ALT" } }
 
 local jobs, stop, served = sim.chan { name = "jobs", capacity = 1 }, sim.chan { name = "stop", capacity = 1 }, 0

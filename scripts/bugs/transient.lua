@@ -1,4 +1,4 @@
--- A planted bug: an LBTS that ignores transient messages, so a late event lands in its receiver's past.
+-- A planted bug: an LBTS that ignores transient messages, so a late event lands in its receiver's past
 local p = params { fixed = { default = false, help = "count the messages that are on their way" } }
 
 local m = machine.loggp { nodes = 3, latency = 10 * us, bandwidth = 100 * MB }

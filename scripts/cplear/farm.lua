@@ -9,7 +9,7 @@ local p = params {
   feed = { default = d.feed, choices = { "t805", "t9000" }, help = "t9000 puts T9000s in the place of the gateways" },
   tapes = { default = d.tapes, choices = { "by_type", "own" }, help = "one gateway for each event stream, or all six behind each" },
   mode = { default = d.mode, choices = { "live", "playback" }, help = "whether events come from the experiment or from tape" },
-  trigger_rate = { default = "450Hz", min = 0.01, max = 1e5, help = "the experiment's event rate" },
+  rate = { default = "450Hz", min = 0.01, max = 1e5, help = "the experiment's event rate" },
   event_time = { default = "0.6s", min = "1ms", help = "the time to reconstruct an event on a 20 MHz T9000" },
   acceptance = { default = d.acceptance, min = 0, max = 1, help = "the share of events that are kept" },
   read_ahead = { default = d.read_ahead, help = "whether a worker's input and output overlap its computing" },

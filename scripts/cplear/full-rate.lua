@@ -2,7 +2,7 @@
 local cplear = require "lib.cplear"
 local p = params {
   rate = { default = "450Hz", min = 1, max = 1e4, help = "the experiment's event rate" },
-  processors = { default = { "t9000", "transalpha" }, choices = { "t9000", "transalpha", "powerpc603", "powerpc604" }, help = "workers" },
+  processor = { default = { "t9000", "transalpha" }, choices = { "t9000", "transalpha", "powerpc603", "powerpc604" }, help = "workers" },
   links = { default = 12, type = "integer", min = 1, help = "the gateway links that the C100s offer" },
   duration = { default = "120s", min = "10s", help = "how long to measure each small farm" },
 }
@@ -14,7 +14,7 @@ local function events_hz(options)
 end
 
 local gateway_hz = events_hz { workers = 4, processor = "transalpha" } -- far more than it can feed
-for _, processor in ipairs(p.processors) do
+for _, processor in ipairs(p.processor) do
   local worker_hz = events_hz { workers = 1, processor = processor, feed = "t9000" }
   local gateways = math.ceil(p.rate / gateway_hz)
   result {

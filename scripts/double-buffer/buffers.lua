@@ -1,4 +1,4 @@
--- One, two and more buffers: the throughput, and how long each side waits for the other.
+-- One, two and more buffers: the throughput, and how long each side waits for the other
 local double_buffer = require "lib.double_buffer"
 local p = params {
   buffer = { default = "16KiB", help = "the size of each buffer, in whole KiB" },

@@ -1,11 +1,11 @@
--- End-to-end throughput from the iWarp array into the CM, against buffer size.
+-- End-to-end throughput from the iWarp array into the CM, against buffer size
 local double_buffer = require "lib.double_buffer"
 local p = params {
-  sizes = { default = { "2KiB", "8KiB", "32KiB", "128KiB", "512KiB", "2MiB" }, help = "buffer sizes, in whole KiB" },
+  size = { default = { "2KiB", "8KiB", "32KiB", "128KiB", "512KiB", "2MiB" }, help = "buffer sizes, in whole KiB" },
   rounds = { default = 16, type = "integer", min = 2, help = "buffers moved at each size" },
 }
 
-for _, size in ipairs(p.sizes) do
+for _, size in ipairs(p.size) do
   sim.reset()
   local run = double_buffer.stream({ buffer = size }, p.rounds)
   result {

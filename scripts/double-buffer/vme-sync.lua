@@ -1,7 +1,7 @@
--- The memo's first upgrade: passing ownership over the VMEbus instead of Ethernet.
+-- The memo's first upgrade: passing ownership over the VMEbus instead of Ethernet
 local double_buffer = require "lib.double_buffer"
 local p = params {
-  sizes = { default = { "2KiB", "8KiB", "32KiB", "128KiB", "512KiB", "2MiB" }, help = "buffer sizes, in whole KiB" },
+  size = { default = { "2KiB", "8KiB", "32KiB", "128KiB", "512KiB", "2MiB" }, help = "buffer sizes, in whole KiB" },
   buffers = { default = 2, type = "integer", min = 1, help = "how many buffers there are" },
   rounds = { default = 8, type = "integer", min = 2, help = "buffers moved in each run" },
 }
@@ -11,7 +11,7 @@ local function throughput(size, sync)
   return double_buffer.stream({ buffer = size, buffers = p.buffers, sync = sync }, p.rounds).mb_per_s
 end
 
-for _, size in ipairs(p.sizes) do
+for _, size in ipairs(p.size) do
   local before, after = throughput(size, "ethernet"), throughput(size, "vme")
   result {
     buffer_kib = size / KiB,

@@ -1,4 +1,4 @@
--- The iSIB's write rate through its small window, for three loops (the memo's Figure 7).
+-- The iSIB's write rate through its small window, for three loops (the memo's Figure 7)
 local p = params {
   passes = { default = 4, type = "integer", min = 1, help = "how many times each loop fills the board's 8 MiB" },
 }

@@ -1,4 +1,4 @@
--- Fails each link of a network in turn, and counts the pairs of nodes that can no longer talk.
+-- Fails each link of a network in turn, and counts the pairs of nodes that can no longer talk
 local p = params {
   topology = { help = "a topology file; by default a Clos of 8 nodes with two centre switches" },
   topology_nodes = { help = "a pattern for the names of the nodes, if the file does not mark them" },

@@ -1,4 +1,4 @@
--- Deadlocks a torus with shortest routes, shows that m:check() predicted it, and cures it.
+-- Deadlocks a torus with shortest routes, shows that m:check() predicted it, and cures it
 local p = params {
   side = { default = 6, type = "integer", min = 4, help = "switches along each axis" },
   packet = { default = "1KiB", help = "payload of each packet; long ones hold several links at once" },

@@ -15,7 +15,7 @@ return {
   write_rate("write-counter-unoptimised", 3, 1.77),
   {
     name = "pif/end-to-end", source = memo .. "section 4", published = 3.5, tolerance_percent = 2, role = "calibration",
-    script = "double-buffer/throughput", params = { sizes = "2MiB", rounds = 6 },
+    script = "double-buffer/throughput", params = { size = "2MiB", rounds = 6 },
     model = function(rows) return rows[1].mb_per_s end,
   },
 }

@@ -5,7 +5,7 @@ local function from(...) return figures.heeley(list, ...) end
 local mb_per_s = cell("mb_per_s")
 
 local function one_link(place, arguments)
-  arguments.sizes, arguments.virtual_links = { 1024 }, { 5 }
+  arguments.size, arguments.virtual_links = { 1024 }, { 5 }
   return from(place, 5, "t9000/bandwidth", arguments)
 end
 one_link("3.1.1", { clock = "50MHz" })("t9000/ceiling/cable", 9.55, "prediction", mb_per_s)
@@ -13,19 +13,19 @@ one_link("3.1.4", { clock = "30MHz", via = "switch" })("t9000/ceiling/switch", 9
 one_link("3.1.6.2", { clock = "50MHz", via = "switch", both_ways = true })("t9000/ceiling/both-ways", 16.54, "prediction", mb_per_s)
 one_link("3.1.1", {})("t9000/one-link", 7.0, "calibration", mb_per_s)
 
-local add = from("3.1.1 and Table 3.2", 5, "t9000/latency", { sizes = { 4 } })
+local add = from("3.1.1 and Table 3.2", 5, "t9000/latency", { size = { 4 } })
 add("t9000/word/cable", 7.5, "calibration", cell("cable_us"))
 add("t9000/word/switch", 9.6, "calibration", cell("switch_us"))
 
 local function four_links(place, arguments)
-  arguments.links, arguments.sizes = { 4 }, { 4096 }
+  arguments.links, arguments.size = { 4 }, { 4096 }
   return from(place, 5, "t9000/four-links", arguments)
 end
 four_links("Figure 3.4", {})("t9000/four-links", 28, "calibration", mb_per_s)
 four_links("Figure 3.3", { memory = "cached" })("t9000/four-links/external", 16.4, "calibration", mb_per_s)
 four_links("3.1.6.2", { both_ways = true })("t9000/four-links/both-ways", 33, "calibration", mb_per_s)
 
-add = from("3.3.1", 5, "t9000/short-messages", { sizes = { 4, 32, 64 }, virtual_links = { 10 } })
+add = from("3.3.1", 5, "t9000/short-messages", { size = { 4, 32, 64 }, virtual_links = { 10 } })
 add("t9000/short/4B", 415, "calibration", cell("rate_khz", { links = 1, bytes = 4 }))
 add("t9000/short/64B", 106, "prediction", cell("rate_khz", { links = 1, bytes = 64 }))
 add("t9000/short/four-links", 430, "calibration", cell("rate_khz", { links = 4, bytes = 32 }))
@@ -63,11 +63,11 @@ for _, row in ipairs(table_3_2) do
   add("t9000/load/" .. row[1] .. "B", row[3], "calibration", cell("load_percent", { bytes = row[1] }), five_points)
 end
 
-add = from("Figure 3.6a", 5, "t9000/fixed-pairs", { uplinks = { 4 }, sizes = { 1024 } })
+add = from("Figure 3.6a", 5, "t9000/fixed-pairs", { uplinks = { 4 }, size = { 1024 } })
 add("gpmimd/fixed-pairs", 108, "prediction", mb_per_s)
-add = from("Figure 3.7", 5, "t9000/fixed-pairs", { uplinks = { 4 }, networks = 4, missing = 6, sizes = { 256 } })
+add = from("Figure 3.7", 5, "t9000/fixed-pairs", { uplinks = { 4 }, networks = 4, missing = 6, size = { 256 } })
 add("gpmimd/fixed-pairs/four-networks", 379, "prediction", mb_per_s)
-add = from("Figure 3.8", 5, "t9000/fixed-pairs", { uplinks = { 4 }, networks = 4, missing = 6, sizes = { 256 }, both_ways = true })
+add = from("Figure 3.8", 5, "t9000/fixed-pairs", { uplinks = { 4 }, networks = 4, missing = 6, size = { 256 }, both_ways = true })
 add("gpmimd/fixed-pairs/both-ways", 32, "calibration", cell("node_mb_per_s"))
 
 add = from("Figure 3.6b", 20, "t9000/random", { uplinks = { 2, 4 } })

@@ -5,11 +5,11 @@ local function from(...) return figures.heeley(list, ...) end
 
 for _, size in ipairs { 200, 600, 1200 } do
   local past_saturation = 120 * MB / (3 * size)
-  local add = from("Figure 5.4", 12, "trigger/level2", { feature_size = size, rates = { past_saturation }, events = 1500 })
+  local add = from("Figure 5.4", 12, "trigger/level2", { feature_size = size, rate = { past_saturation }, events = 1500 })
   add("level2/feature/" .. size .. "B", 70, "prediction", cell("mb_per_s"))
 end
 
-local add = from("Figure 5.5", 12, "trigger/round-robin", { feature_sizes = { 600 } })
+local add = from("Figure 5.5", 12, "trigger/round-robin", { feature_size = { 600 } })
 add("level2/round-robin/one-virtual-link", 107.7, "known_gap", cell("mb_per_s", { links_per_pair = 1 }))
 add("level2/round-robin/five-virtual-links", 107.7, "calibration", cell("mb_per_s", { links_per_pair = 5 }))
 

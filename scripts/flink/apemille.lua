@@ -1,12 +1,12 @@
--- The 64 PCs of APEmille on one FLink ring: synchronising them, loading data, and collecting results.
+-- The 64 PCs of APEmille on one FLink ring: synchronising them, loading data, and collecting results
 local ring = require "lib.flink"
 local p = params {
   design = {
     default = { "ring", "master_slave", "token", "redesign" }, choices = ring.design_names,
-    help = "The modes and redesigns to compare",
+    help = "the modes and redesigns to compare",
   },
   nodes = { default = 64, type = "integer", min = 2, max = 256, help = "PCs" },
-  bytes = { default = "2KiB", min = 4, help = "The data for and from each PC, a multiple of 4" },
+  size = { default = "2KiB", min = 4, help = "the data for and from each PC, a multiple of 4" },
 }
 
 -- The master sends RRS to every PC, and waits for all their TOKs.
@@ -28,7 +28,7 @@ for _, design in ipairs(p.design) do
     design = design,
     max_packet_bytes = fresh().nodes[1].card.max_packet,
     synchronise_us = synchronise(fresh()) / us,
-    broadcast_mb_per_s = p.bytes / ring.distribute(fresh(), p.bytes, "GWR") / MB,
-    gather_mb_per_s = ring.exchange(fresh(), p.bytes, function(_, to) return to == 1 end) / MB,
+    broadcast_mb_per_s = p.size / ring.distribute(fresh(), p.size, "GWR") / MB,
+    gather_mb_per_s = ring.exchange(fresh(), p.size, function(_, to) return to == 1 end) / MB,
   }
 end

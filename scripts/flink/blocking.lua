@@ -1,10 +1,10 @@
--- Where an FLink ring blocks when packets grow past the length rule, and which redesigns cure it.
+-- Where an FLink ring blocks when packets grow past the length rule, and which redesigns cure it
 local ring = require "lib.flink"
 local p = params {
-  design = { default = { "ring", "big_fifo", "token" }, choices = ring.design_names, help = "The designs to compare" },
-  nodes = { default = 4, type = "integer", min = 3, max = 256, help = "Active nodes" },
-  bytes = { default = { 244, 500, 1000, 4000 }, type = "size", help = "Packet lengths, multiples of 4" },
-  report = { default = false, help = "Stop at the first blocked ring, with its report" },
+  design = { default = { "ring", "big_fifo", "token" }, choices = ring.design_names, help = "the designs to compare" },
+  nodes = { default = 4, type = "integer", min = 3, max = 256, help = "active nodes" },
+  size = { default = { 244, 500, 1000, 4000 }, type = "size", help = "packet lengths, multiples of 4" },
+  report = { default = false, help = "stop at the first blocked ring, with its report" },
 }
 
 -- Every node sends one packet to each other node, the furthest first.
@@ -21,7 +21,7 @@ local function all_to_all(m, bytes)
 end
 
 for _, design in ipairs(p.design) do
-  for _, bytes in ipairs(p.bytes) do
+  for _, bytes in ipairs(p.size) do
     local m = ring.build(design, p.nodes)
     local finished, problem = pcall(all_to_all, m, bytes)
     if not finished and (p.report or not problem:find("ring is blocked")) then error(problem, 0) end

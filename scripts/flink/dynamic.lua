@@ -1,7 +1,7 @@
--- What FLink gains when nodes send OPN only for their own transfers, and CLS after them.
+-- What FLink gains when nodes send OPN only for their own transfers, and CLS after them
 local p = params {
   nodes = { default = 8, type = "integer", min = 3, max = 256, help = "PCs on the ring" },
-  bytes = { default = { "16B", "256B", "4KiB", "64KiB" }, help = "The size of a transfer" },
+  size = { default = { "16B", "256B", "4KiB", "64KiB" }, help = "the size of a transfer" },
 }
 
 -- Each node in turn sends to the one opposite. Returns the seconds for one transfer, and the packet limit that it met.
@@ -19,7 +19,7 @@ local function take_turns(bytes, dynamic)
   return sim.now() / p.nodes, limit
 end
 
-for _, bytes in ipairs(p.bytes) do
+for _, bytes in ipairs(p.size) do
   for _, policy in ipairs { "always open", "dynamic" } do
     local time, limit = take_turns(bytes, policy == "dynamic")
     result { bytes = bytes, policy = policy, max_packet_bytes = limit, time_us = time / us, mb_per_s = bytes / time / MB }

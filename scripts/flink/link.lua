@@ -1,7 +1,7 @@
--- The speed of one FLink card-to-card stream in each mode, and the latency of passing through a card.
+-- The speed of one FLink card-to-card stream in each mode, and the latency of passing through a card
 local p = params {
-  rate = { default = "66MB/s", help = "The link's speed" },
-  packets = { default = 20, type = "integer", min = 1, help = "Packets in the stream" },
+  rate = { default = "66MB/s", help = "the link's speed" },
+  packets = { default = 20, type = "integer", min = 1, help = "packets in the stream" },
 }
 
 -- Sends packets from the first card to that of node `to`, and returns the seconds until the last is read.

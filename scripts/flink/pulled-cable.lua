@@ -1,10 +1,10 @@
--- A cable of a busy FLink ring is pulled and replaced: Ring_Clear stops everything, and the driver loses nothing.
+-- A cable of a busy FLink ring is pulled and replaced: Ring_Clear stops everything, and the driver loses nothing
 local p = params {
   nodes = { default = 4, type = "integer", min = 2, max = 256, help = "PCs on the ring" },
-  pull = { default = "800us", help = "When the cable is pulled" },
-  outage = { default = "1ms", help = "How long it stays out" },
-  step = { default = "500us", min = "1us", help = "The time between rows" },
-  messages = { default = 50, type = "integer", min = 1, help = "Messages of 1 KiB that each PC sends to the one before it" },
+  pull = { default = "800us", help = "when the cable is pulled" },
+  outage = { default = "1ms", help = "how long it stays out" },
+  step = { default = "500us", min = "1us", help = "the time between rows" },
+  messages = { default = 50, type = "integer", min = 1, help = "messages of 1 KiB that each PC sends to the one before it" },
 }
 
 local m = machine.flink { nodes = p.nodes }

@@ -1,8 +1,8 @@
--- FLink's soak test on the bare cards: random lengths and addresses within the rules, with every byte checked.
+-- FLink's soak test on the bare cards: random lengths and addresses within the rules, with every byte checked
 local p = params {
-  mode = { default = { "ring", "master_slave" }, choices = { "ring", "master_slave" }, help = "The modes to test" },
+  mode = { default = { "ring", "master_slave" }, choices = { "ring", "master_slave" }, help = "the modes to test" },
   nodes = { default = 4, type = "integer", min = 2, max = 64, help = "PCs, which join the ring one by one" },
-  packets = { default = 200, type = "integer", min = 1, help = "Packets from each PC, for each number of active PCs" },
+  packets = { default = 200, type = "integer", min = 1, help = "packets from each PC, for each number of active PCs" },
 }
 
 local noisy = ("\0\0\255\255"):rep(4096) -- every data wire switches on every link word

@@ -1,9 +1,9 @@
--- FM's one-way latency and streaming bandwidth, against message size.
+-- FM's one-way latency and streaming bandwidth, against message size
 
 local machines = require "lib.machines"
 local p = machines.params("myrinet", {
   size = { default = { "0B", "16B", "128B", "1KiB", "8KiB" }, help = "message sizes" },
-  count = { default = 50, type = "integer", min = 1, help = "messages for each measurement" },
+  messages = { default = 50, type = "integer", min = 1, help = "messages for each measurement" },
 })
 
 for _, size in ipairs(p.size) do
@@ -18,19 +18,19 @@ for _, size in ipairs(p.size) do
   b:serve()
   a.node:spawn(function()
     local began = sim.now()
-    for i = 1, p.count do
+    for i = 1, p.messages do
       a.fm:send(b.node, echo, blob(size))
       a:tick_until(function() return heard == i end)
     end
-    local latency = (sim.now() - began) / p.count / 2
+    local latency = (sim.now() - began) / p.messages / 2
 
     began = sim.now()
-    for _ = 1, p.count do a.fm:send(b.node, count, blob(size)) end
+    for _ = 1, p.messages do a.fm:send(b.node, count, blob(size)) end
     a.fm:send(b.node, echo) -- its answer says that all have arrived
-    a:tick_until(function() return heard == 2 * p.count + 1 end)
-    result { size_bytes = size, latency_us = latency / us, mb_per_s = p.count * size / (sim.now() - began) / MB }
+    a:tick_until(function() return heard == 2 * p.messages + 1 end)
+    result { bytes = size, latency_us = latency / us, mb_per_s = p.messages * size / (sim.now() - began) / MB }
   end)
   sim.run()
 end
-plot.lines { x = "size_bytes", y = "latency_us" }
-plot.lines { x = "size_bytes", y = "mb_per_s" }
+plot.lines { x = "bytes", y = "latency_us" }
+plot.lines { x = "bytes", y = "mb_per_s" }

@@ -1,4 +1,4 @@
--- The cost of a multicast to every node, and of a barrier, against the number of nodes.
+-- The cost of a multicast to every node, and of a barrier, against the number of nodes
 
 local machines = require "lib.machines"
 local p = machines.params("clos", {

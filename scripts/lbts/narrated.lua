@@ -1,4 +1,4 @@
--- One LBTS round, message by message.
+-- One LBTS round, message by message
 
 local machines = require "lib.machines"
 local p = machines.params("switch", {

@@ -1,4 +1,4 @@
--- PHOLD's speed-up against lookahead, each run checked against a sequential one.
+-- PHOLD's speed-up against lookahead, each run checked against a sequential one
 
 local machines, phold = require "lib.machines", require "lib.phold"
 local p = machines.params("myrinet", {
@@ -21,7 +21,7 @@ for _, lookahead in ipairs(p.lookahead) do
   for _, times in ipairs(log) do events = events + #times end
   result {
     lookahead = lookahead, events = events, rounds = rounds, time_ms = seconds / ms,
-    speed_up = events > 0 and events * p.work / seconds or 0,
+    speedup = events > 0 and events * p.work / seconds or 0,
   }
 end
-plot.lines { x = "lookahead", y = "speed_up" }
+plot.lines { x = "lookahead", y = "speedup" }

@@ -1,4 +1,4 @@
--- The time and messages of one LBTS round, against nodes, fan-out and machine.
+-- The time and messages of one LBTS round, against nodes, fan-out and machine
 
 local machines = require "lib.machines"
 local p = machines.params("clos", {

@@ -1,4 +1,4 @@
--- Topology-aware against global LBTS: a quick ring of federates beside a slow one that cannot reach it.
+-- Topology-aware against global LBTS: a quick ring of federates beside a slow one that cannot reach it
 
 local machines = require "lib.machines"
 local p = machines.params("myrinet", {

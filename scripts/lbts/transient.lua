@@ -1,4 +1,4 @@
--- A message still on its way lowers the LBTS; ignoring it gives an unsafe bound.
+-- A message still on its way lowers the LBTS; ignoring it gives an unsafe bound
 
 local machines = require "lib.machines"
 local p = machines.params("switch", {

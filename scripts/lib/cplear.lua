@@ -8,7 +8,7 @@ cplear.streams = { "two_pi", "three_pi", "pi_e_nu", "others", "sample", "two_tra
 cplear.defaults = {
   workers = 28, gateways = 2, processor = "t9000", clock = 20 * MHz,
   feed = "t805", -- or "t9000", for T9000s that serve events from their memory
-  mode = "live", trigger_rate = 450, tape_rate = 500 * KB,
+  mode = "live", rate = 450, tape_rate = 500 * KB,
   tapes = "by_type", -- or "own", for six drives behind every gateway
   block = 23041, events_per_block = 10, event_time = 0.6, acceptance = 0.2, accepted_per_block = 4,
   read_ahead = true,
@@ -43,7 +43,7 @@ end
 local function take_data(farm, o)
   local turn = 0
   while true do
-    sim.sleep(o.events_per_block / o.trigger_rate)
+    sim.sleep(o.events_per_block / o.rate)
     local taken
     for _ = 1, #farm.ports do
       turn = turn % #farm.ports + 1

@@ -1,4 +1,4 @@
--- Deals a vector from M ranks with one block each to N block-cyclic ranks, by block size.
+-- Deals a vector from M ranks with one block each to N block-cyclic ranks, by block size
 local machines, redistribute = require "lib.machines", require "lib.redistribute"
 local p = machines.params("clos", {
   from = { default = 8, type = "integer", min = 1, help = "source ranks" },

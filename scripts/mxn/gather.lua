@@ -1,4 +1,4 @@
--- Gathers every nth frame of a simulation to one viewer, and shows how much that slows the simulation.
+-- Gathers every nth frame of a simulation to one viewer, and shows how much that slows the simulation
 local machines, redistribute = require "lib.machines", require "lib.redistribute"
 local p = machines.params("clos", {
   ranks = { default = 8, type = "integer", min = 1, help = "the simulation's ranks" },

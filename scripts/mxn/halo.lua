@@ -1,4 +1,4 @@
--- Exchanges the ghost cells of a periodic grid at every step, with and without computing meanwhile.
+-- Exchanges the ghost cells of a periodic grid at every step, with and without computing meanwhile
 local machines, redistribute = require "lib.machines", require "lib.redistribute"
 local p = machines.params("clos", {
   across = { default = 4, type = "integer", min = 1, help = "ranks along each side" },

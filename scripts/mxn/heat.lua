@@ -1,4 +1,4 @@
--- Couples two parallel heat solvers that step at different rates, and checks them against a serial program.
+-- Couples two parallel heat solvers that step at different rates, and checks them against a serial program
 -- Each has half of a plate whose rim is held at zero. They swap the columns at the seam once a period.
 local machines, redistribute = require "lib.machines", require "lib.redistribute"
 local p = machines.params("clos", {

@@ -1,4 +1,4 @@
--- One redistribution on several machines, in naive and staggered send order, beside the bandwidth bound.
+-- One redistribution on several machines, in naive and staggered send order, beside the bandwidth bound
 local machines, redistribute = require "lib.machines", require "lib.redistribute"
 local p = machines.params({ "clos", "grid", "flink", "myrinet" }, {
   from = { default = 4, type = "integer", min = 1, help = "source ranks, which have rows" },

@@ -1,4 +1,4 @@
--- Synch against NoSynch under load imbalance: what it costs for a viewer's snapshots to be of one step.
+-- Synch against NoSynch under load imbalance: what it costs for a viewer's snapshots to be of one step
 local machines, redistribute = require "lib.machines", require "lib.redistribute"
 local p = machines.params("clos", {
   ranks = { default = 8, type = "integer", min = 1, help = "the simulation's ranks" },

@@ -1,4 +1,4 @@
--- Transposes a matrix on its own nodes: rows in C order become columns in Fortran order.
+-- Transposes a matrix on its own nodes: rows in C order become columns in Fortran order
 local machines, redistribute = require "lib.machines", require "lib.redistribute"
 local p = machines.params("clos", {
   ranks = { default = { 2, 4, 8, 16 }, type = "integer", min = 2, help = "ranks, one on each node" },

@@ -4,7 +4,7 @@ local p = params {
   uplinks = { default = { 1, 2, 3, 4 }, type = "integer", min = 1, max = 8, help = "links from each board to the centre stage" },
   networks = { default = 1, type = "integer", min = 1, max = 4, help = "parallel Clos networks" },
   missing = { default = 0, type = "integer", min = 0, max = 12, help = "uplinks taken from the sources' boards; Figure 3.7 lacked 6" },
-  sizes = { default = { 32, 256, 1024 }, type = "size", help = "message sizes" },
+  size = { default = { 32, 256, 1024 }, type = "size", help = "message sizes" },
   virtual_links = { default = 5, type = "integer", min = 1, max = 100, help = "channels of a pair in each network and direction" },
   both_ways = { default = false, help = "send in both directions, and count both" },
 }
@@ -19,7 +19,7 @@ end
 
 for _, uplinks in ipairs(p.uplinks) do
   assert(uplinks > 1 or p.missing == 0, "a board with one uplink cannot spare it: give uplinks=2 or more")
-  for _, size in ipairs(p.sizes) do
+  for _, size in ipairs(p.size) do
     local sources, destinations, m = gpmimd.halves { sources = 21, destinations = 21, uplinks = uplinks, networks = p.networks }
     for i = 0, p.missing - 1 do cut_uplink(m, m.boards[i % 3 + 1][1].links[math.floor(i / 3) + 1]) end
     if p.missing > 0 then m:relabel() end

@@ -2,7 +2,7 @@
 local streams = require "lib.streams"
 local p = params {
   links = { default = { 1, 2, 3, 4 }, type = "integer", min = 1, max = 4, help = "physical links, each through its own C104" },
-  sizes = { default = { 32, 128, 256, 512, 1024, 4096 }, type = "size", help = "message sizes" },
+  size = { default = { 32, 128, 256, 512, 1024, 4096 }, type = "size", help = "message sizes" },
   virtual_links = { default = 5, type = "integer", min = 1, max = 1000, help = "channels on each link, in each direction" },
   memory = { default = "internal", choices = { "internal", "cached", "uncached" }, help = "where the messages lie" },
   revision = { default = "D02", choices = { "D02", "E03" }, help = "the T9000s' silicon" },
@@ -11,7 +11,7 @@ local p = params {
 }
 
 for _, links in ipairs(p.links) do
-  for _, size in ipairs(p.sizes) do
+  for _, size in ipairs(p.size) do
     local a, b = streams.two_nodes("switch", links, { clock = p.clock, memory = p.memory, revision = p.revision })
     local meter = streams.meter(streams.rounds(size, 200))
     meter:pour(a, b, size, links * p.virtual_links)

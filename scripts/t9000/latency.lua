@@ -1,7 +1,7 @@
 -- The time of a message and its acknowledge, on a cable and through a C104 (thesis Figure 3.1)
 local streams = require "lib.streams"
 local p = params {
-  sizes = { default = { 4, 32, 64, 128, 256, 512, 1024 }, type = "size", help = "message sizes" },
+  size = { default = { 4, 32, 64, 128, 256, 512, 1024 }, type = "size", help = "message sizes" },
   clock = { default = "20MHz", help = "the T9000s' clock" },
 }
 
@@ -12,7 +12,7 @@ local function message_time(via, size)
   return 1 / meter:rate()
 end
 
-for _, size in ipairs(p.sizes) do
+for _, size in ipairs(p.size) do
   local cable, switch = message_time("cable", size), message_time("switch", size)
   result { bytes = size, cable_us = cable / us, switch_us = switch / us, extra_us = (switch - cable) / us }
 end

@@ -1,10 +1,10 @@
 -- The share of the processor that sending takes from a computation (thesis Table 3.2)
 local streams = require "lib.streams"
 local p = params {
-  sizes = { default = { 4, 32, 64, 128, 256, 512, 1024, 10240 }, type = "size", help = "message sizes" },
+  size = { default = { 4, 32, 64, 128, 256, 512, 1024, 10240 }, type = "size", help = "message sizes" },
 }
 
-for _, size in ipairs(p.sizes) do
+for _, size in ipairs(p.size) do
   local a, b = streams.two_nodes("switch", 1)
   local meter = streams.meter(streams.rounds(size, 300))
   meter:pour(a, b, size, 1)

@@ -7,7 +7,7 @@ local p = machines.params("clos", {
   work = { default = { 0, 0.01 }, type = "time", help = "the mean of a processor's time on an event, which is exponential" },
   decision = { default = "10us", help = "the manager's time to choose a processor" },
   rate = { default = "50kHz", min = 0.01, max = 1e9, help = "the rate of level-2 accepts; by default more than can be built" },
-  triggers = { default = 500, type = "integer", min = 5, max = 1e6, help = "level-2 accepts in each run" },
+  events = { default = 500, type = "integer", min = 5, max = 1e6, help = "level-2 accepts in each run" },
 })
 
 for _, buffers in ipairs(p.buffers) do
@@ -18,16 +18,16 @@ for _, buffers in ipairs(p.buffers) do
       -- Offering more than twice what the processors can take would only shorten the run.
       local rate = math.min(p.rate, 2 * p.processors / work)
       local run = builder.run(machines.build(p, buffers + p.processors + 1), buffers, p.processors, {
-        rate = rate, triggers = p.triggers, arrivals = "poisson", buffer = 16 * p.fragment, places = 1, assign = assign,
+        rate = rate, triggers = p.events, arrivals = "poisson", buffer = 16 * p.fragment, places = 1, assign = assign,
         in_flight = 1, decision = p.decision,
         fragment_size = function() return p.fragment end,
         work = function() return work > 0 and working:exp(work) or 0 end,
       })
       result {
-        buffers = buffers, work_ms = work / ms, assign = assign, built_khz = run.rate / kHz,
+        buffers = buffers, work_ms = work / ms, assign = assign, achieved_khz = run.rate / kHz,
         manager_khz = run.manager_messages / kHz, latency_us = latencies.add({}, run.latencies).mean_us,
       }
     end
   end
 end
-plot.lines { x = "buffers", y = "built_khz", by = { "assign", "work_ms" } }
+plot.lines { x = "buffers", y = "achieved_khz", by = { "assign", "work_ms" } }

@@ -9,12 +9,12 @@ local p = params {
   virtual_links = { default = 5, type = "integer", min = 1, max = 100, help = "messages that a buffer may send at once on a link" },
   links_per_pair = { default = 1, type = "integer", min = 1, max = 100, help = "virtual links from a buffer to each extractor" },
   networks = { default = 1, type = "integer", min = 1, max = 4, help = "parallel Clos networks" },
-  rates = { default = {}, type = "frequency", help = "event rates to attempt; by default nine, up past saturation" },
+  rate = { default = {}, type = "frequency", help = "event rates to attempt; by default nine, up past saturation" },
   events = { default = 700, type = "integer", min = 10, max = 1e6, help = "events at each rate" },
 }
 
 local per_board = p.nodes > 18 and 7 or 6
-local rates = p.rates
+local rates = p.rate
 if #rates == 0 then -- eighths of what the centre links could carry, rounded to two digits
   local ceiling = 9.26 * MB * 4 * math.ceil(p.nodes / per_board) * p.networks
   local step = ceiling / 8 / (p.features * p.feature_size)

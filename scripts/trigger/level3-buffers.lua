@@ -1,13 +1,13 @@
 -- Level 3, by the buffers that take part in an event and how they are chosen (thesis Figure 5.10)
 local gpmimd, trigger = require "lib.gpmimd", require "lib.trigger"
 local p = params {
-  event_sizes = { default = { 10000 }, type = "size", min = 21, help = "event sizes; the thesis has three, from 10KB to 50KB" },
+  event_size = { default = { 10000 }, type = "size", min = 21, help = "event sizes; the thesis has three, from 10KB to 50KB" },
   active = { default = { 5, 13, 21 }, type = "integer", min = 1, max = 21, help = "buffers that hold a part of each event" },
   settling = { default = 150, type = "integer", min = 0, max = 1e5, help = "events to build before measuring; large events need more" },
   events = { default = 150, type = "integer", min = 1, max = 1e5, help = "events to measure" },
 }
 
-for _, size in ipairs(p.event_sizes) do
+for _, size in ipairs(p.event_size) do
   for _, selection in ipairs { "random", "round_robin" } do
     for _, active in ipairs(p.active) do
       local buffers, processors = gpmimd.halves { sources = 21, destinations = 14 }
