@@ -46,17 +46,18 @@ type Script interface {
 
 // Process is a sequential activity that can block anywhere. Its blocking methods are for its own use only.
 type Process struct {
-	resume   Event
-	world    *World
-	worker   *worker
-	host     Host
-	state    State
-	expiring bool // resume is the deadline of a wait, not a turn to run
-	timedOut bool
-	killed   bool
-	daemon   bool
-	high     bool
-	active   bool // it is waiting for a process that it killed to unwind
+	resume    Event
+	footprint footprint
+	world     *World
+	worker    *worker
+	host      Host
+	state     State
+	expiring  bool // resume is the deadline of a wait, not a turn to run
+	timedOut  bool
+	killed    bool
+	daemon    bool
+	high      bool
+	active    bool // it is waiting for a process that it killed to unwind
 
 	reason        Reason
 	since         Time

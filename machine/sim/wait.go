@@ -161,7 +161,11 @@ func (p *Process) suspend(reason Reason) {
 		}
 		return
 	}
-	w.switchTo(w.successor())
+	next := w.successor()
+	if len(w.processes) >= crowd {
+		p.lookAhead(next)
+	}
+	w.switchTo(next)
 	if p.killed {
 		panic(Unwind{ErrKilled})
 	}

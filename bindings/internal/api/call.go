@@ -9,6 +9,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"weft/bindings/internal/lua51"
 	"weft/machine/sim"
 	"weft/machine/units"
 )
@@ -27,7 +28,11 @@ func (c Call) Runtime() *Runtime { return c.f.runtime }
 func (c Call) World() *sim.World { return c.f.runtime.world }
 
 // Process is the calling process.
-func (c Call) Process() *sim.Process { return c.f.runtime.world.Current() }
+func (c Call) Process() *sim.Process {
+	p := c.f.runtime.world.Current()
+	p.Uses(lua51.Address(c.L))
+	return p
+}
 
 // Given reports whether argument i is not nil.
 func (c Call) Given(i int) bool { return c.L.Get(i) != lua.LNil }

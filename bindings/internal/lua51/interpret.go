@@ -11,7 +11,7 @@ import (
 // Every other instruction, and every case that has a metamethod or an error, goes to gopher-lua.
 func interpret(L *lua.LState, base *frame) {
 	t, state := L.Context().(*thread), stateOf(L)
-	vm, r := t.vm, &t.registers
+	vm, r, mayYield := t.vm, &t.registers, t.coroutine != nil
 	if state.frame = t.stack.last(); state.frame == nil || state.frame.fn.IsG {
 		stateOf(vm.template).loop(L, base)
 		return
@@ -56,8 +56,8 @@ func interpret(L *lua.LState, base *frame) {
 				f.pc += codegen.Distance(word)
 			}
 		case lua.OP_CALL:
-			// Only a coroutine can yield. A frame at the end of a segment may leave the next one in use.
-			if fn, ok := r.values[a].(*lua.LFunction); ok && fn.IsG && t.coroutine == nil && t.stack.used < lua.FramesPerSegment-1 {
+			// A frame at the end of a segment may leave the next one in use.
+			if fn, ok := r.values[a].(*lua.LFunction); ok && fn.IsG && !mayYield && t.stack.used < lua.FramesPerSegment-1 {
 				callee := t.beginCall(fn, a, word)
 				t.endCall(callee, fn.GFunction(L))
 				continue
@@ -123,7 +123,11 @@ func (t *thread) beginCall(fn *lua.LFunction, a int, word uint32) *frame {
 	if count := codegen.First(word); count > 0 { // otherwise the arguments run up to the top
 		t.registers.cut(a + count)
 	}
-	callee := &t.stack.segments[t.stack.current][t.stack.used]
+	frames := &t.firstFrames
+	if t.stack.current > 0 {
+		frames = t.stack.segments[t.stack.current]
+	}
+	callee := &frames[t.stack.used]
 	callee.index, callee.fn, callee.parent, callee.pc, callee.tailCalls = state.frame.index+1, fn, state.frame, 0, 0
 	callee.base, callee.locals, callee.results = a, a+1, a
 	callee.arguments, callee.wanted = t.registers.top-a-1, codegen.Second(word)-1

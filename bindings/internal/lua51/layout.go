@@ -64,6 +64,9 @@ type stateParts struct {
 
 func stateOf(L *lua.LState) *stateParts { return (*stateParts)(unsafe.Pointer(L)) }
 
+// Address is where the busiest parts of a thread begin.
+func Address(L *lua.LState) uintptr { return uintptr(unsafe.Pointer(L)) }
+
 // innermost returns the frame that L is running, or nil.
 func innermost(L *lua.LState) *frame { return stateOf(L).frame }
 

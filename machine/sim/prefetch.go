@@ -1,0 +1,45 @@
+package sim
+
+import (
+	"unsafe"
+
+	"weft/machine/sim/internal/cache"
+)
+
+// crowd is the number of processes from which they no longer fit in the processor's cache.
+// Waking one then costs a chain of misses, unless its memory is asked for one turn ahead.
+const crowd = 256
+
+// footprint is where a blocked process's memory lies.
+type footprint struct{ goroutine, stack, worker, seat, swap, script uintptr }
+
+// Uses tells the kernel where the front end keeps p's busiest kilobyte. It changes only the speed.
+func (p *Process) Uses(address uintptr) { p.footprint.script = address }
+
+// lookAhead notes the footprint of p, which is about to switch to next, and fetches that of the process due after next.
+func (p *Process) lookAhead(next *worker) {
+	if f, seat := &p.footprint, next.seat; next != p.worker {
+		f.goroutine, f.stack = cache.Here()
+		f.worker, f.seat = uintptr(unsafe.Pointer(p.worker)), uintptr(unsafe.Pointer(seat))
+		swap := unsafe.Pointer(&seat.next) // p leaves by one of the seat's functions, and is woken by the other
+		if !seat.pulling {
+			swap = unsafe.Pointer(&seat.yield)
+		}
+		f.swap = *(*uintptr)(swap)
+	}
+	e := p.world.queue.peek()
+	if e == nil || e.rank != processRank {
+		return
+	}
+	due := e.handler.(*resumption)
+	f := &due.footprint
+	cache.Prefetch(uintptr(unsafe.Pointer(due)), unsafe.Offsetof(due.parcel))
+	cache.Prefetch(f.worker, 1)
+	cache.Prefetch(f.seat, 1)
+	cache.Prefetch(f.swap, 1)
+	cache.Prefetch(f.goroutine, 256)
+	cache.Prefetch(f.stack-128, 768)
+	if f.script != 0 {
+		cache.Prefetch(f.script, 1024)
+	}
+}
