@@ -30,13 +30,14 @@ func (f HandlerFunc) Fire() { f() }
 // allocating. A model embeds one for each thing that it can have pending. It must not be copied
 // while pending.
 type Event struct {
-	at             Time
-	key            uint64 // rank and sequence number; 0 when not pending
-	next, previous *Event
-	handler        Handler
-	rank           Rank
-	slot           int16
-	background     bool
+	at         Time
+	key        uint64 // rank and sequence number; 0 when not pending
+	bundle     *bundle
+	handler    Handler
+	rank       Rank
+	slot       int16
+	place      uint8 // in the bundle
+	background bool
 }
 
 // Init sets the event's rank and what it calls.

@@ -6,15 +6,21 @@ import (
 	"weft/machine/sim/internal/cache"
 )
 
-// crowd is the number of processes from which they no longer fit in the processor's cache.
+// crowd is the number of processes or events from which they no longer fit in the processor's cache.
 // Waking one then costs a chain of misses, unless its memory is asked for one turn ahead.
 const crowd = 256
 
 // footprint is where a blocked process's memory lies.
-type footprint struct{ goroutine, stack, worker, seat, swap, script uintptr }
+type footprint struct {
+	goroutine, stack, worker, seat, swap uintptr
+	block, extra, more                   uintptr
+}
 
-// Uses tells the kernel where the front end keeps p's busiest kilobyte. It changes only the speed.
-func (p *Process) Uses(address uintptr) { p.footprint.script = address }
+// Uses tells the kernel where the front end keeps p's busiest kilobyte, and two more things that
+// it reads when p wakes. It changes only the speed.
+func (p *Process) Uses(block, extra, more uintptr) {
+	p.footprint.block, p.footprint.extra, p.footprint.more = block, extra, more
+}
 
 // lookAhead notes the footprint of p, which is about to switch to next, and fetches that of the process due after next.
 func (p *Process) lookAhead(next *worker) {
@@ -38,8 +44,22 @@ func (p *Process) lookAhead(next *worker) {
 	cache.Prefetch(f.seat, 1)
 	cache.Prefetch(f.swap, 1)
 	cache.Prefetch(f.goroutine, 256)
-	cache.Prefetch(f.stack-128, 768)
-	if f.script != 0 {
-		cache.Prefetch(f.script, 1024)
+	if f.block == 0 {
+		cache.Prefetch(f.stack-64, 448)
+		return
+	}
+	cache.Prefetch(f.stack-64, 1088)
+	cache.Prefetch(f.block, 1024)
+	cache.Prefetch(f.extra, 64)
+	cache.Prefetch(f.more, 16)
+}
+
+// prefetch fetches a bundle's events, with what lies just after each in its owner, and the next bundle.
+func (b *bundle) prefetch() {
+	for _, e := range b.events[:b.count] {
+		cache.Prefetch(uintptr(unsafe.Pointer(e)), unsafe.Sizeof(*e)+unsafe.Sizeof(footprint{}))
+	}
+	if b.next != nil {
+		cache.Prefetch(uintptr(unsafe.Pointer(b.next)), unsafe.Sizeof(*b))
 	}
 }

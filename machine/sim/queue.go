@@ -6,8 +6,8 @@ const (
 	slotBits   = 8
 	slotCount  = 1 << slotBits
 	levelCount = 64 / slotBits
-	// A slot with at most this many events is sorted whole instead of being spread over a finer level.
-	sortWhole = 12
+	// A slot whose events fit in one bundle is sorted whole instead of being spread over a finer level.
+	bundleSize = 14
 	// The heap gives events back to the wheel when it grows past this.
 	spillAbove = 48
 )
@@ -21,7 +21,16 @@ type eventQueue struct {
 	inWheel       int
 	levels        uint
 	occupied      [levelCount][slotCount / 64]uint64
-	slots         [levelCount * slotCount]*Event
+	slots         [levelCount * slotCount]*bundle
+	spare         *bundle
+}
+
+// bundle holds some of a slot's events, in no order. Only a slot's first bundle has room.
+// Emptying a slot overlaps its cache misses, as walking a list of events could not.
+type bundle struct {
+	count  int
+	next   *bundle
+	events [bundleSize]*Event
 }
 
 // entry is stale once its event has another key: cancelling never searches the heap.
@@ -49,13 +58,14 @@ func (q *eventQueue) remove(e *Event) {
 	if e.slot < 0 {
 		return
 	}
-	if e.next != nil {
-		e.next.previous = e.previous
-	}
-	if e.previous != nil {
-		e.previous.next = e.next
-	} else if q.slots[e.slot] = e.next; e.next == nil {
-		q.markEmpty(uint(e.slot))
+	first := q.slots[e.slot]
+	first.count--
+	moved := first.events[first.count]
+	e.bundle.events[e.place], moved.bundle, moved.place = moved, e.bundle, e.place
+	if first.count == 0 {
+		if q.slots[e.slot] = q.recycle(first); q.slots[e.slot] == nil {
+			q.markEmpty(uint(e.slot))
+		}
 	}
 	q.inWheel--
 }
@@ -114,15 +124,27 @@ func (q *eventQueue) pushWheel(e *Event) {
 	level := uint(bits.Len64(uint64(e.at^q.base)|1)-1) / slotBits
 	index := uint(e.at>>(level*slotBits)) % slotCount
 	slot := level*slotCount + index
-	head := q.slots[slot]
-	e.slot, e.previous, e.next = int16(slot), nil, head
-	if head != nil {
-		head.previous = e
+	b := q.slots[slot]
+	if b == nil || b.count == bundleSize {
+		if q.spare == nil {
+			q.spare = &bundle{}
+		}
+		full := b
+		b, q.spare = q.spare, q.spare.next
+		b.count, b.next, q.slots[slot] = 0, full, b
+		q.occupied[level][index/64] |= 1 << (index % 64)
+		q.levels |= 1 << level
 	}
-	q.slots[slot] = e
-	q.occupied[level][index/64] |= 1 << (index % 64)
-	q.levels |= 1 << level
+	e.slot, e.bundle, e.place = int16(slot), b, uint8(b.count)
+	b.events[b.count] = e
+	b.count++
 	q.inWheel++
+}
+
+// recycle keeps b for later, and returns the bundle that followed it.
+func (q *eventQueue) recycle(b *bundle) (next *bundle) {
+	next, b.next, q.spare = b.next, q.spare, b
+	return next
 }
 
 func (q *eventQueue) markEmpty(slot uint) {
@@ -141,29 +163,28 @@ func (q *eventQueue) refill() {
 		word++
 	}
 	slot := level*slotCount + word*64 + uint(bits.TrailingZeros64(q.occupied[level][word]))
-	head := q.slots[slot]
+	b := q.slots[slot]
 	q.slots[slot] = nil
 	q.markEmpty(slot)
 
-	count := 0
-	for e := head; e != nil && count <= sortWhole; e = e.next {
-		count++
-	}
 	width := Time(1) << (level * slotBits)
-	q.base = head.at &^ (width - 1)
+	q.base = b.events[0].at &^ (width - 1)
 	q.horizon = q.base
-	if count <= sortWhole || level == 0 {
+	if b.next == nil || level == 0 {
 		q.horizon = q.base.Add(width)
 	}
-	for e := head; e != nil; {
-		next := e.next
-		q.inWheel--
-		if e.at < q.horizon {
-			q.pushNear(e)
-		} else {
-			q.pushWheel(e)
+	for ; b != nil; b = q.recycle(b) {
+		if q.inWheel >= crowd {
+			b.prefetch()
 		}
-		e = next
+		q.inWheel -= b.count
+		for _, e := range b.events[:b.count] {
+			if e.at < q.horizon {
+				q.pushNear(e)
+			} else {
+				q.pushWheel(e)
+			}
+		}
 	}
 }
 

@@ -30,7 +30,7 @@ func (c Call) World() *sim.World { return c.f.runtime.world }
 // Process is the calling process.
 func (c Call) Process() *sim.Process {
 	p := c.f.runtime.world.Current()
-	p.Uses(lua51.Address(c.L))
+	p.Uses(lua51.Footprint(c.L))
 	return p
 }
 

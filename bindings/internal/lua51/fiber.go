@@ -112,7 +112,7 @@ type thread struct {
 	state       lua.LState
 	registers   registers
 	stack       callStack
-	firstValues [24]lua.LValue
+	firstValues [20]lua.LValue
 	firstFrames segment
 }
 

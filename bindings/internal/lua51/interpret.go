@@ -20,7 +20,9 @@ func interpret(L *lua.LState, base *frame) {
 		f := state.frame
 		word := f.fn.Proto.Code[f.pc]
 		f.pc++
-		vm.poll(L)
+		if vm.interrupt.Load() != nil {
+			vm.poll(L)
+		}
 		op, a := codegen.Opcode(word), f.locals+codegen.Target(word)
 		var result lua.LValue
 		switch op {
@@ -44,14 +46,14 @@ func interpret(L *lua.LState, base *frame) {
 			x, first := r.operand(f, codegen.First(word)).(lua.LNumber)
 			y, second := r.operand(f, codegen.Second(word)).(lua.LNumber)
 			if first && second {
-				result = vm.Number(codegen.Arithmetic("+-*/"[op-lua.OP_ADD], float64(x), float64(y)) + 0) // -0 becomes 0, as in gopher-lua
+				result = vm.computed(codegen.Arithmetic("+-*/"[op-lua.OP_ADD], float64(x), float64(y)))
 			}
 		case lua.OP_JMP:
 			f.pc += codegen.Distance(word)
 			continue
 		case lua.OP_FORLOOP:
 			if next, more := r.countUp(a); more {
-				result = vm.Number(next)
+				result = vm.computed(next)
 				r.set(a+3, result)
 				f.pc += codegen.Distance(word)
 			}
@@ -69,6 +71,14 @@ func interpret(L *lua.LState, base *frame) {
 			return
 		}
 	}
+}
+
+// computed makes a value of an instruction's result. As in gopher-lua, small whole numbers are shared, and -0 becomes 0.
+func (vm *VM) computed(x float64) lua.LValue {
+	if small := uint8(int(x)); float64(small) == x {
+		return vm.smallNumbers[small]
+	}
+	return vm.Number(x)
 }
 
 // plainField finds a field of a table, or a method of a handle. It returns Go's nil if that takes more.

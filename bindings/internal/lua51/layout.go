@@ -64,8 +64,14 @@ type stateParts struct {
 
 func stateOf(L *lua.LState) *stateParts { return (*stateParts)(unsafe.Pointer(L)) }
 
-// Address is where the busiest parts of a thread begin.
-func Address(L *lua.LState) uintptr { return uintptr(unsafe.Pointer(L)) }
+// Footprint gives the addresses of what the caller of a Go function reads on its return: its
+// thread, its closure and its list of upvalues.
+func Footprint(L *lua.LState) (thread, closure, upvalues uintptr) {
+	if f := innermost(L); f != nil && f.parent != nil {
+		closure, upvalues = uintptr(unsafe.Pointer(f.parent.fn)), uintptr(unsafe.Pointer(unsafe.SliceData(f.parent.fn.Upvalues)))
+	}
+	return uintptr(unsafe.Pointer(L)), closure, upvalues
+}
 
 // innermost returns the frame that L is running, or nil.
 func innermost(L *lua.LState) *frame { return stateOf(L).frame }

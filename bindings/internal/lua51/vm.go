@@ -46,8 +46,9 @@ type VM struct {
 	serials   serials
 	files     fileTable
 
-	numbers     *[numberBlock]float64
-	numbersLeft uint
+	numbers      *[numberBlock]float64
+	numbersLeft  uint
+	smallNumbers [256]lua.LValue
 
 	template *lua.LState // a thread that never runs
 	current  *Fiber
@@ -65,6 +66,9 @@ func New(config Config) *VM {
 	}
 	vm.L.Options.MinimizeStackMemory = true // NewThread copies the options
 	vm.template, _ = vm.L.NewThread()
+	for i := range vm.smallNumbers {
+		vm.smallNumbers[i] = vm.Number(float64(i))
+	}
 	vm.openOperators()
 	vm.openLibraries()
 	return vm

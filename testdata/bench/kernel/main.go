@@ -29,13 +29,10 @@ func main() {
 	fmt.Println(w.Now())
 }
 
-// repeat starts a process that takes n steps.
-func repeat(w *sim.World, n int, step func(p *sim.Process, i int) error) {
-	w.Spawn(sim.Options{}, func(p *sim.Process) (err error) {
-		for i := 1; i <= n && err == nil; i++ {
-			err = step(p, i)
-		}
-		return err
+func spawn(w *sim.World, body func(*sim.Process)) {
+	w.Spawn(sim.Options{}, func(p *sim.Process) error {
+		body(p)
+		return nil
 	})
 }
 
@@ -45,14 +42,17 @@ func exponential(stream *sim.Stream, meanSeconds float64) sim.Time {
 
 func pingpong(w *sim.World, n int) func() bool {
 	ch, sum := sim.NewChan[int](w, "", 0), 0
-	repeat(w, n, func(p *sim.Process, i int) error {
-		p.Sleep(units.Microsecond)
-		return ch.Send(p, i, sim.Never)
+	spawn(w, func(p *sim.Process) {
+		for i := 1; i <= n; i++ {
+			p.Sleep(units.Microsecond)
+			_ = ch.Send(p, i, sim.Never) // the channel stays open, and there is no deadline
+		}
 	})
-	repeat(w, n, func(p *sim.Process, _ int) error {
-		value, err := ch.Recv(p, sim.Never)
-		sum += value
-		return err
+	spawn(w, func(p *sim.Process) {
+		for range n {
+			value, _ := ch.Recv(p, sim.Never)
+			sum += value
+		}
 	})
 	return func() bool { return sum == n*(n+1)/2 }
 }
@@ -60,10 +60,11 @@ func pingpong(w *sim.World, n int) func() bool {
 func hold(w *sim.World, n int) func() bool {
 	random, wakes := w.Random("hold"), 0
 	for range n {
-		repeat(w, 100, func(p *sim.Process, _ int) error {
-			p.Sleep(exponential(random, 1))
-			wakes++
-			return nil
+		spawn(w, func(p *sim.Process) {
+			for range 100 {
+				p.Sleep(exponential(random, 1))
+				wakes++
+			}
 		})
 	}
 	return func() bool { return wakes == 100*n }
@@ -72,15 +73,18 @@ func hold(w *sim.World, n int) func() bool {
 func mm1(w *sim.World, n int) func() bool {
 	arrivals, service := w.Random("arrivals"), w.Random("service")
 	queue, total := sim.NewChan[sim.Time](w, "", n), 0.0
-	repeat(w, n, func(p *sim.Process, _ int) error {
-		p.Sleep(exponential(arrivals, 1.25))
-		return queue.Send(p, w.Now(), sim.Never)
+	spawn(w, func(p *sim.Process) {
+		for range n {
+			p.Sleep(exponential(arrivals, 1.25))
+			_ = queue.Send(p, w.Now(), sim.Never) // as in pingpong
+		}
 	})
-	repeat(w, n, func(p *sim.Process, _ int) error {
-		arrived, err := queue.Recv(p, sim.Never)
-		p.Sleep(exponential(service, 1))
-		total += (w.Now() - arrived).Seconds()
-		return err
+	spawn(w, func(p *sim.Process) {
+		for range n {
+			arrived, _ := queue.Recv(p, sim.Never)
+			p.Sleep(exponential(service, 1))
+			total += (w.Now() - arrived).Seconds()
+		}
 	})
 	return func() bool { return math.Abs(total/float64(n)-5) < 0.5 }
 }
