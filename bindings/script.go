@@ -25,10 +25,15 @@ func (s *Session) scriptModule() api.Module {
 			},
 			{
 				Name: "result", Sig: "(row: table)",
-				Doc: "Adds a row of numbers, strings and booleans to the output. Columns keep their order.",
+				Doc: "Adds a row of numbers, strings and booleans to the output. Columns keep their order. An empty string is a cell with no value.",
 				Call: func(c api.Call) int {
 					cells, err := s.cells(api.Arg[*lua.LTable](c, 1))
 					c.Check(err)
+					for i := range cells {
+						if cells[i].Value == "" {
+							cells[i].Value = nil
+						}
+					}
 					s.results.Add(cells...)
 					return 0
 				},

@@ -7,6 +7,9 @@ import (
 	"weft/machine/units"
 )
 
+// nick is how long before another a packet comes to beat it. It is more than a queue's flows can be moved back.
+const nick = maxFlows * units.Picosecond
+
 // An aim is the search for the worst case of one flow's first packet. It starts with that flow alone, and
 // times each other flow to ask for a wire just before the target, or something that the target waits for, would get it.
 type aim struct {
@@ -29,22 +32,34 @@ func (a *aim) latency(p *play) units.Time {
 }
 
 func (a *aim) finished() bool {
-	return a.left <= 0 || a.err != nil || a.latency(a.best) >= a.best.target.bound
+	return a.left <= 0 || a.err != nil || a.latency(a.best) >= a.best.target.bound-a.best.target.bound/1000
 }
 
 // obstruct puts rivals in the way of a flow's first packet, from one hop on, and then in theirs.
 func (a *aim) obstruct(victim *flow, from int) {
 	for _, at := range victim.passages[from:] {
+		served := -1 // a router's input has one turn
 		for _, rival := range rivalsOf(at) {
-			if a.finished() || a.best.phases[rival.flow.index] != units.Never {
+			if a.finished() || at.hop > 0 && rival.input == served || a.best.phases[rival.flow.index] != units.Never {
 				continue
 			}
-			if p := a.place(rival, at, 0); p != nil && a.latency(p) > a.latency(a.best) {
-				a.best = p
+			if p := a.place(rival, at, 0); p != nil && a.hinders(p, at) {
+				a.best, served = p, rival.input
 				a.obstruct(rival.flow, rival.hop+1)
 			}
 		}
 	}
+}
+
+// hinders reports whether a run is worse than the best: for the target, or else for the packet at a passage, which may make up a short wait.
+func (a *aim) hinders(p *play, at *passage) bool {
+	waited := func(p *play) units.Time {
+		if grants := p.streams[at.flow.index].grants; len(grants) > at.hop {
+			return grants[at.hop] - p.phases[at.flow.index]
+		}
+		return 0
+	}
+	return cmp.Or(cmp.Compare(a.latency(p), a.latency(a.best)), cmp.Compare(waited(p), waited(a.best))) > 0
 }
 
 // rivalsOf lists the other users of a wire, in the order in which round-robin serves them all first, the dearest of each input first.
@@ -65,15 +80,15 @@ func (a *aim) place(rival, at *passage, lead units.Time) *play {
 	if len(grants) <= at.hop || len(alone) <= rival.hop {
 		return nil
 	}
-	phase := grants[at.hop] - alone[rival.hop] - lead - 1
-	if at.hop == 0 {
-		phase = a.best.phases[at.flow.index] - lead - 1 // a node's queue is first come, first served
+	next := a.best.plan
+	next.phases = slices.Clone(next.phases)
+	phase := grants[at.hop] - alone[rival.hop] - lead - nick
+	if rival.wire == at.wire && at.hop == 0 {
+		phase = makeWayBefore(at, next.phases) - lead
 	}
 	for _, p := range rival.flow.passages[:rival.hop] {
 		phase -= units.Time(p.wire.pace - p.wire.token)
 	}
-	next := a.best.plan
-	next.phases = slices.Clone(next.phases)
 	next.phases[rival.flow.index] = phase
 	earliest := slices.Min(next.phases)
 	for i, phase := range next.phases {
@@ -85,6 +100,17 @@ func (a *aim) place(rival, at *passage, lead units.Time) *play {
 	return a.try(next, shortRun)
 }
 
+// makeWayBefore returns the phase that puts a packet directly in front of another in its source's queue, having moved back those that were there.
+func makeWayBefore(at *passage, phases []units.Time) units.Time {
+	own := phases[at.flow.index]
+	for _, p := range at.wire.passages {
+		if phases[p.flow.index] < own {
+			phases[p.flow.index]--
+		}
+	}
+	return own - 1
+}
+
 // wander moves flows at random, and keeps each move that loses nothing. It ends when it has long found nothing.
 func (a *aim) wander() {
 	const patience = 4 // moves for each flow
@@ -92,7 +118,11 @@ func (a *aim) wander() {
 		active := slices.DeleteFunc(slices.Clone(a.live), func(f *flow) bool { return a.best.phases[f.index] == units.Never })
 		victim := active[a.random.IntN(len(active))]
 		at := victim.passages[a.random.IntN(len(victim.passages))]
-		rival := at.wire.passages[a.random.IntN(len(at.wire.passages))]
+		users := at.wire.passages
+		if back := at.wire.reverse; back != nil && a.random.IntN(3) == 0 {
+			users = back.passages // their FCTs take the wire's time
+		}
+		rival := users[a.random.IntN(len(users))]
 		if rival == at {
 			continue
 		}

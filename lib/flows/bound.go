@@ -16,7 +16,7 @@ const (
 	longest = float64(maxPeriod)
 )
 
-// A source is a node's link with the flows that queue for it. They share one bound, since any of them may come last.
+// A source is a node's link with the flows that queue for it.
 type source struct {
 	*network
 	wire *wire
@@ -30,46 +30,40 @@ func (n *network) findBounds() {
 	n.findCosts()
 	var sources []*source
 	for _, f := range n.live {
+		if f.noBound == "" {
+			f.bound = 0
+		}
 		if first := f.passages[0]; first == first.wire.passages[0] {
 			s := &source{network: n, wire: first.wire}
-			if s.settle(0, cmp.Or(n.unsound, s.findReach())); f.noBound == "" {
-				sources = append(sources, s)
-			}
+			s.refuse(cmp.Or(n.unsound, s.findReach()))
+			sources = append(sources, s)
 		}
 	}
 	for round, moved := 0, true; moved; round++ {
 		moved = false
 		for _, s := range sources {
-			if s.bound() == units.Never {
-				continue
+			if s.raise() {
+				if moved = true; round >= maxRounds {
+					s.refuse(s.unending())
+				}
 			}
-			bound, reason := s.findBound()
-			if bound <= s.bound() {
-				continue
-			}
-			if moved = true; round >= maxRounds {
-				reason = s.unending()
-			}
-			s.settle(bound, reason)
 		}
 	}
 	n.allowForTimeouts(sources)
 }
 
-func (s *source) bound() units.Time { return s.wire.passages[0].flow.bound }
-
-func (s *source) settle(bound units.Time, reason string) {
-	if reason != "" {
-		bound = units.Never
-	}
+// refuse takes away the bounds of the source's flows, if there is a reason.
+func (s *source) refuse(reason string) {
 	for _, p := range s.wire.passages {
-		p.flow.bound, p.flow.noBound = bound, reason
+		if f := p.flow; reason != "" && f.noBound == "" {
+			f.bound, f.noBound = units.Never, reason
+		}
 	}
 }
 
 // allowForTimeouts withdraws the bounds of sources whose packets, or whose rivals, a router may spill.
 func (n *network) allowForTimeouts(sources []*source) {
-	timeout := n.machine.Hardware().PortTimeout
+	timeout := n.machine.Hardware().SpillAfter
 	if timeout == 0 {
 		return
 	}
@@ -84,7 +78,7 @@ func (n *network) allowForTimeouts(sources []*source) {
 		}
 	}
 	for i, s := range sources {
-		s.settle(s.bound(), cmp.Or(s.wire.passages[0].flow.noBound, reasons[i]))
+		s.refuse(reasons[i])
 	}
 }
 
@@ -116,26 +110,31 @@ func (s *source) findReach() string {
 	return reason
 }
 
-// findBound goes through a busy period that starts with every flow of the source releasing a
-// packet. A packet released at some time in it is delivered once all that came before are.
-func (s *source) findBound() (units.Time, string) {
-	if s.wire.load() >= 1 {
-		return units.Never, s.unending()
+// raise works out the bounds of the source's flows again, and reports whether any grew. It goes through a busy
+// period that starts with each of them releasing a packet; one released in it is delivered once all before it are.
+func (s *source) raise() (grew bool) {
+	if s.wire.passages[0].flow.noBound != "" {
+		return false
 	}
-	var bound, done float64
-	for released, step := 0.0, 0; step < maxReleases && done < longest; step++ {
+	var done float64
+	for released, step := 0.0, 0; step < maxReleases && s.wire.load() < 1; step++ {
 		// Late in a long busy period, the releases of a stretch of time are taken together.
-		until, next := released+released*float64(step)/(16*maxReleases), math.Inf(1)
+		until, next := released+released*float64(step)/(8*maxReleases), math.Inf(1)
+		if done = s.finish(until, done); done >= longest {
+			break
+		}
 		for _, p := range s.wire.passages {
 			next = min(next, p.flow.releases(until)*float64(p.flow.Period))
+			if bound := units.Time(math.Ceil(s.delivery(p, until, done) - released)); bound > p.flow.bound {
+				p.flow.bound, grew = bound, true
+			}
 		}
-		done = s.finish(until, done)
-		if bound = max(bound, done-released); next >= done && done < longest {
-			return units.Time(math.Ceil(bound)), ""
+		if released = next; released >= done {
+			return grew
 		}
-		released = next
 	}
-	return units.Never, s.unending()
+	s.refuse(s.unending())
+	return true
 }
 
 // releases is the most packets that a flow releases in a closed interval.

@@ -32,6 +32,8 @@ type costs struct {
 	rest float64
 	// restMayWait says that its header can then still be short of the destination.
 	restMayWait bool
+	// These are for a passage from the source; see the methods of the same names.
+	hidden, prefetched float64
 }
 
 func (n *network) findCosts() {
@@ -92,23 +94,13 @@ func (n *network) spare(token float64) float64 {
 }
 
 func (n *network) costsOf(p *passage, fastest float64) (c costs) {
-	f := p.flow
-	pace, end := slowest(f.passages)
-	c.whole = (f.characters()-1)*pace + end + n.onward(p)
-	if p.hop == 0 {
-		c.whole += p.wire.pace
-	} else {
-		c.whole += pace
+	f, ahead := p.flow, p.flow.passages[p.hop+1:]
+	c.whole = n.streaming(p, fastest) + n.onward(p)
+	if p.hop == 0 && len(ahead) > 0 {
+		c.hidden, c.prefetched = n.hidden(p), n.prefetched(p)
 	}
-	for _, behind := range f.passages[:p.hop] {
-		// The packet in front may have left the body waiting for credit.
-		if behind.hop > 0 || n.spare(fastest) < behind.wire.credit {
-			c.whole += behind.wire.credit
-		}
-	}
-	ahead := f.passages[p.hop+1:]
 	room := float64(len(ahead) * n.machine.Hardware().SwitchBuffer)
-	pace, end = slowest(ahead)
+	pace, end := slowest(ahead)
 	c.rest, c.restMayWait = min(f.characters(), room)*pace+end+n.onward(p), f.characters() < room
 	for _, next := range ahead {
 		c.rest += next.wire.credit
@@ -116,15 +108,49 @@ func (n *network) costsOf(p *passage, fastest float64) (c costs) {
 	return c
 }
 
-// hidden is the part of a source's first routing that the packets queued behind do not feel,
+// streaming is how long a packet that nothing blocks can hold a wire: it goes at the pace of the slowest on its route.
+func (n *network) streaming(p *passage, fastest float64) float64 {
+	f, first, routing := p.flow, p.flow.passages[0].wire, float64(n.machine.Hardware().RoutingDelay)
+	pace, end := slowest(f.passages)
+	if p.hop == 0 {
+		return first.pace + (f.characters()-1)*pace + end
+	}
+	// The packet in front may have left the body waiting for credit, on each wire behind.
+	var starved float64
+	for _, behind := range f.passages[1:p.hop] {
+		starved += behind.wire.credit
+	}
+	if n.spare(fastest) < first.credit {
+		return f.characters()*pace + end + starved + first.credit
+	}
+	// If not, the body was coming in while the header was routed.
+	lead := min(routing, n.spare(fastest)-first.credit)
+	onward, _ := slowest(f.passages[1:])
+	return max(f.characters()*onward, (f.characters()-1)*pace+onward-lead) + end + starved
+}
+
+// hidden is the part of a packet's time that those queued behind it at its source do not feel,
 // since they go on filling the router's buffer meanwhile.
-func (n *network) hidden(source *wire) float64 {
-	routing := float64(n.machine.Hardware().RoutingDelay)
-	if len(source.passages[0].flow.passages) == 1 || n.spare(source.token) < routing+source.pace+source.credit {
+func (n *network) hidden(p *passage) float64 {
+	routing, source := float64(n.machine.Hardware().RoutingDelay), p.wire
+	if n.spare(source.token) < routing+source.pace+source.credit {
 		return 0
 	}
-	return routing + source.pace + source.delay
+	return routing + source.delay + min(source.pace, p.flow.passages[1].wire.pace)
 }
+
+// prefetched is the least that a packet from a slow link makes up of any wait, since the router's buffer fills meanwhile.
+func (n *network) prefetched(p *passage) float64 {
+	source := p.wire
+	onward, _ := slowest(p.flow.passages[1:])
+	stored := float64(n.machine.Hardware().SwitchBuffer - dslink.CreditTokens)
+	shortest := slices.MinFunc(source.passages, shorter).flow
+	markers := math.Ceil(stored / float64(shortest.Bytes+2))
+	refill := (stored-markers)*source.pace - source.credit - onward - float64(n.machine.Hardware().RoutingDelay)
+	return max(0, min((p.flow.characters()-1)*(source.pace-onward), refill))
+}
+
+func shorter(a, b *passage) int { return cmp.Compare(a.flow.Bytes, b.flow.Bytes) }
 
 // flaw is why the bound cannot be trusted on a wire, or "".
 func (n *network) flaw(w *wire) string {

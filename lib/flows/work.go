@@ -1,11 +1,8 @@
 package flows
 
 import (
-	"cmp"
 	"math"
 	"slices"
-
-	"weft/machine/dslink"
 )
 
 // A tally adds up the packets that can hold up a source's own, directly or by holding up one that does.
@@ -34,15 +31,14 @@ func (s *source) work(released, window float64) float64 {
 			t.alive[f.index] = f.releases(window + float64(f.bound))
 		}
 	}
-	hidden := s.hidden(s.wire)
+	hidden := 0.0
 	for _, p := range s.wire.passages {
 		own := p.flow.releases(released)
 		t.alive[p.flow.index] = max(t.alive[p.flow.index], own)
 		t.going[p], t.leaving[s.wire.index] = own, t.leaving[s.wire.index]+own
-		t.charge(p, own, p.whole-hidden)
-		t.total += own * (p.whole - hidden)
+		t.charge(p, own, p.whole-p.hidden)
+		t.total, hidden = t.total+float64(own*(p.whole-p.hidden)), max(hidden, p.hidden)
 	}
-	own := t.total + hidden
 	for _, w := range s.reach[1:] {
 		t.contend(w)
 	}
@@ -50,22 +46,20 @@ func (s *source) work(released, window float64) float64 {
 	for i, count := range t.counted {
 		byFlow += float64(min(count, t.alive[i]) * t.dearest[i])
 	}
-	total := min(t.total, byFlow) + hidden
-	if t.leaving[s.wire.index] == 1 {
-		return max(own, total-s.prefetched(s.wire.passages[0].flow))
-	}
-	return total
+	return min(t.total, byFlow) + hidden
 }
 
-// prefetched is the time that a packet alone on a slow source link makes up after a wait, having filled the router's buffer.
-func (n *network) prefetched(f *flow) float64 {
-	if len(f.passages) == 1 {
-		return 0
+// delivery is when a packet that comes last of those released up to a time is delivered, given that the work is done by then.
+func (s *source) delivery(last *passage, released, done float64) float64 {
+	unblocked := last.whole - min(last.prefetched, float64(s.machine.Hardware().RoutingDelay))
+	for _, p := range s.wire.passages {
+		ahead := p.flow.releases(released)
+		if p == last {
+			ahead--
+		}
+		unblocked += float64(ahead * (p.flow.characters()*s.wire.pace + s.wire.end))
 	}
-	first := f.passages[0].wire
-	onward, _ := slowest(f.passages[1:])
-	stored := float64(n.machine.Hardware().SwitchBuffer - 2*dslink.CreditTokens)
-	return max(0, min((f.characters()-1)*(first.pace-onward), stored*first.pace-first.credit-dslink.CreditTokens*onward))
+	return min(done, max(unblocked, done-last.prefetched))
 }
 
 func (t *tally) charge(p *passage, packets, cost float64) {
@@ -97,7 +91,7 @@ func (t *tally) contend(w *wire) {
 	fit := func(p *passage) float64 {
 		return requests * (1 + math.Floor(float64(t.machine.Hardware().SwitchBuffer)/(float64(p.flow.Bytes)+1)))
 	}
-	shortest := slices.MinFunc(w.passages, func(a, b *passage) int { return cmp.Compare(a.flow.Bytes, b.flow.Bytes) })
+	shortest := slices.MinFunc(w.passages, shorter)
 	t.admit(w.byRest, fit(shortest), func(p *passage) (float64, float64, bool) { return fit(p), p.rest, p.restMayWait })
 }
 

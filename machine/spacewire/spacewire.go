@@ -50,7 +50,7 @@ func New(w *sim.World, config switched.Config, params Params) (*switched.Machine
 	}
 	protocol := startup{disconnect: h.DisconnectTime, silence: h.RestartTime}
 	h.HeaderBytes, h.Addressed, h.AvoidFailed, h.MaxCredit, h.FCTLimit = 1, true, true, maxCredit, fctLimit
-	h.PortTimeout, h.Startup, h.RestartTime = params.PortTimeout, protocol, protocol.RunsAt(0, 0)
+	h.SpillAfter, h.Startup, h.RestartTime = params.PortTimeout, protocol, protocol.RunsAt(0, 0)
 	config.Attach = func(m *switched.Machine) (switched.NodeModel, error) { return attach(m, params), nil }
 	return switched.New(w, config)
 }

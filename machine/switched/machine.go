@@ -28,7 +28,7 @@ type Hardware struct {
 	SwitchRevision string     `enum:"alpha|beta" doc:"The C104's silicon. An alpha takes in one label too many at the top of each interval that a script sets."`
 
 	// These are for other switches than the C104; see wormhole.SwitchConfig and wormhole.LinkConfig.
-	PortTimeout units.Time       `name:"-"`
+	SpillAfter  units.Time       `name:"-"`
 	AvoidFailed bool             `name:"-"`
 	MaxCredit   int              `name:"-"`
 	FCTLimit    int              `name:"-"`
@@ -124,7 +124,7 @@ func (m *Machine) addSwitches() error {
 	h := m.hardware
 	config := wormhole.SwitchConfig{
 		Buffer: h.SwitchBuffer, RoutingDelay: h.RoutingDelay, HeaderBytes: h.HeaderBytes,
-		Timeout: h.PortTimeout, AvoidFailed: h.AvoidFailed,
+		Timeout: h.SpillAfter, AvoidFailed: h.AvoidFailed,
 	}
 	for _, s := range m.wiring.switches {
 		router, err := m.network.AddSwitch(s.Name(), len(s.device().Ports), config)

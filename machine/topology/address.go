@@ -47,7 +47,7 @@ func (t *intervals) shift(by int) {
 // Entry returns what one input of a switch does with a label, in routes that came from Address.
 func (r *Routes) Entry(sw, input, label int) Entry {
 	if label < FirstLogical {
-		if r.checkPort(sw, label) != nil {
+		if r.graph.LinkAt(End{r.graph.Switches[sw], label}) == NoLink {
 			return Entry{}
 		}
 		return Entry{Ports: []int{label}, Delete: true}
