@@ -64,22 +64,24 @@ func (p Place) check() error {
 	return nil
 }
 
-// interfaceCycles is Table 2.2.
+// interfaceCycles is the rule behind Table 2.2: an access takes 4 cycles, and in page mode a line's later ones take 2.
 func interfaceCycles(p Params, home Place) (float64, error) {
-	narrow := p.MemoryWidth == 32 || p.MemoryWidth == 0 && home == External
+	width := p.MemoryWidth
 	switch {
-	case narrow && p.PageMode:
-		return 10, nil
-	case narrow:
-		return 16, nil
-	case p.MemoryWidth != 0 && p.MemoryWidth != 64:
-		return 0, fmt.Errorf("the memory interface is 32 or 64 bits wide, not %d", p.MemoryWidth)
-	case home == External:
+	case width == 0 && home == External:
+		width = 32
+	case width == 0:
+		width = 64
+	case width == 64 && home == External:
 		return 0, errors.New("a 64-bit memory interface cannot work uncached")
-	case p.PageMode:
-		return 6, nil
+	case width != 8 && width != 16 && width != 32 && width != 64:
+		return 0, fmt.Errorf("the memory interface is 8, 16, 32 or 64 bits wide, not %d", width)
 	}
-	return 8, nil
+	accesses := 8 * lineBytes / width
+	if p.PageMode {
+		return float64(4 + 2*(accesses-1)), nil
+	}
+	return float64(4 * accesses), nil
 }
 
 // An array is a buffer as the cache sees it.

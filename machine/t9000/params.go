@@ -17,7 +17,7 @@ type Params struct {
 	Clock     units.Frequency `min:"1MHz" max:"10GHz" doc:"The T9000's clock, with which all its times scale; the default is 20 MHz."`
 
 	Memory      string      `enum:"internal|cached|uncached" doc:"Where messages lie: in internal memory (the default), or in external memory with or without the cache."`
-	MemoryWidth int         `min:"32" max:"64" doc:"The bits of the external memory interface, 32 or 64; the default is 64, or 32 if uncached."`
+	MemoryWidth int         `min:"8" max:"64" doc:"The bits of the external memory interface: 8, 16, 32 or 64; the default is 64, or 32 if uncached."`
 	PageMode    bool        `doc:"Whether the external memory works in page mode."`
 	Cache       *units.Size `max:"1GiB" doc:"The size of the cache; the default is 8 KiB."`
 

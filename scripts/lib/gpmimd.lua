@@ -16,7 +16,7 @@ function gpmimd.fill(m, first_board, count, per_board)
 end
 
 ---Starts a new world with the machine, and returns its sources, its destinations and itself.
----@param options {sources: integer, destinations: integer, per_board?: integer, uplinks?: integer, networks?: integer}
+---@param options {sources: integer, destinations: integer, per_board?: integer, destination_boards?: integer, uplinks?: integer, networks?: integer}
 ---@return node[], node[], machine
 function gpmimd.halves(options)
   sim.reset { seed = sim.seed() }
@@ -24,7 +24,9 @@ function gpmimd.halves(options)
     boards = 6, uplinks = options.uplinks or 4, networks = options.networks or 1, revision = "D02",
   }
   local per_board = options.per_board or 7
-  return gpmimd.fill(m, 1, options.sources, per_board), gpmimd.fill(m, 4, options.destinations, per_board), m
+  local spread = options.destination_boards and math.ceil(options.destinations / options.destination_boards) or per_board
+  assert(spread <= 7, "a board has room for 7 destinations")
+  return gpmimd.fill(m, 1, options.sources, per_board), gpmimd.fill(m, 4, options.destinations, spread), m
 end
 
 return gpmimd

@@ -7,11 +7,12 @@ local p = params {
   selection = { default = "round_robin", choices = { "random", "round_robin" }, help = "how an event's buffers are chosen" },
   overhead = { default = "0us", help = "extra time that a buffer takes to start each message" },
   processors = { default = 14, type = "integer", min = 1, max = 21, help = "level-3 processors" },
+  boards = { type = "integer", min = 1, max = 3, help = "boards to spread the processors over; by default each is filled in turn" },
   settling = { default = 500, type = "integer", min = 0, max = 1e5, help = "events to build before measuring; large events need more" },
   events = { default = 200, type = "integer", min = 1, max = 1e5, help = "events to measure" },
 }
 
-local buffers, processors = gpmimd.halves { sources = p.buffers, destinations = p.processors }
+local buffers, processors = gpmimd.halves { sources = p.buffers, destinations = p.processors, destination_boards = p.boards }
 local run = trigger.level3(buffers, processors, {
   event_size = p.event_size, active = p.active or p.buffers, selection = p.selection, overhead = p.overhead,
   settling = p.settling, events = p.events,

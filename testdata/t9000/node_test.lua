@@ -60,6 +60,18 @@ test("the cache keeps arrays that fit, from their first use on", function()
   expect.error(function() new_node { memory_width = 48 } end, "32 or 64")
 end)
 
+test("a line takes the cycles of Table 2.2, and more on the narrow interfaces", function()
+  local function time(width, page_mode)
+    local node = new_node { memory_width = width, page_mode = page_mode, cache = 0 }
+    return timed(node, function() node:copy(16000, { from = "cached", to = "cached" }) end)
+  end
+  local cycle = time(32, false) / 16
+  for _, case in ipairs { { 64, 8, 6 }, { 32, 16, 10 }, { 16, 32, 18 }, { 8, 64, 34 } } do
+    expect.near(time(case[1], false), case[2] * cycle, { rel = 0.001 })
+    expect.near(time(case[1], true), case[3] * cycle, { rel = 0.001 })
+  end
+end)
+
 test("four busy links leave a computation half its speed", function()
   local m = machine.direct { links = 4 }
   local a, b = m.nodes[1], m.nodes[2]

@@ -158,3 +158,24 @@ test("a channel made before a failure moves to another network when relabelled",
   expect.equal({ ch:recv(), m:route(a, b)[1].to, m:counters().dropped }, { "x", "net2.switch1", 0 })
   sim.run()
 end)
+
+test("the tables of the built-in shapes fit a real C104", function()
+  for _, m in ipairs {
+    machine.clos { nodes = 512 }, machine.clos { nodes = 512, routing = "universal" }, machine.gpmimd { boards = 8 },
+    machine.torus { shape = { 4, 4 }, per_switch = 16, width = 4 }, machine.hypercube { dimensions = 4 },
+  } do
+    for _, switch in ipairs(m.switches) do
+      assert(#switch:intervals() <= 36, switch.name)
+      for _, group in ipairs(switch:groups()) do expect.equal(group[#group] - group[1] + 1, #group) end
+    end
+  end
+end)
+
+test("a switch can be programmed and watched while its data links are down", function()
+  local m = machine.switch { nodes = 2 }
+  for _, link in ipairs(m.links) do link:fail() end
+  local intervals = { { first = 0, last = 1, port = 0 } }
+  m.switches[1]:set_intervals(intervals)
+  expect.equal(m.switches[1]:intervals(), intervals)
+  assert(select(2, m:check()):find(m.links[1].name, 1, true))
+end)
