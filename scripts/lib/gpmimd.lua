@@ -15,8 +15,16 @@ function gpmimd.fill(m, first_board, count, per_board)
   return nodes
 end
 
+---@class Halves
+---@field sources integer
+---@field destinations integer
+---@field per_board? integer
+---@field destination_boards? integer the boards to spread the destinations over
+---@field uplinks? integer
+---@field networks? integer
+
 ---Starts a new world with the machine, and returns its sources, its destinations and itself.
----@param options {sources: integer, destinations: integer, per_board?: integer, destination_boards?: integer, uplinks?: integer, networks?: integer}
+---@param options Halves
 ---@return node[], node[], machine
 function gpmimd.halves(options)
   sim.reset { seed = sim.seed() }

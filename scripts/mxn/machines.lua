@@ -3,7 +3,7 @@ local machines, redistribute = require "lib.machines", require "lib.redistribute
 local p = machines.params({ "clos", "grid", "flink", "myrinet" }, {
   from = { default = 4, type = "integer", min = 1, help = "source ranks, which have rows" },
   to = { default = 4, type = "integer", min = 1, help = "destination ranks, which have columns" },
-  side = { default = 384, type = "integer", min = 1, help = "rows and columns of float64; order matters most once a pair's share passes the window" },
+  side = { default = 384, type = "integer", min = 1, help = "float64 rows and columns; order matters once messages pass the window" },
 })
 
 for _, name in ipairs((p.topology or p.profile) and { p.topology or p.profile } or p.machine) do

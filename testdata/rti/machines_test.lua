@@ -49,6 +49,7 @@ local others = {
   grid = function(nodes) return machine.grid { shape = square(nodes) } end,
   torus = function(nodes) return machine.torus { shape = square(nodes) } end,
   hypercube = function(nodes) return machine.hypercube { dimensions = nodes > 4 and 6 or 2 } end,
+  spacewire = function(nodes) return machine.clos { nodes = nodes, profile = "spacewire" } end,
   ["a grid with no switches"] = function(nodes) return machine.grid { shape = square(nodes), per_switch = 0 } end,
   ["a universal Clos"] = function(nodes) return machine.clos { nodes = nodes, per_switch = 8, routing = "universal" } end,
   ["a Clos by its costs"] = function(nodes) return machine.clos { nodes = nodes, profile = "myrinet" } end,
