@@ -49,6 +49,14 @@ func TestAReportOfAFailedRunHasACommandThatReproducesIt(t *testing.T) {
 	}
 }
 
+func TestAReportDrawsAMachineThatWasNeverUsed(t *testing.T) {
+	fsys := afero.NewMemMapFs()
+	_, _, code := weft(fsys, "run", "-e", "machine.flink{nodes=3} error('early')", "--report", "r.html")
+	if page, _ := afero.ReadFile(fsys, "r.html"); code != exitFailure || strings.Count(string(page), "<rect") != 3 {
+		t.Errorf("exit %d and\n%s", code, page)
+	}
+}
+
 func TestPlotsAreSavedUnderTheirNumbers(t *testing.T) {
 	fsys := picturedFS(t)
 	_, warnings, code := weft(fsys, "run", "my run.lua", "--plot", "p.svg")

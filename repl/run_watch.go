@@ -11,6 +11,7 @@ import (
 	"weft/lib/explore"
 	"weft/lib/report"
 	"weft/lib/trace"
+	"weft/machine/fabric"
 	"weft/machine/probe"
 	"weft/machine/sim"
 	"weft/machine/units"
@@ -88,7 +89,16 @@ func (w *watchers) worldEnding(world *sim.World) {
 	if !w.explain && w.machines == nil {
 		return
 	}
-	for _, explanation := range explain.World(world) {
+	explanations := explain.World(world)
+	if w.machines != nil && len(explanations) == 0 {
+		// A machine that nothing has used, as when a run fails at once, is still worth a picture.
+		for _, source := range world.Sources() {
+			if _, isMachine := source.(fabric.Machine); isMachine {
+				w.machines.Add(source.Name(), explain.Of(world, source), source)
+			}
+		}
+	}
+	for _, explanation := range explanations {
 		e := explainedWorld{explanation, w.rowsSeen + 1, w.rows()}
 		if w.explain {
 			w.explained = append(w.explained, e)

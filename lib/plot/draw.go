@@ -160,7 +160,11 @@ func (f *Figure) drawLine(c draw.Canvas, p pen, points []point) {
 	for i, point := range points {
 		path[i] = f.at(c, point.x, point.y)
 	}
-	c.StrokeLines(p.stroke(1.4), path)
+	// The rasteriser's time grows with the square of a path's crossings, so a long one is drawn in pieces.
+	const piece = 16
+	for start := 0; start < len(path)-1; start += piece {
+		c.StrokeLines(p.stroke(1.4), path[start:min(start+piece+1, len(path))])
+	}
 	for i, point := range points {
 		if point.halfWidth > 0 {
 			low, high, serif := f.at(c, point.x, point.y-point.halfWidth), f.at(c, point.x, point.y+point.halfWidth), vg.Point{X: 4}

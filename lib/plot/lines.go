@@ -133,6 +133,35 @@ func (f *Figure) fitLines() {
 		f.x.fit(xs)
 	}
 	f.y.fit(ys)
+	for i := range f.lines {
+		f.lines[i].points = f.thin(f.lines[i].points)
+	}
+}
+
+// thin keeps the lowest and the highest point in each sliver of the x axis, so that a long line
+// looks the same and draws quickly.
+func (f *Figure) thin(points []point) []point {
+	const slivers = 1000
+	if len(points) <= 2*slivers {
+		return points
+	}
+	sliver := func(p point) int { return int(f.x.place(p.x) * slivers) }
+	var kept []point
+	for len(points) > 0 {
+		low, high, end := 0, 0, 1
+		for ; end < len(points) && sliver(points[end]) == sliver(points[0]); end++ {
+			if points[end].y < points[low].y {
+				low = end
+			} else if points[end].y > points[high].y {
+				high = end
+			}
+		}
+		if kept = append(kept, points[min(low, high)]); low != high {
+			kept = append(kept, points[max(low, high)])
+		}
+		points = points[end:]
+	}
+	return kept
 }
 
 func sharedUnit(columns []string) string {

@@ -155,7 +155,8 @@ func (r *reader) labels(columns []string) []string {
 	for _, name := range columns {
 		for row, cell := range r.column(name) {
 			text := table.Readable(cell)
-			if _, isText := cell.(string); !isText && cell != nil {
+			// A word such as "torus" explains itself, and "4" or "1KiB" does not.
+			if _, flag := cell.(bool); flag || text != "" && strings.Contains("+-.0123456789", text[:1]) {
 				text = name + " = " + text
 			}
 			labels[row] = join(labels[row], text)

@@ -8,6 +8,7 @@ import (
 	"image/png"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -85,6 +86,18 @@ func TestReplicationsBecomeAMeanAndItsInterval(t *testing.T) {
 	// Student's t for two degrees of freedom is 4.303.
 	if len(points) != 2 || points[0].y != 2 || math.Abs(points[0].halfWidth-4.303/math.Sqrt(3)) > 1e-3 || points[1] != (point{2, 9, 0, true}) {
 		t.Errorf("%+v", points)
+	}
+}
+
+func TestALongLineKeepsItsSpikes(t *testing.T) {
+	rows := rowsOf("x y")
+	for i := range 20000 {
+		rows.Rows = append(rows.Rows, []any{float64(i), float64(i % 7)})
+	}
+	rows.Rows[12345][1] = 100.0
+	points := figure(t, Spec{Kind: Lines, X: "x", Y: []string{"y"}}, rows).lines[0].points
+	if len(points) > 2000 || !slices.Contains(points, point{x: 12345, y: 100}) {
+		t.Errorf("%d points are left, or the spike is gone", len(points))
 	}
 }
 
