@@ -187,7 +187,7 @@ func mxnLayoutClass() api.Class {
 		Fields: []api.Field{
 			api.Getter("shape", "integer[]", "The extent of each axis.", func(l *mxn.Layout) any { return l.Shape() }),
 			api.Fixed("ranks", "integer", "The number of ranks.", func(l *mxn.Layout) any { return l.Ranks() }),
-			api.Fixed("size", "integer", "The number of elements.", func(l *mxn.Layout) any { return l.Size() }),
+			api.Fixed("elements", "integer", "The number of elements.", func(l *mxn.Layout) any { return l.Size() }),
 		},
 		Methods: []api.Func{
 			method("owned", "integer[]", "Lists a rank's elements in storage order, as linear indices in the layout's order, or as ids.",

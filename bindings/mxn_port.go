@@ -12,7 +12,7 @@ import (
 )
 
 type mxnRegisterOptions struct {
-	Name   string         `required:"true" doc:"The name that lookup finds it by."`
+	Name   string         `required:"true" doc:"The name that find looks for."`
 	Layout *mxn.Layout    `required:"true" doc:"Who owns which elements."`
 	Nodes  []*fabric.Node `required:"true" doc:"The node of each rank. A node may have several ranks, of this object or of others."`
 	mxnTypeOption
@@ -99,12 +99,12 @@ func mxnPortClass() api.Class {
 				},
 			},
 			{
-				Name: "lookup", Sig: "(name: string): mxn_data?, string?", Doc: `Returns the data object with that name, or nil and "not found".`,
+				Name: "find", Sig: "(name: string): mxn_data?, string?", Doc: `Returns the data object with that name, or nil and "no_data".`,
 				Call: func(c api.Call) int {
-					if data := api.Self[*mxn.Port](c).Lookup(c.String(2)); data != nil {
+					if data := api.Self[*mxn.Port](c).Find(c.String(2)); data != nil {
 						return c.Return(data)
 					}
-					return c.Fail("not found")
+					return c.Fail("no_data")
 				},
 			},
 			{

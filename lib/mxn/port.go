@@ -143,8 +143,8 @@ func (port *Port) check(spec DataSpec) error {
 	return nil
 }
 
-// Lookup returns the data object with the given name, or nil.
-func (port *Port) Lookup(name string) *Data { return port.byName[name] }
+// Find returns the data object with the given name, or nil.
+func (port *Port) Find(name string) *Data { return port.byName[name] }
 
 // List returns the registered data objects, oldest first.
 func (port *Port) List() []*Data { return slices.Clone(port.data) }

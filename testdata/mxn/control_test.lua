@@ -106,7 +106,7 @@ for _, style in ipairs { "push", "pull" } do
     local active, passive, handles = style == "push" and a or b, style == "push" and b or a, {}
     for rank = 1, 2 do a:part(rank)[1] = 10 * rank end
     spmd(active, function(part, rank)
-      local connection = port:connect { from = port:lookup "a", to = port:lookup "b", by = part }
+      local connection = port:connect { from = port:find "a", to = port:find "b", by = part }
       assert(sim.now() >= 20 * us, "connecting takes a round trip")
       handles[rank] = { connection, connection:request { by = part } }
       part:ready()
