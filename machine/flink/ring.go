@@ -37,7 +37,7 @@ const (
 type Params struct {
 	Nodes        int        `doc:"The number of PCs. It may be left out in loopback mode, which has 1, and in point_to_point mode, which has 2." min:"1" max:"256"`
 	Mode         Mode       `doc:"How the cards are wired and used. Node 1 is the master." enum:"ring|master_slave|point_to_point|loopback"`
-	Rate         units.Rate `doc:"The speed of each link. The redesign has 170 MB/s."`
+	Rate         units.Rate `name:"link_rate" doc:"The speed of each link. The redesign has 170 MB/s."`
 	FIFO         units.Size `name:"fifo" doc:"The FIFO that holds traffic passing through a card. The redesign has 128 KiB." min:"64" max:"16MiB"`
 	ExternalFIFO units.Size `name:"external_fifo" doc:"Each of a card's send and receive FIFOs." min:"64" max:"16MiB"`
 	Token        bool       `doc:"Whether a card sends only while it holds a circulating token, as the redesign proposes."`

@@ -1,13 +1,13 @@
 -- The speed of one FLink card-to-card stream in each mode, and the latency of passing through a card
 local p = params {
-  rate = { default = "66MB/s", help = "the link's speed" },
+  link_rate = { default = "66MB/s", help = "the link's speed" },
   packets = { default = 20, type = "integer", min = 1, help = "packets in the stream" },
 }
 
 -- Sends packets from the first card to that of node `to`, and returns the seconds until the last is read.
 local function transfer(options, to, packets, bytes)
   sim.reset()
-  options.rate = p.rate
+  options.link_rate = p.link_rate
   local m = machine.flink(options)
   local from, target = m.nodes[1], m.nodes[to]
   from:spawn(function()

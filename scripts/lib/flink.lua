@@ -7,9 +7,9 @@ M.designs = {
   master_slave = { mode = "master_slave" },
   big_fifo = { fifo = 128 * KiB },
   token = { token = true },
-  fast_link = { rate = 170 * MB },
-  redesign = { rate = 170 * MB, fifo = 128 * KiB },
-  redesign_token = { rate = 170 * MB, token = true },
+  fast_link = { link_rate = 170 * MB },
+  redesign = { link_rate = 170 * MB, fifo = 128 * KiB },
+  redesign_token = { link_rate = 170 * MB, token = true },
 }
 M.design_names = { "ring", "master_slave", "big_fifo", "token", "fast_link", "redesign", "redesign_token" }
 
