@@ -44,7 +44,7 @@ func (s *Session) csvModule() api.Module {
 			"empty rows, UTF-8 or UTF-16. Headings become snake_case keys. A bad cell is an error with its file, line and column.",
 		Funcs: []api.Func{
 			{
-				Name: "read", Sig: "(path: string, options?: table): table[], integer[]", Options: csvOptions{},
+				Name: "read", Sig: "(file: string, options?: table): table[], integer[]", Options: csvOptions{},
 				Doc: "Reads a file. Returns its rows as records, and the line number of each.",
 				Call: func(c api.Call) int {
 					text, err := files.ReadText(s.config.FS, c.String(1))
@@ -53,7 +53,7 @@ func (s *Session) csvModule() api.Module {
 				},
 			},
 			{
-				Name: "write", Sig: "(path: string, rows: table[])",
+				Name: "write", Sig: "(file: string, rows: table[])",
 				Doc: "Writes records to a file, whole or not at all. Text that a spreadsheet would run as a formula gets an apostrophe.",
 				Call: func(c api.Call) int {
 					path, rows := c.String(1), s.rowsArg(c, 2)

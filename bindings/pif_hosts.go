@@ -50,6 +50,11 @@ func selfSide(c api.Call) *pif.Side {
 	return end.side
 }
 
+type sensorCounters struct {
+	Filled   int64 `doc:"The blocks stored."`
+	Overruns int64 `doc:"The blocks lost for want of a buffer."`
+}
+
 func pifEndClasses() []api.Class {
 	class := func(name string, roles pifRole, doc string, methods []api.Func, fields ...api.Field) api.Class {
 		return api.Class{
@@ -64,9 +69,13 @@ func pifEndClasses() []api.Class {
 		class("pif_sun", roleSun, "The Sun: a pif_host and a vme_master, and a pif_side if it is the CM's partner.", nil,
 			api.Getter("relaying", "boolean", "Whether the relay's two processes are alive.", func(e *pifEnd) any { return e.link.Relaying() })),
 		class("pif_cm", roleCM, "The CM200a: a pif_host and a pif_side.", cmMethods()),
-		class("pif_sensor", roleSensor, "The reader's pif_side of the sensor board's buffers.", nil,
-			api.Getter("filled", "integer", "The blocks stored so far.", func(e *pifEnd) any { filled, _ := e.sensor.Blocks(); return filled }),
-			api.Getter("overruns", "integer", "The blocks lost for want of a buffer.", func(e *pifEnd) any { _, lost := e.sensor.Blocks(); return lost })),
+		class("pif_sensor", roleSensor, "The reader's pif_side of the sensor board's buffers.", []api.Func{{
+			Name: "counters", Sig: "(): table", Doc: "Accounts for the sensor's blocks so far.", Record: sensorCounters{},
+			Call: func(c api.Call) int {
+				filled, lost := api.Self[*pifEnd](c).sensor.Blocks()
+				return c.Return(sensorCounters{int64(filled), int64(lost)})
+			},
+		}}),
 		class("pif_host", roleIWarp|roleSun|roleCM, "A computer that does one thing at a time. A process belongs to each host that it has used.",
 			append(pifHostMethods(), pifFaultMethods()...),
 			api.Getter("name", "string", "The host's name in reports.", func(e *pifEnd) any { return e.host.Name() })),
@@ -96,7 +105,7 @@ func pifSideMethods() []api.Func {
 			return pifOutcome(c, err, next)
 		},
 	}, {
-		Name: "idle", Sig: "(): time", Doc: "The time that this side has spent waiting for buffers.",
+		Name: "idle", Sig: "(): number", Doc: "The time that this side has spent waiting for buffers.",
 		Call: func(c api.Call) int { return c.Return(selfSide(c).Idle()) },
 	}}
 }

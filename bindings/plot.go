@@ -120,7 +120,7 @@ func figureClass() api.Class {
 		Name: "figure", Doc: "A declared plot. The prompt and show draw it as text.", Type: reflect.TypeFor[*declaredPlot](), Timeless: true,
 		Methods: []api.Func{
 			{
-				Name: "save", Sig: "(path: string)", Doc: "Writes the plot to a file whose name ends in .svg, .png, .pdf or .txt.",
+				Name: "save", Sig: "(file: string)", Doc: "Writes the plot to a file whose name ends in .svg, .png, .pdf or .txt.",
 				Call: func(c api.Call) int {
 					c.Check(drawn(c).Save(api.Self[*declaredPlot](c).session.config.FS, c.String(2)))
 					return 0

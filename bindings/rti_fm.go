@@ -67,8 +67,8 @@ func rtiFMClasses() []api.Class {
 		Name: "fm_message", Type: reflect.TypeFor[*fm.Message](), Doc: "A message that has arrived. Its length is the bytes not yet read.",
 		Len: func(c api.Call) int { return c.Return(api.Self[*fm.Message](c).Body.Size()) },
 		Methods: []api.Func{{
-			Name: "read", Sig: "(count?: integer): message", Call: fmRead,
-			Doc: "Takes the next bytes, however the sender divided them. With no count it takes all that remain, or, once they are gone, the final blob.",
+			Name: "read", Sig: "(size?: integer): message", Call: fmRead,
+			Doc: "Takes the next bytes, however the sender divided them. With no size it takes all that remain, or, once they are gone, the final blob.",
 		}},
 	}}
 }

@@ -57,11 +57,11 @@ func continuousDistributions() []api.Func {
 			mean := notNegative(c, 2)
 			return mean * s.ExpFloat64(), mean
 		}),
-		distribution("normal", "(mean: number, deviation: number)", "Normal.", func(c api.Call, s *sim.Stream) (float64, float64) {
+		distribution("normal", "(mean: number, std_dev: number)", "Normal.", func(c api.Call, s *sim.Stream) (float64, float64) {
 			mean, deviation := c.Quantity(2), notNegative(c, 3)
 			return mean + deviation*s.NormFloat64(), deviation
 		}),
-		distribution("lognormal", "(mean: number, deviation: number)", "Log-normal, with the mean and deviation of the values themselves.",
+		distribution("lognormal", "(mean: number, std_dev: number)", "Log-normal, with the mean and deviation of the values themselves.",
 			func(c api.Call, s *sim.Stream) (float64, float64) {
 				mean, deviation := above(c, 2, 0), notNegative(c, 3)
 				variance := math.Log1p(deviation / mean * deviation / mean)

@@ -12,7 +12,7 @@ import (
 type SensorConfig struct {
 	Rate    units.Rate `doc:"The fixed rate of the sensor's data." required:"true" max:"10GB/s"`
 	Buffer  units.Size `doc:"The size of each of the board's buffers, up to 4 MiB; by default that of the link's."`
-	Buffers int        `doc:"How many buffers the board has; by default 2." min:"1" max:"16"`
+	Buffers int        `doc:"How many buffers the board has." min:"1" max:"16"`
 }
 
 // Sensor is the board that the memo proposes. It cuts an endless stream into blocks of one buffer,

@@ -21,7 +21,7 @@ local function try(size, sync)
       link.iwarp:grab(id):write(0, block)
       id = link.iwarp:release(id)
     end
-    overruns = sensor.overruns
+    overruns = sensor:counters().overruns
   end, function()
     local id = 0
     for block = 1, p.blocks do

@@ -112,5 +112,5 @@ test("a slow reader sees the sensor's gaps", function()
     firsts[i] = string.unpack(">I4", sensor:grab(id):read(0, 4))
     id = sensor:release(id)
   end
-  expect.equal({ firsts, sensor.overruns }, { { 0, 250, 1250 }, 3 })
+  expect.equal({ firsts, sensor:counters().overruns }, { { 0, 250, 1250 }, 3 })
 end)
