@@ -23,15 +23,16 @@ type surveyRecord struct {
 	Problems []string         `doc:"A sentence for each link that lost probes, and for each difference from the description."`
 	Nodes    []string         `doc:"The names of the nodes found."`
 	Switches []string         `doc:"The names of the switches found."`
-	Links    []linkTestRecord `doc:"A row for each port probed: from, from_port, probes, lost and, if anything answered, to and to_port."`
+	Links    []linkTestRecord `doc:"A row for each port probed."`
 }
 
 type linkTestRecord struct {
-	From         string
-	FromPort     int
-	To           string `omit:"true"`
-	ToPort       *int   `omit:"true"`
-	Probes, Lost int
+	From     string `doc:"The device that sent the probes."`
+	FromPort int    `doc:"Its port."`
+	To       string `omit:"true" doc:"The device that answered, if any did."`
+	ToPort   *int   `omit:"true" doc:"Its port."`
+	Probes   int    `doc:"The packets sent."`
+	Lost     int    `doc:"Those that got no answer."`
 }
 
 func (s *Session) spyMethod() api.Func {

@@ -9,7 +9,7 @@ import (
 )
 
 type inputOptions struct {
-	Input *int `min:"0" doc:"The input port whose table is meant. Without it, intervals gives the lowest port's, and set_intervals sets them all."`
+	Input *int `min:"0" doc:"The input port whose table is meant. Without it, the lowest port's is read, and all are set."`
 }
 
 func (o inputOptions) port() int {

@@ -65,8 +65,10 @@ func (r *Runtime) luaType(t reflect.Type, tag reflect.StructTag) string {
 		return "function"
 	case t.Kind() == reflect.String && tag.Get("enum") != "":
 		return `"` + strings.ReplaceAll(tag.Get("enum"), "|", `"|"`) + `"`
-	case t.Kind() == reflect.String, t == reflect.TypeFor[[]byte]():
+	case t.Kind() == reflect.String:
 		return "string"
+	case t == reflect.TypeFor[[]byte]():
+		return "string|integer[]"
 	case reflect.Zero(t).CanInt(), reflect.Zero(t).CanUint():
 		return "integer"
 	}

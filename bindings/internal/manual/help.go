@@ -87,7 +87,7 @@ func (m *Manual) helpFunction(out *text, f function) {
 	out.WriteString(f.fullName + f.Sig + "\n")
 	out.wrap("  ", 2, f.Doc)
 	helpEntries(out, "Options", m.runtime.Entries(f.Options))
-	helpEntries(out, "Fields of the result", m.runtime.Entries(f.Record))
+	helpEntries(out, "Fields of the result", m.record(f))
 	out.WriteString("\n")
 }
 

@@ -101,6 +101,15 @@ func (p *page) all() []function {
 	return funcs
 }
 
+// record lists the fields of a result. Where the same struct is also read as options, none is "required" here.
+func (m *Manual) record(f function) []api.Entry {
+	fields := m.runtime.Entries(f.Record)
+	for i := range fields {
+		fields[i].Required = false
+	}
+	return fields
+}
+
 // usage is a call as one would write it, such as "sim.run([duration])".
 func (f function) usage() string {
 	params, _ := f.Signature()

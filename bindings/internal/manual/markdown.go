@@ -1,6 +1,7 @@
 package manual
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,6 +42,14 @@ func (m *Manual) Markdown() map[string]string {
 	return pages
 }
 
+// numberFormat writes quantities in full, and addresses in hexadecimal.
+func numberFormat(value any) string {
+	if _, quantity := value.(float64); quantity {
+		return "%.10g"
+	}
+	return "%#x"
+}
+
 func writeNames(out *strings.Builder, lead string, names []string) {
 	if len(names) > 0 {
 		fmt.Fprintf(out, "- %s`%s`\n", lead, strings.Join(names, "`, `"))
@@ -52,11 +61,11 @@ func (m *Manual) markdownPage(p *page) string {
 	fmt.Fprintf(&out, "%s# %s\n\n%s\n", generatedNote, p.name, prose(p.doc))
 	var constants []api.Entry
 	for _, c := range p.constants {
-		constants = append(constants, api.Entry{Name: c.fullName, Type: fmt.Sprint(c.Value), Doc: c.Doc})
+		constants = append(constants, api.Entry{Name: c.fullName, Type: fmt.Sprintf(numberFormat(c.Value), c.Value), Doc: c.Doc})
 	}
 	writeEntries(&out, "Constant | Value", constants)
 	// Functions that share a long table of options refer to the first one's.
-	described := map[string]string{}
+	described := map[api.Entry]string{}
 	for _, f := range p.funcs {
 		m.markdownFunction(&out, "##", f, described)
 	}
@@ -74,32 +83,26 @@ func (m *Manual) markdownPage(p *page) string {
 	return out.String()
 }
 
-func (m *Manual) markdownFunction(out *strings.Builder, heading string, f function, described map[string]string) {
+func (m *Manual) markdownFunction(out *strings.Builder, heading string, f function, described map[api.Entry]string) {
 	const worthSharing = 8
 	fmt.Fprintf(out, "\n%s %s\n\n`%s%s`\n\n%s\n", heading, f.fullName, f.fullName, f.Sig, prose(f.Doc))
-	options, first, repeats := m.runtime.Entries(f.Options), "", 0
-	own := slices.DeleteFunc(slices.Clone(options), func(option api.Entry) bool {
-		earlier := described[fmt.Sprint(option)]
-		if earlier == "" {
-			described[fmt.Sprint(option)] = f.fullName
-		} else {
-			first, repeats = earlier, repeats+1
-		}
-		return earlier != ""
-	})
-	if repeats < worthSharing {
-		writeEntries(out, "Option | Type", options)
-	} else {
-		writeEntries(out, "Option | Type", own)
-		var names []string
-		for _, option := range options {
-			if !slices.Contains(own, option) && !strings.Contains(option.Name, ".") {
-				names = append(names, option.Name)
+	options, source := m.runtime.Entries(f.Options), ""
+	shared := map[string][]string{}
+	for _, option := range options {
+		earlier := cmp.Or(described[option], f.fullName)
+		if described[option] = earlier; earlier != f.fullName && !strings.Contains(option.Name, ".") {
+			if shared[earlier] = append(shared[earlier], option.Name); len(shared[earlier]) > len(shared[source]) {
+				source = earlier
 			}
 		}
-		fmt.Fprintf(out, "\nOptions as above, under `%s`: `%s`.\n", first, strings.Join(names, "`, `"))
 	}
-	writeEntries(out, "Result field | Type", m.runtime.Entries(f.Record))
+	if len(shared[source]) < worthSharing {
+		writeEntries(out, "Option | Type", options)
+	} else {
+		writeEntries(out, "Option | Type", slices.DeleteFunc(options, func(option api.Entry) bool { return described[option] == source }))
+		fmt.Fprintf(out, "\nOptions as above, under `%s`: `%s`.\n", source, strings.Join(shared[source], "`, `"))
+	}
+	writeEntries(out, "Result field | Type", m.record(f))
 }
 
 func writeEntries(out *strings.Builder, heads string, entries []api.Entry) {

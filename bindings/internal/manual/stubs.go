@@ -77,7 +77,7 @@ func (m *Manual) parents(name string) string {
 func (m *Manual) stubFunction(out *strings.Builder, name string, f function) {
 	params, results := f.Signature()
 	typeName := "weft." + strings.ReplaceAll(f.fullName, ":", ".")
-	options, record := m.runtime.Entries(f.Options), m.runtime.Entries(f.Record)
+	options, record := m.runtime.Entries(f.Options), m.record(f)
 	stubRecord(out, typeName+".options", options, true)
 	stubRecord(out, typeName+".result", record, false)
 	fmt.Fprintf(out, "\n---%s\n", f.Doc)
