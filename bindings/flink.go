@@ -187,7 +187,7 @@ func flinkCardClass() api.Class {
 
 func flinkOutcome(c api.Call, err error) int {
 	if errors.Is(err, flink.ErrFlushed) {
-		return c.Fail(err.Error())
+		return c.Fail(api.Reason(err))
 	}
 	return c.Outcome(err)
 }

@@ -64,7 +64,7 @@ func pifClass() api.Class {
 func pifOutcome(c api.Call, err error, results ...any) int {
 	switch {
 	case errors.Is(err, vme.ErrBusFailed), errors.Is(err, pif.ErrRefused):
-		return c.Fail(err.Error())
+		return c.Fail(api.Reason(err))
 	case err != nil, len(results) == 0:
 		return c.Outcome(err)
 	}
@@ -85,11 +85,11 @@ func pifBufferClass() api.Class {
 		Len:    func(c api.Call) int { return c.Return(api.Self[*pifBuffer](c).side.Size()) },
 		Methods: []api.Func{{
 			Name: "write", Sig: "(offset: integer, data: message, options?: table): boolean?, string?", Options: loopOptions{},
-			Doc:  "Copies bytes to the buffer over the VMEbus; a blob writes zeros. Returns nil, \"bus error\" if the bus has failed.",
+			Doc:  "Copies bytes to the buffer over the VMEbus; a blob writes zeros. Returns nil, \"bus_error\" if the bus has failed.",
 			Call: func(c api.Call) int { return accessPIFBuffer(c, true) },
 		}, {
 			Name: "read", Sig: "(offset: integer, size: size, options?: table): string?, string?", Options: loopOptions{},
-			Doc:  "Copies bytes from the buffer over the VMEbus. Returns nil, \"bus error\" if the bus has failed.",
+			Doc:  "Copies bytes from the buffer over the VMEbus. Returns nil, \"bus_error\" if the bus has failed.",
 			Call: func(c api.Call) int { return accessPIFBuffer(c, false) },
 		}},
 	}

@@ -50,7 +50,7 @@ func rmapModule() api.Module {
 			Call:    encodeRMAP,
 		}, {
 			Name: "decode", Sig: "(bytes: string, options?: table): table?, string?, integer?", Options: rmapDecodeOptions{}, Record: rmapPacket{},
-			Doc:  "The table that encode takes. A faulty packet gives nil, the reason, and the status code if the standard has one for it.",
+			Doc:  "The table that encode takes. A faulty packet gives nil, a reason such as \"early_eop\", and the status code if the standard has one for it.",
 			Call: decodeRMAP,
 		}},
 	}
@@ -74,9 +74,9 @@ func decodeRMAP(c api.Call) int {
 	start := min(api.Options[rmapDecodeOptions](c, 2).PathLength, len(raw))
 	p, err := rmap.Decode(raw[start:])
 	if status, ok := errors.AsType[rmap.Status](err); ok {
-		return c.Return(nil, status.Error(), int(status))
+		return c.Return(nil, api.Reason(status), int(status))
 	} else if err != nil {
-		return c.Fail(err.Error())
+		return c.Fail(api.Reason(err))
 	}
 	packet := rmapPacket{
 		Operation: rmapOperations()[p.Operation], Reply: p.Reply, Verify: p.Verify, Acknowledge: p.Acknowledge, Increment: p.Increment,

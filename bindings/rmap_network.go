@@ -41,7 +41,7 @@ type writeOptions struct {
 	readOptions
 }
 
-const rmapOutcomes = " Or nil and \"timeout\" or \"no route\"; or nil, what the target's status means, and its code."
+const rmapOutcomes = " Or nil and \"timeout\" or \"no_route\"; or nil, the target's status, such as \"invalid_key\", and its code."
 
 func rmapNetworkModule() api.Module {
 	return api.Module{
@@ -150,7 +150,7 @@ func (o commandOptions) run(c api.Call, command rmap.Packet) int {
 	}
 	reply, err := client.Do(c.Process(), link, command, c.World().In(timeout))
 	if status, refused := errors.AsType[rmap.Status](err); refused {
-		return c.Return(nil, status.Error(), int(status))
+		return c.Return(nil, api.Reason(status), int(status))
 	}
 	if err != nil || command.Operation == rmap.Write {
 		return c.Outcome(err)

@@ -107,13 +107,13 @@ func spaceWireNodeClass() api.Class {
 		Methods: []api.Func{{
 			Name: "send_packet", Sig: "(to: node|integer[], cargo: message, options?: table): boolean?, string?", Options: packetOptions{}, Call: sendPacket,
 			Doc: "Sends one packet to a node by its logical address, or wherever a list of address bytes leads. Returns true once it has started to leave; " +
-				"or nil and \"timeout\" or \"no route\", having sent nothing.",
+				"or nil and \"timeout\" or \"no_route\", having sent nothing.",
 		}, {
 			Name: "recv_packet", Sig: "(options?: table): message?, string, integer?", Options: api.Wait{}, Call: recvPacket,
 			Doc: "Blocks until a packet has arrived. Returns it, starting with what the routers left of its address, then \"EOP\" or \"EEP\" and which link it came on; or nil and \"timeout\".",
 		}, {
 			Name: "path_to", Sig: "(to: node, options?: table): integer[]?, string?", Options: linkOption{}, Call: pathTo,
-			Doc: "The path address of another node: the output at each router that the tables choose. Or nil and \"no route\".",
+			Doc: "The path address of another node: the output at each router that the tables choose. Or nil and \"no_route\".",
 		}, {
 			Name: "send_time_code", Sig: "(value?: integer): integer", Doc: "Sends the next time-code, or the one given, on every link, and returns it.",
 			Call: func(c api.Call) int {
@@ -161,7 +161,7 @@ func (o linkOption) of(c api.Call, node *spacewire.Node) int {
 
 func spaceWireOutcome(c api.Call, err error) int {
 	if errors.Is(err, spacewire.ErrNoRoute) {
-		return c.Fail(err.Error())
+		return c.Fail(api.Reason(err))
 	}
 	return c.Outcome(err)
 }

@@ -119,11 +119,11 @@ func tallyClass() api.Class {
 		api.Func{
 			Name: "interval", Sig: "(options?: table): table?, string?", Options: levelOption{usualLevel}, Record: stats.Interval{},
 			Doc: "The mean with its confidence interval, if the samples are independent, such as one from each seed. " +
-				"With under two, returns nil and \"too short\".",
+				"With under two, returns nil and \"too_short\".",
 			Call: func(c api.Call) int {
 				interval, ok := api.Self[*stats.Tally](c).Interval(api.Options[levelOption](c, 2).Level)
 				if !ok {
-					return c.Fail(stats.ErrTooShort.Error())
+					return c.Fail(api.Reason(stats.ErrTooShort))
 				}
 				return c.Return(interval)
 			},
@@ -162,11 +162,11 @@ func seriesClass() api.Class {
 		api.Func{
 			Name: "interval", Sig: "(options?: table): table?, string?", Options: levelOption{usualLevel}, Record: stats.SteadyState{},
 			Doc: "The steady-state mean, after the warm-up, with a confidence interval by batch means. " +
-				"Returns nil and \"saturated\", or nil and \"too short\" if batches would not be independent.",
+				"Returns nil and \"saturated\", or nil and \"too_short\" if batches would not be independent.",
 			Call: func(c api.Call) int {
 				state, err := api.Self[*stats.Series](c).SteadyState(api.Options[levelOption](c, 2).Level)
 				if err != nil {
-					return c.Fail(err.Error())
+					return c.Fail(api.Reason(err))
 				}
 				return c.Return(state)
 			},

@@ -38,7 +38,7 @@ func (s *Session) statsRunFuncs() []api.Func {
 			Name: "run_until", Sig: "(series: series, options?: table): table?, string?, table?", Call: runUntilPrecise,
 			Options: runUntilOptions{Precision: 0.05, MaxSamples: 1e6, levelOption: usual}, Record: stats.SteadyState{},
 			Doc: "Runs the world until the interval of a series, which its processes add to, is narrow enough, and returns it. If the " +
-				"run ends or is given up first, returns nil and \"saturated\" or \"too short\", or nil, \"imprecise\" and the interval reached.",
+				"run ends or is given up first, returns nil and \"saturated\" or \"too_short\", or nil, \"imprecise\" and the interval reached.",
 		},
 		{
 			Name: "replicate", Sig: "(fn: fun(run: integer): number?, options?: table): table?, string?, table?", Call: s.replicate,
@@ -50,7 +50,7 @@ func (s *Session) statsRunFuncs() []api.Func {
 			Name: "max_rate", Sig: "(sustains: fun(rate: number): boolean, options: table): number?, number|string", Call: s.maxRate,
 			Options: maxRateOptions{Precision: 0.01},
 			Doc: "Finds by bisection the highest rate at which sustains, called in a fresh world each time, returns true. Returns it and " +
-				"the lowest rate that failed, which is math.huge if none did; or nil and \"not sustained\" if the lowest rate fails.",
+				"the lowest rate that failed, which is math.huge if none did; or nil and \"not_sustained\" if the lowest rate fails.",
 		},
 	}
 }
@@ -67,7 +67,7 @@ func runUntilPrecise(c api.Call) int {
 	case errors.Is(err, stats.ErrImprecise):
 		return c.Return(nil, err.Error(), state)
 	case err != nil:
-		return c.Fail(err.Error())
+		return c.Fail(api.Reason(err))
 	}
 	return c.Return(state)
 }
@@ -122,7 +122,7 @@ func (s *Session) maxRate(c api.Call) int {
 		return verdict == lua.LTrue
 	})
 	if err != nil {
-		return c.Fail(err.Error())
+		return c.Fail(api.Reason(err))
 	}
 	return c.Return(good, bad)
 }

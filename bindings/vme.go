@@ -44,7 +44,7 @@ type masterOptions struct {
 const largestWindow = 32 << 20
 
 func vmeMasterMethods() []api.Func {
-	const busError = " Returns nil, \"bus error\" if the bus has failed."
+	const busError = " Returns nil, \"bus_error\" if the bus has failed."
 	return []api.Func{{
 		Name: "poke", Sig: "(address: integer, value: integer, options?: table): boolean?, string?", Options: masterOptions{},
 		Doc: "Stores one word, or what the window's size register says." + busError,

@@ -8,7 +8,7 @@ import (
 // Faults that leave a header unusable, so that nobody can be told of them.
 var (
 	errShortHeader = errors.New("incomplete header")
-	errProtocol    = errors.New("not an RMAP packet")
+	errProtocol    = errors.New("not RMAP")
 	errHeaderCRC   = errors.New("invalid header CRC")
 )
 

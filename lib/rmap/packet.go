@@ -36,11 +36,11 @@ const (
 
 func (s Status) Error() string {
 	names := [...]string{
-		Success: "success", GeneralError: "general error", UnusedCommand: "unused packet type or command code",
+		Success: "success", GeneralError: "general error", UnusedCommand: "unused command",
 		InvalidKey: "invalid key", InvalidDataCRC: "invalid data CRC", EarlyEOP: "early EOP",
 		TooMuchData: "too much data", EEP: "EEP", VerifyBufferOverrun: "verify buffer overrun",
-		NotAuthorised: "not implemented or not authorised", InvalidRMWLength: "invalid read-modify-write length",
-		InvalidTarget: "invalid target logical address",
+		NotAuthorised: "not authorised", InvalidRMWLength: "invalid RMW length",
+		InvalidTarget: "invalid target",
 	}
 	if int(s) < len(names) && names[s] != "" {
 		return names[s]

@@ -35,7 +35,7 @@ end)
 test("a target answers with every status code", function()
   local initiator, target, unit, host = rig { size = 64, verify_buffer = 4 }
   local function status(...) return (select(3, ...)) end
-  expect.equal({ initiator:read(unit, 0, 1, { key = 1 }) }, { nil, "invalid key", 3 })
+  expect.equal({ initiator:read(unit, 0, 1, { key = 1 }) }, { nil, "invalid_key", 3 })
   expect.equal(status(initiator:write(unit, 0, "12345", { verify = true })), 9)
   expect.equal(status(initiator:read(unit, 60, 5)), 10)
   expect.equal(status(initiator:read(unit, 0, 1, { target = 99 })), 12)

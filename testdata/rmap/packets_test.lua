@@ -19,7 +19,7 @@ end)
 
 test("a faulty packet gives its reason, and a mistake raises", function()
   local raw = rmap.encode { operation = "read", reply = true, data = "abc" }
-  expect.equal({ rmap.decode(raw:sub(1, -2)) }, { nil, "early EOP", 5 })
-  expect.equal({ rmap.decode("\0" .. raw:sub(2)) }, { nil, "invalid header CRC" })
+  expect.equal({ rmap.decode(raw:sub(1, -2)) }, { nil, "early_eop", 5 })
+  expect.equal({ rmap.decode("\0" .. raw:sub(2)) }, { nil, "invalid_header_crc" })
   expect.error(function() rmap.encode { operation = "rmw", data = "ab", mask = "a" } end, "mask as long")
 end)

@@ -246,7 +246,7 @@ test("a node turns to its second link when the first is down, and forwards for n
   expect.equal(select(3, b:recv_packet()), 2)
   b.links[2]:fail()
   m:relabel()
-  expect.equal({ a:send_packet(b, "") }, { nil, "no route" })
+  expect.equal({ a:send_packet(b, "") }, { nil, "no_route" })
   local line = machine.grid { shape = { 3 }, per_switch = 0, profile = "spacewire" }
   assert(select(2, line:check()):find("node1 cannot reach node3"))
 end)

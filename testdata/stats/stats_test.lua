@@ -32,8 +32,8 @@ end)
 
 test("no samples give no figures", function()
   expect.equal({ stats.tally().mean, stats.tally { 1 }.std_dev, stats.histogram().p99, stats.histogram():percentile(50) }, {})
-  expect.equal({ stats.tally { 1 }:interval() }, { nil, "too short" })
-  expect.equal({ stats.series { 1, 2, 1 }:interval() }, { nil, "too short" })
+  expect.equal({ stats.tally { 1 }:interval() }, { nil, "too_short" })
+  expect.equal({ stats.series { 1, 2, 1 }:interval() }, { nil, "too_short" })
 end)
 
 test("mistakes raise", function()

@@ -6,6 +6,7 @@ import (
 	"math"
 	"reflect"
 	"strconv"
+	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -106,6 +107,11 @@ func (c Call) PushNumber(x float64) int { return c.Push(c.f.runtime.VM.Number(x)
 
 // Fail returns nil and a reason: an outcome that a correct script may meet.
 func (c Call) Fail(reason string) int { return c.Push(lua.LNil, lua.LString(reason)) }
+
+// Reason is what a script is told of an outcome: its words as one snake_case name, such as "no_route".
+func Reason(outcome error) string {
+	return strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(outcome.Error()))
+}
 
 // Outcome returns true for no error, and nil and a reason for a timeout, a closed channel or a
 // killed process. It raises any other error.
