@@ -32,7 +32,7 @@ func long() bool { return os.Getenv("WEFT_LONG") != "" }
 // misuseTarget is one thing that a script can call, as testdata/misuse/driver.lua needs it.
 type misuseTarget struct {
 	Name, Module, Class, Member string
-	// Kind is call, get, set, index, set_index or length.
+	// Kind is call, get, index, set_index or length.
 	Kind    string
 	Params  []api.Param
 	Options []api.Entry
@@ -65,9 +65,7 @@ func misuseTargets(r *api.Runtime) (targets []misuseTarget, classes []string) {
 				targets = append(targets, misuseTarget{Name: name, Class: class.Name, Member: member, Kind: kind, Params: params})
 			}
 			for _, field := range class.Fields {
-				if operation("get", field.Name); field.Set != nil {
-					operation("set", field.Name, api.Param{Name: "value", Type: field.Type})
-				}
+				operation("get", field.Name)
 			}
 			key := api.Param{Name: "key", Type: "integer"}
 			operation("index", "", key)

@@ -41,6 +41,17 @@ type writeOptions struct {
 	readOptions
 }
 
+type targetCounters struct {
+	Executed  int64 `doc:"The commands that succeeded."`
+	Refused   int64 `doc:"The commands that ended in another status."`
+	Discarded int64 `doc:"The commands whose header was damaged, which get no reply."`
+}
+
+type initiatorCounters struct {
+	Timeouts  int64 `doc:"The commands that were given up."`
+	Discarded int64 `doc:"The replies that were late, damaged or unasked for."`
+}
+
 const rmapOutcomes = " Or nil and \"timeout\" or \"no_route\"; or nil, the target's status, such as \"invalid_key\", and its code."
 
 func rmapNetworkModule() api.Module {
@@ -58,27 +69,30 @@ func rmapNetworkModule() api.Module {
 }
 
 func targetClass() api.Class {
-	failed := api.Getter("failed", "boolean", "Set it to make the memory fail, so that commands end in status 1.", func(s *rmap.Server) any { return s.Failed })
-	failed.Set = func(c api.Call) { api.Self[*rmap.Server](c).Failed = api.Arg[bool](c, 3) }
 	return api.Class{
 		Name: "rmap_target", Doc: "An RMAP target.", Type: reflect.TypeFor[*rmap.Server](),
-		Fields: []api.Field{
-			api.Getter("executed", "integer", "The commands that succeeded.", func(s *rmap.Server) any { return s.Executed }),
-			api.Getter("refused", "integer", "The commands that ended in another status.", func(s *rmap.Server) any { return s.Refused }),
-			api.Getter("discarded", "integer", "The commands whose header was damaged, which get no reply.", func(s *rmap.Server) any { return s.Discarded }),
-			failed,
-		},
-		Methods: []api.Func{{
-			Name: "read", Sig: "(address: integer, length: size): string", Doc: "Reads the memory directly, in no time.",
-			Call: func(c api.Call) int { return c.Return(string(targetMemory(c, api.Arg[units.Size](c, 3)))) },
-		}, {
-			Name: "write", Sig: "(address: integer, data: string)", Doc: "Writes the memory directly, in no time.",
-			Call: func(c api.Call) int {
-				data := api.Arg[[]byte](c, 3)
-				copy(targetMemory(c, units.Size(len(data))), data)
-				return 0
+		Fields: []api.Field{api.Getter("failed", "boolean", "Whether its memory is out of order.", func(s *rmap.Server) any { return s.Failed })},
+		Methods: []api.Func{
+			action("fail", "Makes the memory fail, so that commands end in status 1.", func(s *rmap.Server) { s.Failed = true }),
+			action("restore", "Mends the memory.", func(s *rmap.Server) { s.Failed = false }),
+			{
+				Name: "counters", Sig: "(): table", Doc: "Accounts for the commands so far.", Record: targetCounters{},
+				Call: func(c api.Call) int {
+					s := api.Self[*rmap.Server](c)
+					return c.Return(targetCounters{int64(s.Executed), int64(s.Refused), int64(s.Discarded)})
+				},
+			}, {
+				Name: "read", Sig: "(address: integer, size: size): string", Doc: "Reads the memory directly, in no time.",
+				Call: func(c api.Call) int { return c.Return(string(targetMemory(c, api.Arg[units.Size](c, 3)))) },
+			}, {
+				Name: "write", Sig: "(address: integer, data: string)", Doc: "Writes the memory directly, in no time.",
+				Call: func(c api.Call) int {
+					data := api.Arg[[]byte](c, 3)
+					copy(targetMemory(c, units.Size(len(data))), data)
+					return 0
+				},
 			},
-		}},
+		},
 	}
 }
 
@@ -106,12 +120,14 @@ func initiatorClass() api.Class {
 	return api.Class{
 		Name: "rmap_initiator", Type: reflect.TypeFor[*rmap.Client](), Unique: true,
 		Doc: "An RMAP initiator. A command goes to a node, or wherever a list of address bytes leads. Each of the node's processes may have one under way.",
-		Fields: []api.Field{
-			api.Getter("timeouts", "integer", "The commands that were given up.", func(i *rmap.Client) any { return i.Timeouts }),
-			api.Getter("discarded", "integer", "The replies that were late, damaged or unasked for.", func(i *rmap.Client) any { return i.Discarded }),
-		},
 		Methods: []api.Func{{
-			Name: "read", Sig: "(to: node|integer[], address: integer, length: size, options?: table): string?, string?, integer?", Options: stepping,
+			Name: "counters", Sig: "(): table", Doc: "Counts what has gone wrong so far.", Record: initiatorCounters{},
+			Call: func(c api.Call) int {
+				i := api.Self[*rmap.Client](c)
+				return c.Return(initiatorCounters{int64(i.Timeouts), int64(i.Discarded)})
+			},
+		}, {
+			Name: "read", Sig: "(to: node|integer[], address: integer, size: size, options?: table): string?, string?, integer?", Options: stepping,
 			Doc: "Returns bytes of a target's memory." + rmapOutcomes,
 			Call: func(c api.Call) int {
 				o := api.Options[readOptions](c, 5)

@@ -105,7 +105,7 @@ func spaceWireNodeClass() api.Class {
 		Fields: []api.Field{api.Getter("time_code", "integer", "Its time counter: the last code that it sent or received.",
 			func(n *fabric.Node) any { return n.Model.(*spacewire.Node).TimeCode() })},
 		Methods: []api.Func{{
-			Name: "send_packet", Sig: "(to: node|integer[], cargo: message, options?: table): boolean?, string?", Options: packetOptions{}, Call: sendPacket,
+			Name: "send_packet", Sig: "(to: node|integer[], message: message, options?: table): boolean?, string?", Options: packetOptions{}, Call: sendPacket,
 			Doc: "Sends one packet to a node by its logical address, or wherever a list of address bytes leads. Returns true once it has started to leave; " +
 				"or nil and \"timeout\" or \"no_route\", having sent nothing.",
 		}, {

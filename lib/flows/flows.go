@@ -56,8 +56,10 @@ type Result struct {
 
 // Block is time for which the packets of one flow kept those of another waiting.
 type Block struct {
-	Victim, Culprit, Where string
-	Duration               units.Time
+	Victim   string     `doc:"The flow that waited."`
+	Culprit  string     `doc:"The flow that held it up."`
+	Where    string     `doc:"The output that it waited for."`
+	Duration units.Time `doc:"How long it waited."`
 }
 
 // Check analyses flows on a SpaceWire machine, with the rates, tables and cut links that it has now.

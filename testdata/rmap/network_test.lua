@@ -15,7 +15,7 @@ test("write, read and read-modify-write reach the target's memory", function()
   expect.equal(initiator:rmw(unit, 0x1004, "\240\0", "\240\15", key), "\1\255")
   expect.equal(initiator:read(unit, 0x1004, 4, key), "\241\240\3\4")
   expect.equal(initiator:read(unit, 0x1006, 3, { key = 7, increment = false }), "\3\3\3")
-  expect.equal(target.executed, 4)
+  expect.equal(target:counters().executed, 4)
 end)
 
 test("a read takes its command, the target's latency and its reply", function()
@@ -39,9 +39,9 @@ test("a target answers with every status code", function()
   expect.equal(status(initiator:write(unit, 0, "12345", { verify = true })), 9)
   expect.equal(status(initiator:read(unit, 60, 5)), 10)
   expect.equal(status(initiator:read(unit, 0, 1, { target = 99 })), 12)
-  target.failed = true
+  target:fail()
   expect.equal(status(initiator:read(unit, 0, 1)), 1)
-  expect.equal({ target.refused, host:recv_packet { timeout = 1 * ms } }, { 5, nil, "timeout" })
+  expect.equal({ target:counters().refused, host:recv_packet { timeout = 1 * ms } }, { 5, nil, "timeout" })
 
   local _, _, far, near = rig()
   local raw = far.machine.nodes[2]
@@ -75,7 +75,7 @@ test("a late reply is discarded, and not taken for the next command's", function
   target:write(0, "ab")
   expect.equal({ initiator:read(unit, 0, 1, { timeout = "50us" }) }, { nil, "timeout" })
   expect.equal(initiator:read(unit, 1, 1), "b")
-  expect.equal({ initiator.timeouts, initiator.discarded }, { 1, 1 })
+  expect.equal(initiator:counters(), { timeouts = 1, discarded = 1 })
 end)
 
 test("a write that wants no reply does not wait", function()

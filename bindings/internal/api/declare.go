@@ -68,8 +68,6 @@ type Field struct {
 	// Fixed says that the value never changes, so that it is encoded only once.
 	Fixed bool
 	Get   func(self any) any
-	// Set, if not nil, makes the field writable. The handle is argument 1 and the value argument 3.
-	Set func(c Call)
 }
 
 // Getter declares a field that is read afresh each time.

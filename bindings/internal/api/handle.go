@@ -177,16 +177,10 @@ func (s *shape) remember(handle *lua.LUserData, name string, value lua.LValue) {
 }
 
 func (s *shape) set(c Call) int {
-	name, named := c.L.Get(2).(lua.LString)
-	if !named && s.setIndex != nil {
-		return s.setIndex(c)
-	}
-	field := s.fields[string(name)]
-	if field == nil || field.Set == nil {
+	if _, named := c.L.Get(2).(lua.LString); named || s.setIndex == nil {
 		c.Raise("%s cannot be set; keep your own data in a table", s.runtime.Brief(c.L.Get(2)))
 	}
-	field.Set(c)
-	return 0
+	return s.setIndex(c)
 }
 
 func (s *shape) unknownMember(c Call) int {

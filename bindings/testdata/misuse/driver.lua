@@ -179,7 +179,6 @@ end
 
 local operations = {
   get = function(member, self) return self[member] end,
-  set = function(member, self, value) self[member] = value end,
   index = function(_, self, key) return self[key] end,
   set_index = function(_, self, key, value) self[key] = value end,
   length = function(_, self) return #self, tostring(self) end,
