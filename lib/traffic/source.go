@@ -14,18 +14,18 @@ import (
 // its oldest unsent packet, and draws the next when that one has gone. So
 // overload takes no memory.
 type source struct {
+	event    sim.Event
+	terminal *wormhole.Terminal
 	run      *run
 	random   rand.Rand
 	state    rand.PCG
 	index    int // in the pattern's sources
 	link     int
 	created  units.Time
-	terminal *wormhole.Terminal
 	header   []byte
 	bit      float64 // picoseconds, on the source's link as it was at the start
 	wire     float64 // picoseconds that the oldest packet takes
 	prepared bool    // its dispatch time has passed
-	event    sim.Event
 	labels   [8]byte
 }
 
@@ -89,6 +89,9 @@ func (s *source) Fire() {
 		s.terminal.WhenFree(s)
 	}
 }
+
+// Prefetch asks for the memory that Fire will use.
+func (s *source) Prefetch(step int) bool { return s.terminal.Prefetch(step) }
 
 // WireFree sends the oldest packet.
 func (s *source) WireFree() {

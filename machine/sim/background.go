@@ -8,12 +8,7 @@ func (w *World) Background(e *Event) {
 }
 
 func (w *World) onlyBackground() bool {
-	pending := w.queue.inWheel
-	for _, near := range w.queue.near {
-		if near.event.key == near.key {
-			pending++
-		}
-	}
+	pending := w.queue.pending
 	for _, e := range w.background {
 		if e.Pending() {
 			pending--

@@ -32,11 +32,8 @@ func (f HandlerFunc) Fire() { f() }
 type Event struct {
 	at         Time
 	key        uint64 // rank and sequence number; 0 when not pending
-	bundle     *bundle
 	handler    Handler
 	rank       Rank
-	slot       int16
-	place      uint8 // in the bundle
 	background bool
 }
 

@@ -3,7 +3,7 @@ package sim
 import (
 	"unsafe"
 
-	"weft/machine/sim/internal/cache"
+	"weft/machine/internal/cache"
 )
 
 // crowd is the number of processes or events from which they no longer fit in the processor's cache.
@@ -54,12 +54,37 @@ func (p *Process) lookAhead(next *worker) {
 	cache.Prefetch(f.more, 16)
 }
 
-// prefetch fetches a bundle's events, with what lies just after each in its owner, and the next bundle.
-func (b *bundle) prefetch() {
-	for _, e := range b.events[:b.count] {
-		cache.Prefetch(uintptr(unsafe.Pointer(e)), unsafe.Sizeof(*e)+unsafe.Sizeof(footprint{}))
+// A Prefetcher is a Handler that can have its memory loaded shortly before it fires. In a large
+// model the processor otherwise spends most of its time waiting for one load after another.
+type Prefetcher interface {
+	// Prefetch is called with step 0, 1 and so on, for as long as it returns true. Each step can
+	// follow the pointers in what the step before asked for. It must change no result.
+	Prefetch(step int) (more bool)
+}
+
+// prefetchEvents fetches a batch's events, with what lies just after each in its owner.
+func prefetchEvents(batch []entry) {
+	for i := range batch {
+		cache.Prefetch(uintptr(unsafe.Pointer(batch[i].event)), unsafe.Sizeof(Event{})+unsafe.Sizeof(footprint{}))
 	}
-	if b.next != nil {
-		cache.Prefetch(uintptr(unsafe.Pointer(b.next)), unsafe.Sizeof(*b))
+}
+
+// prefetchHandlers takes a batch's handlers through their steps side by side, so that the loads overlap.
+func prefetchHandlers(batch []entry) {
+	var room [batchSize + chunkSize]Prefetcher
+	active := room[:0]
+	for _, due := range batch {
+		if p, ok := due.event.handler.(Prefetcher); ok && !due.stale() && p.Prefetch(0) {
+			active = append(active, p)
+		}
+	}
+	for step := 1; len(active) > 0; step++ {
+		left := active[:0]
+		for _, p := range active {
+			if p.Prefetch(step) {
+				left = append(left, p)
+			}
+		}
+		active = left
 	}
 }

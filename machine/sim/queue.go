@@ -1,39 +1,29 @@
 package sim
 
-import "math/bits"
+import "slices"
 
 const (
-	slotBits   = 8
-	slotCount  = 1 << slotBits
-	levelCount = 64 / slotBits
-	// A slot whose events fit in one bundle is sorted whole instead of being spread over a finer level.
-	bundleSize = 14
 	// The heap gives events back to the wheel when it grows past this.
 	spillAbove = 48
+	// The wheel is swept when its stale entries outnumber the pending events by this many.
+	sweepAbove = 256
+	// From this many pending events on, following their handlers' pointers ahead of time saves more
+	// than it costs. They then leave the wheel at least batchSize at a time.
+	throng, batchSize = 2000, 16
 )
 
-// eventQueue is a small heap of the events before horizon, fed from a hierarchical timing wheel
-// of the later ones. An event's level is the highest byte in which its time differs from base,
-// so the wheel fits any time scale without tuning.
+// eventQueue holds the events from horizon on in a timing wheel. Of the earlier ones, those that
+// came out of the wheel are in a sorted batch, and those scheduled since are in a small heap.
 type eventQueue struct {
-	near          []entry
-	horizon, base Time
-	inWheel       int
-	levels        uint
-	occupied      [levelCount][slotCount / 64]uint64
-	slots         [levelCount * slotCount]*bundle
-	spare         *bundle
+	near    []entry
+	batch   []entry
+	taken   int // from the batch
+	pending int
+	horizon Time
+	wheel   wheel
 }
 
-// bundle holds some of a slot's events, in no order. Only a slot's first bundle has room.
-// Emptying a slot overlaps its cache misses, as walking a list of events could not.
-type bundle struct {
-	count  int
-	next   *bundle
-	events [bundleSize]*Event
-}
-
-// entry is stale once its event has another key: cancelling never searches the heap.
+// entry is stale once its event has another key: cancelling never searches the queue.
 type entry struct {
 	at    Time
 	key   uint64
@@ -42,54 +32,66 @@ type entry struct {
 
 func (a entry) before(b entry) bool { return a.at < b.at || a.at == b.at && a.key < b.key }
 
+func (a entry) stale() bool { return a.event.key != a.key }
+
 func (q *eventQueue) push(e *Event, now Time) {
+	q.pending++
+	added := entry{e.at, e.key, e}
 	if e.at >= q.horizon {
-		q.pushWheel(e)
+		q.wheel.push(added)
 		return
 	}
-	q.pushNear(e)
-	if len(q.near) > spillAbove && q.horizon > max(q.base, now+1) {
-		q.spill(max(q.base, now+1))
+	q.pushNear(added)
+	if len(q.near) > spillAbove && q.horizon > max(q.wheel.base, now+1) {
+		q.spill(max(q.wheel.base, now+1))
 	}
 }
 
 func (q *eventQueue) remove(e *Event) {
 	e.key = 0
-	if e.slot < 0 {
-		return
+	if q.pending--; q.wheel.count > 2*q.pending+sweepAbove {
+		q.wheel.sweep()
 	}
-	first := q.slots[e.slot]
-	first.count--
-	moved := first.events[first.count]
-	e.bundle.events[e.place], moved.bundle, moved.place = moved, e.bundle, e.place
-	if first.count == 0 {
-		if q.slots[e.slot] = q.recycle(first); q.slots[e.slot] == nil {
-			q.markEmpty(uint(e.slot))
-		}
-	}
-	q.inWheel--
 }
 
 // peek returns the next event, or nil if there is none.
 func (q *eventQueue) peek() *Event {
 	for {
-		for len(q.near) > 0 {
-			if first := &q.near[0]; first.event.key == first.key {
+		switch {
+		case q.batchIsFirst():
+			if first := &q.batch[q.taken]; !first.stale() {
 				return first.event
 			}
-			q.pop()
-		}
-		if q.inWheel == 0 {
+			q.taken++
+		case len(q.near) > 0:
+			if first := &q.near[0]; !first.stale() {
+				return first.event
+			}
+			q.popNear()
+		case q.pending > 0:
+			q.refill()
+		default:
+			q.wheel.sweep()
 			q.horizon = Never // a quiet world never touches the wheel
 			return nil
 		}
-		q.refill()
 	}
 }
 
-func (q *eventQueue) pushNear(e *Event) {
-	e.slot = -1
-	added := entry{e.at, e.key, e}
+func (q *eventQueue) batchIsFirst() bool {
+	return q.taken < len(q.batch) && (len(q.near) == 0 || q.batch[q.taken].before(q.near[0]))
+}
+
+// pop removes the entry that peek found.
+func (q *eventQueue) pop() {
+	if q.pending--; q.batchIsFirst() {
+		q.taken++
+	} else {
+		q.popNear()
+	}
+}
+
+func (q *eventQueue) pushNear(added entry) {
 	q.near = append(q.near, added)
 	heap := q.near
 	i := len(heap) - 1
@@ -99,8 +101,7 @@ func (q *eventQueue) pushNear(e *Event) {
 	heap[i] = added
 }
 
-// pop removes the entry that peek found.
-func (q *eventQueue) pop() {
+func (q *eventQueue) popNear() {
 	n := len(q.near) - 1
 	last, heap := q.near[n], q.near[:n]
 	q.near = q.near[:n]
@@ -120,84 +121,52 @@ func (q *eventQueue) pop() {
 	heap[i] = last
 }
 
-func (q *eventQueue) pushWheel(e *Event) {
-	level := uint(bits.Len64(uint64(e.at^q.base)|1)-1) / slotBits
-	index := uint(e.at>>(level*slotBits)) % slotCount
-	slot := level*slotCount + index
-	b := q.slots[slot]
-	if b == nil || b.count == bundleSize {
-		if q.spare == nil {
-			q.spare = &bundle{}
-		}
-		full := b
-		b, q.spare = q.spare, q.spare.next
-		b.count, b.next, q.slots[slot] = 0, full, b
-		q.occupied[level][index/64] |= 1 << (index % 64)
-		q.levels |= 1 << level
-	}
-	e.slot, e.bundle, e.place = int16(slot), b, uint8(b.count)
-	b.events[b.count] = e
-	b.count++
-	q.inWheel++
-}
-
-// recycle keeps b for later, and returns the bundle that followed it.
-func (q *eventQueue) recycle(b *bundle) (next *bundle) {
-	next, b.next, q.spare = b.next, q.spare, b
-	return next
-}
-
-func (q *eventQueue) markEmpty(slot uint) {
-	level, index := slot/slotCount, slot%slotCount
-	words := &q.occupied[level]
-	words[index/64] &^= 1 << (index % 64)
-	if words[0]|words[1]|words[2]|words[3] == 0 {
-		q.levels &^= 1 << level
-	}
-}
-
-// refill empties the earliest slot, into the heap if it is small and into finer levels if not.
+// refill makes a new batch of the wheel's earliest entries.
 func (q *eventQueue) refill() {
-	level, word := uint(bits.TrailingZeros(q.levels)), uint(0)
-	for q.occupied[level][word] == 0 {
-		word++
+	wanted := 1
+	if q.pending >= throng {
+		wanted = batchSize
 	}
-	slot := level*slotCount + word*64 + uint(bits.TrailingZeros64(q.occupied[level][word]))
-	b := q.slots[slot]
-	q.slots[slot] = nil
-	q.markEmpty(slot)
+	q.taken = 0
+	q.batch, q.horizon = q.wheel.takeEarliest(q.batch[:0], wanted)
+	soon := q.batch[:min(len(q.batch), batchSize+chunkSize)]
+	if q.pending >= crowd {
+		prefetchEvents(soon)
+	}
+	if q.pending >= throng {
+		prefetchHandlers(soon)
+	}
+}
 
-	width := Time(1) << (level * slotBits)
-	q.base = b.events[0].at &^ (width - 1)
-	q.horizon = q.base
-	if b.next == nil || level == 0 {
-		q.horizon = q.base.Add(width)
-	}
-	for ; b != nil; b = q.recycle(b) {
-		if q.inWheel >= crowd {
-			b.prefetch()
-		}
-		q.inWheel -= b.count
-		for _, e := range b.events[:b.count] {
-			if e.at < q.horizon {
-				q.pushNear(e)
-			} else {
-				q.pushWheel(e)
-			}
+// spill brings the horizon forward.
+func (q *eventQueue) spill(horizon Time) {
+	held := append(q.near, q.batch[q.taken:]...)
+	q.near, q.batch, q.taken, q.horizon = held[:0], q.batch[:0], 0, horizon
+	for _, candidate := range held { // pushNear writes only at or before the entry being read
+		switch {
+		case candidate.stale():
+		case candidate.at < horizon:
+			q.pushNear(candidate)
+		default:
+			q.wheel.push(candidate)
 		}
 	}
 }
 
-func (q *eventQueue) spill(horizon Time) {
-	held := q.near
-	q.near, q.horizon = q.near[:0], horizon
-	for _, candidate := range held { // pushNear writes only at or before the entry being read
-		switch e := candidate.event; {
-		case e.key != candidate.key:
-		case e.at < horizon:
-			q.pushNear(e)
-		default:
-			q.pushWheel(e)
+func sortEntries(entries []entry) {
+	if len(entries) > chunkSize {
+		slices.SortFunc(entries, func(a, b entry) int {
+			if a.before(b) {
+				return -1
+			}
+			return 1
+		})
+		return
+	}
+	for i, moving := range entries {
+		for ; i > 0 && moving.before(entries[i-1]); i-- {
+			entries[i] = entries[i-1]
 		}
+		entries[i] = moving
 	}
 }

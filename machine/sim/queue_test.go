@@ -18,6 +18,11 @@ func TestEventsRunInOrderOfTimeRankAndSequence(t *testing.T) {
 	for seed := range uint64(40) {
 		w, random := New(seed), rand.New(rand.NewPCG(seed, 0))
 		events := make([]Event, 1+random.IntN(400))
+		if seed%4 == 3 { // so many sleepers that events leave the wheel in batches
+			for range throng {
+				w.After(1<<61, HandlerFunc(func() {}))
+			}
+		}
 		var pending []booking
 		sequence, fired := 0, 0
 		meddle := func() {
@@ -56,5 +61,22 @@ func TestEventsRunInOrderOfTimeRankAndSequence(t *testing.T) {
 		if len(pending) > 0 || fired == 0 {
 			t.Fatalf("seed %d: %d events ran, and %d never did", seed, fired, len(pending))
 		}
+	}
+}
+
+func TestCancelledEventsDoNotPileUp(t *testing.T) {
+	w := New(1)
+	events := make([]Event, 100)
+	fired := 0
+	for i := range 100_000 {
+		e := &events[i%len(events)]
+		e.Init(0, HandlerFunc(func() { fired++ }))
+		w.Schedule(e, Time(1_000_000+i))
+	}
+	if held := w.queue.wheel.count + len(w.queue.near); held > 10*len(events) {
+		t.Errorf("the queue holds %d entries for %d events", held, len(events))
+	}
+	if w.Main().Sleep(1 << 30); fired != len(events) {
+		t.Errorf("%d events ran, want %d", fired, len(events))
 	}
 }

@@ -79,8 +79,8 @@ func (r *releasing) Fire() {
 	c := (*channel)(r)
 	switch {
 	case c.closed || c.wanted == 0:
-	case c.from.terminal != nil:
-		c.from.terminal.wakeSenders()
+	case c.sender != nil:
+		c.sender.wakeSenders()
 	default:
 		if c.net.onBlock != nil {
 			c.reportBlocked()
@@ -129,7 +129,7 @@ func (c *channel) offer() {
 		at = max(at, h.header+c.routingDelay)
 	} else if c.acceptsEarly(h) {
 		c.world.Cancel(&c.request)
-		t.accept(max(at, h.header))
+		c.accept(max(at, h.header))
 		return
 	} else {
 		at = max(at, h.header, t.heldUntil)
@@ -144,7 +144,7 @@ func (r *requesting) Fire() {
 	c := (*channel)(r)
 	switch {
 	case c.terminal != nil:
-		c.terminal.accept(c.now())
+		c.accept(c.now())
 	case c.waiting != nil:
 		if c.net.onBlock != nil {
 			c.reportWait(c.waiting.members[0])

@@ -62,6 +62,7 @@ type channel struct {
 	net       *Network
 	table     *table // nil at a terminal
 	route     *route // of head, once it has asked for an output
+	likely    *route // that head is expected to take, for prefetching
 	waiting   *group // that head is queued for
 	reverse   *channel
 
@@ -94,7 +95,8 @@ type channel struct {
 	release  sim.Event
 	since    units.Time // when head began to wait
 	groups   []*group
-	ownTurn  int32 // for an output that several groups share
+	sender   *Terminal // at the near end, if any
+	ownTurn  int32     // for an output that several groups share
 	link     *Link
 	from, to *Port
 	watchdog *watchdog
@@ -120,6 +122,9 @@ func (n *Network) Connect(name string, a, b *Port, config LinkConfig) (*Link, er
 		c.release.Init(releaseRank+c.number, (*releasing)(c))
 		c.request.Init(requestRank+c.number, (*requesting)(c))
 		c.from.out, c.to.in = c, c
+		if c.sender = c.from.terminal; c.sender != nil {
+			c.sender.out = c
+		}
 		c.configure()
 		c.addWatchdog()
 	}

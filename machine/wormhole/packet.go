@@ -17,6 +17,9 @@ type Packet struct {
 	net         *Network
 	hops        int
 	cut, added  int64 // header tokens that the present switch has removed and made
+	// Delay divides the time from Sent to the tail's arrival among Wire,
+	// Switching, Blocked and Receiver. The other parts are the sender's to set.
+	Delay probe.Split
 	// Data is the start of the payload.
 	Data []byte
 	// Size is the payload's length, where it goes on past Data with bytes that do not matter.
@@ -33,9 +36,6 @@ type Packet struct {
 	Sent units.Time
 	// SentHeader is how long its header then was.
 	SentHeader int
-	// Delay divides the time from Sent to the tail's arrival among Wire,
-	// Switching, Blocked and Receiver. The other parts are the sender's to set.
-	Delay probe.Split
 
 	finish     sim.Event
 	rear       *hop

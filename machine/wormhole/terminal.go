@@ -9,16 +9,17 @@ import (
 
 // Terminal is a node's end of one link.
 type Terminal struct {
-	port     Port
-	net      *Network
-	receiver Receiver
-	senders  sim.FIFO[Sender]
-
+	net       *Network
+	out       *channel // the port's
+	receiver  Receiver
 	pace      units.Time
 	held      bool
-	heldSince units.Time
 	heldUntil units.Time
 	heldFor   units.Time
+
+	port      Port
+	senders   sim.FIFO[Sender]
+	heldSince units.Time
 }
 
 // Receiver takes the packets that come to a terminal. If it has a method
@@ -55,12 +56,12 @@ func (t *Terminal) Port() *Port { return &t.port }
 func (t *Terminal) SetReceiver(r Receiver) { t.receiver = r }
 
 // Free reports whether the terminal has a link, and its wire can take a packet now.
-func (t *Terminal) Free() bool { return t.port.out != nil && t.port.out.free() }
+func (t *Terminal) Free() bool { return t.out != nil && t.out.free() }
 
 // WhenFree calls s once, from an event, when the terminal is Free. Senders are served in order.
 func (t *Terminal) WhenFree(s Sender) {
-	if t.senders.Push(s); t.senders.Len() == 1 && t.port.out != nil {
-		t.port.out.want()
+	if t.senders.Push(s); t.senders.Len() == 1 && t.out != nil {
+		t.out.want()
 	}
 }
 
@@ -68,11 +69,11 @@ func (t *Terminal) wakeSenders() {
 	for count := t.senders.Len(); count > 0 && t.Free(); count-- {
 		s := t.senders.Pop()
 		if t.senders.Len() == 0 {
-			t.port.out.wanted--
+			t.out.wanted--
 		}
 		s.WireFree()
 	}
-	t.port.out.armRelease()
+	t.out.armRelease()
 }
 
 // Send starts a packet from NewPacket on its way. The terminal must be Free.
@@ -87,7 +88,7 @@ func (t *Terminal) Send(p *Packet) {
 	default:
 		p.Sent, p.SentHeader, p.inFlight = world.Now(), len(p.Header), true
 		t.net.injected++
-		t.port.out.grant(p, p.Sent)
+		t.out.grant(p, p.Sent)
 	}
 }
 
@@ -131,11 +132,11 @@ func (c *channel) acceptsEarly(h *hop) bool {
 }
 
 // accept starts to take in the packet at the head of the buffer, at a time that may be a little ahead of the clock.
-func (t *Terminal) accept(at units.Time) {
+func (c *channel) accept(at units.Time) {
+	t := c.terminal
 	if t.held {
 		return
 	}
-	c := t.port.in
 	h := c.head
 	p := h.packet
 	p.terminal, p.cut = t, min(h.need, h.length-1)
@@ -168,7 +169,7 @@ func (t *Terminal) deliver(p *Packet) {
 		p.countLastHeader() // it may have been accepted ahead of the clock, and planned again since
 	}
 	// Once its header is taken nothing blocks a packet: the rest comes at the pace of the slowest wire.
-	if rest := h.tail - h.grant; t.pace > h.prev.channel.token {
+	if rest := h.tail - h.grant; t.pace > 0 && t.pace > h.prev.channel.token {
 		wire := min(rest, units.Time(h.length-1)*h.prev.channel.token+h.prev.end)
 		p.Delay.Wire += wire
 		p.Delay.Receiver += rest - wire

@@ -1,0 +1,157 @@
+package wormhole
+
+import "weft/machine/internal/cache"
+
+// The methods here make each kind of event a sim.Prefetcher. Every step asks for what the
+// event will read one pointer further on. A wrong guess costs only time.
+
+// fetch asks for the part of a channel that most packets touch.
+func (c *channel) fetch() { cache.FetchRange(&c.request, &c.release) }
+
+// fetchTraffic asks for what a channel's head packet touches as it leaves the buffer.
+func (c *channel) fetchTraffic() {
+	cache.Fetch(c.head)
+	cache.Fetch(&c.reverse.overhead)
+}
+
+// fetchQueue asks for what a grant reads besides the channel.
+func (c *channel) fetchQueue() {
+	cache.FetchSlice(c.credits)
+	if c.head != nil {
+		cache.Fetch(&c.last.behind)
+	}
+	if c.terminal != nil {
+		cache.FetchRange(&c.terminal.net, &c.terminal.port)
+		cache.Fetch(&c.reverse.overhead)
+	}
+}
+
+func (r *requesting) Prefetch(step int) bool {
+	c := (*channel)(r)
+	switch step {
+	case 0:
+		c.fetch()
+	case 1:
+		if c.head == nil {
+			return false
+		}
+		if c.fetchTraffic(); c.terminal != nil {
+			cache.FetchRange(&c.terminal.net, &c.terminal.port)
+		} else {
+			cache.Fetch(c.table)
+			cache.Fetch(&c.router.failed)
+		}
+	case 2:
+		p := c.head.packet
+		if cache.FetchRange(&p.Header, &p.Data); c.terminal != nil {
+			cache.Fetch(p)
+			return false
+		}
+		cache.FetchSlice(c.table.limits)
+	case 3:
+		if c.likely = c.peekRoute(); c.likely == nil {
+			return false
+		}
+		cache.Fetch(c.likely)
+	default:
+		return c.likely.prefetch(step - 4)
+	}
+	return true
+}
+
+// prefetch asks for the output that a packet on this route will try first.
+func (r *route) prefetch(step int) bool {
+	if r.only != nil {
+		return r.only.prefetchOutput(step)
+	}
+	g := r.group
+	switch {
+	case g == nil:
+		return false
+	case step == 0:
+		cache.Fetch(g)
+	case step == 1:
+		cache.Fetch(&g.members[g.next])
+	default:
+		return g.members[g.next].prefetchOutput(step - 2)
+	}
+	return true
+}
+
+func (c *channel) prefetchOutput(step int) bool {
+	if step == 0 {
+		c.fetch()
+	} else {
+		c.fetchQueue()
+	}
+	return step == 0
+}
+
+func (r *releasing) Prefetch(step int) bool {
+	c := (*channel)(r)
+	if step == 0 {
+		cache.Fetch(c)
+		return true
+	}
+	if t := c.sender; t != nil {
+		cache.Fetch(t)
+		return false
+	}
+	if len(c.groups) == 0 {
+		return false
+	}
+	switch step {
+	case 1:
+		cache.FetchSlice(c.groups)
+		c.fetchQueue()
+		return true
+	case 2:
+		cache.Fetch(c.groups[0])
+		return true
+	}
+	waiters := c.groups[0].waiters
+	switch {
+	case len(waiters) == 0:
+		return false
+	case step == 3:
+		cache.FetchSlice(waiters)
+	case step == 4:
+		cache.Fetch(waiters[0])
+	case step == 5:
+		waiters[0].fetchTraffic()
+		cache.Fetch(waiters[0].route)
+	default:
+		p := waiters[0].head.packet
+		cache.FetchRange(&p.Header, &p.Data)
+		return false
+	}
+	return true
+}
+
+func (f *finishing) Prefetch(step int) bool {
+	p := (*Packet)(f)
+	switch step {
+	case 0:
+		cache.Fetch(p)
+	case 1:
+		cache.Fetch(p.front)
+		cache.Fetch(&p.rear.prev)
+		if p.terminal != nil {
+			cache.FetchRange(&p.terminal.net, &p.terminal.port)
+		}
+	default:
+		if last := p.front.prev; last != nil {
+			cache.Fetch(last)
+		}
+	}
+	return step < 2
+}
+
+// Prefetch is for a sim.Prefetcher that is about to Send.
+func (t *Terminal) Prefetch(step int) (more bool) {
+	if step == 0 {
+		cache.FetchRange(&t.net, &t.port)
+		return true
+	}
+	return t.out != nil && t.out.prefetchOutput(step-1)
+}
