@@ -3,6 +3,8 @@ package bindings
 import (
 	"io"
 	"os"
+	"runtime"
+	"strconv"
 	"testing"
 
 	"github.com/spf13/afero"
@@ -23,9 +25,39 @@ func runWorkload(t testing.TB, name string, arguments ...Argument) {
 	}
 }
 
+// The difference between two sizes leaves out the cost of starting.
+func TestWorkloadsAllocateLittle(t *testing.T) {
+	for _, w := range []struct {
+		name           string
+		n              int
+		objects, bytes uint64 // at most, for each hundred of n
+	}{
+		{"pingpong", 10000, 15, 3000},
+		{"mm1", 20000, 30, 7500},
+		{"hold", 100, 3000, 600_000},
+		{"waiting", 1000, 3600, 550_000},
+	} {
+		var after [3]runtime.MemStats
+		for i := range after {
+			if i > 0 {
+				runWorkload(t, w.name, Argument{Name: "n", Value: strconv.Itoa(i * w.n)})
+			}
+			runtime.ReadMemStats(&after[i])
+		}
+		each := func(start, once, twice uint64) uint64 {
+			return (max(twice-once, once-start) - (once - start)) * 100 / uint64(w.n)
+		}
+		objects, bytes := each(after[0].Mallocs, after[1].Mallocs, after[2].Mallocs), each(after[0].TotalAlloc, after[1].TotalAlloc, after[2].TotalAlloc)
+		t.Logf("%s: %d objects and %d bytes for each hundred", w.name, objects, bytes)
+		if objects > w.objects || bytes > w.bytes {
+			t.Errorf("%s may allocate %d objects and %d bytes", w.name, w.objects, w.bytes)
+		}
+	}
+}
+
 // BenchmarkWorkloads is for profiling. The comparison with peers is in package repl.
 func BenchmarkWorkloads(b *testing.B) {
-	for _, name := range []string{"pingpong", "hold", "mm1", "raw", "waiting"} {
+	for _, name := range []string{"pingpong", "hold", "mm1", "raw", "level2", "waiting"} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {

@@ -70,7 +70,9 @@ func (p *Process) watch(inputs []Input, deadline Time) bool {
 			}
 		}
 	}()
-	return p.block(anyOf(inputs), deadline, timeoutRank)
+	p.beginWait(deadline, timeoutRank)
+	p.suspend(anyOf(inputs))
+	return !p.timedOut
 }
 
 type anyOf []Input

@@ -48,7 +48,9 @@ func (q *Waiters) Wait(p *Process, reason Reason, deadline Time) bool {
 	}
 	q.last = p
 	q.count++
-	return p.block(reason, deadline, timeoutRank)
+	p.beginWait(deadline, timeoutRank)
+	p.suspend(reason)
+	return !p.timedOut
 }
 
 // Len counts the waiting processes.
@@ -112,7 +114,8 @@ func (p *Process) Sleep(d Time) {
 	if at == Never {
 		w.refuseInstant(at)
 	}
-	p.block((*sleeping)(p), at, processRank)
+	p.beginWait(at, processRank)
+	p.suspend((*sleeping)(p))
 }
 
 type sleeping Process
@@ -132,7 +135,8 @@ func (p *Process) refuseToBlock() {
 	panic(Unwind{errors.New("a callback or a condition cannot block; do this in a process")})
 }
 
-func (p *Process) block(reason Reason, deadline Time, rank Rank) bool {
+// beginWait leaves it to the caller to suspend p, because every frame that lies across a switch costs a mispredicted return.
+func (p *Process) beginWait(deadline Time, rank Rank) {
 	p.expiring, p.timedOut = true, false
 	if deadline != Never {
 		p.resume.rank = rank
@@ -142,8 +146,6 @@ func (p *Process) block(reason Reason, deadline Time, rank Rank) bool {
 	if p.host != nil {
 		p.host.Release(p)
 	}
-	p.suspend(reason)
-	return !p.timedOut
 }
 
 // suspend hands control back to the world until p is resumed.

@@ -5,20 +5,35 @@ import sys
 import simpy
 
 
+class Channel:
+    """A rendezvous, which SimPy lacks: whoever comes first waits for an event that the other triggers."""
+
+    def __init__(self, env):
+        self.env, self.first, self.message = env, None, None
+
+    def meet(self):
+        if self.first is None:
+            self.first = self.env.event()
+            yield self.first
+        else:
+            self.first.succeed()
+            self.first = None
+
+
 def pingpong(env, n):
-    # A bare event is SimPy's cheapest rendezvous. The sender sleeps first, so the receiver always waits.
-    waiting, total = None, 0
+    channel, total = Channel(env), 0
 
     def send():
         for i in range(1, n + 1):
             yield env.timeout(1e-6)
-            waiting.succeed(i)
+            channel.message = i
+            yield from channel.meet()
 
     def receive():
-        nonlocal waiting, total
+        nonlocal total
         for _ in range(n):
-            waiting = env.event()
-            total += yield waiting
+            yield from channel.meet()
+            total += channel.message
 
     run(env, [send(), receive()])
     return total == n * (n + 1) // 2

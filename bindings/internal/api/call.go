@@ -36,7 +36,10 @@ func (c Call) Process() *sim.Process {
 }
 
 // Given reports whether argument i is not nil.
-func (c Call) Given(i int) bool { return c.L.Get(i) != lua.LNil }
+func (c Call) Given(i int) bool {
+	_, absent := c.L.Get(i).(*lua.LNilType)
+	return !absent
+}
 
 // Rest returns the arguments from i on.
 func (c Call) Rest(i int) []lua.LValue {

@@ -162,34 +162,37 @@ func (b *bound) note() {
 }
 
 func (r *Runtime) bind(fullName string, f *Func, method bool) *lua.LFunction {
-	fn := r.VM.L.NewFunction((&bound{f, r, fullName, method, 0}).invoke)
+	fn := r.VM.L.NewFunction((&bound{f, r, fullName, method, 0}).entry())
 	r.names[fn] = fullName
 	return fn
 }
 
 // Function makes a Lua function that is not a member of any module, such as an iterator.
 func (r *Runtime) Function(f Func) *lua.LFunction {
-	return r.VM.L.NewFunction((&bound{&f, r, f.Name, false, notedCalls}).invoke)
+	return r.VM.L.NewFunction((&bound{&f, r, f.Name, false, notedCalls}).entry())
 }
 
-func (b *bound) invoke(state *lua.LState) int {
-	vm := b.runtime.VM
-	saved, returned, noted := vm.Save(), false, b.calls < notedCalls
-	if noted {
-		b.note()
-	}
-	defer func() {
+// entry is a closure and not a method value, which would put one more frame under every blocked process.
+func (b *bound) entry() lua.LGFunction {
+	return func(state *lua.LState) int {
+		vm := b.runtime.VM
+		saved, returned, noted := vm.Save(), false, b.calls < notedCalls
 		if noted {
-			b.runtime.busy.Store(nil)
+			b.note()
 		}
-		vm.Restore(saved) // other processes may have run meanwhile
-		if !returned {
-			b.runtime.rethrow(state, recover())
-		}
-	}()
-	count := b.Call(Call{state, b})
-	returned = true
-	return count
+		defer func() {
+			if noted {
+				b.runtime.busy.Store(nil)
+			}
+			vm.Restore(saved) // other processes may have run meanwhile
+			if !returned {
+				b.runtime.rethrow(state, recover())
+			}
+		}()
+		count := b.Call(Call{state, b})
+		returned = true
+		return count
+	}
 }
 
 // rethrow turns the kernel's unwinding into Lua's, which closes upvalues on its way.

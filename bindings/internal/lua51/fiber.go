@@ -98,6 +98,12 @@ func (f *Fiber) run(t *thread, body func()) (failed *failure) {
 // It is also that Lua thread's context, which is how a Go function finds it, and holds all its
 // parts in one block, since waking one of many processes costs mostly cache misses.
 type thread struct {
+	state       lua.LState
+	registers   registers
+	stack       callStack
+	firstValues [20]lua.LValue
+	firstFrames segment
+
 	context.Context
 	vm        *VM
 	L         *lua.LState
@@ -108,12 +114,6 @@ type thread struct {
 	handling  bool     // it runs an error handler, which may go a little deeper than other code
 	pending   *failure // what the error being raised stands for
 	coroutine *coroutine
-
-	state       lua.LState
-	registers   registers
-	stack       callStack
-	firstValues [20]lua.LValue
-	firstFrames segment
 }
 
 func (t *thread) tooDeep() bool {

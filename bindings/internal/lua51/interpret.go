@@ -16,9 +16,9 @@ func interpret(L *lua.LState, base *frame) {
 		stateOf(vm.template).loop(L, base)
 		return
 	}
+	f, proto := state.frame, state.frame.fn.Proto
 	for {
-		f := state.frame
-		word := f.fn.Proto.Code[f.pc]
+		word := proto.Code[f.pc]
 		f.pc++
 		if vm.interrupt.Load() != nil {
 			vm.poll(L)
@@ -29,15 +29,18 @@ func interpret(L *lua.LState, base *frame) {
 		case lua.OP_MOVE:
 			result = r.values[f.locals+codegen.First(word)]
 		case lua.OP_LOADK:
-			result = f.fn.Proto.Constants[codegen.Wide(word)]
+			result = proto.Constants[codegen.Wide(word)]
 		case lua.OP_GETUPVAL:
 			result = f.fn.Upvalues[codegen.First(word)].Value()
+		case lua.OP_SETUPVAL:
+			f.fn.Upvalues[codegen.First(word)].SetValue(r.values[a])
+			continue
 		case lua.OP_GETGLOBAL:
-			result = partsOf(f.fn.Env).byString[namesOf(f.fn.Proto)[codegen.Wide(word)]]
+			result = partsOf(f.fn.Env).byString[namesOf(proto)[codegen.Wide(word)]]
 		case lua.OP_GETTABLEKS, lua.OP_SELF:
 			owner := r.values[f.locals+codegen.First(word)]
 			if i, constant := codegen.Constant(codegen.Second(word)); constant {
-				result = plainField(owner, namesOf(f.fn.Proto)[i])
+				result = plainField(owner, namesOf(proto)[i])
 			}
 			if result != nil && op == lua.OP_SELF {
 				r.set(a+1, owner)
@@ -67,9 +70,12 @@ func interpret(L *lua.LState, base *frame) {
 		}
 		if result != nil {
 			r.set(a, result)
-		} else if instructions[op](L, word, base) == 1 {
+			continue
+		}
+		if instructions[op](L, word, base) == 1 {
 			return
 		}
+		f, proto = state.frame, state.frame.fn.Proto
 	}
 }
 
