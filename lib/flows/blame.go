@@ -17,7 +17,6 @@ type wait struct {
 
 // A log holds the waits of every packet in a run.
 type log struct {
-	*network
 	waits map[*packet][]wait
 	sent  [][]wait // by wire, each packet's time on a node's link
 }
@@ -37,27 +36,35 @@ func (s *search) result(f *flow) (Result, error) {
 	case f.bound <= f.Deadline:
 		r.Verdict = Guaranteed
 	}
-	if f.noRoute == "" {
+	if worst.trial != nil {
 		r.Blocks = s.blame(f, worst)
 	}
 	return r, s.err
 }
 
-// blame runs a flow's worst case again, and lists what its slowest packet waited for.
+// blame lists what a flow's slowest packet waited for.
 func (s *search) blame(f *flow, worst record) []Block {
-	l := log{network: s.network, waits: map[*packet][]wait{}, sent: make([][]wait, len(s.wires))}
-	var slowest *packet
-	s.rehearse(worst.plan, worst.budget, func(p *play) {
+	if worst.log == nil {
+		worst.log = s.logRun(worst.trial)
+	}
+	sent := worst.log.sent[f.passages[0].wire.index]
+	place := slices.IndexFunc(sent, func(w wait) bool { return w.culprit.stream.flow == f && w.culprit.serial == worst.serial })
+	if place < 0 {
+		return nil
+	}
+	return worst.log.chain(sent[place].culprit, sent[:place])
+}
+
+// logRun makes a run again, and watches it.
+func (s *search) logRun(run *trial) *log {
+	l := &log{waits: map[*packet][]wait{}, sent: make([][]wait, len(s.wires))}
+	s.rehearse(run.plan, run.budget, func(p *play) {
 		p.started = func(out *wormhole.Packet) {
 			k := out.Tag.(*packet)
 			source, now := k.stream.flow.passages[0].wire, p.world.Now()
-			sent := append(l.sent[source.index], wait{culprit: k, where: "the queue of " + source.name, from: now, to: now})
+			sent := append(l.sent[source.index], wait{culprit: k, from: now, to: now})
 			if l.sent[source.index] = sent; len(sent) > 1 {
 				sent[len(sent)-2].to = now
-			}
-			if k.stream.flow == f && k.serial == worst.serial {
-				slowest = k
-				l.waits[k] = slices.Clone(sent[:len(sent)-1])
 			}
 		}
 		p.machine.Network().OnBlock(func(b wormhole.Block) {
@@ -67,28 +74,31 @@ func (s *search) blame(f *flow, worst record) []Block {
 			}
 		})
 	})
-	if slowest == nil {
-		return nil
-	}
-	return l.chain(slowest)
+	return l
 }
 
-// chain lists a packet's waits, then those of its culprits while they held it up, and so on. Waits of the same flows at one place are added.
-func (l *log) chain(first *packet) []Block {
+// chain lists a packet's waits, for those in front at its source and in the network, then those of its
+// culprits while they held it up, and so on. Waits of the same flows at one place are added.
+func (l *log) chain(first *packet, inFront []wait) []Block {
 	const deepest = 8
 	var blocks []Block
+	inFront = slices.Clone(inFront)
+	queue := "the queue of " + first.stream.flow.passages[0].wire.name
+	for i := range inFront {
+		inFront[i].where = queue
+	}
 	victims := []wait{{culprit: first, from: first.released, to: units.Never}}
 	for depth := 0; depth < deepest && len(victims) > 0; depth++ {
 		var culprits []wait
 		for _, victim := range victims {
-			for _, w := range l.waits[victim.culprit] {
+			for _, w := range append(inFront, l.waits[victim.culprit]...) {
 				if w.from, w.to = max(w.from, victim.from), min(w.to, victim.to); w.from < w.to {
 					culprits = append(culprits, w)
 					blocks = addBlock(blocks, Block{victim.culprit.stream.flow.Name, w.culprit.stream.flow.Name, w.where, w.to - w.from})
 				}
 			}
 		}
-		victims = culprits
+		victims, inFront = culprits, nil
 	}
 	return blocks
 }

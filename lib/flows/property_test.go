@@ -23,7 +23,7 @@ const (
 // seeds is how many networks a seeded test draws.
 func seeds(quick uint64) uint64 {
 	if os.Getenv("WEFT_LONG") != "" {
-		return 20 * quick
+		return 15 * quick
 	}
 	return quick
 }

@@ -32,8 +32,14 @@ type search struct {
 // A record is an outcome with the run that gave it.
 type record struct {
 	outcome
+	*trial
+}
+
+// A trial is a run that can be made again.
+type trial struct {
 	plan   plan
 	budget int
+	log    *log // once it has been asked for
 }
 
 func newSearch(n *network, runs int) *search {
@@ -80,20 +86,18 @@ func (s *search) runLong() {
 	}
 	inDoubt := func(f *flow) bool { return f.bound == units.Never && s.worst[f.index].latency <= f.Deadline }
 	together.until = periods * maxPeriod
-	if slices.ContainsFunc(s.live, inDoubt) {
-		s.try(together, longRun)
-	}
-	if slices.ContainsFunc(s.live, inDoubt) && slices.ContainsFunc(s.wires, func(w *wire) bool { return w.load() >= 1 }) {
-		s.try(together, growthRun)
+	overloaded := slices.ContainsFunc(s.wires, func(w *wire) bool { return w.load() >= 1 })
+	for budget := longRun; slices.ContainsFunc(s.live, inDoubt) && (budget == longRun || overloaded && budget <= growthRun); budget *= 6 {
+		s.try(together, budget)
 	}
 }
 
 // try runs a plan on a replica, and keeps whatever is worse than before.
 func (s *search) try(what plan, budget int) *play {
-	p := s.rehearse(what, budget, nil)
+	p, run := s.rehearse(what, budget, nil), &trial{plan: what, budget: budget}
 	for _, f := range s.live {
 		if found := p.streams[f.index].outcome; found.latency > s.worst[f.index].latency {
-			s.worst[f.index] = record{found, what, budget}
+			s.worst[f.index] = record{found, run}
 		}
 	}
 	return p

@@ -34,7 +34,7 @@ func Example() {
 	route, _ := camera.RouteTo(memory, spacewire.AnyLink)
 	_ = camera.Send(w.Main(), spacewire.Way{Address: route.Path}, fabric.Message{Data: "pixels"}, false, sim.Never)
 	packet, _ := memory.Inbox().Recv(w.Main(), sim.Never)
-	fmt.Println(route.Path, packet.Data, w.Now())
+	fmt.Printf("%d %s %v\n", route.Path, packet.Data, w.Now())
 	// Output: [3 2] pixels 1.68 us
 }
 

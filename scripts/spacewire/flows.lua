@@ -11,7 +11,7 @@ local p = params {
   link_rate = { type = "rate", help = "the rate of links that have none in the file; by default 200Mbit/s" },
   routing_delay = { type = "time", help = "a router's delay; by default 630ns" },
   port_timeout = { type = "time", help = "how long a router lets a packet stall; by default for ever" },
-  routing = { choices = { "deterministic", "adaptive", "shortest" }, help = "by default deterministic, unless the file has tables set by hand" },
+  routing = { choices = { "deterministic", "adaptive", "shortest" }, help = "by default deterministic, or the tables in the file" },
   runs = { default = 100, type = "integer", min = 1, max = 100000, help = "the most runs in the search for each flow's worst case" },
 }
 if p.topology and not p.flows then error("give flows=FILE.csv as well: the example's flows are for its own network", 0) end

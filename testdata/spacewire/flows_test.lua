@@ -7,7 +7,10 @@ local spacecraft = require "lib.spacecraft"
 local function check(m, rows, options)
   local list = {}
   for i, row in ipairs(rows) do
-    list[i] = { flow = "f" .. i, source = m.nodes[row[1]], destination = m.nodes[row[2]], bytes = row[3], period = row[4] * us, deadline = row[5] * us }
+    list[i] = {
+      flow = "f" .. i, source = m.nodes[row[1]], destination = m.nodes[row[2]],
+      bytes = row[3], period = row[4] * us, deadline = row[5] * us,
+    }
   end
   return unpack(spacewire.flows(m, list, options))
 end
@@ -23,7 +26,8 @@ test("a command waits for one packet from every other input, and the search find
   local worst = 3 * 100.02 * us + 1.02 * us + 0.68 * us
   expect.near(command.bound, worst, { abs = 1 * ns })
   expect.near(command.observed, worst, { abs = 5 * ns })
-  expect.equal({ command.verdict, #command.blocks, command.blocks[1].culprit, command.blocks[1].where }, { "missed", 3, "f3", "switch1 port 1" })
+  expect.equal({ command.verdict, #command.blocks, command.blocks[1].culprit, command.blocks[1].where },
+    { "missed", 3, "f3", "switch1 port 1" })
   assert(flows.why(command):find("f%d blocked f1 for 100.0 us at switch1 port 1"))
 end)
 
@@ -39,7 +43,8 @@ end)
 test("a packet is blamed on what held up the one in front of it", function()
   local command = check(router(4), { { 1, 2, 10, 1e4, 50 }, { 1, 3, 1000, 1e4, 1e4 }, { 4, 3, 4000, 1e4, 1e4 } })
   local why = flows.why(command)
-  assert(why:find("f2 blocked f1 for 24%d.%d us at the queue of node1 port 0") and why:find("f3 blocked f2 for 200.1 us at switch1 port 3"), why)
+  assert(why:find("f2 blocked f1 for 24%d.%d us at the queue of node1 port 0"), why)
+  assert(why:find("f3 blocked f2 for 200.1 us at switch1 port 3"), why)
 end)
 
 test("an overloaded flow misses and has no bound, and round-robin still protects its rival", function()
@@ -51,6 +56,14 @@ end)
 test("packets of one flow that queue behind a long one are bounded", function()
   local fast = check(router(3), { { 1, 3, 20, 30, 1e3 }, { 1, 2, 4000, 1e4, 1e4 } })
   assert(fast.verdict == "guaranteed" and fast.bound < 1.1 * fast.observed and fast.observed > 200 * us)
+end)
+
+test("short packets in a router's buffer each wait their turn in front of a command", function()
+  local m = machine.grid { shape = { 2 }, per_switch = 3, profile = "spacewire" }
+  local short = { 2, 4, 8, 1e5, 1e5 }
+  local command = check(m, { { 1, 6, 8, 1e5, 1e3 }, short, short, short, short, { 5, 4, 1999, 90, 1e3 } })
+  assert(command.observed > 2 * 100 * us and command.observed <= command.bound) -- round-robin alone would allow one such wait
+  expect.equal(command.verdict, "guaranteed")
 end)
 
 test("there is no bound where its assumptions fail, and the reason is given", function()

@@ -236,7 +236,8 @@ test("messages keep their order where a group lets packets overtake", function()
   for serial = 1, 9 do expect.equal((c:recv()), tostring(serial)) end
   local split = m:latency()
   assert(split.blocked > 0)
-  expect.near(split.source_queue + split.processor + split.wire + split.switching + split.blocked + split.receiver, split.total, { rel = 1e-9 })
+  local sum = split.source_queue + split.processor + split.wire + split.switching + split.blocked + split.receiver
+  expect.near(sum, split.total, { rel = 1e-9 })
 end)
 
 test("a node turns to its second link when the first is down, and forwards for nobody", function()
