@@ -44,13 +44,14 @@ func (s *Session) statsRunFuncs() []api.Func {
 			Name: "replicate", Sig: "(fn: fun(run: integer): number?, options?: table): table?, string?, table?", Call: s.replicate,
 			Options: replicateOptions{Runs: 10, MaxRuns: 1000, levelOption: usual}, Record: stats.Interval{},
 			Doc: "Calls fn in fresh worlds with seeds of their own, and returns the mean of its results with a confidence interval. If fn " +
-				"returns nil and a reason, so does this. If the precision is not reached, returns nil, \"imprecise\" and the interval.",
+				"returns nil and a reason, so does this. If the precision is not reached, returns nil, \"imprecise\" and the interval. " +
+				"It leaves a fresh world.",
 		},
 		{
 			Name: "max_rate", Sig: "(sustains: fun(rate: number): boolean, options: table): number?, number|string", Call: s.maxRate,
 			Options: maxRateOptions{Precision: 0.01},
 			Doc: "Finds by bisection the highest rate at which sustains, called in a fresh world each time, returns true. Returns it and " +
-				"the lowest rate that failed, which is math.huge if none did; or nil and \"not_sustained\" if the lowest rate fails.",
+				"the lowest rate that failed, which is math.huge if none did; or nil and \"not_sustained\" if the lowest rate fails. It leaves a fresh world.",
 		},
 	}
 }
@@ -87,8 +88,14 @@ func (s *Session) replicate(c api.Call) int {
 	// Every call draws the same seeds, so that two designs are compared on the same random numbers.
 	s.reset(s.config.Seed)
 	seeds := s.world.Random("stats.replicate")
+	returned := s.replicateWith(c, fn, options, seeds.Uint64N)
+	s.reset(s.config.Seed) // what the script does next must not start at the last run's end
+	return returned
+}
+
+func (s *Session) replicateWith(c api.Call, fn *lua.LFunction, options replicateOptions, draw func(uint64) uint64) int {
 	for results := (stats.Tally{}); ; {
-		values := s.inFreshWorld(seeds.Uint64N(1<<53), fn, results.Count()+1)
+		values := s.inFreshWorld(draw(1<<53), fn, results.Count()+1)
 		if values[0] == lua.LNil && values[1] != lua.LNil {
 			return c.Push(values[:2]...)
 		}
@@ -121,6 +128,7 @@ func (s *Session) maxRate(c api.Call) int {
 		}
 		return verdict == lua.LTrue
 	})
+	s.reset(s.config.Seed)
 	if err != nil {
 		return c.Fail(api.Reason(err))
 	}
