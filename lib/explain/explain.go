@@ -70,7 +70,11 @@ func Of(w *sim.World, source probe.Source) Explanation {
 			usage = append(usage, other.Usage()...)
 		}
 	}
-	return build(source.Name(), w.Now(), usage, source.Latency())
+	e := build(source.Name(), w.Now(), usage, source.Latency())
+	if faults := w.FaultHistory(); faults != "" {
+		e.Bottleneck.Sentence += " Faults: " + faults + "."
+	}
+	return e
 }
 
 // World explains each machine that did anything, or the script's resources if none did.

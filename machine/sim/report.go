@@ -19,10 +19,40 @@ type fault struct {
 	since      Time
 }
 
+// faultsNamed bounds the faults that FaultHistory describes.
+const faultsNamed = 3
+
+// mended describes the first faults that have ended, and counts them all.
+type mended struct {
+	first []string
+	count int
+}
+
+func (m *mended) add(f fault, now Time) {
+	if m.count++; m.count <= faultsNamed {
+		m.first = append(m.first, fmt.Sprintf("%s %s from %v to %v", f.part, f.what, f.since, now))
+	}
+}
+
+// FaultHistory describes the first few faults, mended or not, and counts the rest. It is "" if there were none.
+func (w *World) FaultHistory() string {
+	named := slices.Clone(w.mended.first)
+	for _, f := range w.faults[:min(len(w.faults), faultsNamed-len(named))] {
+		named = append(named, fmt.Sprintf("%s %s from %v on", f.part, f.what, f.since))
+	}
+	if others := w.mended.count + len(w.faults) - len(named); others > 0 {
+		named = append(named, fmt.Sprintf("and %d more", others))
+	}
+	return strings.Join(named, "; ")
+}
+
 // SetFault records that a part is out of order, in words such as "is cut", so that reports can
 // name it. An empty what says that the part works again.
 func (w *World) SetFault(part, what string) {
-	w.faults = slices.DeleteFunc(w.faults, func(f fault) bool { return f.part == part })
+	if i := slices.IndexFunc(w.faults, func(f fault) bool { return f.part == part }); i >= 0 {
+		w.mended.add(w.faults[i], w.now)
+		w.faults = slices.Delete(w.faults, i, i+1)
+	}
 	if what != "" {
 		w.faults = append(w.faults, fault{part, what, w.now})
 	}

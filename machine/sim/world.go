@@ -53,6 +53,7 @@ type World struct {
 	watcher   probe.Watcher
 	sources   []probe.Source
 	faults    []fault
+	mended    mended
 	diagnoses []func() []string
 
 	queue eventQueue
