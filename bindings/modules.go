@@ -37,7 +37,7 @@ func (s *Session) modules() []api.Module {
 		vmeModule(),
 		rmapModule(),
 		rmapNetworkModule(),
-		mxnModule(),
+		s.mxnModule(),
 
 		// Tools.
 		explainModule(),

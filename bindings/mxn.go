@@ -16,7 +16,7 @@ import (
 // maxMxNList bounds the elements or messages that one call lists.
 const maxMxNList = 1 << 24
 
-func mxnModule() api.Module {
+func (s *Session) mxnModule() api.Module {
 	return api.Module{
 		Name: "mxn",
 		Doc:  "Redistribution of an array from M ranks to N, after the CCA MxN control port. Ranks and indices count from 1.",
@@ -52,6 +52,7 @@ func mxnModule() api.Module {
 				Call: func(c api.Call) int {
 					port, err := mxn.NewPort(api.Arg[fabric.Machine](c, 1), api.Options[mxnPortOptions](c, 2).CopyRate)
 					c.Check(err)
+					s.mxnPorts = append(s.mxnPorts, port)
 					return c.Return(port)
 				},
 			},

@@ -66,11 +66,16 @@ func rtiStatusFunc(world *rtiWorld) api.Func {
 	}
 }
 
-// Undelivered says what was missed in the current world by resigning or leaving a group, or returns "".
+// Undelivered says what was missed in the current world by resigning, leaving a group or starting no transfer, or returns "".
 func (s *Session) Undelivered() string {
 	var notes []string
 	for _, federation := range s.rti.federations {
 		if note := federation.Undelivered(); note != "" {
+			notes = append(notes, note)
+		}
+	}
+	for _, port := range s.mxnPorts {
+		if note := port.Unstarted(); note != "" {
 			notes = append(notes, note)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 
 	"weft/bindings/internal/api"
 	"weft/bindings/internal/lua51"
+	"weft/lib/mxn"
 	"weft/lib/table"
 	"weft/machine/fabric"
 	"weft/machine/sim"
@@ -68,6 +69,7 @@ type Session struct {
 	tests    testState
 	channels []sim.Input
 	rti      rtiWorld
+	mxnPorts []*mxn.Port
 	// recipes holds the options of each machine, and ownWiring the constructors that take no topology.
 	recipes   map[fabric.Machine]*recipe
 	ownWiring map[string]api.Func
@@ -112,7 +114,7 @@ func (s *Session) reset(seed uint64) {
 	s.mu.Unlock()
 	s.runtime.SetWorld(w)
 	s.rti = rtiWorld{kits: map[*fabric.Node]*rtiKit{}}
-	s.channels, s.recipes, s.mathStream = nil, nil, "math.random"
+	s.channels, s.recipes, s.mxnPorts, s.mathStream = nil, nil, nil, "math.random"
 	if s.config.WorldStarted != nil {
 		s.config.WorldStarted(w)
 	}

@@ -25,6 +25,7 @@ type Part struct {
 	iteration int
 	time      float64
 	lastTime  float64 // at the iteration before
+	timed     bool    // it has been given a time
 	window
 	caller  *sim.Process
 	waiters sim.Waiters
@@ -99,7 +100,7 @@ func (part *Part) SetTime(t float64) error {
 	case t != part.time && part.open:
 		return fmt.Errorf("the time of %v cannot change while it is ready", part)
 	}
-	part.time = t
+	part.time, part.timed = t, true
 	return nil
 }
 
@@ -120,6 +121,11 @@ func (part *Part) ReadyBegin(p *sim.Process) error {
 	}
 	if part.open {
 		return fmt.Errorf("%v is already ready, for iteration %d; end that first", part, part.iteration)
+	}
+	for _, m := range part.members {
+		if m.conn.running && m.end().next.Count == OwnTime && !part.timed && part.iteration > 0 {
+			return fmt.Errorf("connection %q counts the time of %v, which has been given none", m.conn.name, part)
+		}
 	}
 	part.iteration++
 	part.window, part.caller = window{open: true}, p

@@ -173,3 +173,13 @@ func ranksText(members []*member) string {
 	}
 	return fmt.Sprintf("%s %s of %q", noun, strings.Join(ranges, ", "), members[0].part.data.spec.Name)
 }
+
+// Unstarted names a periodic connection that moved nothing because nobody made its first request, or returns "".
+func (port *Port) Unstarted() string {
+	for _, c := range port.connections {
+		if !c.released && c.terms.From.Every > 0 && c.counters.Transfers == 0 && c.rounds.Len() == 0 {
+			return fmt.Sprintf("mxn connection %q moved nothing: its first transfer was never requested", c.name)
+		}
+	}
+	return ""
+}
