@@ -3,6 +3,7 @@ package bindings
 import (
 	"reflect"
 	"strconv"
+	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -47,10 +48,8 @@ func (s *Session) machineClass() api.Class {
 				},
 			},
 			{
-				Name: "link", Sig: "(name: string): link", Doc: "The link with this name.",
-				Call: func(c api.Call) int {
-					return c.Return(byName(c, "link", api.Self[fabric.Machine](c).Links(), fabric.Link.Name))
-				},
+				Name: "link", Sig: "(name: string): link", Call: findLink,
+				Doc: `The link with this name, or the only one between two devices, as in "camera--router".`,
 			},
 			{Name: "channel", Sig: "(from: node, to: node): channel", Doc: "Makes a one-way channel between two nodes.", Call: s.newChannel},
 			{
@@ -89,6 +88,29 @@ func byName[T any](c api.Call, kind string, items []T, nameOf func(T) string) (f
 	}
 	c.Raise("no %s %q%s", kind, wanted, spell.Hint(wanted, names))
 	return found
+}
+
+func findLink(c api.Call) int {
+	links := api.Self[fabric.Machine](c).Links()
+	first, second, _ := strings.Cut(c.String(2), "--")
+	first, second = strings.TrimSpace(first), strings.TrimSpace(second)
+	var between []fabric.Link
+	var names []string
+	for _, link := range links {
+		if link.Name() == c.String(2) {
+			return c.Return(link)
+		}
+		if a, b := link.Ends(); a.Device == first && b.Device == second || a.Device == second && b.Device == first {
+			between, names = append(between, link), append(names, link.Name())
+		}
+	}
+	if len(between) == 0 {
+		return c.Return(byName(c, "link", links, fabric.Link.Name))
+	}
+	if len(between) > 1 {
+		c.Raise("%d links join %s and %s; use one of %s", len(between), first, second, strings.Join(names, ", "))
+	}
+	return c.Return(between[0])
 }
 
 // nodeOf decodes argument i as a node of m.

@@ -47,20 +47,6 @@ function flows.has_tables(file)
   return text:find("weft_edits", 1, true) ~= nil
 end
 
----Finds a link by its name, or as "a--b" by the devices that it joins.
----@param m switched_machine
----@param name string
----@return link
-function flows.link(m, name)
-  local found, names = {}, {}
-  for i, link in ipairs(m.links) do
-    if name == link.name or name == link.a .. "--" .. link.b or name == link.b .. "--" .. link.a then found[#found + 1] = link end
-    names[i] = link.name
-  end
-  if #found ~= 1 then error(("fail=%s fits %d links; give each, or one of %s"):format(name, #found, table.concat(names, ", ")), 0) end
-  return found[1]
-end
-
 ---Says why a flow is not guaranteed: for a miss, who blocked whom and where, the longest waits first.
 ---@param found table a record from spacewire.flows
 ---@return string

@@ -1,4 +1,4 @@
--- Do periodic flows on a SpaceWire network meet their deadlines? A bound, and the worst run that a search finds.
+-- Whether periodic flows on a SpaceWire network meet their deadlines: a bound, and the worst run found
 local flows = require "lib.flows"
 local spacecraft = require "lib.spacecraft"
 
@@ -48,7 +48,7 @@ if p.fail == "each" then
     link:restore()
   end
 elseif p.fail then
-  report_without(flows.link(m, p.fail), true)
+  report_without(m:link(p.fail), true)
 else
   report(nil, true)
 end
