@@ -221,10 +221,17 @@ func Uncatchable(err error) bool {
 	return fatal || exit || errors.Is(err, sim.ErrKilled)
 }
 
+// isForUsers says that the script called error with text and level 0, as it does to refuse its input.
+func isForUsers(e *lua51.Error) bool {
+	text, _ := e.Value.(lua.LString)
+	place, _, _ := strings.Cut(string(text), " ")
+	return text != "" && strings.HasPrefix(e.Traceback, "stack traceback:\n\t[Go]: in function 'error'") && !strings.Contains(e.Traceback, "\t"+place+" in ")
+}
+
 // Describe is an error's text, with the Lua traceback if it has one.
 func Describe(err error) string {
 	text := err.Error()
-	if scriptError, ok := errors.AsType[*lua51.Error](err); ok && scriptError.Traceback != "" && !strings.Contains(text, scriptError.Traceback) {
+	if scriptError, ok := errors.AsType[*lua51.Error](err); ok && scriptError.Traceback != "" && !isForUsers(scriptError) && !strings.Contains(text, scriptError.Traceback) {
 		text += "\n" + scriptError.Traceback
 	}
 	return text
