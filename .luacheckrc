@@ -7,3 +7,6 @@ read_globals = {
   "ps", "ns", "us", "ms", "sec", "KB", "MB", "GB", "KiB", "MiB", "GiB", "Mbit", "Gbit", "kHz", "MHz",
   string = { fields = { "pack", "unpack", "packsize" } },
 }
+
+-- The contract's tests are odd on purpose.
+files["testdata/contract"] = { ignore = { "211", "311", "511" } }
