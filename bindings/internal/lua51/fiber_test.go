@@ -191,7 +191,7 @@ func TestLayouts(t *testing.T) {
 		{reflect.TypeFor[tableParts](), reflect.TypeFor[lua.LTable](), "array dict strdict keys k2i"},
 		{reflect.TypeFor[protoParts](), reflect.TypeFor[lua.FunctionProto](), "stringConstants"},
 		{reflect.TypeFor[stateParts](), state.Type(), "reg stack currentFrame mainLoop ctx"},
-		{reflect.TypeFor[registers](), state.FieldByName("reg").Type().Elem(), "array top growBy maxSize alloc handler"},
+		{reflect.TypeFor[registers](), state.FieldByName("reg").Type().Elem(), "array top growBy maxSize handler"},
 		{reflect.TypeFor[callStack](), state.FieldByName("stack").Elem().Type().Elem(), "segments segIdx segSp"},
 	} {
 		if layout.mirror.Size() != layout.original.Size() {

@@ -37,7 +37,7 @@ type registers struct {
 	values      []lua.LValue
 	top         int
 	step, limit int
-	allocator   unsafe.Pointer
+	_           unsafe.Pointer
 	owner       boxed[lua.LState]
 }
 
@@ -79,7 +79,7 @@ func innermost(L *lua.LState) *frame { return stateOf(L).frame }
 // instructions holds gopher-lua's function for each opcode. One returns 1 when the frame base has returned.
 //
 //go:linkname instructions github.com/yuin/gopher-lua.jumpTable
-var instructions [lua.OP_NOP + 1]func(L *lua.LState, instruction uint32, base *frame) int
+var instructions [lua.OP_NOP + 1]func(L *lua.LState, instruction uint32, base *frame) int //nolint:gochecknoglobals // it is only read
 
 // protoParts has the layout of a function's prototype.
 type protoParts struct {
