@@ -20,6 +20,9 @@ type Hop struct {
 // choice-th usable link, counting from 0 and wrapping round. The headers are
 // shared, and must not be changed.
 func (r *Routes) Hop(from, to, choice int) (Hop, bool) {
+	if hop, ok := r.onlyHop(from, to); ok {
+		return hop, true
+	}
 	var room [4]tapPair
 	pairs := r.pairs(room[:0], from, to)
 	if len(pairs) == 0 {
@@ -28,6 +31,16 @@ func (r *Routes) Hop(from, to, choice int) (Hop, bool) {
 	p := pairs[choice%len(pairs)]
 	near, far := &r.taps[p.near], &r.taps[p.far]
 	return Hop{near.port, far.node, far.port, r.header(p.near, p.far), r.header(p.far, p.near)}, true
+}
+
+// onlyHop is a short cut for the commonest case: two nodes with one link each, whose labels are in their own order.
+func (r *Routes) onlyHop(from, to int) (Hop, bool) {
+	if !r.tapIsNode || r.headers != nil {
+		return Hop{}, false
+	}
+	near, far := &r.taps[from], &r.taps[to]
+	hop := Hop{near.port, to, far.port, r.labels[to : to+1 : to+1], r.labels[from : from+1 : from+1]}
+	return hop, near.island >= 0 && near.island == far.island
 }
 
 // Choices counts the links of from that start a best route to the other node.

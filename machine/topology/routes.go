@@ -32,7 +32,8 @@ type Routes struct {
 	headers map[headerKey][]int32
 	relays  map[int][]relay
 
-	firstLabel int // that of the first tap
+	firstLabel int  // that of the first tap
+	tapIsNode  bool // node i has just tap i, which has a label
 }
 
 // A tap is where a node is attached to the network.
@@ -154,7 +155,9 @@ func (r *Routes) findTaps(planeOf []int) {
 	for i, t := range r.taps {
 		r.byNode[t.node] = append(r.byNode[t.node], i)
 	}
-	for _, taps := range r.byNode {
+	r.tapIsNode = len(r.labels) == len(g.Nodes)
+	for node, taps := range r.byNode {
+		r.tapIsNode = r.tapIsNode && len(taps) == 1 && taps[0] == node
 		slices.SortFunc(taps, func(a, b int) int { return cmp.Compare(r.taps[a].port, r.taps[b].port) })
 	}
 }

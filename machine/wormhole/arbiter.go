@@ -10,11 +10,12 @@ import (
 
 // group is a set of outputs of which a packet takes any, and the inputs that wait for one.
 type group struct {
-	members []*channel
-	waiters []*channel
-	next    int   // the member to try first
-	turn    int32 // the input served last
-	users   int   // the routes that name it
+	members    []*channel
+	next       int   // the member to try first
+	sharedTurn int32 // where turn points, if there are several members
+	users      int32 // the routes that name it
+	waiters    []*channel
+	turn       *int32 // the input served last
 }
 
 // grant gives a free wire to a packet.
@@ -96,7 +97,7 @@ func (r *releasing) Fire() {
 // setGroups says which groups an output is in. The members of one group share an arbiter.
 func (c *channel) setGroups(groups []*group) {
 	if c.groups, c.turn = groups, &c.ownTurn; len(groups) == 1 {
-		c.turn = &groups[0].turn
+		c.turn = groups[0].turn
 	}
 }
 

@@ -40,7 +40,7 @@ func (p *Packet) newHop(c *channel, grant units.Time) *hop {
 	h.sink, h.whole, h.cut, h.added = c == nil, true, int16(p.cut), int16(p.added)
 	h.grant, h.header, h.tail = grant, never, never
 	if p.front != nil {
-		h.length = p.front.length - p.cut + p.added
+		h.length = p.front.length - int64(p.cut-p.added)
 	} else {
 		h.length, p.rear = int64(len(p.Header)+p.Size+1), h
 	}

@@ -1,7 +1,6 @@
 package wormhole
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 
@@ -40,7 +39,7 @@ type LinkConfig struct {
 
 // Link is a cable: a channel in each direction. It is a fabric.Link.
 type Link struct {
-	channels [2]channel
+	channels *[2]channel
 	name     string
 	config   LinkConfig
 	cut      bool
@@ -49,75 +48,20 @@ type Link struct {
 	losses
 }
 
-// channel is one direction of a link: a wire, and the buffer at its far end.
-// Its tokens are numbered from 0, across packets.
-// Fields that are used together lie together, since memory sets the speed.
-type channel struct {
-	request sim.Event
-	// head and last are the packets in the buffer that have not been granted onwards.
-	head      *hop
-	inputFree units.Time // when the packet before head will have left, or never until that is known
-	drain     *hop       // carries that packet off; it may have been reused once inputFree has passed
-	world     *sim.World
-	net       *Network
-	table     *table // nil at a terminal
-	route     *route // of head, once it has asked for an output
-	likely    *route // that head is expected to take, for prefetching
-	waiting   *group // that head is queued for
-	reverse   *channel
-
-	routingDelay units.Time
-	random       labelRange
-	port         int32 // at the far end
-	wanted       int32 // groups and senders that wait for the wire
-	labelBytes   uint8
-	down         bool
-	closed       bool // down, and packets wait for it
-	watched      bool // it has noise or a watchdog
-	number       sim.Rank
-	last         *hop
-	holder       *hop // it may have been reused once freeAt has passed
-	terminal     *Terminal
-	router       *Switch
-
-	freeAt     units.Time // when the holder's end token will have left, or never until that is known
-	sent       int64      // the number of the next packet's first token
-	limit      int64      // the credit for tokens before this one has a known time
-	token, end units.Time
-	delay      units.Time
-	buffer     int64
-	// credits holds those of the known credits that may come late enough to matter.
-	credits []credit
-	turn    *int32 // the input that this output's arbiter served last
-	overhead
-	tally
-
-	release  sim.Event
-	since    units.Time // when head began to wait
-	groups   []*group
-	sender   *Terminal // at the near end, if any
-	ownTurn  int32     // for an output that several groups share
-	link     *Link
-	from, to *Port
-	watchdog *watchdog
-	seen     uint64
-	unevenness
-}
-
 // Connect joins two free ports with a cable.
 func (n *Network) Connect(name string, a, b *Port, config LinkConfig) (*Link, error) {
 	if err := n.checkCable(a, b, config); err != nil {
 		return nil, fmt.Errorf("link %s: %w", name, err)
 	}
-	l := &Link{name: name, config: config}
+	l := &Link{name: name, config: config, channels: n.newChannels()}
 	for i, ends := range [2][2]*Port{{a, b}, {b, a}} {
 		c := &l.channels[i]
-		c.net, c.link, c.reverse, c.from, c.to = n, l, &l.channels[1-i], ends[0], ends[1]
+		c.link, c.reverse, c.from, c.to = l, &l.channels[1-i], ends[0], ends[1]
 		c.number = sim.Rank(2*len(n.links) + i)
-		c.world, c.port, c.terminal = n.world, int32(c.to.number), c.to.terminal
-		c.buffer, c.limit, c.ownTurn = int64(c.to.buffer), int64(c.to.buffer), -1
+		c.port, c.terminal = int32(c.to.number), c.to.terminal
+		c.limit, c.ownTurn = int64(c.to.buffer), -1
 		if c.router = c.to.router; c.router != nil {
-			c.table, c.routingDelay, c.labelBytes = c.router.table, c.router.config.RoutingDelay, uint8(c.router.config.HeaderBytes)
+			c.table = c.router.table
 		}
 		c.release.Init(releaseRank+c.number, (*releasing)(c))
 		c.request.Init(requestRank+c.number, (*requesting)(c))
@@ -125,7 +69,7 @@ func (n *Network) Connect(name string, a, b *Port, config LinkConfig) (*Link, er
 		if c.sender = c.from.terminal; c.sender != nil {
 			c.sender.out = c
 		}
-		c.configure()
+		c.configure(n)
 		c.addWatchdog()
 	}
 	n.links = append(n.links, l)
@@ -168,24 +112,6 @@ func bitsTime(bits int, rate units.Rate) (units.Time, float64) {
 	return units.Time(whole), fraction
 }
 
-func (c *channel) configure() {
-	config := &c.link.config
-	c.token, c.fraction = bitsTime(dslink.DataBits, config.Rate)
-	end, fraction := bitsTime(dslink.ControlBits, config.Rate)
-	c.end, c.delay = end+units.Time(math.Ceil(fraction)), config.Delay
-
-	c.mostStretch = c.token / units.Time(cmp.Or(config.FCTLimit, maxStretch))
-
-	window := c.buffer
-	if config.MaxCredit != 0 {
-		window = min(window, int64(config.MaxCredit))
-	}
-	roundTrip := dslink.CreditTokens*c.token + c.end + 2*c.delay
-	c.pause = max(0, roundTrip-units.Time(window)*c.token)
-	c.sustained = (roundTrip + units.Time(window) - 1) / units.Time(window)
-	c.uneven = c.fraction > 0 || c.pause > 0
-}
-
 // Name is the name given to Connect.
 func (l *Link) Name() string { return l.name }
 
@@ -223,7 +149,7 @@ func (l *Link) reconfigure(config LinkConfig, refusal error) error {
 	for i := range l.channels {
 		c := &l.channels[i]
 		worms := c.rewind()
-		c.configure()
+		c.configure(c.net)
 		c.debt, c.share, c.windowFree = 0, 0, 0
 		worms.replay()
 	}
@@ -232,9 +158,3 @@ func (l *Link) reconfigure(config LinkConfig, refusal error) error {
 	}
 	return nil
 }
-
-func (c *channel) name() string {
-	return fmt.Sprintf("%s:%d -> %s:%d", c.from.device, c.from.number, c.to.device, c.to.number)
-}
-
-func (c *channel) now() units.Time { return c.world.Now() }

@@ -46,6 +46,8 @@ const (
 type Network struct {
 	world    *sim.World
 	links    []*Link
+	slab     [][2]channel // not yet given to links
+	types    []*channelType
 	packets  []*Packet // every one ever made, for counting
 	spare    []*Packet
 	spareHop *hop

@@ -27,21 +27,17 @@ const (
 // later become a debt for the next run, so a full wire pays for every one.
 type overhead struct {
 	busyUntil, debt units.Time
-	mostStretch     units.Time // of one token
 	// The known FCTs take this share of the wire's time from dueFrom to dueUntil.
 	share             float64
 	dueFrom, dueUntil units.Time
 	told              int64 // the other direction's credit has been counted up to this token
 	replanning        bool
-	uneven            bool // there is a fraction or a pause
 }
 
 // unevenness is the rarer part of a wire's overhead.
 type unevenness struct {
-	fraction, carry float64
-	// On a long cable the sender stops for pause after each buffer's worth, and so
-	// averages a token every sustained. windowFree is when it will have caught up.
-	pause, sustained, windowFree units.Time
+	carry      float64    // the fractions of a picosecond so far
+	windowFree units.Time // when a sender that pauses will have caught up
 }
 
 // take removes the FCTs due before the given time, and returns how long they take.

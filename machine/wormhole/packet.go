@@ -11,12 +11,17 @@ import (
 // from Send on, and is reused once its Tail or its drop has been reported.
 type Packet struct {
 	// Header holds the labels, the next to be read first. Switches delete from its front.
-	Header      []byte
-	shortHeader [8]byte
-	front       *hop // the hop furthest downstream
-	net         *Network
-	hops        int
-	cut, added  int64 // header tokens that the present switch has removed and made
+	Header               []byte
+	shortHeader          [8]byte
+	front                *hop // the hop furthest downstream
+	net                  *Network
+	cut, added           int32 // header tokens that the present switch has removed and made
+	hops                 int32
+	randomised, inFlight bool
+	// End is dslink.EOP or dslink.EOM.
+	End dslink.Token
+	// Damaged marks what is left of a packet that was cut short. SpaceWire ends one with EEP.
+	Damaged bool
 	// Delay divides the time from Sent to the tail's arrival among Wire,
 	// Switching, Blocked and Receiver. The other parts are the sender's to set.
 	Delay probe.Split
@@ -24,10 +29,6 @@ type Packet struct {
 	Data []byte
 	// Size is the payload's length, where it goes on past Data with bytes that do not matter.
 	Size int
-	// End is dslink.EOP or dslink.EOM.
-	End dslink.Token
-	// Damaged marks what is left of a packet that was cut short. SpaceWire ends one with EEP.
-	Damaged bool
 	// Tag rides along free of charge.
 	Tag any
 	// Sink, if set, takes the packet in place of the far terminal's Receiver.
@@ -37,11 +38,9 @@ type Packet struct {
 	// SentHeader is how long its header then was.
 	SentHeader int
 
-	finish     sim.Event
-	rear       *hop
-	terminal   *Terminal // which is taking it in
-	randomised bool
-	inFlight   bool
+	finish   sim.Event
+	rear     *hop
+	terminal *Terminal // which is taking it in
 }
 
 // Sink takes packets at the end of their way. If a packet's own Sink has a

@@ -47,7 +47,9 @@ func (r *requesting) Prefetch(step int) bool {
 			cache.Fetch(p)
 			return false
 		}
-		cache.FetchSlice(c.table.limits)
+		if !c.table.even {
+			cache.FetchSlice(c.table.limits)
+		}
 	case 3:
 		if c.likely = c.peekRoute(); c.likely == nil {
 			return false
@@ -90,7 +92,7 @@ func (c *channel) prefetchOutput(step int) bool {
 func (r *releasing) Prefetch(step int) bool {
 	c := (*channel)(r)
 	if step == 0 {
-		cache.Fetch(c)
+		cache.FetchRange(&c.request, &c.link)
 		return true
 	}
 	if t := c.sender; t != nil {
@@ -116,7 +118,7 @@ func (r *releasing) Prefetch(step int) bool {
 	case step == 3:
 		cache.FetchSlice(waiters)
 	case step == 4:
-		cache.Fetch(waiters[0])
+		cache.FetchRange(&waiters[0].request, &waiters[0].queueing)
 	case step == 5:
 		waiters[0].fetchTraffic()
 		cache.Fetch(waiters[0].route)

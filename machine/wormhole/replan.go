@@ -215,7 +215,7 @@ func (c *channel) unqueue(h *hop) {
 func (h *hop) splitOff() *hop {
 	ghost := h.packet.net.NewPacket()
 	ghost.Tag, ghost.Damaged = h.packet.Tag, true
-	ghost.front, ghost.rear, ghost.cut, ghost.added = h.prev, h.packet.rear, int64(h.cut), int64(h.added)
+	ghost.front, ghost.rear, ghost.cut, ghost.added = h.prev, h.packet.rear, int32(h.cut), int32(h.added)
 	rest := ghost.newHop(h.channel, h.ready)
 	rest.beginSchedule()
 	rest.length, rest.planned, rest.settled = h.length, h.planned, h.settled

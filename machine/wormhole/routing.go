@@ -11,26 +11,26 @@ func (c *channel) findRoute() bool {
 	case s.failed:
 		c.discard(switchFailed)
 		return false
-	case p.hops > 2*len(c.net.links):
+	case int(p.hops) > 2*len(c.net.links):
 		c.discard(routingLoop)
 		return false
-	case c.random.count > 0 && !p.randomised:
+	case c.randomises && !p.randomised:
 		var label [maxHeaderBytes]byte
 		drawn := c.random.base + s.random.Int32N(c.random.count)
 		p.Header = slices.Insert(p.Header, 0, AppendLabel(label[:0], int(drawn), s.config.HeaderBytes)...)
-		p.added, p.randomised = int64(s.config.HeaderBytes), true
+		p.added, p.randomised = int32(s.config.HeaderBytes), true
 	}
 	for {
 		c.route = c.peekRoute()
 		if c.route != nil && c.route.group != nil {
 			return true
 		}
-		if c.route == nil || !c.route.portal || p.cut+2*int64(s.config.HeaderBytes) > maxLookahead {
+		if c.route == nil || !c.route.portal || p.cut+2*int32(s.config.HeaderBytes) > maxLookahead {
 			c.discard(unroutable)
 			return false
 		}
 		s.strip(p)
-		if need := p.cut + int64(s.config.HeaderBytes); need > h.need {
+		if need := int64(p.cut) + int64(s.config.HeaderBytes); need > h.need {
 			h.need, h.header = need, never
 			h.resolveHeader()
 			return false
@@ -62,6 +62,6 @@ func (s *Switch) strip(p *Packet) {
 	if p.added > 0 {
 		p.added = 0
 	} else {
-		p.cut += int64(size)
+		p.cut += int32(size)
 	}
 }

@@ -2,6 +2,7 @@ package wormhole
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"weft/machine/sim"
@@ -61,6 +62,10 @@ type Interval struct {
 type table struct {
 	limits []int32 // exclusive on any silicon
 	routes []route
+	// In an even table, as in a Clos, every interval but the first and the last holds 1<<shift labels.
+	even        bool
+	shift       uint8
+	first, last int32 // of the limits
 }
 
 type route struct {
@@ -209,7 +214,7 @@ func (s *Switch) checkInterval(interval Interval, lowest int) error {
 }
 
 func (s *Switch) compile(intervals []Interval) *table {
-	t := &table{make([]int32, len(intervals)), make([]route, len(intervals))}
+	t := &table{limits: make([]int32, len(intervals)), routes: make([]route, len(intervals))}
 	for i, interval := range intervals {
 		t.limits[i] = int32(interval.Limit + s.limitShift())
 		r := route{group: s.groupOf(interval.Ports), priority: int32(interval.Priority), delete: interval.Delete, portal: interval.Portal}
@@ -218,7 +223,20 @@ func (s *Switch) compile(intervals []Interval) *table {
 		}
 		t.routes[i] = r
 	}
+	t.noteEvenness()
 	return t
+}
+
+func (t *table) noteEvenness() {
+	count := len(t.limits)
+	if count < 3 || t.limits[1] == t.limits[0] {
+		return
+	}
+	t.first, t.last = t.limits[0], t.limits[count-1]
+	t.even, t.shift = true, uint8(bits.TrailingZeros32(uint32(t.limits[1]-t.first)))
+	for i := 1; i < count-1; i++ {
+		t.even = t.even && t.limits[i]-t.limits[i-1] == 1<<t.shift
+	}
 }
 
 // groupOf returns the one group of exactly these ports, so that all who use them share an arbiter.
@@ -237,7 +255,11 @@ func (s *Switch) groupOf(ports []int) *group {
 			return g
 		}
 	}
-	g := &group{members: make([]*channel, len(ports)), turn: -1, users: 1}
+	g := &group{members: make([]*channel, len(ports)), turn: &s.ports[ports[0]].out.soleTurn, users: 1}
+	if len(ports) > 1 {
+		g.turn = &g.sharedTurn
+	}
+	*g.turn = -1
 	for i, port := range ports {
 		g.members[i] = s.ports[port].out
 		g.members[i].setGroups(append(g.members[i].groups, g))
@@ -260,6 +282,9 @@ func (t *table) retire() {
 
 // find returns the index of the interval that holds label, which is past the last if none does.
 func (t *table) find(label int32) int {
+	if t.even && label < t.last {
+		return min(max(int((label-t.first)>>t.shift)+1, 0), len(t.limits)-1)
+	}
 	// The search has no branch on the label, which a processor could not predict.
 	low, size := 0, len(t.limits)
 	for ; size > 0; size /= 2 {
@@ -321,7 +346,7 @@ func (s *Switch) Randomise(port, base, count int) error {
 	if base < 0 || count < 0 || count > s.labels()-base {
 		return fmt.Errorf("switch %s: random labels must lie from 0 to %d", s.name, s.labels()-1)
 	}
-	in.random = labelRange{int32(base), int32(count)}
+	in.random, in.randomises = labelRange{int32(base), int32(count)}, count > 0
 	if s.random == nil {
 		s.random = s.net.world.Random(s.name + ".universal")
 	}

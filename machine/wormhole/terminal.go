@@ -20,6 +20,7 @@ type Terminal struct {
 	port      Port
 	senders   sim.FIFO[Sender]
 	heldSince units.Time
+	_         [16]byte // fills the last cache line, so that the fields before port share one
 }
 
 // Receiver takes the packets that come to a terminal. If it has a method
@@ -139,7 +140,7 @@ func (c *channel) accept(at units.Time) {
 	}
 	h := c.head
 	p := h.packet
-	p.terminal, p.cut = t, min(h.need, h.length-1)
+	p.terminal, p.cut = t, int32(min(h.need, h.length-1))
 	p.newHop(nil, at).start()
 	if watcher := t.net.world.Watcher(); watcher != nil {
 		c.reportLevel(watcher)

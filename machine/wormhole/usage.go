@@ -14,10 +14,14 @@ type tally struct {
 	busy, stalled units.Time
 	// The holder's share is kept apart until the next grant, since part of it lies in the future.
 	pendingBusy, pendingStall units.Time
-	waited                    float64 // in picoseconds
-	peak                      int
-	blamed                    []stall
-	ahead                     any // the tag of the last packet to leave the buffer
+}
+
+// queueing is how packets have waited for a channel, and its holders for credit.
+type queueing struct {
+	waited float64 // in picoseconds
+	peak   int
+	blamed []stall
+	ahead  any // the tag of the last packet to leave the buffer
 }
 
 // stall is time spent waiting for credit while the buffer emptied into source, or into a terminal if that is nil.
@@ -32,7 +36,9 @@ func (t *tally) closeAccount() {
 	t.pendingBusy, t.pendingStall = 0, 0
 }
 
-func (t *tally) blame(source *channel, time units.Time) { t.blamed = addStall(t.blamed, source, time) }
+func (q *queueing) blame(source *channel, time units.Time) {
+	q.blamed = addStall(q.blamed, source, time)
+}
 
 func addStall(stalls []stall, source *channel, time units.Time) []stall {
 	for i := range stalls {

@@ -1,0 +1,140 @@
+package wormhole
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"weft/machine/dslink"
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+// channel is one direction of a link: a wire, and the buffer at its far end.
+// Its tokens are numbered from 0, across packets.
+//
+// Memory sets the speed. A packet that does not wait touches only the fields before
+// release, which fill five cache lines, and the whole is a whole number of lines.
+type channel struct {
+	request sim.Event
+	// head and last are the packets in the buffer that have not been granted onwards.
+	head      *hop
+	inputFree units.Time // when the packet before head will have left, or never until that is known
+	drain     *hop       // carries that packet off; it may have been reused once inputFree has passed
+
+	table      *table // nil at a terminal
+	route      *route // of head, once it has asked for an output
+	likely     *route // that head is expected to take, for prefetching
+	waiting    *group // that head is queued for
+	reverse    *channel
+	terminal   *Terminal
+	router     *Switch
+	port       int32 // at the far end
+	down       bool
+	closed     bool // down, and packets wait for it
+	watched    bool // it has noise or a watchdog
+	randomises bool
+
+	*channelType
+	freeAt units.Time // when the holder's end token will have left, or never until that is known
+	sent   int64      // the number of the next packet's first token
+	limit  int64      // the credit for tokens before this one has a known time
+	last   *hop
+	holder *hop   // it may have been reused once freeAt has passed
+	turn   *int32 // the input that this output's arbiter served last
+	wanted int32  // groups and senders that wait for the wire
+	number sim.Rank
+
+	overhead
+	soleTurn int32 // of the group that has just this output
+	ownTurn  int32 // for an output that several groups share
+
+	// credits holds those of the known credits that may come late enough to matter.
+	credits []credit
+	tally
+	_ [8]byte
+
+	release sim.Event
+	sender  *Terminal  // at the near end, if any
+	since   units.Time // when head began to wait
+	queueing
+	groups   []*group
+	link     *Link
+	from, to *Port
+	random   labelRange
+	watchdog *watchdog
+	seen     uint64
+	unevenness
+	_ [56]byte
+}
+
+// channelType is what a channel shares with the others of its kind. It never changes.
+type channelType struct {
+	world        *sim.World
+	net          *Network
+	token, end   units.Time
+	delay        units.Time
+	mostStretch  units.Time // of one token
+	routingDelay units.Time
+	buffer       int64
+	labelBytes   uint8
+	uneven       bool    // there is a fraction or a pause
+	fraction     float64 // of a picosecond, in a token's time
+	// On a long cable the sender stops for pause after each buffer's worth, and so averages a token every sustained.
+	pause, sustained units.Time
+}
+
+// newChannels cuts a pair from a slab, since the allocator starts only large objects on a cache line.
+func (n *Network) newChannels() *[2]channel {
+	const smallestAligned, largest = 32, 1024
+	if len(n.slab) == 0 {
+		size := 1
+		if len(n.links) >= smallestAligned {
+			size = min(len(n.links), largest)
+		}
+		n.slab = make([][2]channel, size)
+	}
+	pair := &n.slab[0]
+	n.slab = n.slab[1:]
+	return pair
+}
+
+func (c *channel) configure(n *Network) {
+	config := &c.link.config
+	t := channelType{world: n.world, net: n, delay: config.Delay, buffer: int64(c.to.buffer)}
+	if c.router != nil {
+		t.routingDelay, t.labelBytes = c.router.config.RoutingDelay, uint8(c.router.config.HeaderBytes)
+	}
+	t.token, t.fraction = bitsTime(dslink.DataBits, config.Rate)
+	end, fraction := bitsTime(dslink.ControlBits, config.Rate)
+	t.end = end + units.Time(math.Ceil(fraction))
+	t.mostStretch = t.token / units.Time(cmp.Or(config.FCTLimit, maxStretch))
+
+	window := t.buffer
+	if config.MaxCredit != 0 {
+		window = min(window, int64(config.MaxCredit))
+	}
+	roundTrip := dslink.CreditTokens*t.token + t.end + 2*t.delay
+	t.pause = max(0, roundTrip-units.Time(window)*t.token)
+	t.sustained = (roundTrip + units.Time(window) - 1) / units.Time(window)
+	t.uneven = t.fraction > 0 || t.pause > 0
+	c.channelType = n.share(t)
+}
+
+// share returns a copy of t, which is an old one if it is among the last few.
+func (n *Network) share(t channelType) *channelType {
+	const remembered = 8
+	if i := slices.IndexFunc(n.types, func(old *channelType) bool { return *old == t }); i >= 0 {
+		return n.types[i]
+	}
+	fresh := new(t)
+	n.types = append(n.types[max(0, len(n.types)-remembered+1):], fresh)
+	return fresh
+}
+
+func (c *channel) name() string {
+	return fmt.Sprintf("%s:%d -> %s:%d", c.from.device, c.from.number, c.to.device, c.to.number)
+}
+
+func (c *channel) now() units.Time { return c.world.Now() }
