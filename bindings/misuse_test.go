@@ -33,9 +33,10 @@ func long() bool { return os.Getenv("WEFT_LONG") != "" }
 type misuseTarget struct {
 	Name, Module, Class, Member string
 	// Kind is call, get, index, set_index or length.
-	Kind    string
-	Params  []api.Param
-	Options []api.Entry
+	Kind     string
+	Timeless bool
+	Params   []api.Param
+	Options  []api.Entry
 }
 
 func misuseTargets(r *api.Runtime) (targets []misuseTarget, classes []string) {
@@ -58,7 +59,7 @@ func misuseTargets(r *api.Runtime) (targets []misuseTarget, classes []string) {
 		for _, class := range module.Classes {
 			classes = append(classes, class.Name)
 			for _, f := range class.Methods {
-				function(misuseTarget{Name: class.Name + ":" + f.Name, Class: class.Name}, f)
+				function(misuseTarget{Name: class.Name + ":" + f.Name, Class: class.Name, Timeless: class.Timeless}, f)
 			}
 			operation := func(kind, member string, params ...api.Param) {
 				name := strings.TrimSpace(class.Name + " " + kind + " " + member)

@@ -128,3 +128,17 @@ func TestAPanicIsOneLine(t *testing.T) {
 		}
 	}
 }
+
+func TestASweepMarksThePointPastSaturation(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	const script = `local run = traffic.run { machine = machine.switch { nodes = 4 }, load = params { load = 0.1 }.load, duration = 5 * ms }
+		result { saturated = run.saturated, mb_per_s = run.throughput / MB }`
+	if err := os.WriteFile(dir+"/load.lua", []byte(script), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	output, code := shell(t, dir, "weft sweep load.lua load=0.1,0.3,0.95 --out out --format csv 2>/dev/null")
+	if code != 0 || !regexp.MustCompile(`\n0.1,.*false,\d.*\n0.3,.*false,\d.*\n0.95,.*true,\d.*\n$`).MatchString(output) {
+		t.Errorf("exit %d\n%s", code, output)
+	}
+}

@@ -43,6 +43,8 @@ func TestAFullDiskLeavesNoHalfWrittenFile(t *testing.T) {
 	for name, args := range map[string][]string{
 		"a trace":        {"run", "-e", talk, "--trace", "out.json"},
 		"waveforms":      {"run", "-e", talk, "--trace", "out.vcd"},
+		"a report":       {"run", "-e", talk, "--report", "out.html"},
+		"a plot":         {"run", "-e", talk + " plot.lines { x = 'a', y = 'b' }:save('out.svg')"},
 		"a CSV file":     {"run", "-e", "csv.write('out.csv', { { name = 'value' } })"},
 		"a topology":     {"run", "-e", "machine.switch { nodes = 2 }:save('out.dot')"},
 		"a closed file":  {"run", "-e", "local f = io.open('out.txt', 'w') f:write('some text') f:close()"},

@@ -163,7 +163,7 @@ func (w *World) Interrupt(err error) {
 // Interrupted is the error last given to Interrupt, for long work that runs no events in this world.
 func (w *World) Interrupted() error {
 	if err := w.interrupt.Load(); err != nil {
-		return *err
+		return w.Locate(*err)
 	}
 	return nil
 }

@@ -122,7 +122,7 @@ local function plan_in(scene, target)
   add(nil, { label = "from a process", process = true })
   if arguments[0] then
     add({ 0 }, { label = "a stale handle", make = function() return stale[scene][target.class] end },
-      target.kind == "call" and not samples.timeless[target.class] and "fail")
+      target.kind == "call" and not target.timeless and "fail")
   end
   for _, path in ipairs(places(target, arguments)) do
     for _, value in ipairs(values) do add(path, value) end

@@ -25,6 +25,20 @@ end)
 machine_scene("LogGP", function() return machine.loggp { nodes = 2, profile = "myrinet" } end)
 machine_scene("FLink", function() return machine.flink { nodes = 2 } end)
 machine_scene("a switch by its costs", function() return machine.switch { nodes = 2, ports = 4, profile = "myrinet" } end)
+machine_scene("SpaceWire", function() return machine.switch { nodes = 2, ports = 4, profile = "spacewire" } end)
+scene("RMAP", function(h)
+  local m = machine.switch { nodes = 2, ports = 4, profile = "spacewire" }
+  h.other = m.nodes[2]
+  return m, rmap.target(h.other), rmap.initiator(m.nodes[1])
+end)
+scene("gateways", function()
+  local m = machine.switch { nodes = 3, ports = 4 }
+  return m, gateway.t805(m.nodes[2]), gateway.host(m.nodes[3])
+end)
+scene("statistics", function()
+  local figure = plot.lines { x = "a", y = "b", data = { { a = 1, b = 2 } } }
+  return stats.tally { 1, 2 }, stats.histogram { 1, 2 }, stats.series { 1, 2 }, stats.time_average(1), figure
+end)
 scene("GPMIMD", function() return machine.gpmimd { boards = 1 } end)
 scene("a builder", function()
   local builder = machine.builder()
@@ -82,14 +96,13 @@ end)
 samples.needs = {
   ["traffic.run"] = "a switch", ["rti.init"] = "LogGP", ["rti.federate"] = "LogGP", ["rti.status"] = "federates",
   ["mxn.new"] = "LogGP", ["mxn.schedule"] = "MxN", ["mxn.halo"] = "MxN", ["switched_machine:spy"] = "a switch",
+  ["gateway.t805"] = "a switch", ["gateway.host"] = "a switch", ["stats.run_until"] = "statistics",
+  ["spacewire.flows"] = "SpaceWire", ["rmap.target"] = "SpaceWire", ["rmap.initiator"] = "SpaceWire",
   ["mxn_part:ready_end"] = "periodic MxN", ["mxn_connection:change_frequencies"] = "periodic MxN",
 }
 
 -- These have no good call from a main script.
 samples.always_refused = { ["mcast:handler_number"] = true, ["mcast:number_of_handlers"] = true, ["expect.snapshot"] = true }
-
--- Classes whose values belong to no world, and so are never stale.
-samples.timeless = { builder = true, mxn_layout = true, mxn_schedule = true }
 
 local function file(name, text)
   local out = assert(io.open(name, "w"))
@@ -97,6 +110,13 @@ local function file(name, text)
   out:close()
   return name
 end
+
+local function switch_port(h, i)
+  local link = h.switch.links[i]
+  return link.a == h.switch.name and link.a_port or link.b_port
+end
+
+local function points() return { { a = 1, b = 2, c = 3 }, { a = 2, b = 1, c = 4 } } end
 
 -- Good arguments, where those that the signature suggests will not do.
 samples.good = {
@@ -122,7 +142,7 @@ samples.good = {
   ["machine.load"] = function() return file("two.dot", "graph { a -- b }"), { per_switch = 1 } end,
   ["builder:link"] = function() return "n1", "s", {} end,
   ["switch:set_intervals"] = function(h) return h.switch:intervals(), {} end,
-  ["switch:set_groups"] = function() return { { 0, 1 } } end,
+  ["switch:set_groups"] = function(h) return { { switch_port(h, 1), switch_port(h, 2) } } end,
   ["flink.encode"] = function() return { to = 1, data = "abcd" } end,
   ["flink_card:send"] = function() return { to = 1, data = "abcd" } end,
   ["flink_card:send_words"] = function() return flink.encode { to = 1, data = "abcd" }, {} end,
@@ -160,6 +180,17 @@ samples.good = {
   ["mxn_part:get"] = function() return 1, 1 end,
   ["mxn_part:set"] = function() return 1, 1, 5 end,
   ["mxn_part:write"] = function() return { 1, 2, 3, 4 } end,
+  ["spacewire_router:entry"] = function() return 32, {} end,
+  ["spacewire_router:set_entry"] = function() return 32, { ports = { 1 } } end,
+  ["spacewire.flows"] = function(h)
+    return h.machine, { { flow = "a", source = h.node, destination = h.other, bytes = 8, period = 1e-4, deadline = 1e-4 } }, { runs = 2 }
+  end,
+  ["stats.replicate"] = function() return function() return 1 end, {} end,
+  ["stats.max_rate"] = function() return function(rate) return rate < 1.5 end, { low = 1, high = 2 } end,
+  ["plot.lines"] = function() return { x = "a", y = "b", data = points() } end,
+  ["plot.histogram"] = function() return { x = "a", data = points() } end,
+  ["plot.heatmap"] = function() return { x = "a", y = "b", z = "c", data = points() } end,
+  ["figure:save"] = function() return "a.svg" end,
   ["csv.read"] = function() return file("a.csv", "a,b\n1,2\n"), {} end,
   ["csv.decode"] = function() return "a,b\n1,2\n", {} end,
   ["csv.write"] = function() return "b.csv", { { a = 1 } } end,
@@ -209,6 +240,8 @@ function samples.use(made, handles)
     sim.spawn(function() made.pif.cm:grab(0) end)
   end
   if made.mxn_layout then mxn.schedule { from = made.mxn_layout, to = made.mxn_layout }:totals() end
+  if made.figure then made.figure:text() end
+  for _, collector in pairs { handles.tally, handles.series } do collector:interval() end
   sim.spawn(sim.sleep, 1)
   local count = 0
   local _, failure = pcall(sim.run_until, function()
