@@ -20,6 +20,7 @@ const (
 	defaultRuns           = 1000
 	defaultExhaustiveRuns = 100_000
 	shownDecisions        = 30
+	ballast               = 32 << 20
 )
 
 type exploreOptions struct {
@@ -105,6 +106,8 @@ func (a *app) explore(args []string, options exploreOptions) error {
 		}
 		return nil
 	}
+	// Runs are short and leave only garbage. Memory that is never touched spaces out the collections, and halves their cost.
+	defer runtime.KeepAlive(make([]byte, int(min(ballast, options.limits.maxMemory.value/16))))
 	var result explore.Result
 	bar := a.newProgress(search.Runs, "schedules")
 	search.Progress = bar.set
