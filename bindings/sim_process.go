@@ -29,7 +29,7 @@ func (s *Session) processModule() api.Module {
 				Doc: "Calls fn(...) after a delay, in a daemon on no node. This is how to set a fault for later.",
 			},
 			{
-				Name: "par", Sig: "(...: function): any", Call: runParallel,
+				Name: "par", Sig: "(...: function|function[]): any", Call: runParallel,
 				Doc: "Runs the functions, or one list of them, as processes, waits for all, and returns the first result of each.",
 			},
 			{

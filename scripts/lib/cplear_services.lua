@@ -2,6 +2,9 @@
 local services = {}
 
 ---@class Services
+---@field server node
+---@field o FarmOptions
+---@field reach_host fun(from: node): function opens a node's way to the workstation
 ---@field loaded number when the program had crossed the host link
 ---@field calibrated number when the calibration files had too
 ---@field collected integer events in the collector's sum of histograms

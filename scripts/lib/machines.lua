@@ -14,7 +14,7 @@ local function squarest(nodes)
 end
 
 ---Declares a script's parameters, with `machine`, `topology` and `profile` added after its own.
----@param default string the machine to use when none is named
+---@param default string|string[] the machine, or the machines, to use when none is named
 ---@param declarations table as for params
 ---@return table values
 function machines.params(default, declarations)

@@ -2,6 +2,7 @@
 local streams = {}
 
 ---@class Meter
+---@field rounds integer
 ---@field flows integer
 ---@field rates chan
 local Meter = {}

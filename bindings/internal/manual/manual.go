@@ -47,7 +47,8 @@ type class struct {
 // New gathers a runtime's declarations.
 func New(runtime *api.Runtime) *Manual {
 	m := &Manual{runtime: runtime}
-	for order, module := range runtime.Modules {
+	order := 0
+	for _, module := range runtime.Modules {
 		p, prefix := m.page(cmp.Or(module.Page, module.Name, "script")), ""
 		if module.Name != "" {
 			prefix = module.Name + "."
@@ -63,7 +64,7 @@ func New(runtime *api.Runtime) *Manual {
 			c := m.class(declared.Name)
 			if c == nil {
 				c = &class{name: declared.Name, doc: declared.Doc, typ: declared.Type, order: order}
-				p.classes = append(p.classes, c)
+				p.classes, order = append(p.classes, c), order+1
 			}
 			c.measured, c.indexed = c.measured || declared.Len != nil, c.indexed || declared.Index != nil
 			c.fields = append(c.fields, declared.Fields...)

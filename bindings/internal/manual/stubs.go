@@ -8,6 +8,42 @@ import (
 	"weft/bindings/internal/api"
 )
 
+// additions declares what weft adds to Lua 5.1's library, which an editor would otherwise call unknown.
+const additions = `
+---@param format string
+---@param ... string|number
+---@return string
+function string.pack(format, ...) end
+
+---@param format string
+---@param bytes message
+---@param position? integer
+---@return any ...
+function string.unpack(format, bytes, position) end
+
+---@param format string
+---@return integer
+function string.packsize(format) end
+
+---@alias weft.bitwise fun(...: integer): integer
+---@alias weft.shift fun(x: integer, places: integer): integer
+
+---@class weft.module.bit32
+---@field band weft.bitwise
+---@field bor weft.bitwise
+---@field bxor weft.bitwise
+---@field bnot fun(x: integer): integer
+---@field btest fun(...: integer): boolean
+---@field lshift weft.shift
+---@field rshift weft.shift
+---@field arshift weft.shift
+---@field lrotate weft.shift
+---@field rrotate weft.shift
+---@field extract fun(x: integer, field: integer, width?: integer): integer
+---@field replace fun(x: integer, value: integer, field: integer, width?: integer): integer
+bit32 = {}
+`
+
 // Stubs is a LuaLS definition file for the whole API.
 func (m *Manual) Stubs() string {
 	var out strings.Builder
@@ -16,11 +52,12 @@ func (m *Manual) Stubs() string {
 		fmt.Fprintf(&out, "---@alias %s number|string\n", quantity)
 	}
 	out.WriteString("---@alias message string|blob\n")
+	out.WriteString(additions)
 	var modules []string
 	for _, module := range m.runtime.Modules {
 		if module.Name != "" && !slices.Contains(modules, module.Name) {
 			modules = append(modules, module.Name)
-			fmt.Fprintf(&out, "\n---%s\n%s = {}\n", module.Doc, module.Name)
+			fmt.Fprintf(&out, "\n---%s\n---@class weft.module.%s\n%[2]s = {}\n", module.Doc, module.Name)
 		}
 	}
 	for _, p := range m.pages {
@@ -39,7 +76,8 @@ func (m *Manual) Stubs() string {
 
 // stubClass is in a block of its own, since a class may have the name of a module.
 func (m *Manual) stubClass(out *strings.Builder, c *class) {
-	fmt.Fprintf(out, "\ndo\n---%s\n---@class %s%s\n", c.doc, c.name, m.parents(c.name))
+	fmt.Fprintf(out, "\n---%s\n---@class %s: %s\n", c.doc, c.name, strings.Join(m.parents(c), ", "))
+	fmt.Fprintf(out, "\ndo\n---@class %s\n", c.members())
 	for _, field := range c.fields {
 		fmt.Fprintf(out, "---@field %s %s %s\n", field.Name, field.Type, field.Doc)
 	}
@@ -56,22 +94,27 @@ func (m *Manual) stubClass(out *strings.Builder, c *class) {
 	out.WriteString("end\n")
 }
 
-// parents names the classes that extend the one given. An editor cannot tell which kind of node
-// or machine a value is, so it is offered the members of all.
-func (m *Manual) parents(name string) string {
-	var names []string
-	base := m.class(name)
+// members names the LuaLS class that holds a class's own fields and methods.
+func (c *class) members() string { return "weft.members." + c.name }
+
+func (c *class) extends(base *class) bool {
+	return c.typ.AssignableTo(base.typ) && (c.order > base.order || !base.typ.AssignableTo(c.typ))
+}
+
+// parents gives a class its bases, and also the members of every class that extends it: an editor
+// cannot tell which kind of node or machine a value is.
+func (m *Manual) parents(c *class) []string {
+	names := []string{c.members()}
 	for _, p := range m.pages {
-		for _, c := range p.classes {
-			if c != base && c.typ.AssignableTo(base.typ) && c.order > base.order {
-				names = append(names, c.name)
+		for _, other := range p.classes {
+			if c.extends(other) {
+				names = append(names, other.name)
+			} else if other.extends(c) {
+				names = append(names, other.members())
 			}
 		}
 	}
-	if len(names) == 0 {
-		return ""
-	}
-	return ": " + strings.Join(names, ", ")
+	return names
 }
 
 func (m *Manual) stubFunction(out *strings.Builder, name string, f function) {
