@@ -6,34 +6,41 @@ linters:
     misspell:
       locale: UK
       mode: restricted
-      ignore-rules: [fiber, fibers]
+      ignore-rules: [fiber, fibers, randomized] # as the sources spell them
     depguard:
+      # In a lax rule the longer of a matching allow and a matching deny wins.
       rules:
-        machine:
-          files: ["**/machine/**", "!$test"]
-          deny:
-            - { pkg: weft/lib, desc: hardware imports only machine }
-            - { pkg: weft/bindings, desc: hardware imports only machine }
-            - { pkg: weft/repl, desc: hardware imports only machine }
-            - { pkg: github.com/yuin/gopher-lua, desc: only bindings and repl know Lua }
-        lib:
-          files: ["**/lib/**", "!**/var/lib/**"]
-          deny:
-            - { pkg: weft/bindings, desc: libraries import only lib and machine }
-            - { pkg: weft/repl, desc: libraries import only lib and machine }
-            - { pkg: github.com/yuin/gopher-lua, desc: only bindings and repl know Lua }
-        portable:
-          files: ["**/lib/{fm,mb,mcast,tm,federate,rti,mxn}/**", "!$test"]
-          deny:
-            - { pkg: weft/machine/wormhole, desc: see a machine only through fabric }
-            - { pkg: weft/machine/switched, desc: see a machine only through fabric }
-            - { pkg: weft/machine/t9000, desc: see a machine only through fabric }
-            - { pkg: weft/machine/flink, desc: see a machine only through fabric }
-            - { pkg: weft/machine/loggp, desc: see a machine only through fabric }
+        main:
+          files: ["${base-path}/*.go"]
+          list-mode: lax
+          allow: [weft/repl]
+          deny: [{ pkg: weft/, desc: main only wires up repl }]
         bindings:
-          files: ["**/bindings/**"]
-          deny:
-            - { pkg: weft/repl, desc: the front ends sit above the bindings }
+          files: ["${base-path}/bindings/**"]
+          list-mode: lax
+          allow: [weft/bindings, weft/lib/, weft/machine/]
+          deny: [{ pkg: weft/, desc: bindings import only lib and machine }]
+        lib:
+          files: ["${base-path}/lib/**"]
+          list-mode: lax
+          allow: [weft/lib/, weft/machine/]
+          deny: [{ pkg: weft/, desc: libraries import only lib and machine }]
+        machine:
+          files: ["${base-path}/machine/**"]
+          list-mode: lax
+          allow: [weft/machine/]
+          deny: [{ pkg: weft/, desc: hardware imports only machine }]
+        scripts:
+          files: ["${base-path}/scripts/**"]
+          deny: [{ pkg: weft/, desc: scripts holds only Lua }]
+        lua:
+          files: ["$all", "!${base-path}/bindings/**", "!${base-path}/repl/**"]
+          deny: [{ pkg: github.com/yuin/gopher-lua, desc: only bindings and repl know Lua }]
+        portable:
+          files: ["${base-path}/lib/{fm,mb,mcast,tm,federate,mxn,internal/names,internal/tree}/**", "!$test"]
+          list-mode: lax
+          allow: [weft/machine/fabric, weft/machine/sim, weft/machine/units]
+          deny: [{ pkg: weft/machine/, desc: RTI-Kit and MxN see a machine only through fabric }]
   exclusions:
     rules:
       - path: _test\.go

@@ -73,7 +73,7 @@ func pifEndClasses() []api.Class {
 			Name: "counters", Sig: "(): table", Doc: "Accounts for the sensor's blocks so far.", Record: sensorCounters{},
 			Call: func(c api.Call) int {
 				filled, lost := api.Self[*pifEnd](c).sensor.Blocks()
-				return c.Return(sensorCounters{int64(filled), int64(lost)})
+				return c.Return(sensorCounters{filled, lost})
 			},
 		}}),
 		class("pif_host", roleIWarp|roleSun|roleCM, "A computer that does one thing at a time. A process belongs to each host that it has used.",

@@ -196,7 +196,7 @@ func mcastOnWhere(c api.Call) int {
 			}
 		}
 		if lua.LVIsFalse(place) {
-			return nil, nil //nolint:nilnil // no place is how a where-procedure discards
+			return nil, nil // no place is how a where-procedure discards
 		}
 		return place, nil
 	})
