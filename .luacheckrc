@@ -10,3 +10,6 @@ read_globals = {
 
 -- The contract's tests are odd on purpose.
 files["testdata/contract"] = { ignore = { "211", "311", "511" } }
+
+-- misuse_test.go sets these.
+files["bindings/testdata/misuse"] = { read_globals = { "classes_of", "members_of", "long" } }

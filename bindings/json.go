@@ -19,7 +19,7 @@ const (
 	maxJSONBytes = 1 << 28
 )
 
-var errJSONDepth = fmt.Errorf("nested more than %d deep, or it contains itself", maxJSONDepth)
+var errJSONNesting = fmt.Errorf("nested more than %d deep", maxJSONDepth)
 
 type jsonOptions struct {
 	Indent bool `doc:"Put each member on its own line."`
@@ -46,11 +46,17 @@ func jsonModule() api.Module {
 				Name: "decode", Sig: "(text: string): any", Doc: "Reads JSON. An error names the line.",
 				Call: func(c api.Call) int {
 					text := []byte(files.Text([]byte(c.String(1))))
-					if syntax, bad := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); bad {
-						c.Raise("line %d: %v", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), syntax)
+					decoder := json.NewDecoder(bytes.NewReader(text))
+					value, err := decodeJSON(c.Runtime(), decoder, 0)
+					offset := decoder.InputOffset()
+					// Only a check of the whole text places a syntax error, and sees what follows the value.
+					syntax, bad := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage)))
+					if bad && !errors.Is(err, errJSONNesting) {
+						offset, err = syntax.Offset, syntax
 					}
-					value, err := decodeJSON(c.Runtime(), json.NewDecoder(bytes.NewReader(text)), 0)
-					c.Check(err)
+					if err != nil {
+						c.Raise("line %d: %v", 1+bytes.Count(text[:offset], []byte("\n")), err)
+					}
 					return c.Push(value)
 				},
 			},
@@ -60,7 +66,7 @@ func jsonModule() api.Module {
 
 func encodeJSON(r *api.Runtime, out *bytes.Buffer, value lua.LValue, depth int) error {
 	if depth > maxJSONDepth {
-		return errJSONDepth
+		return fmt.Errorf("%w, or it contains itself", errJSONNesting)
 	}
 	if out.Len() > maxJSONBytes {
 		return errors.New("the text would pass the limit of 256 MiB")
@@ -118,7 +124,7 @@ func decodeJSON(r *api.Runtime, decoder *json.Decoder, depth int) (lua.LValue, e
 		return r.Encode(token), nil
 	}
 	if depth >= maxJSONDepth {
-		return nil, fmt.Errorf("nested more than %d deep", maxJSONDepth)
+		return nil, errJSONNesting
 	}
 	t := r.VM.L.CreateTable(0, 0)
 	for i := 1; decoder.More(); i++ {

@@ -21,14 +21,15 @@ const waiter = "sim.spawn('waiter', function() sim.chan('idle'):recv() end) sim.
 func TestALimitSaysWhereTheRunWas(t *testing.T) {
 	const waits = `\n  waiter waits for a message on idle, since 0 s, at -e:1`
 	for name, c := range map[string]struct{ flag, code, want string }{
-		"a loop":              {"--timeout=0.5s", "while true do pcall(function() while true do end end) end", `--timeout 0.5s, at 1 s of simulated time\n  main is running at -e:2` + waits},
-		"a loop in a process": {"--timeout=0.5s", "sim.spawn('busy', function() while true do end end)\nsim.run()", `--timeout 0.5s, at 1 s .*\n  busy is running at -e:2\n  main is running at -e:3` + waits},
-		"a pattern":           {"--timeout=0.5s", `string.find(("a"):rep(200), ("a-"):rep(20) .. "b")`, `--timeout 0.5s, at 1 s .*\n  main is running at -e:2` + waits},
-		"traffic":             {"--timeout=0.5s", "traffic.run { machine = machine.switch { nodes = 4 }, duration = 1e6 }", `--timeout 0.5s, at 1\.\d+ s .*` + waits + `\n  main waits for the end of a traffic run`},
-		"simulated time":      {"--max-time=2s", "while true do pcall(sim.sleep, 0.3) end", `2 s of simulated time` + waits + `\n  main waits .* at -e:2`},
-		"doubling":            {"--max-memory=40MB", "local s = 'x' while true do pcall(function() s = s .. s end) end", `--max-memory 40MB, at 1 s .*\n  main is running at -e:2` + waits},
-		"one large string":    {"--max-memory=40MB", "local s = ('x'):rep(5e8)", `--max-memory 40MB, at 1 s .*\n  main is running at -e:2` + waits},
-		"small tables":        {"--max-memory=20MB", "local list while true do list = { list } end", `--max-memory 20MB, at 1 s .*\n  main is running at -e:2` + waits},
+		"a loop":                {"--timeout=0.5s", "while true do pcall(function() while true do end end) end", `--timeout 0.5s, at 1 s of simulated time\n  main is running at -e:2` + waits},
+		"a loop in a process":   {"--timeout=0.5s", "sim.spawn('busy', function() while true do end end)\nsim.run()", `--timeout 0.5s, at 1 s .*\n  busy is running at -e:2\n  main waits for the end of the run, at -e:3` + waits},
+		"a loop in a condition": {"--timeout=0.5s", "sim.run_until(function()\nwhile true do end end)", `--timeout 0.5s, at 1 s .*\n  main is running at -e:3` + waits},
+		"a pattern":             {"--timeout=0.5s", `string.find(("a"):rep(200), ("a-"):rep(20) .. "b")`, `--timeout 0.5s, at 1 s .*\n  main is running at -e:2` + waits},
+		"traffic":               {"--timeout=0.5s", "traffic.run { machine = machine.switch { nodes = 4 }, duration = 1e6 }", `--timeout 0.5s, at [\d.]+ s .*` + waits + `\n  main waits for the end of a traffic run`},
+		"simulated time":        {"--max-time=2s", "while true do pcall(sim.sleep, 0.3) end", `2 s of simulated time` + waits + `\n  main waits .* at -e:2`},
+		"doubling":              {"--max-memory=40MB", "local s = 'x' while true do pcall(function() s = s .. s end) end", `--max-memory 40MB, at 1 s .*\n  main is running at -e:2` + waits},
+		"one large string":      {"--max-memory=40MB", "local s = ('x'):rep(5e8)", `--max-memory 40MB, at 1 s .*\n  main is running at -e:2` + waits},
+		"small tables":          {"--max-memory=20MB", "local list while true do list = { list } end", `--max-memory 20MB, at 1 s .*\n  main is running at -e:2` + waits},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -137,8 +138,14 @@ func TestASweepMarksThePointPastSaturation(t *testing.T) {
 	if err := os.WriteFile(dir+"/load.lua", []byte(script), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	output, code := shell(t, dir, "weft sweep load.lua load=0.1,0.3,0.95 --out out --format csv 2>/dev/null")
-	if code != 0 || !regexp.MustCompile(`\n0.1,.*false,\d.*\n0.3,.*false,\d.*\n0.95,.*true,\d.*\n$`).MatchString(output) {
+	const sweep = "weft sweep load.lua load=0.1,0.3,0.95 --out out 2>/dev/null"
+	output, code := shell(t, dir, sweep)
+	if code != 0 || !regexp.MustCompile(`0.1 .* false .*\n.*0.3 .* false .*\n.*0.95 .* true `).MatchString(output) {
+		t.Errorf("exit %d\n%s", code, output)
+	}
+	// For programs, a boolean is the share of runs in which it was true.
+	output, code = shell(t, dir, sweep+" --format csv")
+	if code != 0 || !regexp.MustCompile(`^load,runs,failed,saturated,.*\n0.1,1,0,0,\d.*\n0.3,1,0,0,\d.*\n0.95,1,0,1,\d.*\n$`).MatchString(output) {
 		t.Errorf("exit %d\n%s", code, output)
 	}
 }

@@ -71,7 +71,11 @@ func (w *World) whereabouts() string {
 	if w.current != w.main {
 		running = "\n  " + w.current.describe()
 	}
-	if w.main.state == Running && w.main.script != nil {
+	switch {
+	case w.main.state != Running || w.main.script == nil:
+	case w.running && !w.asking:
+		running += "\n  " + strings.TrimSuffix(w.main.label()+" waits for the end of the run,"+w.main.place(), ",")
+	default:
 		running += "\n  " + w.main.describe()
 	}
 	return running + w.status(listedAtLimit, w.current)

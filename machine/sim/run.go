@@ -39,7 +39,7 @@ func (w *World) RunUntil(end Time, condition func() bool) (Outcome, error) {
 		if w.troubled() {
 			return "", w.takeTrouble()
 		}
-		if w.stopped || condition != nil && condition() {
+		if w.stopped || condition != nil && w.ask(condition) {
 			return Stopped, nil
 		}
 		next := w.queue.peek()
@@ -54,6 +54,12 @@ func (w *World) RunUntil(end Time, condition func() bool) (Outcome, error) {
 		}
 		w.fire(next)
 	}
+}
+
+func (w *World) ask(condition func() bool) bool {
+	w.asking = true
+	defer func() { w.asking = false }()
+	return condition()
 }
 
 // runForMain runs the world while the main process waits.

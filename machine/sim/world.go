@@ -28,6 +28,7 @@ type World struct {
 	runAhead  Time
 	limits    Limits
 	running   bool
+	asking    bool // the main script is in a run's condition
 	stopped   bool
 	failure   error
 	interrupt atomic.Pointer[error]

@@ -21,7 +21,8 @@ function faults.at_random(plan)
   end
   if not (plan.parts and plan.every and plan.duration) then error("faults.at_random: give parts, every and duration", 2) end
   local function seconds(time) return type(time) == "string" and quantity(time) or time end
-  if not (seconds(plan.duration) / seconds(plan.every) <= 1e6) then error("faults.at_random: the limit is a million faults", 2) end
+  local within_limit = seconds(plan.duration) / seconds(plan.every) <= 1e6 -- false for NaN too
+  if not within_limit then error("faults.at_random: the limit is a million faults", 2) end
 
   local random, now, planned, mended = sim.random("faults"), sim.now(), {}, {}
   local delay = random:exp(plan.every)

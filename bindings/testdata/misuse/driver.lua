@@ -25,7 +25,9 @@ local stale, methods = {}, {}
 for _, scene in ipairs(samples.scenes) do
   stale[scene], methods[scene] = build(scene), {}
   for class, handle in pairs(stale[scene]) do
-    for _, name in ipairs(type(handle) == "userdata" and members_of(handle) or {}) do methods[scene][class .. ":" .. name] = handle[name] end
+    for _, name in ipairs(type(handle) == "userdata" and members_of(handle) or {}) do
+      methods[scene][class .. ":" .. name] = handle[name]
+    end
   end
 end
 

@@ -86,7 +86,8 @@ end)
 scene("periodic MxN", function()
   local m, layout = machine.loggp { nodes = 2, profile = "myrinet" }, mxn.layout(rows())
   local port = mxn.new(m)
-  local from, to = port:register { name = "a", layout = layout, nodes = m.nodes }, port:register { name = "b", layout = layout, nodes = m.nodes }
+  local from = port:register { name = "a", layout = layout, nodes = m.nodes }
+  local to = port:register { name = "b", layout = layout, nodes = m.nodes }
   local connection = port:connect { from = from, to = to, from_every = 2, to_every = 2 }
   from:part(1):ready_begin()
   return connection, from:part(1)
@@ -120,7 +121,9 @@ local function points() return { { a = 1, b = 2, c = 3 }, { a = 2, b = 1, c = 4 
 
 -- Good arguments, where those that the signature suggests will not do.
 samples.good = {
-  params = function() return { size = { default = 8, min = 1, max = 9, choices = { 8 }, type = "integer", help = "" }, list = { 1, 2 } } end,
+  params = function()
+    return { size = { default = 8, min = 1, max = 9, choices = { 8 }, type = "integer", help = "" }, list = { 1, 2 } }
+  end,
   result = function() return { a = 1 } end,
   help = function() return "sim.now" end,
   quantity = function() return "1us" end,
