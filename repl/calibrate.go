@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -73,12 +72,6 @@ func (a *app) calibrate(paths []string, flags calibrateFlags) error {
 		}
 	}
 	return a.printCalibration(result, sources, flags)
-}
-
-func (a *app) sameFile(first, second string) bool {
-	x, errX := a.FS.Stat(first)
-	y, errY := a.FS.Stat(second)
-	return second != "" && errX == nil && errY == nil && (filepath.Clean(first) == filepath.Clean(second) || os.SameFile(x, y))
 }
 
 // describeTables reads like "job.out: 28 osu_latency tables, 1 osu_bw table".

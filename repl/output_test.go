@@ -80,3 +80,27 @@ func TestAClosedPipeIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestNoOutputReplacesAnInput(t *testing.T) {
+	const text = "params { events = '' } test('a', function() end)"
+	for _, command := range []string{
+		"run a_test.lua --trace a_test.lua", "run plain --trace $PWD/plain", "run plain --report a_test.lua", "run plain events=table.txt --plot table.txt",
+		"run plain --trace out --report out", "sweep plain events=table.txt --report table.txt", "test --junit a_test.lua",
+	} {
+		dir := t.TempDir()
+		fsys, names := afero.NewBasePathFs(afero.NewOsFs(), dir), []string{"a_test.lua", "plain", "table.txt"}
+		for _, name := range names {
+			if err := afero.WriteFile(fsys, name, []byte(text), 0o666); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if output, code := shell(t, dir, "weft "+command); code != exitUsage || !strings.HasPrefix(output, "weft: cannot write") {
+			t.Errorf("%s: exit %d\n%s", command, code, output)
+		}
+		for _, name := range names {
+			if now, _ := afero.ReadFile(fsys, name); string(now) != text {
+				t.Errorf("%s replaced %s", command, name)
+			}
+		}
+	}
+}

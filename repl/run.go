@@ -89,7 +89,7 @@ func (a *app) run(source bindings.Source, words []string, options runOptions) er
 	if options.format == table.CSV || options.format == table.JSON {
 		config.Stdout = a.Stderr
 	}
-	if err := a.checkPictures(options.pictures, source); err != nil {
+	if err := a.checkRunOutputs(options, append([]string{source.Name}, words...)); err != nil {
 		return err
 	}
 	watchers, err := a.startWatchers(options.watch, &config)

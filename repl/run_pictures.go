@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/kballard/go-shellquote"
-	"github.com/spf13/afero"
 	"github.com/spf13/cobra"
 
 	"weft/bindings"
@@ -35,28 +34,15 @@ func (o *pictureOptions) addFlags(command *cobra.Command) {
 	command.Flags().StringVar(&o.report, "report", "", "write the whole run, with its plots and its explanation, as one HTML page to `FILE`")
 }
 
-// checkPictures finds a wrong name before the run, which may be long.
-func (a *app) checkPictures(o pictureOptions, source bindings.Source) error {
-	if o.plot != "" && o.plot != toTerminal {
-		if err := plot.CheckName(o.plot); err != nil {
-			return usageErrorf("--plot: %v", err)
-		}
+// checkRunOutputs finds a wrong name before the run.
+func (a *app) checkRunOutputs(options runOptions, inputs []string) error {
+	picture := options.pictures.plot
+	if picture == toTerminal {
+		picture = ""
+	} else if err := plot.CheckName(picture); picture != "" && err != nil {
+		return usageErrorf("--plot: %v", err)
 	}
-	for _, path := range []string{o.plot, o.report} {
-		if path == "" || path == toTerminal {
-			continue
-		}
-		if filepath.Clean(path) == filepath.Clean(source.Name) {
-			return usageErrorf("cannot write %s: it is the script", path)
-		}
-		if folder, _ := afero.DirExists(a.FS, path); folder {
-			return usageErrorf("cannot write %s: it is a folder", path)
-		}
-		if exists, _ := afero.DirExists(a.FS, filepath.Dir(path)); !exists {
-			return usageErrorf("cannot write %s: there is no folder %s", path, filepath.Dir(path))
-		}
-	}
-	return nil
+	return a.checkOutputs(inputs, picture, options.pictures.report, options.watch.trace)
 }
 
 // finishedRun is what pictures are made from.

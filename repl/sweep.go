@@ -104,7 +104,7 @@ func (a *app) sweep(script string, words []string, options sweepOptions) error {
 	if err != nil {
 		return err
 	}
-	if err = a.checkPictures(pictureOptions{report: options.report}, source); err == nil {
+	if err = a.checkOutputs(append([]string{source.Name}, words...), options.report); err == nil {
 		err = a.completeSweep(folder, options)
 	}
 	return cmp.Or(err, folder.Close())

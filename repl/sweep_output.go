@@ -26,6 +26,9 @@ func (a *app) showStoredSweep(options sweepOptions) error {
 	} else if err != nil {
 		return err
 	}
+	if err := a.checkOutputs(nil, options.report); err != nil {
+		return err
+	}
 	return a.showSweep(folder, folder.Results(), options)
 }
 

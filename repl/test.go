@@ -67,6 +67,9 @@ func (a *app) test(roots []string, options testOptions) error {
 	if err != nil {
 		return err
 	}
+	if err := a.checkOutputs(paths, options.junit); err != nil {
+		return err
+	}
 	var tested []testedFile
 	var total, failed int
 	var cutShort error
