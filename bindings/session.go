@@ -3,6 +3,7 @@
 package bindings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -164,7 +165,7 @@ func (s *Session) Run(source Source) error {
 	case err != nil:
 		return err
 	}
-	return s.checkArgumentsUsed()
+	return cmp.Or(s.checkArgumentsUsed(), s.checkTestsMatched())
 }
 
 func (s *Session) call(fn lua.LValue) ([]lua.LValue, error) {
@@ -195,7 +196,10 @@ func (s *Session) Unstarted() string {
 	if len(waiting) > 1 {
 		others = fmt.Sprintf(" and %d more", len(waiting)-1)
 	}
-	return fmt.Sprintf("process %s (%s)%s never started; call sim.run()", waiting[0].Name(), waiting[0].Where(), others)
+	if where := waiting[0].Where(); where != "" {
+		others = " (" + where + ")" + others
+	}
+	return fmt.Sprintf("process %s%s never started; call sim.run()", waiting[0].Name(), others)
 }
 
 // interruptGrace is how long the world has to stop between two events, which leaves every

@@ -31,6 +31,7 @@ type TestResult struct {
 
 type testState struct {
 	running   bool
+	matched   bool // some test has run
 	name      string
 	snapshots int // taken so far in this test
 	// find is the original string.find, which a script may have replaced since.
@@ -56,7 +57,7 @@ func (s *Session) runTest(c api.Call) int {
 	if config.Only != nil && !config.Only.MatchString(name) {
 		return 0
 	}
-	s.tests.running, s.tests.name, s.tests.snapshots = true, name, 0
+	s.tests.running, s.tests.matched, s.tests.name, s.tests.snapshots = true, true, name, 0
 	s.reset(s.config.Seed)
 	_, err := s.call(fn)
 	s.tests.running, s.tests.name = false, ""
@@ -74,4 +75,13 @@ func (s *Session) runTest(c api.Call) int {
 		config.Report(TestResult{Name: name, Where: api.Definition(fn), Err: err})
 	}
 	return 0
+}
+
+// checkTestsMatched refuses a pattern that picked nothing, unless a Report is counting the tests of several scripts.
+func (s *Session) checkTestsMatched() error {
+	config := s.config.Tests
+	if s.tests.matched || config.Report != nil || config.Only == nil || config.Only.String() == "" {
+		return nil
+	}
+	return &ArgumentError{fmt.Sprintf("%s has no test that matches %q", s.source.Name, config.Only)}
 }

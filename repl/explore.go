@@ -116,6 +116,9 @@ func (a *app) explore(args []string, options exploreOptions) error {
 	if err != nil {
 		return err
 	}
+	if result.Failure == nil && sessions.unstarted != "" {
+		a.warn("warning: %s", sessions.unstarted)
+	}
 	return a.reportSearch(result, search, replayCommand(args, options))
 }
 

@@ -82,3 +82,18 @@ func TestWeftsOwnProtocolsSurviveOtherSchedules(t *testing.T) {
 		})
 	}
 }
+
+func TestASearchOfNothingSaysSo(t *testing.T) {
+	fsys := afero.NewMemMapFs()
+	if err := afero.WriteFile(fsys, "a.lua", []byte("test('first', function() end) sim.spawn('idle', error)"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	for _, command := range []string{"explore", "run"} {
+		if stdout, stderr, code := weft(fsys, command, "a.lua", "--test", "frist"); code != exitUsage || !strings.Contains(stderr, `no test that matches "frist"`) {
+			t.Errorf("%s: exit %d\n%s%s", command, code, stdout, stderr)
+		}
+		if _, stderr, code := weft(fsys, command, "a.lua", "--test", "first"); code != 0 || !strings.Contains(stderr, "process idle never started") {
+			t.Errorf("%s: exit %d\n%s", command, code, stderr)
+		}
+	}
+}

@@ -14,6 +14,8 @@ type sessionGroup struct {
 	mu        sync.Mutex
 	running   map[*bindings.Session]bool
 	interrupt error
+	// unstarted is the first warning of processes that never started.
+	unstarted string
 }
 
 func (g *sessionGroup) run(config bindings.Config, source bindings.Source) (_ *table.Table, err error) {
@@ -36,6 +38,7 @@ func (g *sessionGroup) track(session *bindings.Session, running bool) error {
 	}
 	if g.running[session] = true; !running {
 		delete(g.running, session)
+		g.unstarted = cmp.Or(g.unstarted, session.Unstarted())
 	}
 	return g.interrupt
 }
