@@ -169,13 +169,9 @@ func TestEveryExperimentRunsAndKeepsItsColumns(t *testing.T) {
 		t.Skip("takes minutes; set WEFT_LONG=1")
 	}
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "events.csv"), []byte("time_us,source,destination,bytes\n0,1,2,64\n"), 0o666); err != nil {
-		t.Fatal(err)
-	}
-	inputs := map[string]string{"trigger/replay": "events=events.csv"}
 	var columns []string
 	for _, experiment := range experimentNames() {
-		output, code := shell(t, dir, "weft run "+experiment+" "+inputs[experiment]+" --format csv 2>diagnostics || { cat diagnostics; false; }")
+		output, code := shell(t, dir, "weft run "+experiment+" --format csv 2>diagnostics || { cat diagnostics; false; }")
 		if code != 0 {
 			t.Errorf("%s:\n%s", experiment, output)
 			continue

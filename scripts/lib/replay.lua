@@ -26,11 +26,12 @@ end
 ---Reads a CSV file. The rows come back in order of time, and then of line, with nodes counted from 1 and time from the first row.
 ---@param file string
 ---@param o {nodes: integer?, first_node: integer, decimal: string?}
+---@param text string? the table itself, if file is only its name
 ---@return ReplayRow[] rows
 ---@return integer nodes as given, or else the fewest that the rows need
-function replay.read(file, o)
+function replay.read(file, o, text)
   local node = { type = "integer", min = o.first_node, max = o.first_node + (o.nodes or 65536) - 1 }
-  local rows, lines = csv.read(file, {
+  local rows, lines = (text and csv.decode or csv.read)(text or file, {
     decimal = o.decimal,
     columns = { time_us = "number", source = node, destination = node, bytes = { type = "integer", min = 0, max = 2 ^ 40 } },
   })
