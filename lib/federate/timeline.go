@@ -109,8 +109,12 @@ func (t *timeline) maySend(stamp float64) error {
 	case stamp == t.now.time && t.lookahead.time == 0:
 		return fmt.Errorf("cannot send at %s: that time is closed, as it was not reached by an \"available\" request", show(stamp))
 	}
-	return fmt.Errorf("cannot send into the past: at logical time %s with lookahead %s the earliest stamp is %v, got %s",
-		show(t.now.time), show(t.lookahead.time), t.promise(), show(stamp))
+	hint := ""
+	if earliest := t.promise().time; earliest-stamp < 1e-12*earliest {
+		hint = "; decimal fractions round, so count time in whole units, or stamp with now plus the lookahead"
+	}
+	return fmt.Errorf("cannot send into the past: at logical time %s with lookahead %s the earliest stamp is %v, got %s%s",
+		show(t.now.time), show(t.lookahead.time), t.promise(), show(stamp), hint)
 }
 
 func (t *timeline) arrive(e Event) error {
