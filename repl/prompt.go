@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 
 	"weft/bindings"
@@ -17,6 +18,13 @@ const (
 )
 
 var errLineCancelled = errors.New("line cancelled")
+
+var (
+	// idleTraceback names only the line just typed, as the error itself does.
+	idleTraceback = regexp.MustCompile(`\nstack traceback:(\n\t\[Go\]: .*)*\n\tprompt:\d+: in main chunk$`)
+	startsLocal   = regexp.MustCompile(`^\s*local\s`)
+	leaving       = regexp.MustCompile(`^\s*(exit|quit)\s*$`)
+)
 
 // lineReader returns io.EOF at the end of input, and errLineCancelled at Ctrl-C.
 type lineReader func(prompt string) (string, error)
@@ -64,19 +72,27 @@ func (a *app) prompt(session *bindings.Session, l limits) error {
 		case err != nil:
 			return err
 		}
-		switch err := a.evaluate(session, l, pending+line); {
+		entry := pending + line
+		pending = ""
+		switch err := a.evaluate(session, l, entry); {
 		case errors.Is(err, bindings.ErrIncomplete):
-			pending += line + "\n"
+			pending = entry + "\n"
 		case is[*bindings.Exit](err):
 			return err
-		default:
-			a.report(err)
-			pending = ""
+		case err != nil:
+			a.warn("%s", idleTraceback.ReplaceAllString(bindings.Describe(err), ""))
+		case startsLocal.MatchString(entry):
+			a.warn("note: a local lasts for one entry; leave out \"local\" to keep it")
+		case leaving.MatchString(entry):
+			a.warn("note: Ctrl-D or os.exit() leaves the prompt")
 		}
 	}
 }
 
 func (a *app) evaluate(session *bindings.Session, l limits, code string) (err error) {
+	if strings.TrimSpace(code) == "help" {
+		code = "help()"
+	}
 	session.ClearInterrupt()
 	earlier := len(session.Results().Rows)
 	var shown string

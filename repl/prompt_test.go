@@ -17,7 +17,8 @@ type terminal struct {
 	tty     *os.File
 	command *exec.Cmd
 	output  chan string
-	unread  string
+	// skipped is what came before the text last awaited, and unread what came after it.
+	skipped, unread string
 }
 
 func openPrompt(t *testing.T, history string) *terminal {
@@ -57,7 +58,7 @@ func (term *terminal) await(text string) {
 			term.t.Fatalf("no %q in %q", text, term.unread)
 		}
 	}
-	_, term.unread, _ = strings.Cut(term.unread, text)
+	term.skipped, term.unread, _ = strings.Cut(term.unread, text)
 }
 
 // press types keys, and then waits for each text in turn.
@@ -88,6 +89,16 @@ func TestPromptOnATerminal(t *testing.T) {
 	term.press("{ timeout = '1us' }\r", "nil\t\"timeout\"", firstPrompt)
 	term.press("help(sim.sleep)\r", "using no processor", firstPrompt)
 	term.press("{ { load = 0.25 }, { load = 0.5 } }\r", "│ 0.25 │", firstPrompt)
+	term.press("help\r", "RTI-Kit", firstPrompt)
+	term.press("local lost = 1\r", "a local lasts for one entry", firstPrompt)
+	term.press("exit\r", "Ctrl-D", firstPrompt)
+	term.press("sim.sleap(1)\r", `did you mean "sleep"?`+"\r\n")
+	term.press("double()\r", "arithmetic")
+	if strings.Contains(term.skipped, "traceback") {
+		t.Errorf("an error in the line just typed has a traceback: %q", term.skipped)
+	}
+	term.await("prompt:2: in function")
+	term.await(firstPrompt)
 
 	term.press("do print('spin' .. 'ning') while true do end end\r", "spinning")
 	term.press("\x03", "interrupted", firstPrompt)
