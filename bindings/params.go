@@ -19,17 +19,18 @@ import (
 type Argument struct{ Name, Value string }
 
 // ArgumentError is an Argument that does not fit the script's parameters.
-type ArgumentError struct{ Reason string }
+type ArgumentError struct{ reason string }
 
-func (e *ArgumentError) Error() string { return e.Reason }
+func (e *ArgumentError) Error() string { return e.reason }
 
 // Param is a parameter that the script declared. Default and Value are as one would type them.
 type Param struct {
 	Name, Type, Help string
 	Default, Value   string
 	Choices          []string
-	Required, List   bool
+	Required         bool
 
+	list    bool
 	options paramOptions
 }
 
@@ -44,7 +45,7 @@ func (p Param) Check(value string) error {
 }
 
 func (p Param) items(value string) []string {
-	if p.List {
+	if p.list {
 		return strings.FieldsFunc(value, func(r rune) bool { return r == ',' })
 	}
 	return []string{value}
@@ -133,7 +134,7 @@ func (s *Session) readParam(name string, declaration lua.LValue) (Param, paramOp
 	}
 	param := Param{Name: name, Type: options.Type, Help: options.Help, Required: options.Required, options: options}
 	defaults := []lua.LValue{options.Default}
-	if _, param.List = options.Default.(*lua.LTable); param.List {
+	if _, param.list = options.Default.(*lua.LTable); param.list {
 		if err := s.runtime.Decode(options.Default, &defaults); err != nil {
 			return param, options, err
 		}
@@ -213,7 +214,7 @@ func (s *Session) paramValue(param *Param, options paramOptions) (lua.LValue, er
 		}
 		list.Append(value)
 	}
-	if param.List {
+	if param.list {
 		return list, nil
 	}
 	return list.RawGetInt(1), nil

@@ -135,9 +135,6 @@ func (s *Session) Close() error {
 	return s.vm.Close()
 }
 
-// World is the current world.
-func (s *Session) World() *sim.World { return s.world }
-
 // Results holds the rows that the script has added with result.
 func (s *Session) Results() *table.Table { return &s.results }
 

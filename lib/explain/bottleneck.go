@@ -179,8 +179,8 @@ func (l Latency) largest() string {
 	if l.Total == 0 {
 		return ""
 	}
-	most := slices.MaxFunc(l.Shares(), func(a, b Share) int { return cmp.Compare(a.Seconds, b.Seconds) })
-	return fmt.Sprintf(", and the largest part of a message's latency is %q, at %s", most.Name, percent(most.Seconds/l.Total))
+	most := slices.MaxFunc(l.shares(), func(a, b part) int { return cmp.Compare(a.seconds, b.seconds) })
+	return fmt.Sprintf(", and the largest part of a message's latency is %q, at %s", most.name, percent(most.seconds/l.Total))
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }

@@ -24,7 +24,7 @@ type Explanation struct {
 // Part is how one part spent the run.
 type Part struct {
 	Name        string     `doc:"The part; a link has one for each direction."`
-	Kind        probe.Kind `doc:"link, port, vcp, processor, memory, bus, interface, buffer or resource."`
+	Kind        probe.Kind `doc:"link, vcp, processor, memory, bus, interface, buffer or resource."`
 	Group       string     `doc:"The parts that play the same role."`
 	Link        string     `omit:"true" doc:"The cable that the part is a direction of."`
 	Utilisation float64    `doc:"The share of the run that it spent on its own work."`
@@ -48,15 +48,15 @@ type Latency struct {
 	Receiver    float64 `doc:"Waiting for the receiver."`
 }
 
-// Share is one part of the latency.
-type Share struct {
-	Name    string
-	Seconds float64
+// A part is one share of the latency.
+type part struct {
+	name    string
+	seconds float64
 }
 
-// Shares lists the six parts.
-func (l Latency) Shares() []Share {
-	return []Share{
+// shares lists the six parts.
+func (l Latency) shares() []part {
+	return []part{
 		{"source queue", l.SourceQueue}, {"processor", l.Processor}, {"wire", l.Wire}, {"switching", l.Switching},
 		{"blocked behind other traffic", l.Blocked}, {"waiting for the receiver", l.Receiver},
 	}

@@ -29,9 +29,9 @@ func (e Explanation) Busiest() *table.Table {
 func (e Explanation) LatencyTable() *table.Table {
 	rows := &table.Table{Columns: []string{"latency", "mean_us", "percent"}}
 	if e.Latency.Total > 0 {
-		whole := Share{fmt.Sprintf("total, over %d messages", e.Latency.Messages), e.Latency.Total}
-		for _, share := range append(e.Latency.Shares(), whole) {
-			rows.Rows = append(rows.Rows, []any{share.Name, rounded(1e6*share.Seconds, 3), rounded(100*share.Seconds/e.Latency.Total, 1)})
+		whole := part{fmt.Sprintf("total, over %d messages", e.Latency.Messages), e.Latency.Total}
+		for _, share := range append(e.Latency.shares(), whole) {
+			rows.Rows = append(rows.Rows, []any{share.name, rounded(1e6*share.seconds, 3), rounded(100*share.seconds/e.Latency.Total, 1)})
 		}
 	}
 	return rows

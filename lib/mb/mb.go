@@ -16,8 +16,8 @@ const (
 
 // The mistakes that a pool detects.
 var (
-	ErrFreed   = errors.New("the buffer has already been freed")
-	ErrForeign = errors.New("the buffer belongs to another pool")
+	errFreed   = errors.New("the buffer has already been freed")
+	errForeign = errors.New("the buffer belongs to another pool")
 )
 
 // Pool is a fixed number of buffers.
@@ -61,9 +61,9 @@ func (p *Pool) Get() *Buffer {
 func (p *Pool) Free(b *Buffer) error {
 	switch {
 	case b.pool != p:
-		return ErrForeign
+		return errForeign
 	case b.freed:
-		return ErrFreed
+		return errFreed
 	}
 	b.freed, b.held = true, fabric.Message{}
 	p.available++
@@ -77,7 +77,7 @@ func (b *Buffer) Size() int { return b.pool.size }
 func (b *Buffer) Store(m fabric.Message) error {
 	switch {
 	case b.freed:
-		return ErrFreed
+		return errFreed
 	case int64(m.Size()) > int64(b.pool.size):
 		return fmt.Errorf("a message of %d bytes does not fit a buffer of %d", m.Size(), b.pool.size)
 	}
@@ -88,7 +88,7 @@ func (b *Buffer) Store(m fabric.Message) error {
 // Load returns what was last stored.
 func (b *Buffer) Load() (fabric.Message, error) {
 	if b.freed {
-		return fabric.Message{}, ErrFreed
+		return fabric.Message{}, errFreed
 	}
 	return b.held, nil
 }

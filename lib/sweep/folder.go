@@ -58,9 +58,9 @@ type manifest struct {
 }
 
 // Refusal says why a folder cannot take the sweep that was asked for. The folder has lost nothing.
-type Refusal struct{ Reason string }
+type Refusal struct{ reason string }
 
-func (r *Refusal) Error() string { return r.Reason }
+func (r *Refusal) Error() string { return r.reason }
 
 func refuse(format string, args ...any) error { return &Refusal{fmt.Sprintf(format, args...)} }
 

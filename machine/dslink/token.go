@@ -31,14 +31,3 @@ func (t Token) String() string {
 	}
 	return fmt.Sprint(uint16(t))
 }
-
-// Bits returns the token's length on the wire.
-func (t Token) Bits() int {
-	switch {
-	case t < FCT:
-		return DataBits
-	case t == NUL:
-		return 2 * ControlBits
-	}
-	return ControlBits
-}

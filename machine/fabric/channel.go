@@ -14,17 +14,20 @@ type Acknowledger interface {
 	Acknowledge(t *Transfer, arrived sim.Handler)
 }
 
-// NewChannel returns a channel that runs on the nodes' Transport. The message sets off at once and
-// waits at the far end; the Recv that takes it sends the acknowledgement that ends the Send.
+// NewChannel returns a channel between two of m's nodes, on their Transport. The message sets off at
+// once and waits at the far end; the Recv that takes it sends the acknowledgement that ends the Send.
 //
 // A message is the receiver's from the instant that Recv takes it. A Send that times out or is
 // killed before then withdraws the message, which nobody will receive. After then it has
 // succeeded, and its deadline only cuts short the wait for the acknowledgement.
-func NewChannel(from, to *Node) (Channel, error) {
-	if from.Machine != to.Machine {
+func NewChannel(m Machine, from, to *Node) (Channel, error) {
+	if from.Machine != m {
+		return nil, fmt.Errorf("%s is not a node of %s", from.Name, m.Name())
+	}
+	if to.Machine != m {
 		return nil, fmt.Errorf("%s and %s are on different machines", from.Name, to.Name)
 	}
-	return &channel{from: from, to: to, serial: from.Machine.World().Serial("channel")}, nil
+	return &channel{from: from, to: to, serial: m.World().Serial("channel")}, nil
 }
 
 // stage is how far the present Send has got.
@@ -53,9 +56,8 @@ func (c *channel) Name() string {
 	return fmt.Sprintf("channel%d (%s to %s)", c.serial, c.from.Name, c.to.Name)
 }
 
-func (c *channel) Ends() (from, to *Node) { return c.from, c.to }
-func (c *channel) Ready() bool            { return c.waiting != nil }
-func (c *channel) Readers() *sim.Waiters  { return &c.readers }
+func (c *channel) Ready() bool           { return c.waiting != nil }
+func (c *channel) Readers() *sim.Waiters { return &c.readers }
 
 func (c *channel) Send(p *sim.Process, message Message, deadline units.Time) error {
 	if !c.from.Hosts(p) {

@@ -42,7 +42,7 @@ func channelOverPipe(t *testing.T, lose int) (*sim.World, fabric.Channel, *[]str
 		return &fabric.Node{Name: name, Machine: m, Transport: m, CPU: cpu.New(m.world, name, cpu.Costs{})}
 	}
 	to, got := node("b"), new([]string)
-	ch, err := fabric.NewChannel(node("a"), to)
+	ch, err := fabric.NewChannel(m, node("a"), to)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -44,7 +44,6 @@ func (m Message) Size() units.Size { return units.Size(len(m.Data)) + m.Pad }
 // receiver has called Recv. Both block p, the current process, and may return sim.ErrTimeout.
 type Channel interface {
 	sim.Input
-	Ends() (from, to *Node)
 	Send(p *sim.Process, message Message, deadline units.Time) error
 	Recv(p *sim.Process, deadline units.Time) (Message, error)
 }

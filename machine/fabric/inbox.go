@@ -47,9 +47,6 @@ func (b *Inbox) Name() string {
 	return fmt.Sprintf("%s.inbox (%s)", b.node.Name, b.port)
 }
 
-// Len counts the messages that have arrived and not been received.
-func (b *Inbox) Len() int { return b.arrived.Len() }
-
 // Ready reports whether a message has arrived. Finding none lets the oversized ones set off.
 func (b *Inbox) Ready() bool {
 	if b.arrived.Len() > 0 {

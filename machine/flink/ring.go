@@ -159,10 +159,7 @@ func (r *Ring) Clears() int64 { return r.clears }
 
 // Channel makes a channel on the driver.
 func (r *Ring) Channel(from, to *fabric.Node) (fabric.Channel, error) {
-	if from.Machine != fabric.Machine(r) {
-		return nil, fmt.Errorf("%s is not a node of %s", from.Name, r.name)
-	}
-	return fabric.NewChannel(from, to)
+	return fabric.NewChannel(r, from, to)
 }
 
 // Counters counts packets and single commands alike. The commands, and the packets that acknowledge a channel's message, are Control.

@@ -33,9 +33,8 @@ func newChannel(l *link, inward bool) *channel {
 	return c
 }
 
-func (c *channel) Name() string                  { return c.name }
-func (c *channel) Ends() (from, to *fabric.Node) { return c.from, c.to }
-func (c *channel) Readers() *sim.Waiters         { return &c.readers }
+func (c *channel) Name() string          { return c.name }
+func (c *channel) Readers() *sim.Waiters { return &c.readers }
 
 // Ready reports whether a message has begun to arrive.
 func (c *channel) Ready() bool { return c.held.Len() > 0 || c.current != nil && c.current.landed }

@@ -47,7 +47,7 @@ type segmentFile struct {
 
 // Encode returns the profile as the text of a profile file.
 func (p Profile) Encode() ([]byte, error) {
-	if err := p.Check(); err != nil {
+	if err := p.check(); err != nil {
 		return nil, err
 	}
 	micros := func(t units.Time) float64 { return float64(t) / float64(units.Microsecond) }
@@ -122,7 +122,7 @@ func decodeProfile(text []byte) (Profile, error) {
 		}
 		p.Segments = append(p.Segments, segment)
 	}
-	return p, p.Check()
+	return p, p.check()
 }
 
 func (f segmentFile) segment() (Segment, error) {

@@ -71,7 +71,7 @@ func New(w *sim.World, config Config) (*Machine, error) {
 	if config.Jitter < 0 || config.Window < 0 {
 		return nil, errors.New("the jitter and the window cannot be negative")
 	}
-	if err := config.Profile.Check(); err != nil {
+	if err := config.Profile.check(); err != nil {
 		return nil, err
 	}
 	if config.Window == 0 {
@@ -135,10 +135,7 @@ func (m *Machine) Segments() []Segment {
 
 // Channel makes a channel, whose acknowledgement costs latency alone.
 func (m *Machine) Channel(from, to *fabric.Node) (fabric.Channel, error) {
-	if from.Machine != fabric.Machine(m) {
-		return nil, fmt.Errorf("%s is not a node of %s", from.Name, m.name)
-	}
-	return fabric.NewChannel(from, to)
+	return fabric.NewChannel(m, from, to)
 }
 
 // Counters counts each message, acknowledgement and retransmission as one packet.

@@ -44,8 +44,8 @@ type Profile struct {
 	Notes []string
 }
 
-// Check says what is wrong with the profile, if anything.
-func (p Profile) Check() error {
+// check says what is wrong with the profile, if anything.
+func (p Profile) check() error {
 	if len(p.Segments) == 0 || len(p.Segments) > MaxSegments {
 		return fmt.Errorf("a profile has 1 to %d segments, not %d", MaxSegments, len(p.Segments))
 	}

@@ -18,7 +18,6 @@ type Kind string
 // The kinds of part.
 const (
 	Link      Kind = "link"
-	Port      Kind = "port"
 	VCP       Kind = "vcp"
 	Processor Kind = "processor"
 	Memory    Kind = "memory"

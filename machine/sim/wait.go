@@ -2,7 +2,6 @@ package sim
 
 import (
 	"errors"
-	"iter"
 	"slices"
 
 	"weft/machine/probe"
@@ -58,15 +57,6 @@ func (q *Waiters) Len() int { return q.count }
 
 // First is the process that has waited longest, or nil.
 func (q *Waiters) First() *Process { return q.first }
-
-// All yields the waiting processes, longest-waiting first.
-func (q *Waiters) All() iter.Seq[*Process] {
-	return func(yield func(*Process) bool) {
-		for p := q.first; p != nil && yield(p); {
-			p = p.behind
-		}
-	}
-}
 
 // WakeFirst ends the longest wait and returns its process, or nil if there was none.
 func (q *Waiters) WakeFirst() *Process {

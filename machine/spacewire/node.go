@@ -56,8 +56,8 @@ type Route struct {
 	Way
 	// Back is the address for answers.
 	Back []byte
-	// Path and PathBack are the same as path addresses.
-	Path, PathBack []byte
+	// Path and pathBack are the same as path addresses.
+	Path, pathBack []byte
 }
 
 // Host is the node as every machine has it.
@@ -123,12 +123,12 @@ func (n *Node) RouteTo(to *Node, link int) (Route, error) {
 	for i, step := range steps[1:] {
 		out, in := step.From.Port, steps[i].To.Port
 		if max(out, in) >= topology.FirstLogical {
-			route.Path, route.PathBack = nil, nil // no path address names such a port
+			route.Path, route.pathBack = nil, nil // no path address names such a port
 			return route, nil
 		}
-		route.Path, route.PathBack = append(route.Path, byte(out)), append(route.PathBack, byte(in))
+		route.Path, route.pathBack = append(route.Path, byte(out)), append(route.pathBack, byte(in))
 	}
-	slices.Reverse(route.PathBack)
+	slices.Reverse(route.pathBack)
 	return route, nil
 }
 

@@ -95,7 +95,7 @@ func attach(m *switched.Machine, params Params) *network {
 
 // Channel makes a channel, whose acknowledgement is a packet of its own.
 func (net *network) Channel(from, to *fabric.Node) (fabric.Channel, error) {
-	return fabric.NewChannel(from, to)
+	return fabric.NewChannel(from.Machine, from, to)
 }
 
 // Usage lists each node's processor and buffers.

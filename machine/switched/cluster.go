@@ -2,7 +2,6 @@ package switched
 
 import (
 	"errors"
-	"fmt"
 
 	"weft/machine/fabric"
 	"weft/machine/loggp"
@@ -58,10 +57,7 @@ func (c *Cluster) Check() error { return c.wiring.check() }
 
 // Channel makes a channel between two of the cluster's nodes.
 func (c *Cluster) Channel(from, to *fabric.Node) (fabric.Channel, error) {
-	if from.Machine != fabric.Machine(c) {
-		return nil, fmt.Errorf("%s is not a node of %s", from.Name, c.Name())
-	}
-	return fabric.NewChannel(from, to)
+	return fabric.NewChannel(c, from, to)
 }
 
 // route follows the tables even into a failed link, where messages then wait.

@@ -75,9 +75,8 @@ func channelName(number int, from, to *Node) string {
 	return fmt.Sprintf("channel%d (%s to %s)", number, from.node.Name, to.node.Name)
 }
 
-func (c *channel) Name() string                  { return channelName(c.number, c.stream.from, c.stream.to) }
-func (c *channel) Ends() (from, to *fabric.Node) { return c.stream.from.node, c.stream.to.node }
-func (c *channel) Readers() *sim.Waiters         { return &c.readers }
+func (c *channel) Name() string          { return channelName(c.number, c.stream.from, c.stream.to) }
+func (c *channel) Readers() *sim.Waiters { return &c.readers }
 
 // Ready reports whether a message has begun to arrive.
 func (c *channel) Ready() bool { return c.held.present || c.stream.needsReceiver() }
@@ -265,8 +264,6 @@ func newLocalChannel(n *Node) *localChannel {
 	w := n.cluster.world
 	return &localChannel{Chan: sim.NewChan[fabric.Message](w, channelName(w.Serial("channel"), n, n), 0), node: n}
 }
-
-func (c *localChannel) Ends() (from, to *fabric.Node) { return c.node.node, c.node.node }
 
 func (c *localChannel) Send(p *sim.Process, message fabric.Message, deadline units.Time) error {
 	n, size := c.node, message.Size()

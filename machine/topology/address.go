@@ -41,7 +41,7 @@ func (t *intervals) shift(by int) {
 	for i := range t.entries {
 		t.entries[i].below += int32(by)
 	}
-	t.entries = slices.Insert(t.entries, 0, entry{int32(by), Invalid})
+	t.entries = slices.Insert(t.entries, 0, entry{int32(by), invalid})
 }
 
 // Entry returns what one input of a switch does with a label, in routes that came from Address.
@@ -55,7 +55,7 @@ func (r *Routes) Entry(sw, input, label int) Entry {
 	if e, own := r.tables[sw].byAddress[label]; own || label > LastLogical {
 		return e
 	}
-	port := r.Lookup(sw, max(input, 0), label)
+	port := r.lookup(sw, max(input, 0), label)
 	if port < 0 {
 		return Entry{}
 	}

@@ -259,7 +259,7 @@ func (c *checker) pass(from, in End, labels spans) (portal int) {
 			}
 			s.first = part.below
 			switch port := t.port(i, in.Port); {
-			case port == Invalid:
+			case port == invalid:
 				c.problem("%s cannot be reached from %s, which has no interval for it", c.target(part.first), c.graph.PortName(in))
 			case port == Portal && part.first < len(c.labels):
 				c.problem("packets for %s have no header left at %s, which discards it", c.target(part.first), c.graph.PortName(in))

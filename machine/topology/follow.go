@@ -86,9 +86,9 @@ func (r *Routes) Follow(node, port int, header []int32, down func(link int) bool
 // labels that were discarded on the way to that decision.
 func (r *Routes) decide(in End, header []int32) (int, []int32, error) {
 	for ; len(header) > 0; header = header[1:] {
-		switch out := r.Lookup(r.graph.Devices[in.Device].Number, in.Port, int(header[0])); out {
+		switch out := r.lookup(r.graph.Devices[in.Device].Number, in.Port, int(header[0])); out {
 		case Portal:
-		case Invalid:
+		case invalid:
 			return 0, nil, fmt.Errorf("%s has no interval for label %d", r.graph.PortName(in), header[0])
 		default:
 			return out, header, nil

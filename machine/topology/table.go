@@ -7,9 +7,9 @@ import (
 	"slices"
 )
 
-// What Lookup returns in place of a port.
+// What lookup returns in place of a port.
 const (
-	Invalid = -1 // no interval holds the label, so the packet is dropped
+	invalid = -1 // no interval holds the label, so the packet is dropped
 	Portal  = -2 // the label is removed and the next one routes the packet
 )
 
@@ -19,7 +19,7 @@ const MaxLabel = 1<<20 - 1
 // entry serves the labels from the previous entry's bound up to its own.
 type entry struct {
 	below int32
-	set   int32 // index into intervals.sets, or Invalid or Portal
+	set   int32 // index into intervals.sets, or invalid or Portal
 }
 
 // intervals maps labels to sets of equally good ports. Each input uses one
@@ -33,7 +33,7 @@ type intervals struct {
 // extend makes the ports serve every further label under below.
 func (t *intervals) extend(below int, ports []int) {
 	if len(ports) == 0 {
-		t.extendWith(below, Invalid)
+		t.extendWith(below, invalid)
 		return
 	}
 	if n := len(t.entries); n > 0 && t.entries[n-1].set >= 0 && slices.Equal(t.sets[t.entries[n-1].set], ports) {
@@ -86,7 +86,7 @@ func (t *intervals) find(label int) int {
 // port resolves entry i for one input.
 func (t *intervals) port(i, input int) int {
 	if i == len(t.entries) {
-		return Invalid
+		return invalid
 	}
 	set := t.entries[i].set
 	if set < 0 {
@@ -150,10 +150,10 @@ func (t *table) groupAlike(ports int) {
 	}
 }
 
-// Lookup returns the output that a switch gives to a label arriving on one
-// input, or Invalid or Portal. Any member of that output's group may be used.
+// lookup returns the output that a switch gives to a label arriving on one
+// input, or invalid or Portal. Any member of that output's group may be used.
 // Switches are counted as in Graph.Switches.
-func (r *Routes) Lookup(sw, input, label int) int {
+func (r *Routes) lookup(sw, input, label int) int {
 	t := r.tables[sw].of(input)
 	return t.port(t.find(label), input)
 }
@@ -287,7 +287,7 @@ func (r *Routes) Intervals(sw, input int) ([]Interval, error) {
 	first := 0
 	for i, e := range t.entries {
 		switch port, n := t.port(i, input), len(list); {
-		case port == Invalid:
+		case port == invalid:
 		case n > 0 && list[n-1].Port == port && list[n-1].Last == first-1:
 			list[n-1].Last = int(e.below) - 1
 		default:

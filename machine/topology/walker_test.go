@@ -61,14 +61,14 @@ func (w *walker) cross(out End, header []int32, to, links int, seen map[[4]int]b
 		}
 	}
 	for _, h := range headers {
-		for len(h) > 0 && w.r.Lookup(device.Number, in.Port, int(h[0])) == Portal {
+		for len(h) > 0 && w.r.lookup(device.Number, in.Port, int(h[0])) == Portal {
 			h = h[1:]
 		}
-		if len(h) == 0 || w.r.Lookup(device.Number, in.Port, int(h[0])) == Invalid {
+		if len(h) == 0 || w.r.lookup(device.Number, in.Port, int(h[0])) == invalid {
 			w.lost = true
 			continue
 		}
-		port := w.r.Lookup(device.Number, in.Port, int(h[0]))
+		port := w.r.lookup(device.Number, in.Port, int(h[0]))
 		for _, member := range append([]int{port}, w.r.Group(device.Number, port)...) {
 			next, rest := End{in.Device, member}, h
 			if !slices.Contains(w.waits[out], next) {

@@ -122,9 +122,6 @@ func (f Frequency) Check() error {
 // TimeFor is how long size bytes take, to the nearest picosecond. A run of transfers uses a Pacer.
 func (r Rate) TimeFor(size Size) Time { return nearest(float64(size) * float64(Second) / float64(r)) }
 
-// Cycles is how long n cycles take, to the nearest picosecond.
-func (f Frequency) Cycles(n float64) Time { return nearest(n * float64(Second) / float64(f)) }
-
 func nearest(ps float64) Time {
 	if ps >= float64(Never) {
 		return Never

@@ -170,20 +170,6 @@ func TestArbitrationTiesGoThroughTheWorld(t *testing.T) {
 	}
 }
 
-func TestAlphaSiliconIncludesTheLimit(t *testing.T) {
-	for _, alpha := range []bool{false, true} {
-		d := star(3)
-		d.config.Alpha = alpha
-		d.send(0, 0, 2, 4)
-		want := map[bool]int{false: 2, true: 1}[alpha]
-		r := d.build(t)
-		interval, _ := r.switches[0].Lookup(0, 2)
-		if got := r.run(never)[0].node; got != want || interval.Ports[0] != want || r.switches[0].Table()[1].Limit != 1 {
-			t.Errorf("alpha %v: label 2 went to node %d by %+v, want %d", alpha, got, interval, want)
-		}
-	}
-}
-
 func TestBadRoutesAreDroppedAndCounted(t *testing.T) {
 	d := clos(1, 2, 1, 1)
 	d.switches[2].table = []Interval{{Limit: 2, Ports: []int{0}}} // sends label 1 back

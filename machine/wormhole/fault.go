@@ -29,9 +29,6 @@ func (l *Link) setCut(cut bool, fault string) {
 
 func (l *Link) world() *sim.World { return l.channels[0].net.world }
 
-// Failed reports whether the switch is out of order.
-func (s *Switch) Failed() bool { return s.failed }
-
 // Fail stops the switch. Its links go down and the packets in it are lost.
 func (s *Switch) Fail() { s.setFailed(true, "has failed") }
 

@@ -33,8 +33,6 @@ type LinkConfig struct {
 	Startup Startup
 	// FCTLimit is the fewest token times in which FCTs may cost a packet one more. By default it is 8.
 	FCTLimit int
-	// Group names the links of this role in explanations, if the default will not do.
-	Group string
 }
 
 // Link is a cable: a channel in each direction. It is a fabric.Link.

@@ -23,8 +23,6 @@ type SwitchConfig struct {
 	RoutingDelay units.Time
 	// HeaderBytes is the length of a label, from 1 to 3.
 	HeaderBytes int
-	// Alpha gives the fault of the first C104 silicon: an interval includes its limit.
-	Alpha bool
 	// Timeout, if it is not 0, spills a packet that has not moved for so long.
 	Timeout units.Time
 	// AvoidFailed makes packets pass over or wait for a link that is down, as
@@ -175,18 +173,10 @@ func (c *channel) reroute() {
 	}
 }
 
-// limitShift turns a limit as it is programmed into an exclusive one.
-func (s *Switch) limitShift() int {
-	if s.config.Alpha {
-		return 1
-	}
-	return 0
-}
-
 func (s *Switch) labels() int { return 1 << (8 * s.config.HeaderBytes) }
 
 func (s *Switch) checkTable(intervals []Interval) error {
-	lowest := -s.limitShift()
+	lowest := 0
 	for i, interval := range intervals {
 		if err := s.checkInterval(interval, lowest); err != nil {
 			return fmt.Errorf("switch %s, interval %d: %w", s.name, i+1, err)
@@ -216,7 +206,7 @@ func (s *Switch) checkInterval(interval Interval, lowest int) error {
 func (s *Switch) compile(intervals []Interval) *table {
 	t := &table{limits: make([]int32, len(intervals)), routes: make([]route, len(intervals))}
 	for i, interval := range intervals {
-		t.limits[i] = int32(interval.Limit + s.limitShift())
+		t.limits[i] = int32(interval.Limit)
 		r := route{group: s.groupOf(interval.Ports), priority: int32(interval.Priority), delete: interval.Delete, portal: interval.Portal}
 		if r.group != nil && len(r.group.members) == 1 {
 			r.only = r.group.members[0]
@@ -292,48 +282,6 @@ func (t *table) find(label int32) int {
 		low += (size - size/2) & passed
 	}
 	return low
-}
-
-func (s *Switch) interval(t *table, i int) Interval {
-	r := t.routes[i]
-	interval := Interval{Limit: int(t.limits[i]) - s.limitShift(), Delete: r.delete, Portal: r.portal, Priority: int(r.priority)}
-	if r.group != nil {
-		interval.Ports = make([]int, len(r.group.members))
-		for j, c := range r.group.members {
-			interval.Ports[j] = c.from.number
-		}
-	}
-	return interval
-}
-
-func (s *Switch) tableOf(port int) *table {
-	if p := s.Port(port); p != nil && p.in != nil {
-		return p.in.table
-	}
-	return s.table
-}
-
-// Table returns a copy of the table that SetTable gave.
-func (s *Switch) Table() []Interval { return s.InputTable(-1) }
-
-// InputTable returns a copy of the table that one input uses.
-func (s *Switch) InputTable(port int) []Interval {
-	t := s.tableOf(port)
-	intervals := make([]Interval, len(t.routes))
-	for i := range intervals {
-		intervals[i] = s.interval(t, i)
-	}
-	return intervals
-}
-
-// Lookup returns the interval that an input selects for a label, and whether the label is valid.
-func (s *Switch) Lookup(port, label int) (Interval, bool) {
-	t := s.tableOf(port)
-	if label < 0 || label >= s.labels() || t.find(int32(label)) == len(t.routes) {
-		return Interval{}, false
-	}
-	interval := s.interval(t, t.find(int32(label)))
-	return interval, interval.Portal || len(interval.Ports) > 0
 }
 
 // Randomise makes an input put a random label, one of count from base up, in

@@ -155,8 +155,6 @@ func (c *channel) culprit(source *channel) string {
 
 func (c *channel) role() string {
 	switch fromNode, toNode := c.from.terminal != nil, c.terminal != nil; {
-	case c.link.config.Group != "" && fromNode == toNode:
-		return c.link.config.Group
 	case fromNode && toNode:
 		return "node-to-node links"
 	case fromNode:

@@ -94,9 +94,6 @@ func (r *Runtime) moduleTable(name string) *lua.LTable {
 	return table
 }
 
-// World is the current world.
-func (r *Runtime) World() *sim.World { return r.world }
-
 // SetWorld makes w current. Every handle from the world before becomes stale.
 func (r *Runtime) SetWorld(w *sim.World) {
 	r.world, r.stamp, r.unique = w, r.VM.L.CreateTable(0, 0), map[any]*lua.LUserData{}
