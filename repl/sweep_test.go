@@ -257,6 +257,16 @@ func TestSweepReportPlotsEachResultAndKeepsTextAsText(t *testing.T) {
 	}
 }
 
+func TestSweepReportKeepsTheScriptsOwnPlot(t *testing.T) {
+	t.Parallel()
+	p := newSweepPlace(t, "here")
+	p.write("a.lua", sweptScript+` plot.lines { x = "class", y = "x", title = "Declared here" }`)
+	p.expect("weft sweep a.lua n=1:3 --seeds 2 --out o && weft sweep --out o --report page.html", 0)
+	if page := p.read("page.html"); strings.Count(page, "<svg") != 1 || !strings.Contains(page, ">Declared here<") || !strings.Contains(page, ">n=3<") {
+		t.Errorf("got\n%s", page)
+	}
+}
+
 func TestSweepRefusesMistakesBeforeItStarts(t *testing.T) {
 	fsys := afero.NewMemMapFs()
 	_ = afero.WriteFile(fsys, "a.lua", []byte(sweptScript), 0o666)

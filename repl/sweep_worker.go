@@ -56,7 +56,7 @@ func executeRun(job sweep.Job, run sweep.Run, fsys afero.Fs) sweep.Record {
 	if err = cmp.Or(err, session.Close()); err != nil {
 		return failedRun(err, l)
 	}
-	record := sweep.Record{Outcome: sweep.OK}
+	record := sweep.Record{Outcome: sweep.OK, Plots: session.PlotSpecs()}
 	record.SetResults(session.Results())
 	return record
 }

@@ -29,23 +29,26 @@ const (
 // Rows that fall on one point are replications: lines show their mean with its 95% interval, and
 // a heat map their mean. A point is hollow if a column called "saturated" is true there.
 type Spec struct {
-	Kind  Kind
-	Title string
+	Kind  Kind   `json:"kind"`
+	Title string `json:"title,omitempty"`
 	// X is the column along the bottom. It may hold text, except in a histogram.
-	X string
+	X string `json:"x"`
 	// Y has a column for each line. A heat map has one, for its rows. A histogram may have one, of counts.
-	Y []string
+	Y []string `json:"y,omitempty"`
 	// Error has a column of half widths for each of Y, or is empty.
-	Error []string
+	Error []string `json:"error,omitempty"`
 	// By splits lines and histograms: one for each combination of these columns' values.
-	By []string
+	By []string `json:"by,omitempty"`
 	// Z is the column that colours a heat map.
-	Z string
+	Z string `json:"z,omitempty"`
 	// XLabel and YLabel replace the columns' names.
-	XLabel, YLabel   string
-	LogX, LogY, LogZ bool
+	XLabel string `json:"x_label,omitempty"`
+	YLabel string `json:"y_label,omitempty"`
+	LogX   bool   `json:"log_x,omitempty"`
+	LogY   bool   `json:"log_y,omitempty"`
+	LogZ   bool   `json:"log_z,omitempty"`
 	// Bins is how many bars a histogram has. Zero chooses by the number of samples.
-	Bins int
+	Bins int `json:"bins,omitempty"`
 }
 
 // Figure is a Spec with its data, ready to draw.

@@ -68,19 +68,44 @@ func (f factor) numbers() []float64 {
 	return numbers
 }
 
-func (f factor) alongBottom() plot.Spec {
+// alongBottom makes the factor an x axis, and puts its column in the unit that the axis names.
+func (f factor) alongBottom(rows *table.Table) plot.Spec {
 	spec := plot.Spec{Kind: plot.Lines, X: f.name}
 	n := f.numbers()
 	if last := len(n) - 1; last > 1 {
 		spec.LogX = n[0] > 0 && n[last] >= logSpan*n[0] && n[last/2] < n[last]/4
 	}
-	if f.axis != nil && n != nil {
-		baseUnits := map[units.Dimension]string{units.OfTime: "s", units.OfSize: "bytes", units.OfRate: "bytes/s", units.OfFrequency: "Hz"}
-		if unit := baseUnits[units.Dimension(f.axis.Type)]; unit != "" {
-			spec.XLabel = f.name + " (" + unit + ")"
+	if f.axis == nil || n == nil {
+		return spec
+	}
+	if unit, size := readableUnit(units.Dimension(f.axis.Type), n[len(n)-1]); unit != "" {
+		spec.XLabel = f.name + " (" + unit + ")"
+		for _, row := range rows.Rows {
+			row[f.column] = row[f.column].(float64) / size
 		}
 	}
 	return spec
+}
+
+// readableUnit picks the largest unit of a dimension that a value fills, and gives its size.
+func readableUnit(dimension units.Dimension, value float64) (name string, size float64) {
+	var names []string
+	switch size = 1; dimension {
+	case units.OfTime:
+		names, size = []string{"ns", "µs", "ms", "s"}, 1e-9
+	case units.OfSize:
+		names = []string{"bytes"}
+	case units.OfRate:
+		names = []string{"bytes/s", "kB/s", "MB/s", "GB/s"}
+	case units.OfFrequency:
+		names = []string{"Hz", "kHz", "MHz", "GHz"}
+	default:
+		return "", 1
+	}
+	for len(names) > 1 && value >= 1000*size {
+		names, size = names[1:], 1000*size
+	}
+	return names[0], size
 }
 
 // retype turns a parameter's values into name=value, as they were typed, for a legend or a title.
@@ -124,44 +149,68 @@ func splitPanels(rows *table.Table, factors []factor) []panel {
 	return panels
 }
 
-// Plots draws each numeric result, with its intervals, against whatever takes the most values. Other
-// parameters get a line each, or a plot each when the lines would be too many. If nothing varies,
-// it draws the results against the seed. The error says what has been left out.
-func (r *Results) Plots() ([]*plot.Figure, error) {
-	rows, by := r.Rows(), r.grouping()
+func (r *Results) rowsToPlot() *table.Table {
+	rows := r.Rows()
 	outcome := slices.Index(rows.Columns, "outcome")
 	rows.Rows = slices.DeleteFunc(rows.Rows, func(row []any) bool { return row[outcome] != string(OK) })
-	base, others := plot.Spec{Kind: plot.Lines, X: "seed"}, r.factors(rows, by)
-	if last := len(others) - 1; last >= 0 {
-		base, others = others[last].alongBottom(), others[:last]
-	}
+	return rows
+}
+
+// draw gives each value of the factors a line of its own, or a plot of its own once the lines would be too many.
+// It changes the rows.
+func draw(spec plot.Spec, rows *table.Table, factors []factor, lines int) ([]*plot.Figure, error) {
 	var apart []factor
-	lines := 1
-	for _, f := range others {
+	for _, f := range factors {
 		if f.retype(rows); lines*len(f.values) > maxLines {
 			apart = append(apart, f)
 		} else {
-			lines, base.By = lines*len(f.values), append(base.By, f.name)
+			lines, spec.By = lines*len(f.values), append(slices.Clip(spec.By), f.name)
 		}
 	}
 	panels := splitPanels(rows, apart)
-	var problems error
-	if len(panels) > maxPanels {
-		problems, panels = fmt.Errorf("each result needs %d plots, and the report has only the first %d", len(panels), maxPanels), panels[:maxPanels]
-	}
 	var figures []*plot.Figure
+	for _, p := range panels[:min(len(panels), maxPanels)] {
+		if figure, err := spec.Figure(p.rows); err == nil {
+			figure.Title += p.title
+			figures = append(figures, figure)
+		} else if !errors.Is(err, plot.ErrNoData) {
+			return nil, fmt.Errorf("cannot be drawn: %w", err)
+		}
+	}
+	if len(panels) > maxPanels {
+		return figures, fmt.Errorf("needs %d plots, and the report has only the first %d", len(panels), maxPanels)
+	}
+	return figures, nil
+}
+
+// Plots draws the script's own plots where they suit the sweep, and then each numeric result that those
+// leave out, against whatever takes the most values, or against the seed if nothing varies. The error
+// says what has been left out.
+func (r *Results) Plots() (figures []*plot.Figure, problems error) {
+	by := r.grouping()
+	factors := r.factors(r.rowsToPlot(), by)
+	var drawn []string
+	for _, spec := range r.declaredPlots() {
+		more, err := r.drawDeclared(spec, factors)
+		if len(more) == 0 {
+			continue // its results get the ordinary plots
+		}
+		if figures, drawn = append(figures, more...), slices.Concat(drawn, spec.Y, spec.By, spec.Error, []string{spec.X, spec.Z}); err != nil {
+			problems = errors.Join(problems, fmt.Errorf("the plot of %s %w", spec.X, err))
+		}
+	}
 	for _, column := range r.outputs[by.labels:] {
-		if !r.numeric(column) {
+		if !r.numeric(column) || slices.Contains(drawn, r.names[column]) {
 			continue
 		}
-		base.Y = []string{r.names[column]}
-		for _, p := range panels {
-			if figure, err := base.Figure(p.rows); err == nil {
-				figure.Title += p.title
-				figures = append(figures, figure)
-			} else if !errors.Is(err, plot.ErrNoData) {
-				problems = errors.Join(problems, fmt.Errorf("%s cannot be drawn: %w", column, err))
-			}
+		rows, spec, others := r.rowsToPlot(), plot.Spec{Kind: plot.Lines, X: "seed"}, factors
+		if last := len(factors) - 1; last >= 0 {
+			spec, others = factors[last].alongBottom(rows), factors[:last]
+		}
+		spec.Y = []string{r.names[column]}
+		more, err := draw(spec, rows, others, 1)
+		if figures = append(figures, more...); err != nil {
+			problems = errors.Join(problems, fmt.Errorf("%s %w", column, err))
 		}
 	}
 	return figures, problems

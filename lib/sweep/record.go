@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 
+	"weft/lib/plot"
 	"weft/lib/table"
 )
 
@@ -33,6 +34,8 @@ type Record struct {
 	Message string   `json:"message,omitempty"`
 	Columns []string `json:"columns,omitempty"`
 	Rows    []row    `json:"rows,omitempty"`
+	// Plots are those that the script declared over its results.
+	Plots []plot.Spec `json:"plots,omitempty"`
 	// Inputs holds the digest of each file that the run read or looked for.
 	Inputs map[string]string `json:"inputs,omitempty"`
 	// Files is where in the folder the files that the run wrote are kept.
