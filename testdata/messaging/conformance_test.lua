@@ -274,6 +274,12 @@ promise("a cut cable is named in the report", function(m, a, b)
   receiver:kill()
 end)
 
+promise("a message whose send has returned outlives its sender's crash", function(_, a, b)
+  a:spawn(function() a:send(b, ("x"):rep(4000)) end):join()
+  a:crash()
+  expect.equal(b:recv(), ("x"):rep(4000))
+end)
+
 promise("traffic is counted", function(m, a, b)
   expect.equal(m:counters().injected, 0)
   a:send(b, bytes(1000))
