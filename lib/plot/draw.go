@@ -22,6 +22,8 @@ const (
 	mostMarks = 80
 	// The legend has room for this many names.
 	mostNames = 20
+	// An SVG viewer that lacks the font uses another, and DejaVu Sans is this much wider.
+	fallbackWidth = 1.2
 )
 
 func lettering(size vg.Length) text.Style {
@@ -36,13 +38,13 @@ func (f *Figure) draw(canvas vg.CanvasSizer) {
 	fillBox(c, color.White, c.Rectangle)
 	c = draw.Crop(c, padding, -padding, padding, -padding)
 	title := lettering(12)
-	title.Font.Size *= min(1, c.Size().X/title.Width(f.Title))
+	title.Font.Size *= min(1, c.Size().X/(fallbackWidth*title.Width(f.Title)))
 	title.YAlign = text.YTop
 	c.FillText(title, vg.Point{X: c.Min.X, Y: c.Max.Y}, f.Title)
 	c.Max.Y -= 24
 	if notes := strings.Join(f.notes, " "); notes != "" {
 		style := lettering(8)
-		style.Font.Size *= min(1, c.Size().X/style.Width(notes))
+		style.Font.Size *= min(1, c.Size().X/(fallbackWidth*style.Width(notes)))
 		c.FillText(style, c.Min, notes)
 		c.Min.Y += 14
 	}
@@ -203,7 +205,7 @@ func (f *Figure) drawLegend(c draw.Canvas) vg.Length {
 	if len(f.lines) > mostNames {
 		names = append(names, fmt.Sprintf("and %d more", len(f.lines)-mostNames))
 	}
-	taken := style.Width(strings.Join(names, "\n")) + sample + 4
+	taken := fallbackWidth*style.Width(strings.Join(names, "\n")) + sample + 4
 	for i, name := range names {
 		left, y := c.Max.X-taken, c.Max.Y-6-pitch*vg.Length(i)
 		c.FillText(style, vg.Point{X: left + sample + 4, Y: y}, name)

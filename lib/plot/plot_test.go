@@ -169,3 +169,14 @@ func Example() {
 	//                                  nodes
 	// MB/s:  · from 0  ░ from 2.05  ▒ from 4.11  ▓ from 6.16  █ from 8.22
 }
+
+func TestTheLegendHasRoomForAWiderFont(t *testing.T) {
+	const name = "myrinet, butterfly, fanout = 2"
+	const inDejaVuSans = 139 // points at size 9; in the font that weft measures, it is 116
+	svg := figure(t, Spec{Kind: Lines, X: "x", Y: []string{"y"}, By: []string{"by"}}, rowsOf("x y by", []any{1.0, 2.0, name})).SVG()
+	before, _, _ := strings.Cut(svg, name)
+	var left float64
+	if _, err := fmt.Sscanf(before[strings.LastIndex(before, "<text"):], `<text x="%f"`, &left); err != nil || left+inDejaVuSans > width {
+		t.Errorf("the name starts at %v of %v points: %v", left, width, err)
+	}
+}
