@@ -30,18 +30,31 @@ function atlas.groups(name, ...)
   return unpack(groups)
 end
 
+---@param from node
+---@param to node
+---@return channel
 local function connect(from, to) return from.machine:channel(from, to) end
 
--- The T9000's benchmarks sent a word where the others sent a byte.
+---The T9000's benchmarks sent a word where the others sent a byte.
+---@param name string the machine
+---@param size integer
+---@return blob
 local function message_for(name, size) return blob(name == "gpmimd" and math.max(size, 4) or size) end
 
+---@param node node
+---@param name string
+---@param round function repeated for ever
 local function serve(node, name, round)
   node:spawn({ name = name, daemon = true }, function()
     while true do round() end
   end)
 end
 
--- Runs `round` on a node, and returns its mean time once it has settled.
+---Runs `round` on a node, and returns its mean time once it has settled.
+---@param node node
+---@param rounds integer
+---@param round function
+---@return number
 local function time(node, rounds, round)
   return node:spawn("timer", function()
     for _ = 1, math.ceil(rounds / 4) do round() end
@@ -51,7 +64,13 @@ local function time(node, rounds, round)
   end):join()
 end
 
+---@param channel channel
+---@param message message
+---@return function
 local function sending(channel, message) return function() channel:send(message) end end
+
+---@param channel channel
+---@return function
 local function receiving(channel) return function() channel:recv() end end
 
 ---Benchmark 1.1: half the time of a message and its answer.

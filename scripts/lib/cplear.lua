@@ -16,9 +16,16 @@ cplear.defaults = {
   calibration = 16 * KB + 1, histograms = 8 * KB + 1, histogram_period = 60,
 }
 
+---@param node node
+---@param name string
+---@param fn function
+---@param ... any
+---@return process
 local function daemon(node, name, fn, ...) return node:spawn({ name = name, daemon = true, priority = "high" }, fn, ...) end
 
--- The workers come first, then the gateways, the two service nodes and the host.
+---The workers come first, then the gateways, the two service nodes and the host.
+---@param o FarmOptions
+---@return switched_machine
 local function build(o)
   local per_node = {}
   for id = 1, o.workers do per_node[id] = { processor = o.processor } end
@@ -28,7 +35,16 @@ local function build(o)
   return (options.nodes <= 32 and machine.switch or machine.clos)(options)
 end
 
--- A port is where raw blocks come in and reconstructed ones go out. Its feeder holds a few blocks.
+---Where raw blocks come in and reconstructed ones go out.
+---@class FarmPort
+---@field node node
+---@field feeder chan holds a few blocks
+---@field gateway? t805_gateway
+---@field connect fun(worker: node): channel, channel
+
+---@param node node
+---@param o FarmOptions
+---@return FarmPort
 local function new_port(node, o)
   local port = { node = node, feeder = sim.chan(4) }
   if o.feed == "t805" then port.gateway = gateway.t805(node) end
@@ -39,7 +55,9 @@ local function new_port(node, o)
   return port
 end
 
--- The experiment cannot wait: a block goes to the next feeder that has room, or else is missed.
+---The experiment cannot wait: a block goes to the next feeder that has room, or else is missed.
+---@param farm Farm
+---@param o FarmOptions
 local function take_data(farm, o)
   local turn = 0
   while true do
@@ -55,6 +73,8 @@ local function take_data(farm, o)
   end
 end
 
+---@param port FarmPort
+---@param o FarmOptions
 local function play_back(port, o)
   while true do
     if port.gateway then sim.sleep(o.block / o.tape_rate) end
@@ -65,6 +85,13 @@ end
 -- A worker sends a positive integer to ask for a raw block, and a negative one before a reconstructed block.
 local ask, announce = string.pack("<i4", 1), string.pack("<i4", -1)
 
+---@param farm Farm
+---@param o FarmOptions
+---@param port FarmPort
+---@param worker node
+---@param stream? string the tape that the link writes to
+---@return channel up
+---@return channel down
 local function link(farm, o, port, worker, stream)
   local up, down = port.connect(worker)
   daemon(port.node, "server", function()
@@ -82,7 +109,12 @@ local function link(farm, o, port, worker, stream)
   return up, down
 end
 
--- Returns a function that gives the number of events in the worker's next raw block.
+---Returns a function that gives the number of events in the worker's next raw block.
+---@param farm Farm
+---@param o FarmOptions
+---@param worker node
+---@param port FarmPort
+---@return fun(): integer
 local function raw_input(farm, o, worker, port)
   local up, down = link(farm, o, port, worker)
   local function fetch()
@@ -99,7 +131,13 @@ local function raw_input(farm, o, worker, port)
   end
 end
 
--- Returns a function that adds an accepted event to a stream's block, and has the block written when it is full.
+---Returns a function that adds an accepted event to a stream's block, and has the block written when it is full.
+---@param farm Farm
+---@param o FarmOptions
+---@param worker node
+---@param port FarmPort
+---@param random stream
+---@return fun(stream: string)
 local function output(farm, o, worker, port, random)
   local channels, filled, full = {}, {}, sim.chan(#cplear.streams)
   for i, stream in ipairs(cplear.streams) do
@@ -121,6 +159,9 @@ local function output(farm, o, worker, port, random)
   end
 end
 
+---@param farm Farm
+---@param o FarmOptions
+---@param worker node
 local function start_worker(farm, o, worker)
   local port, random = farm.ports[(worker.id - 1) % #farm.ports + 1], sim.random("worker" .. worker.id)
   local read, accept = raw_input(farm, o, worker, port), output(farm, o, worker, port, random)
@@ -149,7 +190,8 @@ end
 
 ---@class Farm
 ---@field totals table<string, number> events, accepted, offered, missed, bytes, and the events on each stream's tape
----@field ports table[]
+---@field ports FarmPort[]
+---@field count fun(what: string, n: number) adds to a total
 ---@field services Services
 
 ---Builds a farm in a new world, and starts it. If it is cold, this blocks until the host has loaded it.

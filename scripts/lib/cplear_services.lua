@@ -15,13 +15,21 @@ Services.__index = Services
 -- Like every message that the farm controls, one byte over whole packets: the cure for the D02's double scheduling.
 local short = 33
 
+---@param node node
+---@param name string
+---@param round function
 local function forever(node, name, round)
   node:spawn({ name = name, daemon = true }, function()
     while true do round() end
   end)
 end
 
--- Gives a client its own virtual link to a server. Returns the client's function to send a request and get the answer.
+---Gives a client its own virtual link to a server. Returns the client's function to send a request and get the answer.
+---@param server node
+---@param name string
+---@param client node
+---@param answer fun(request: blob): message
+---@return fun(request: blob): message
 local function serve(server, name, client, answer)
   local requests, answers = server.machine:channel(client, server), server.machine:channel(server, client)
   forever(server, name, function() answers:send(answer(requests:recv())) end)
@@ -31,7 +39,11 @@ local function serve(server, name, client, answer)
   end
 end
 
--- Returns a function that gives a client its way to the host, through the one connection that the host allows.
+---Returns a function that gives a client its way to the host, through the one connection that the host allows.
+---@param self Services
+---@param host host_link
+---@param node node
+---@return fun(client: node): function
 local function multiplexer(self, host, node)
   local up, down = host:connect(node)
   forever(host.node, "server", function()

@@ -18,7 +18,11 @@ local control = 16 -- bytes, as in the thesis's farm benchmarks
 ---@field in_flight integer fragments that a source may be sending at once, each to a different destination
 ---@field slot? number the barrel shifter's time slot; with one, a source sends one fragment at a time
 
--- Returns a function that gives the bytes of any fragment, so that a destination needs no copy to check them.
+---@alias BuilderRun table the options, nodes, queues and totals of one run, as builder.run makes them
+---@alias BuilderEvent {number: integer, sizes: integer[], triggered: number, missing: integer, destination: integer?}
+
+---Returns a function that gives the bytes of any fragment, so that a destination needs no copy to check them.
+---@return fun(event: BuilderEvent, source: integer): string
 local function detector()
   local random, bytes = sim.random("detector"), {}
   for i = 1, 4099 do bytes[i] = string.char(random:int(0, 255)) end
@@ -30,9 +34,15 @@ local function detector()
   end
 end
 
+---@param node node
+---@param name string
+---@param priority "low"|"high"
+---@param fn function
+---@param ... any
 local function daemon(node, name, priority, fn, ...) node:spawn({ name = name, daemon = true, priority = priority }, fn, ...) end
 
--- The sources hold the trigger off while any of them lacks room for the next event. That is the dead time.
+---The sources hold the trigger off while any of them lacks room for the next event. That is the dead time.
+---@param run BuilderRun
 local function update_busy(run)
   local busy = false
   for source, size in ipairs(run.next_sizes) do busy = busy or run.filled[source] + size > run.o.buffer end
@@ -40,6 +50,7 @@ local function update_busy(run)
   run.busy, run.changed = busy, sim.now()
 end
 
+---@param run BuilderRun
 local function draw_sizes(run)
   run.next_sizes = {}
   for source = 1, #run.sources do
@@ -50,6 +61,8 @@ local function draw_sizes(run)
   update_busy(run)
 end
 
+---@param run BuilderRun
+---@param number integer
 local function trigger(run, number)
   if run.busy then
     run.lost = run.lost + 1
@@ -65,6 +78,8 @@ local function trigger(run, number)
   draw_sizes(run)
 end
 
+---@param run BuilderRun
+---@param node node
 local function start_manager(run, node)
   local o, count = run.o, #run.destinations
   -- A credit is a place in a destination. One queue of them favours whoever is free; one each makes a rotation.
@@ -89,7 +104,11 @@ local function start_manager(run, node)
   end)
 end
 
--- Each slot joins every source to a different destination, and the pattern shifts by one from slot to slot.
+---Each slot joins every source to a different destination, and the pattern shifts by one from slot to slot.
+---@param run BuilderRun
+---@param source integer
+---@param assigned chan events that have a destination
+---@param send fun(event: BuilderEvent)
 local function barrel_shift(run, source, assigned, send)
   local slot, cycle, queues, queued = run.o.slot, math.max(#run.sources, #run.destinations), {}, 0
   for d = 1, cycle do queues[d] = {} end
@@ -112,6 +131,11 @@ local function barrel_shift(run, source, assigned, send)
   end
 end
 
+---@param run BuilderRun
+---@param message string
+---@param event BuilderEvent
+---@param source integer
+---@param node node the destination
 local function check(run, message, event, source, node)
   local expected = run.bytes_of(event, source)
   if message == expected then return end
@@ -121,7 +145,11 @@ local function check(run, message, event, source, node)
     event.number, run.sources[source].name, node.name, at - 1, #expected), 0)
 end
 
--- Makes the channel from a source to a destination, and returns a function that sends an event's fragment on it.
+---Makes the channel from a source to a destination, and returns a function that sends an event's fragment on it.
+---@param run BuilderRun
+---@param source integer
+---@param d integer
+---@return fun(event: BuilderEvent)
 local function connect(run, source, d)
   local node, due = run.destinations[d], {}
   local channel = node.machine:channel(run.sources[source], node)
@@ -143,7 +171,11 @@ local function connect(run, source, d)
   end
 end
 
--- Each destination has its own queue and process, so one that stalls ties up only one of the fragments in flight.
+---Each destination has its own queue and process, so one that stalls ties up only one of the fragments in flight.
+---@param run BuilderRun
+---@param node node
+---@param assigned chan events that have a destination
+---@param send fun(event: BuilderEvent)
 local function send_freely(run, node, assigned, send)
   -- A channel of tokens, since a resource would be named as the bottleneck in place of the hardware behind it.
   local queues, in_flight = {}, sim.chan(run.o.in_flight)
@@ -165,6 +197,9 @@ local function send_freely(run, node, assigned, send)
   end
 end
 
+---@param run BuilderRun
+---@param source integer
+---@param node node
 local function start_source(run, source, node)
   local assigned, senders = sim.chan(#run.destinations * run.o.places), {}
   -- A node's channels take its links in turn, so starting at different places spreads each destination's input too.
@@ -186,6 +221,10 @@ local function start_source(run, source, node)
   end)
 end
 
+---@param run BuilderRun
+---@param d integer
+---@param node node
+---@param manager node
 local function start_destination(run, d, node, manager)
   run.complete[d] = sim.chan(run.o.places)
   daemon(node, "filter", "low", function()

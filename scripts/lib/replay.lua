@@ -9,7 +9,9 @@ local longest_us = 100 * 86400 * 1e6
 ---@field destination integer
 ---@field bytes integer
 
--- Sorting bare numbers is several times as fast as sorting rows, and this way rows of one time keep their order.
+---Sorting bare numbers is several times as fast as sorting rows, and this way rows of one time keep their order.
+---@param rows ReplayRow[]
+---@return ReplayRow[]
 local function in_time_order(rows)
   local times, at, sorted = {}, {}, {}
   for i, row in ipairs(rows) do times[i] = row.time_us end
@@ -52,9 +54,14 @@ function replay.read(file, o, text)
   return rows, nodes
 end
 
+---@param row ReplayRow
+---@return number seconds
 local function due(row) return math.floor(row.time_us * 1e6 + 0.5) / 1e12 end
 
--- Each pair of nodes has its own queue, so that a full destination does not hold up messages to others.
+---Each pair of nodes has its own queue, so that a full destination does not hold up messages to others.
+---@param queue {first: integer, last: integer, [integer]: ReplayRow}
+---@param source node
+---@param destination node
 local function drain(queue, source, destination)
   while queue.first <= queue.last do
     local row = queue[queue.first]

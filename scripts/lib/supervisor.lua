@@ -6,19 +6,29 @@ local supervisor = {}
 
 local control = 16 -- bytes, as in the thesis's farm benchmarks
 
+---@alias Stages {buffers: node[], extractors: node[], globals: node[], supervisors: node[]}
+
+---@param node node
+---@param name string
+---@param handle fun(value: any, node: node)
 local function serve(node, name, handle)
   node:spawn({ name = name, daemon = true }, function()
     while true do handle(node:recv().value, node) end
   end)
 end
 
--- Counts one more part of something, and says whether it was the last.
+---Counts one more part of something, and says whether it was the last.
+---@param whole {missing: integer}
+---@return boolean
 local function completes(whole)
   whole.missing = whole.missing - 1
   return whole.missing == 0
 end
 
--- Turns the buffers' look-up tables of the unsupervised trigger into each event's list of orders.
+---Turns the buffers' look-up tables of the unsupervised trigger into each event's list of orders.
+---@param o table
+---@param stages Stages
+---@return table[] events
 local function plan(o, stages)
   local events = {}
   for i = 1, o.events do
@@ -39,6 +49,8 @@ local function plan(o, stages)
   return events
 end
 
+---@param o table
+---@param stages Stages
 local function start_stages(o, stages)
   for _, buffer in ipairs(stages.buffers) do
     serve(buffer, "buffer", function(order)
@@ -61,7 +73,12 @@ local function start_stages(o, stages)
   end
 end
 
--- Returns the queue from which the supervisor takes level 1's events.
+---Returns the queue from which the supervisor takes level 1's events.
+---@param o table
+---@param node node
+---@param buffers node[]
+---@param run {held: integer, messages: integer, latencies: number[]}
+---@return chan
 local function start_supervisor(o, node, buffers, run)
   local events, decided = sim.chan(o.depth), 0
   node:spawn({ name = "supervisor", daemon = true }, function()
@@ -86,7 +103,7 @@ local function start_supervisor(o, node, buffers, run)
 end
 
 ---Offers `o.events` events at `o.rate`. One is lost if the buffers already hold `o.depth`. The first third is not measured.
----@param stages {buffers: node[], extractors: node[], globals: node[], supervisors: node[]}
+---@param stages Stages
 ---@param o table as for trigger.level2_tables, with rate, depth, discard_batch, result_size, assignment, extraction and combination
 ---@return {rate: number, lost: number, messages: number, latencies: number[]} messages of one supervisor in a second
 function supervisor.run(stages, o)

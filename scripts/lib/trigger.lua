@@ -7,19 +7,27 @@ local trigger = {}
 ---@field destination integer
 ---@field size integer
 
+---@param buffers integer
+---@return Fragment[][]
 local function empty_tables(buffers)
   local tables = {}
   for i = 1, buffers do tables[i] = {} end
   return tables
 end
 
+---@param count integer
+---@return integer[]
 local function sequence(count)
   local list = {}
   for i = 1, count do list[i] = i end
   return list
 end
 
--- The k-th of `count` parts of `size` bytes, as nearly equal as whole bytes allow.
+---The k-th of `count` parts of `size` bytes, as nearly equal as whole bytes allow.
+---@param size integer
+---@param count integer
+---@param k integer
+---@return integer
 local function share(size, count, k) return math.floor((size + count - k) / count) end
 
 ---Level-2 tables: each feature lies in a cluster of neighbouring buffers, and goes to the next extractor in turn.
@@ -117,7 +125,10 @@ function trigger.play(sources, destinations, tables, o)
   end
 end
 
--- Returns a function to tell of each fragment received, which calls `built` with each event that is complete.
+---Returns a function to tell of each fragment received, which calls `built` with each event that is complete.
+---@param fragments_per_event integer
+---@param built fun(event: integer)
+---@return fun(fragment: Fragment)
 local function builder(fragments_per_event, built)
   local counts = {}
   return function(fragment)
