@@ -105,7 +105,7 @@ func mcastGroupClass() api.Class {
 			},
 			{
 				Name: "subscribe", Sig: "(handler: " + mcastHandlerType + ", options?: table): subscription?, string?", Options: api.Wait{},
-				Doc: `Adds a subscription, which hears once every message sent after the call returns. It may return nil and "group_full", "memory_error" or, for a timeout, "comm_error".`,
+				Doc: `Adds a subscription, which hears once every message sent after the call returns. It may return nil and "group_full", "memory_error" or "timeout".`,
 				Call: func(c api.Call) int {
 					subscription, err := api.Self[*mcast.Group](c).Subscribe(c.Process(), mcastHandler(c, 2), c.Deadline(3))
 					return rtiOutcome(c, subscription, err)
@@ -121,7 +121,7 @@ func mcastGroupClass() api.Class {
 			},
 			{
 				Name: "unsubscribe", Sig: "(subscription: subscription, options?: table): boolean?, string?", Options: api.Wait{},
-				Doc: `Ends a subscription, which hears nothing from the call on. A timeout returns nil, "comm_error".`,
+				Doc: `Ends a subscription, which hears nothing from the call on. Returns true, or nil and "timeout".`,
 				Call: func(c api.Call) int {
 					group, subscription := api.Self[*mcast.Group](c), api.Arg[*mcast.Subscription](c, 2)
 					return rtiOutcome(c, true, group.Unsubscribe(c.Process(), subscription, c.Deadline(3)))

@@ -86,9 +86,7 @@ func (f *Federate) declare(p *sim.Process, deadline units.Time) error {
 		if err != nil {
 			return err
 		}
-		if _, err := group.Subscribe(p, f.receive, deadline); errors.Is(err, mcast.ErrComm) {
-			return sim.ErrTimeout
-		} else if err != nil {
+		if _, err := group.Subscribe(p, f.receive, deadline); err != nil {
 			return err
 		}
 		if channel != nil {

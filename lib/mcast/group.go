@@ -127,7 +127,7 @@ func (g *Group) Subscribe(p *sim.Process, handler Handler, deadline units.Time) 
 		}
 	})
 	if err != nil {
-		return nil, commError(err)
+		return nil, err
 	} else if reply.full {
 		return nil, ErrGroupFull
 	}
@@ -136,7 +136,7 @@ func (g *Group) Subscribe(p *sim.Process, handler Handler, deadline units.Time) 
 }
 
 // Unsubscribe ends a subscription. It hears nothing from the call on, even
-// after ErrComm, and messages sent after the call returns do not count it.
+// after a timeout, and messages sent after the call returns do not count it.
 func (g *Group) Unsubscribe(p *sim.Process, s *Subscription, deadline units.Time) error {
 	if err := g.kit.endpoint.MayWait(p, "unsubscribing"); err != nil {
 		return err
@@ -148,7 +148,7 @@ func (g *Group) Unsubscribe(p *sim.Process, s *Subscription, deadline units.Time
 	}
 	s.remove()
 	_, err := g.kit.ask(p, g, opLeave, deadline, nil)
-	return commError(err)
+	return err
 }
 
 func (s *Subscription) remove() {
@@ -157,11 +157,4 @@ func (s *Subscription) remove() {
 	g.kit.subscriptions--
 	i := slices.Index(g.subscriptions, s)
 	g.subscriptions = slices.Concat(g.subscriptions[:i], g.subscriptions[i+1:])
-}
-
-func commError(err error) error {
-	if errors.Is(err, sim.ErrTimeout) {
-		return ErrComm
-	}
-	return err
 }

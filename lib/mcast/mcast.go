@@ -25,7 +25,6 @@ var (
 	ErrNoGroup       = errors.New("no group has that name")
 	ErrGroupFull     = errors.New("the group has its most subscriptions")
 	ErrNoMemory      = errors.New("the node has its most handles or subscriptions")
-	ErrComm          = errors.New("the group's owner did not answer in time")
 )
 
 const defaultLimit = 1 << 20

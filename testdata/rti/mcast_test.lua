@@ -101,8 +101,8 @@ test("every documented outcome", function()
   own:unsubscribe(spare)
 
   b.node:stall()
-  expect.equal({ seen:unsubscribe(subscription, { timeout = 1 * ms }) }, { nil, "comm_error" })
-  expect.equal({ seen:subscribe(ignore, { timeout = 1 * ms }) }, { nil, "comm_error" })
+  expect.equal({ seen:unsubscribe(subscription, { timeout = 1 * ms }) }, { nil, "timeout" })
+  expect.equal({ seen:subscribe(ignore, { timeout = 1 * ms }) }, { nil, "timeout" })
   b.node:restore()
   settle()
   expect.equal(small:send(""), 0) -- the subscription that timed out was withdrawn
