@@ -35,14 +35,14 @@ type Params struct {
 	ByteTime   *units.Time `max:"1ms" doc:"What each byte adds to packet_time; the default is 77.2 ns."`
 	StolenTime *units.Time `max:"1s" doc:"What each packet after a message's first takes from a computation; the default is 1.55 us."`
 
-	IOTime         *units.Time `name:"io_time" max:"1s" doc:"The processor time of an input or output instruction; the default is 0.93 us."`
-	SwitchTime     *units.Time `max:"1s" doc:"A partial context switch; the default is 1.4 us."`
-	InterruptTime  *units.Time `max:"1s" doc:"A full context switch; the default is 1.9 us."`
-	RescheduleTime *units.Time `max:"1s" doc:"A reschedule that finds no other process; the default is 1.4 us."`
-	LocalTime      *units.Time `max:"1s" doc:"A communication inside the node, apart from its switches; the default is 0.27 us."`
-	ParTime        *units.Time `max:"1s" doc:"What a process pays to start another; the default is switch_time."`
-	AltTime        *units.Time `max:"1s" doc:"What an alt pays for each input; the default is 0.27 us."`
-	Timeslice      *units.Time `doc:"How long a low-priority process runs while another waits; the default is 1 ms at any clock speed."`
+	IOTime            *units.Time `name:"io_time" max:"1s" doc:"The processor time of an input or output instruction; the default is 0.93 us."`
+	ContextSwitchTime *units.Time `max:"1s" doc:"A partial context switch; the default is 1.4 us."`
+	InterruptTime     *units.Time `max:"1s" doc:"A full context switch; the default is 1.9 us."`
+	RescheduleTime    *units.Time `max:"1s" doc:"A reschedule that finds no other process; the default is 1.4 us."`
+	LocalTime         *units.Time `max:"1s" doc:"A communication inside the node, apart from its switches; the default is 0.27 us."`
+	ParTime           *units.Time `max:"1s" doc:"What a process pays to start another; the default is context_switch_time."`
+	AltTime           *units.Time `max:"1s" doc:"What an alt pays for each input; the default is 0.27 us."`
+	Timeslice         *units.Time `doc:"How long a low-priority process runs while another waits; the default is 1 ms at any clock speed."`
 }
 
 const (
@@ -129,10 +129,10 @@ func (d *design) setProcessor(p Params, kind processor) {
 	}
 	c := &d.costs
 	if kind.change == 0 {
-		c.Switch, c.Preempt = d.scaled(p.SwitchTime, 1400*ns), d.scaled(p.InterruptTime, 1900*ns)
+		c.Switch, c.Preempt = d.scaled(p.ContextSwitchTime, 1400*ns), d.scaled(p.InterruptTime, 1900*ns)
 		c.Reschedule, c.LocalSend = d.scaled(p.RescheduleTime, 1400*ns), d.scaled(p.LocalTime, 270*ns)
 	} else {
-		c.Switch, c.Preempt = given(p.SwitchTime, kind.change), given(p.InterruptTime, kind.interrupt)
+		c.Switch, c.Preempt = given(p.ContextSwitchTime, kind.change), given(p.InterruptTime, kind.interrupt)
 		c.Reschedule, c.LocalSend = given(p.RescheduleTime, kind.reschedule), given(p.LocalTime, kind.signal-2*kind.change)
 	}
 	if c.StartProcess = c.Switch; p.ParTime != nil {

@@ -3,7 +3,7 @@ local future = require "lib.future"
 local p = future.params({}, "3ms")
 
 for _, interface in ipairs {
-  { "ideal", { vcp_latency = 0, vcp_time = 0, packet_time = 0, byte_time = 0, io_time = 0, switch_time = 0 } },
+  { "ideal", { vcp_latency = 0, vcp_time = 0, packet_time = 0, byte_time = 0, io_time = 0, context_switch_time = 0 } },
   { "T9000, 50 MHz", { clock = 50 * MHz } },
   { "T9000, 20 MHz", {} },
   { "T9000, uncached memory", { memory = "uncached" } },
