@@ -235,3 +235,14 @@ func (s *Session) Plots() ([]*plot.Figure, error) {
 	}
 	return figures, errors.Join(problems...)
 }
+
+// PlotSpecs lists the plots that the script has declared over its results.
+func (s *Session) PlotSpecs() []plot.Spec {
+	var specs []plot.Spec
+	for _, p := range s.plots {
+		if p.data == nil {
+			specs = append(specs, p.spec)
+		}
+	}
+	return specs
+}
