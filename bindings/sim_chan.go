@@ -54,7 +54,7 @@ func (s *Session) chanModule() api.Module {
 					Name: "send", Sig: "(value: any, options?: table): boolean?, string?", Options: api.Wait{},
 					Doc: "Blocks until the value is buffered or received. Returns true, or nil and \"timeout\" or \"closed\"; then nobody gets it.",
 					Call: func(c api.Call) int {
-						return c.Outcome(api.Self[*luaChan](c).Send(c.Process(), c.L.Get(2), c.Deadline(3)))
+						return c.Outcome(api.Self[*luaChan](c).Send(c.Process(), c.Value(2), c.Deadline(3)))
 					},
 				},
 				{

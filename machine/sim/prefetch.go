@@ -16,6 +16,9 @@ type footprint struct {
 	block, extra, more                   uintptr
 }
 
+// Crowded reports whether there are so many processes that Uses helps.
+func (w *World) Crowded() bool { return len(w.processes) >= crowd }
+
 // Uses tells the kernel where the front end keeps p's busiest kilobyte, and two more things that
 // it reads when p wakes. It changes only the speed.
 func (p *Process) Uses(block, extra, more uintptr) {

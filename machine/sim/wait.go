@@ -154,7 +154,7 @@ func (p *Process) suspend(reason Reason) {
 		return
 	}
 	next := w.successor()
-	if len(w.processes) >= crowd {
+	if w.Crowded() {
 		p.lookAhead(next)
 	}
 	w.switchTo(next)

@@ -30,14 +30,19 @@ func (c Call) World() *sim.World { return c.f.runtime.world }
 
 // Process is the calling process.
 func (c Call) Process() *sim.Process {
-	p := c.f.runtime.world.Current()
-	p.Uses(lua51.Footprint(c.L))
-	return p
+	w := c.f.runtime.world
+	if w.Crowded() {
+		w.Current().Uses(lua51.Footprint(c.L))
+	}
+	return w.Current()
 }
+
+// Value is argument i as Lua has it.
+func (c Call) Value(i int) lua.LValue { return lua51.Argument(c.L, i) }
 
 // Given reports whether argument i is not nil.
 func (c Call) Given(i int) bool {
-	_, absent := c.L.Get(i).(*lua.LNilType)
+	_, absent := c.Value(i).(*lua.LNilType)
 	return !absent
 }
 
@@ -45,7 +50,7 @@ func (c Call) Given(i int) bool {
 func (c Call) Rest(i int) []lua.LValue {
 	var rest []lua.LValue
 	for ; i <= c.L.GetTop(); i++ {
-		rest = append(rest, c.L.Get(i))
+		rest = append(rest, c.Value(i))
 	}
 	return rest
 }
@@ -133,13 +138,13 @@ func (c Call) Outcome(err error) int {
 
 // Arg decodes argument i, which must be given.
 func Arg[T any](c Call, i int) T {
-	if handle, ok := c.L.Get(i).(*lua.LUserData); ok && handle.Env == c.f.runtime.stamp {
+	if handle, ok := c.Value(i).(*lua.LUserData); ok && handle.Env == c.f.runtime.stamp {
 		if value, ok := handle.Value.(T); ok {
 			return value
 		}
 	}
 	var value T
-	c.CheckArg(i, c.f.runtime.decode(c.L.Get(i), reflect.ValueOf(&value).Elem(), ""))
+	c.CheckArg(i, c.f.runtime.decode(c.Value(i), reflect.ValueOf(&value).Elem(), ""))
 	return value
 }
 
@@ -149,7 +154,7 @@ func Self[T any](c Call) T { return Arg[T](c, 1) }
 // Opt decodes argument i over a default, which stands if the argument is nil. For an options
 // struct, the fields that the script leaves out keep the default's values.
 func Opt[T any](c Call, i int, fallback T) T {
-	given := c.L.Get(i)
+	given := c.Value(i)
 	if given == lua.LNil {
 		if reflect.TypeFor[T]().Kind() != reflect.Struct || !c.f.runtime.isOptions(reflect.TypeFor[T]()) {
 			return fallback
@@ -166,7 +171,7 @@ func Options[T any](c Call, i int) T { return Opt(c, i, c.f.Options.(T)) }
 
 // Time decodes a duration.
 func (c Call) Time(i int) units.Time {
-	if seconds, ok := c.L.Get(i).(lua.LNumber); ok {
+	if seconds, ok := c.Value(i).(lua.LNumber); ok {
 		t, err := units.FromSeconds(float64(seconds))
 		if err == nil {
 			return t
@@ -181,7 +186,7 @@ func (c Call) Time(i int) units.Time {
 
 // Number decodes a finite number.
 func (c Call) Number(i int) float64 {
-	if n, ok := c.L.Get(i).(lua.LNumber); ok && math.Abs(float64(n)) <= math.MaxFloat64 {
+	if n, ok := c.Value(i).(lua.LNumber); ok && math.Abs(float64(n)) <= math.MaxFloat64 {
 		return float64(n)
 	}
 	return Arg[float64](c, i)
@@ -189,14 +194,14 @@ func (c Call) Number(i int) float64 {
 
 // Int decodes a whole number from low to high.
 func (c Call) Int(i, low, high int) int {
-	n, err := wholeNumber(c.L.Get(i), float64(low), float64(high), c.f.runtime)
+	n, err := wholeNumber(c.Value(i), float64(low), float64(high), c.f.runtime)
 	c.CheckArg(i, err)
 	return int(n)
 }
 
 // String decodes a string.
 func (c Call) String(i int) string {
-	if s, ok := c.L.Get(i).(lua.LString); ok {
+	if s, ok := c.Value(i).(lua.LString); ok {
 		return string(s)
 	}
 	return Arg[string](c, i)
@@ -225,7 +230,7 @@ func (c Call) Deadline(i int) units.Time {
 
 // Quantity decodes a finite number, or a string with a unit of any dimension.
 func (c Call) Quantity(i int) float64 {
-	text, ok := c.L.Get(i).(lua.LString)
+	text, ok := c.Value(i).(lua.LString)
 	if !ok {
 		return c.Number(i)
 	}

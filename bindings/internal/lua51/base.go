@@ -170,6 +170,7 @@ func (vm *VM) print(L *lua.LState) int {
 func (vm *VM) rawSet(L *lua.LState) int {
 	t := vm.checkTable(L, 1)
 	L.RawSet(t, vm.checkAny(L, 2), vm.checkAny(L, 3))
+	vm.lookups.forgetKey(L.Get(2))
 	partsOf(t).compact()
 	return push(L, t)
 }

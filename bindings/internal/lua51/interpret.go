@@ -6,77 +6,130 @@ import (
 	"weft/bindings/internal/lua51/codegen"
 )
 
-// interpret is every thread's dispatch loop. It watches for interrupts, and takes short cuts through
-// the instructions that a process spends its time in, where their operands are the usual ones.
-// Every other instruction, and every case that has a metamethod or an error, goes to gopher-lua.
+// interpret is every thread's dispatch loop. It takes short cuts through the instructions that a
+// process spends its time in, where their operands are the usual ones. Every other instruction, and
+// every case that has a metamethod or an error, goes to gopher-lua.
+//
+// It looks for an interrupt at each jump and call, and keeps few variables, since Go reloads them all after a call.
 func interpret(L *lua.LState, base *frame) {
-	t, state := L.Context().(*thread), stateOf(L)
-	vm, r, mayYield := t.vm, &t.registers, t.coroutine != nil
-	if state.frame = t.stack.last(); state.frame == nil || state.frame.fn.IsG {
-		stateOf(vm.template).loop(L, base)
+	t := L.Context().(*thread)
+	f := t.stack.last()
+	if stateOf(L).frame = f; f == nil || f.fn.IsG {
+		stateOf(t.vm.template).loop(L, base)
 		return
 	}
-	f, proto := state.frame, state.frame.fn.Proto
 	for {
+		r, proto := &t.registers, f.fn.Proto
 		word := proto.Code[f.pc]
 		f.pc++
-		if vm.interrupt.Load() != nil {
-			vm.poll(L)
-		}
-		op, a := codegen.Opcode(word), f.locals+codegen.Target(word)
-		var result lua.LValue
-		switch op {
+		switch codegen.Opcode(word) {
 		case lua.OP_MOVE:
-			result = r.values[f.locals+codegen.First(word)]
+			r.set(f.target(word), r.values[f.locals+codegen.First(word)])
+			continue
 		case lua.OP_LOADK:
-			result = proto.Constants[codegen.Wide(word)]
+			r.set(f.target(word), proto.Constants[codegen.Wide(word)])
+			continue
 		case lua.OP_GETUPVAL:
-			result = f.fn.Upvalues[codegen.First(word)].Value()
+			r.set(f.target(word), f.fn.Upvalues[codegen.First(word)].Value())
+			continue
 		case lua.OP_SETUPVAL:
-			f.fn.Upvalues[codegen.First(word)].SetValue(r.values[a])
+			f.fn.Upvalues[codegen.First(word)].SetValue(r.values[f.target(word)])
 			continue
 		case lua.OP_GETGLOBAL:
-			result = partsOf(f.fn.Env).byString[namesOf(proto)[codegen.Wide(word)]]
+			if value := t.vm.lookups.global(f.fn.Env, namesOf(proto)[codegen.Wide(word)]); value != nil {
+				r.set(f.target(word), value)
+				continue
+			}
 		case lua.OP_GETTABLEKS, lua.OP_SELF:
-			owner := r.values[f.locals+codegen.First(word)]
-			if i, constant := codegen.Constant(codegen.Second(word)); constant {
-				result = plainField(owner, namesOf(proto)[i])
+			if t.getField(f, word) {
+				continue
 			}
-			if result != nil && op == lua.OP_SELF {
-				r.set(a+1, owner)
-			}
+		case lua.OP_SETGLOBAL:
+			t.vm.lookups.forget(namesOf(proto)[codegen.Wide(word)])
+		case lua.OP_SETTABLEKS:
+			i, _ := codegen.Constant(codegen.First(word))
+			t.vm.lookups.forget(namesOf(proto)[i])
+		case lua.OP_SETTABLE:
+			t.vm.lookups.forgetKey(r.operand(f, codegen.First(word)))
 		case lua.OP_ADD, lua.OP_SUB, lua.OP_MUL, lua.OP_DIV:
-			x, first := r.operand(f, codegen.First(word)).(lua.LNumber)
-			y, second := r.operand(f, codegen.Second(word)).(lua.LNumber)
-			if first && second {
-				result = vm.computed(codegen.Arithmetic("+-*/"[op-lua.OP_ADD], float64(x), float64(y)))
+			if t.calculate(f, word) {
+				continue
 			}
 		case lua.OP_JMP:
+			t.poll()
 			f.pc += codegen.Distance(word)
 			continue
 		case lua.OP_FORLOOP:
-			if next, more := r.countUp(a); more {
-				result = vm.computed(next)
-				r.set(a+3, result)
-				f.pc += codegen.Distance(word)
+			if t.poll(); t.countUp(f, word) {
+				continue
 			}
 		case lua.OP_CALL:
 			// A frame at the end of a segment may leave the next one in use.
-			if fn, ok := r.values[a].(*lua.LFunction); ok && fn.IsG && !mayYield && t.stack.used < lua.FramesPerSegment-1 {
-				callee := t.beginCall(fn, a, word)
-				t.endCall(callee, fn.GFunction(L))
+			if fn, ok := r.values[f.target(word)].(*lua.LFunction); ok && fn.IsG && t.coroutine == nil && t.stack.used < lua.FramesPerSegment-1 {
+				t.poll()
+				callee := t.beginCall(f, fn, word)
+				t.endCall(callee, fn.GFunction(&t.state))
 				continue
 			}
 		}
-		if result != nil {
-			r.set(a, result)
-			continue
-		}
-		if instructions[op](L, word, base) == 1 {
+		if t.poll(); instructions[codegen.Opcode(word)](&t.state, word, base) == 1 {
 			return
 		}
-		f, proto = state.frame, state.frame.fn.Proto
+		f = innermost(&t.state)
 	}
+}
+
+func (t *thread) poll() {
+	if t.vm.interrupt.Load() != nil {
+		t.vm.poll(t.L)
+	}
+}
+
+// target is the register that an instruction calls or writes.
+func (f *frame) target(word uint32) int { return f.locals + codegen.Target(word) }
+
+func (t *thread) getField(f *frame, word uint32) (done bool) {
+	i, constant := codegen.Constant(codegen.Second(word))
+	if !constant {
+		return false
+	}
+	r := &t.registers
+	owner := r.values[f.locals+codegen.First(word)]
+	value := t.vm.lookups.field(owner, namesOf(f.fn.Proto)[i])
+	if value == nil {
+		return false
+	}
+	a := f.target(word)
+	if codegen.Opcode(word) == lua.OP_SELF {
+		r.set(a+1, owner)
+	}
+	r.set(a, value)
+	return true
+}
+
+func (t *thread) calculate(f *frame, word uint32) (done bool) {
+	r := &t.registers
+	x, first := r.operand(f, codegen.First(word)).(lua.LNumber)
+	y, second := r.operand(f, codegen.Second(word)).(lua.LNumber)
+	if first && second {
+		r.set(f.target(word), t.vm.computed(codegen.Arithmetic("+-*/"[codegen.Opcode(word)-lua.OP_ADD], float64(x), float64(y))))
+	}
+	return first && second
+}
+
+// countUp starts the next turn of a rising loop, if it has one.
+func (t *thread) countUp(f *frame, word uint32) (more bool) {
+	r, a := &t.registers, f.target(word)
+	loop := r.values[a : a+4]
+	index, first := loop[0].(lua.LNumber)
+	limit, second := loop[1].(lua.LNumber)
+	step, _ := loop[2].(lua.LNumber)
+	if more = first && second && step > 0 && index+step <= limit; more {
+		loop[0] = t.vm.computed(float64(index + step))
+		r.set(a+3, loop[0])
+		f.pc += codegen.Distance(word)
+	}
+	return more
 }
 
 // computed makes a value of an instruction's result. As in gopher-lua, small whole numbers are shared, and -0 becomes 0.
@@ -87,25 +140,12 @@ func (vm *VM) computed(x float64) lua.LValue {
 	return vm.Number(x)
 }
 
-// plainField finds a field of a table, or a method of a handle. It returns Go's nil if that takes more.
-func plainField(owner lua.LValue, name string) lua.LValue {
-	if handle, ok := owner.(*lua.LUserData); ok {
-		if meta, ok := handle.Metatable.(*lua.LTable); ok {
-			owner = partsOf(meta).byString["__index"]
-		}
-	}
-	if table, ok := owner.(*lua.LTable); ok {
-		return partsOf(table).byString[name]
-	}
-	return nil
-}
-
 func (r *registers) set(i int, value lua.LValue) { r.values[i], r.top = value, max(r.top, i+1) }
 
 // cut drops the values from top on, so that they can be collected.
 func (r *registers) cut(top int) {
-	for i := top; i < r.top; i++ {
-		r.values[i] = nil
+	for i, values := top, r.values[:r.top]; uint(i) < uint(len(values)); i++ {
+		values[i] = nil
 	}
 	r.top = top
 }
@@ -117,14 +157,6 @@ func (r *registers) operand(f *frame, operand int) lua.LValue {
 	return r.values[f.locals+operand]
 }
 
-// countUp returns the next value of the rising loop whose index is in register a, if it has one.
-func (r *registers) countUp(a int) (next float64, more bool) {
-	index, first := r.values[a].(lua.LNumber)
-	limit, second := r.values[a+1].(lua.LNumber)
-	step, _ := r.values[a+2].(lua.LNumber)
-	return float64(index + step), first && second && step > 0 && index+step <= limit
-}
-
 func (s *callStack) last() *frame {
 	depth := int(s.current)*lua.FramesPerSegment + int(s.used) - 1
 	if depth < 0 {
@@ -133,9 +165,9 @@ func (s *callStack) last() *frame {
 	return &s.segments[depth/lua.FramesPerSegment][depth%lua.FramesPerSegment]
 }
 
-// beginCall pushes a frame for the Go function in register a.
-func (t *thread) beginCall(fn *lua.LFunction, a int, word uint32) *frame {
-	state := stateOf(&t.state)
+// beginCall pushes a frame for the Go function that an instruction of caller calls.
+func (t *thread) beginCall(caller *frame, fn *lua.LFunction, word uint32) *frame {
+	a := caller.target(word)
 	if count := codegen.First(word); count > 0 { // otherwise the arguments run up to the top
 		t.registers.cut(a + count)
 	}
@@ -143,12 +175,12 @@ func (t *thread) beginCall(fn *lua.LFunction, a int, word uint32) *frame {
 	if t.stack.current > 0 {
 		frames = t.stack.segments[t.stack.current]
 	}
-	callee := &frames[t.stack.used]
-	callee.index, callee.fn, callee.parent, callee.pc, callee.tailCalls = state.frame.index+1, fn, state.frame, 0, 0
+	callee := &frames[t.stack.used%lua.FramesPerSegment]
+	t.stack.used++
+	callee.index, callee.pc, callee.tailCalls = caller.index+1, 0, 0
 	callee.base, callee.locals, callee.results = a, a+1, a
 	callee.arguments, callee.wanted = t.registers.top-a-1, codegen.Second(word)-1
-	t.stack.used++
-	state.frame = callee
+	callee.fn, callee.parent, stateOf(&t.state).frame = fn, caller, callee
 	return callee
 }
 
@@ -168,4 +200,13 @@ func (t *thread) endCall(callee *frame, count int) {
 	r.cut(callee.results + wanted)
 	t.stack.used--
 	stateOf(&t.state).frame = callee.parent
+}
+
+// Argument is L.Get for the arguments of a Go function, in a form that the compiler inlines.
+func Argument(L *lua.LState, i int) lua.LValue {
+	state := stateOf(L)
+	if i += state.frame.locals - 1; i < state.registers.top {
+		return state.registers.values[i]
+	}
+	return lua.LNil
 }

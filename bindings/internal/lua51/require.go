@@ -191,6 +191,7 @@ func (vm *VM) require(L *lua.LState, packages, loaded *lua.LTable, loading map[s
 	} else if loaded.RawGetString(name) == lua.LNil {
 		loaded.RawSetString(name, lua.LTrue)
 	}
+	vm.lookups.forget(name)
 	return push(L, loaded.RawGetString(name))
 }
 
@@ -230,6 +231,7 @@ func (vm *VM) module(L *lua.LState, loaded *lua.LTable) int {
 		prefix := name[:strings.LastIndex(name, ".")+1]
 		fill(module, map[string]lua.LValue{"_M": module, "_NAME": lua.LString(name), "_PACKAGE": lua.LString(prefix)})
 	}
+	vm.lookups = lookups{}
 	caller, _ := vm.threadOf(L).level(1)
 	if caller == nil || caller.fn.IsG {
 		vm.fail(L, "'module' not called from a Lua function")
@@ -248,5 +250,6 @@ func (vm *VM) seeAll(L *lua.LState) int {
 		module.Metatable = L.CreateTable(0, 1)
 	}
 	L.SetField(module.Metatable, "__index", vm.L.G.Global)
+	vm.lookups.forget("__index")
 	return 0
 }

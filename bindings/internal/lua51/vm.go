@@ -55,6 +55,7 @@ type VM struct {
 	idle     [stackKinds][]*thread
 
 	interrupt atomic.Pointer[error]
+	lookups   lookups
 }
 
 // New returns a VM with the standard libraries open.

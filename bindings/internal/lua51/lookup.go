@@ -1,0 +1,99 @@
+package lua51
+
+import (
+	"unsafe"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+// lookups remembers the last global, Go function or handle's methods found under each name, since
+// hashing the name again would take a fifth of a process's time.
+//
+// Whatever replaces a named entry in a table that a script has seen must call forget.
+type lookups struct {
+	byName  [256]lookup
+	methods [8]struct{ meta, table *lua.LTable }
+}
+
+type lookup struct {
+	owner *lua.LTable
+	name  string
+	value lua.LValue
+}
+
+func (l *lookups) place(name string) *lookup {
+	if name == "" {
+		return &l.byName[0]
+	}
+	return &l.byName[name[0]*29+name[len(name)-1]*5+name[len(name)/2]+uint8(len(name))<<4]
+}
+
+// holds compares the names' addresses, so it may miss a name that was written in two chunks.
+func (e *lookup) holds(owner *lua.LTable, name string) bool {
+	return e.owner == owner && unsafe.StringData(e.name) == unsafe.StringData(name) && len(e.name) == len(name)
+}
+
+// global returns Go's nil if env itself has no such entry.
+func (l *lookups) global(env *lua.LTable, name string) lua.LValue {
+	e := l.place(name)
+	if !e.holds(env, name) {
+		value := partsOf(env).byString[name]
+		if value == nil {
+			return nil
+		}
+		*e = lookup{env, name, value}
+	}
+	return e.value
+}
+
+// field finds a field of a table, or a method of a handle. It returns Go's nil if that takes more.
+func (l *lookups) field(owner lua.LValue, name string) lua.LValue {
+	table, ok := owner.(*lua.LTable)
+	if !ok {
+		if table = l.methodsOf(owner); table == nil {
+			return nil
+		}
+	}
+	e := l.place(name)
+	if e.holds(table, name) {
+		return e.value
+	}
+	value := partsOf(table).byString[name]
+	if fn, ok := value.(*lua.LFunction); ok && fn.IsG {
+		*e = lookup{table, name, value}
+	}
+	return value
+}
+
+func (l *lookups) methodsOf(owner lua.LValue) *lua.LTable {
+	handle, ok := owner.(*lua.LUserData)
+	if !ok {
+		return nil
+	}
+	meta, ok := handle.Metatable.(*lua.LTable)
+	if !ok {
+		return nil
+	}
+	e := &l.methods[uintptr(unsafe.Pointer(meta))/unsafe.Sizeof(*meta)%uintptr(len(l.methods))]
+	if e.meta != meta {
+		e.meta = meta
+		e.table, _ = partsOf(meta).byString["__index"].(*lua.LTable)
+	}
+	return e.table
+}
+
+// forget drops what is known of a name, in any table.
+func (l *lookups) forget(name string) {
+	if e := l.place(name); e.owner != nil {
+		*e = lookup{}
+	}
+	if name == "__index" {
+		clear(l.methods[:])
+	}
+}
+
+func (l *lookups) forgetKey(key lua.LValue) {
+	if name, ok := key.(lua.LString); ok {
+		l.forget(string(name))
+	}
+}
