@@ -115,8 +115,9 @@ func (h *hop) rewindTo(m progress, now units.Time) {
 	world, c := h.packet.net.world, h.channel
 	ready := max(now, m.last+m.pace)
 	if c == nil {
-		planned, _ := h.timeOf(m.started)
-		ready = max(now, planned) // a receiver makes up for waiting
+		// A receiver makes up for waiting. It keeps its lead of a token, or the short end token would cost a whole one.
+		planned, pace := h.timeOf(m.started)
+		ready = max(now-pace, planned)
 	} else {
 		c.busy += m.busy + ready - max(now, h.from)
 		c.stalled += m.stalled
