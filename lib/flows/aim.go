@@ -16,11 +16,24 @@ type aim struct {
 	*search
 	best *play
 	left int // runs
+	// share is the chance that a packet ahead of the target at its source gets a rival, which is then not left for a later one.
+	share float64
 }
 
 func (s *search) aimAt(target *flow) {
-	a := &aim{search: s, best: s.try(s.only(target), shortRun), left: s.runs}
+	alone := s.try(s.only(target), shortRun)
+	a := &aim{search: s, best: alone, left: s.runs, share: 1}
 	a.obstruct(target, 0)
+	best := a.best
+	// A rival may do more harm in front of a later packet of the queue, so other ways to share them out are tried.
+	for a.share = 0; len(target.passages[0].wire.passages) > 1 && a.left > s.runs/3 && !a.finished(); a.share = 0.5 {
+		a.best = alone
+		a.left--
+		if a.obstruct(target, 0); a.latency(a.best) > a.latency(best) {
+			best = a.best
+		}
+	}
+	a.best = best
 	a.wander()
 }
 
@@ -39,8 +52,16 @@ func (a *aim) finished() bool {
 func (a *aim) obstruct(victim *flow, from int) {
 	for _, at := range victim.passages[from:] {
 		served := -1 // a router's input has one turn
-		for _, rival := range rivalsOf(at) {
+		rivals := rivalsOf(at)
+		if at.hop == 0 && 0 < a.share && a.share < 1 {
+			a.random.Shuffle(len(rivals), func(i, j int) { rivals[i], rivals[j] = rivals[j], rivals[i] })
+		}
+		ahead := victim != a.best.target && victim.passages[0].wire == a.best.target.passages[0].wire
+		for _, rival := range rivals {
 			if a.finished() || at.hop > 0 && rival.input == served || a.best.phases[rival.flow.index] != units.Never {
+				continue
+			}
+			if ahead && a.random.Float64() >= a.share {
 				continue
 			}
 			if p := a.place(rival, at, 0); p != nil && a.hinders(p, at) {

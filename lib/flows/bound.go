@@ -140,6 +140,14 @@ func (s *source) raise() (grew bool) {
 // releases is the most packets that a flow releases in a closed interval.
 func (f *flow) releases(interval float64) float64 { return math.Floor(interval/float64(f.Period)) + 1 }
 
+// alive is the most packets of a flow that exist at some time within a window.
+func (f *flow) alive(window float64) float64 {
+	if f.noBound != "" {
+		return math.Inf(1)
+	}
+	return f.releases(window + float64(f.bound))
+}
+
 // finish is the latest that the source's packets released up to a time are delivered. It is at least atLeast.
 func (s *source) finish(released, atLeast float64) float64 {
 	const tries = 50

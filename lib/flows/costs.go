@@ -146,7 +146,7 @@ func (n *network) prefetched(p *passage) float64 {
 	stored := float64(n.machine.Hardware().SwitchBuffer - dslink.CreditTokens)
 	shortest := slices.MinFunc(source.passages, shorter).flow
 	markers := math.Ceil(stored / float64(shortest.Bytes+2))
-	refill := (stored-markers)*source.pace - source.credit - onward - float64(n.machine.Hardware().RoutingDelay)
+	refill := (stored-markers)*source.pace - source.credit - source.pace - float64(n.machine.Hardware().RoutingDelay)
 	return max(0, min((p.flow.characters()-1)*(source.pace-onward), refill))
 }
 

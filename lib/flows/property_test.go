@@ -106,34 +106,50 @@ func TestNoRunPassesItsBound(t *testing.T) {
 	}
 }
 
+// oneRouter checks a seeded set of flows with long periods, and says whether they have both mixed rates and shared sources.
+func oneRouter(seed uint64) (results []Result, mixed bool) {
+	random := rand.New(rand.NewPCG(seed, 2))
+	hardware, _ := spacewire.Defaults()
+	m := randomMachine(random, 1, 3+random.IntN(6), hardware)
+	sizes := pick(random, []int{16, 64}, []int{8, 256, 4000}, []int{1000})
+	list := randomFlows(random, m, 2+random.IntN(7), sizes, func(int) units.Time { return units.Second })
+	if seed%3 == 0 {
+		slices.SortStableFunc(list, func(a, b Flow) int { return a.Source.ID - b.Source.ID })
+		list = slices.CompactFunc(list, func(a, b Flow) bool { return a.Source == b.Source })
+	}
+	mixed = seed%3 != 0 && slices.ContainsFunc(m.Links(), func(l fabric.Link) bool { return l.Rate() != m.Links()[0].Rate() })
+	return must(Check(m, list, Options{Runs: 100})), mixed
+}
+
 // A node on a slow link with several flows can make up one packet's wait during another, which the bound
-// only partly allows for. So that case is held to a share, and the others to every flow.
+// only partly allows for. So one such flow in a hundred may pass 10%, and no other.
 func TestTheBoundIsTightOnOneRouter(t *testing.T) {
-	var hard, loose int
+	var all, loose int
 	loosest := map[bool]float64{}
 	for seed := range seeds(24) {
-		random := rand.New(rand.NewPCG(seed, 2))
-		hardware, _ := spacewire.Defaults()
-		m := randomMachine(random, 1, 3+random.IntN(6), hardware)
-		sizes := pick(random, []int{16, 64}, []int{8, 256, 4000}, []int{1000})
-		list := randomFlows(random, m, 2+random.IntN(7), sizes, func(int) units.Time { return units.Second })
-		if seed%3 == 0 {
-			slices.SortStableFunc(list, func(a, b Flow) int { return a.Source.ID - b.Source.ID })
-			list = slices.CompactFunc(list, func(a, b Flow) bool { return a.Source == b.Source })
-		}
-		isHard := seed%3 != 0 && slices.ContainsFunc(m.Links(), func(l fabric.Link) bool { return l.Rate() != m.Links()[0].Rate() })
-		for _, r := range must(Check(m, list, Options{Runs: 100})) {
+		results, mixed := oneRouter(seed)
+		for _, r := range results {
 			ratio := float64(r.Bound) / float64(r.Observed)
-			if loosest[isHard] = max(loosest[isHard], ratio); ratio < 1 || ratio > 1.1 && !isHard {
+			if loosest[mixed] = max(loosest[mixed], ratio); ratio < 1 || ratio > 1.1 && !mixed || ratio > 1.2 {
 				t.Errorf("seed %d: the bound is %.3f times the worst run: %+v", seed, ratio, r)
 			}
-			if isHard {
-				hard, loose = hard+1, loose+min(1, int(ratio/1.1))
+			if mixed {
+				all, loose = all+1, loose+min(1, int(ratio/1.1))
 			}
 		}
 	}
-	t.Logf("the loosest bound is %.3f times its worst run; with mixed rates and shared sources %.3f, and %d of %d are over 1.1", loosest[false], loosest[true], loose, hard)
-	if loose > hard/10 {
-		t.Errorf("%d of %d bounds are more than 10%% above their worst run", loose, hard)
+	t.Logf("the loosest bound is %.3f times its worst run; with mixed rates and shared sources %.3f, and %d of %d are over 1.1", loosest[false], loosest[true], loose, all)
+	if loose > all/100 {
+		t.Errorf("%d of %d bounds are more than 10%% above their worst run", loose, all)
+	}
+}
+
+// Here a long packet to a 10 Mbit/s node is planned again near its end. Its short end marker must not cost a whole character.
+func TestReplanningDoesNotDelayAPacketPastItsBound(t *testing.T) {
+	results, _ := oneRouter(785)
+	for _, r := range results {
+		if r.Observed > r.Bound {
+			t.Errorf("%+v", r)
+		}
 	}
 }

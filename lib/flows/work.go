@@ -27,9 +27,7 @@ func (s *source) work(released, window float64) float64 {
 		going: map[*passage]float64{}, leaving: make([]float64, len(s.wires)),
 	}
 	for _, f := range s.live {
-		if t.alive[f.index] = math.Inf(1); f.noBound == "" {
-			t.alive[f.index] = f.releases(window + float64(f.bound))
-		}
+		t.alive[f.index] = f.alive(window)
 	}
 	hidden := 0.0
 	for _, p := range s.wire.passages {
@@ -59,7 +57,7 @@ func (s *source) delivery(last *passage, released, done float64) float64 {
 		}
 		unblocked += float64(ahead * (p.flow.characters()*s.wire.pace + s.wire.end))
 	}
-	return min(done, max(unblocked, done-last.prefetched))
+	return min(done, max(unblocked, done-last.prefetched), s.throughOneRouter(last, released, done))
 }
 
 func (t *tally) charge(p *passage, packets, cost float64) {
