@@ -34,7 +34,7 @@ type app struct {
 
 // Main runs the command line, without the program's name, and returns the exit code.
 func Main(env Env, args []string) int {
-	paceCollector()
+	defer paceCollector()()
 	output := &checkedWriter{Writer: env.Stdout}
 	a := &app{Env: env}
 	a.Stdout = output
