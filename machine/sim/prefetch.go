@@ -52,7 +52,7 @@ func (p *Process) lookAhead(next *worker) {
 		return
 	}
 	cache.Prefetch(f.stack-64, 1088)
-	cache.Prefetch(f.block, 896)
+	cache.Prefetch(f.block, 1024)
 	cache.Prefetch(f.extra, 64)
 	cache.Prefetch(f.more, 16)
 }

@@ -96,24 +96,25 @@ func (f *Fiber) run(t *thread, body func()) (failed *failure) {
 // closures of a thread off from their variables when it raises an error there.
 //
 // It is also that Lua thread's context, which is how a Go function finds it, and holds all its
-// parts in one block, since waking one of many processes costs mostly cache misses.
+// parts in one block, since waking one of many processes costs mostly cache misses. What the
+// dispatch loop reads comes first, in the kilobyte that the kernel fetches ahead.
 type thread struct {
 	state       lua.LState
 	registers   registers
 	stack       callStack
+	vm          *VM
+	coroutine   *coroutine
 	firstValues [20]lua.LValue
 	firstFrames segment
 
 	context.Context
-	vm        *VM
-	L         *lua.LState
-	fiber     *Fiber
-	parent    *thread
-	nesting   int
-	frames    int      // on the threads outside this one
-	handling  bool     // it runs an error handler, which may go a little deeper than other code
-	pending   *failure // what the error being raised stands for
-	coroutine *coroutine
+	L        *lua.LState
+	fiber    *Fiber
+	parent   *thread
+	nesting  int
+	frames   int      // on the threads outside this one
+	handling bool     // it runs an error handler, which may go a little deeper than other code
+	pending  *failure // what the error being raised stands for
 }
 
 func (t *thread) tooDeep() bool {
