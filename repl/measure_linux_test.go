@@ -2,6 +2,7 @@ package repl
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -40,8 +41,8 @@ type cost struct {
 	output            string
 }
 
-// measure runs the jobs in turn, three times over, and returns the median run of each.
-func measure(b *testing.B, jobs ...job) []cost { return measureRounds(b, 3, jobs...) }
+// measure runs the jobs in turn, five times over, and returns the cheapest run of each, since a busy host only adds time.
+func measure(b *testing.B, jobs ...job) []cost { return measureRounds(b, 5, jobs...) }
 
 func measureRounds(b *testing.B, rounds int, jobs ...job) []cost {
 	defer useOneCore(b)()
@@ -51,12 +52,11 @@ func measureRounds(b *testing.B, rounds int, jobs ...job) []cost {
 			runs[i] = append(runs[i], j.run(b))
 		}
 	}
-	medians := make([]cost, len(jobs))
+	cheapest := make([]cost, len(jobs))
 	for i := range runs {
-		slices.SortFunc(runs[i], func(x, y cost) int { return int(1e9 * (x.cpu - y.cpu)) })
-		medians[i] = runs[i][rounds/2]
+		cheapest[i] = slices.MinFunc(runs[i], func(x, y cost) int { return cmp.Compare(x.cpu, y.cpu) })
 	}
-	return medians
+	return cheapest
 }
 
 // useOneCore confines this goroutine, and so the programs that it starts, until the result is called.

@@ -85,7 +85,7 @@ func benchmarkFootprint(b *testing.B) {
 	atMost(10, measure(b, script(b, "waiting", "n=100000"))[0].memory/100000/1e3, "KB resident for each of 100,000 waiting Lua processes")
 	start := measureRounds(b, 21, job{weftBinary(b), "run", "-e", "result{answer = 1}"})[0]
 	atMost(20, 1e3*start.cpu, "ms from start to the first result (%.1f ms by the clock)", 1e3*start.wall)
-	for _, w := range [][3]string{{"pingpong", "n=1000000", "n=10000000"}, {"raw", "duration=20ms", "duration=200ms"}} {
+	for _, w := range [][3]string{{"pingpong", "n=2000000", "n=20000000"}, {"raw", "duration=20ms", "duration=200ms"}} {
 		c := measure(b, script(b, w[0], w[1]), script(b, w[0], w[2]))
 		atMost(11, c[1].cpu/c[0].cpu, "%s for ten times as long, times the CPU", w[0])
 		atMost(1.05, c[1].memory/c[0].memory, "%s for ten times as long, times the memory (%.1f MB, %.1f MB)", w[0], c[1].memory/1e6, c[0].memory/1e6)
@@ -110,7 +110,7 @@ func benchmarkGrowth(b *testing.B) {
 
 func benchmarkWatching(b *testing.B) {
 	level2 := script(b, "level2")
-	c := measureRounds(b, 5, level2, level2.with("--explain"), weftWithoutWatcher(b).with(level2[1:]...))
+	c := measureRounds(b, 15, level2, level2.with("--explain"), weftWithoutWatcher(b).with(level2[1:]...))
 	atMost(30, 100*(c[1].cpu/c[0].cpu-1), "per cent more CPU with --explain, on level 2")
 	atMost(5, 100*(c[0].cpu/c[2].cpu-1), "per cent more CPU than a build that cannot watch, on level 2")
 }
