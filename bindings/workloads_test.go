@@ -8,8 +8,6 @@ import (
 	"testing"
 
 	"github.com/spf13/afero"
-
-	"weft/scripts"
 )
 
 func runWorkload(t testing.TB, name string, arguments ...Argument) {
@@ -18,7 +16,7 @@ func runWorkload(t testing.TB, name string, arguments ...Argument) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := New(Config{FS: afero.NewMemMapFs(), Modules: scripts.FS(), Stdout: io.Discard, Stderr: io.Discard, Seed: 1, Arguments: arguments})
+	s := New(Config{FS: afero.NewMemMapFs(), Modules: os.DirFS("../scripts"), Stdout: io.Discard, Stderr: io.Discard, Seed: 1, Arguments: arguments})
 	if err := s.Run(Source{Name: name, Text: string(text)}); err != nil {
 		t.Error(err)
 	}
