@@ -1,6 +1,7 @@
 package bindings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -154,9 +155,29 @@ func (s *Session) readParam(name string, declaration lua.LValue) (Param, paramOp
 	}
 	param.Default = strings.Join(texts, ",")
 	for _, choice := range options.Choices {
+		if _, plain := plainValue(choice); !plain {
+			return param, options, s.runtime.Mismatch("a number, a string or a boolean as a choice", choice)
+		}
 		param.Choices = append(param.Choices, typed(choice))
 	}
-	return param, options, nil
+	return param, options, cmp.Or(s.checkLimit(&param, options.Min), s.checkLimit(&param, options.Max))
+}
+
+// checkLimit refuses a min or a max that no value would be compared with.
+func (s *Session) checkLimit(param *Param, limit lua.LValue) error {
+	if limit == nil || limit == lua.LNil {
+		return nil
+	}
+	if param.Type == "string" || param.Type == "boolean" {
+		return fmt.Errorf("a %s has no min or max; give a type, or a default that is a number", param.Type)
+	}
+	if n, ok := limit.(lua.LNumber); ok && math.IsInf(float64(n), 0) {
+		return nil
+	}
+	if _, err := param.number(typed(limit)); err != nil {
+		return s.runtime.Mismatch("min and max of the type "+param.Type, limit)
+	}
+	return nil
 }
 
 // typed is a value as one would type it on the command line.
