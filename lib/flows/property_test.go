@@ -1,6 +1,7 @@
 package flows
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -151,5 +152,19 @@ func TestReplanningDoesNotDelayAPacketPastItsBound(t *testing.T) {
 		if r.Observed > r.Bound {
 			t.Errorf("%+v", r)
 		}
+	}
+}
+
+func TestAnInterruptBetweenRunsEndsTheSearch(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 3))
+	hardware, _ := spacewire.Defaults()
+	m := randomMachine(random, 1, 3, hardware)
+	n := must(newNetwork(m, randomFlows(random, m, 4, []int{16}, func(int) units.Time { return units.Second })))
+	n.findBounds()
+	s, stop := newSearch(n, 10), errors.New("stop")
+	m.World().Interrupt(stop)
+	s.aimAt(n.live[0])
+	if s.runLong(); !errors.Is(s.err, stop) {
+		t.Errorf("the search ended with %v", s.err)
 	}
 }

@@ -108,7 +108,7 @@ func (s *search) rehearse(what plan, budget int, prepare func(*play)) *play {
 	if s.err == nil {
 		s.err = s.machine.World().Interrupted()
 	}
-	idle := &play{streams: make([]stream, len(s.flows))}
+	idle := &play{plan: what, streams: make([]stream, len(s.flows))}
 	if s.err != nil {
 		return idle
 	}
