@@ -98,6 +98,7 @@ func (r *Runtime) moduleTable(name string) *lua.LTable {
 func (r *Runtime) SetWorld(w *sim.World) {
 	r.world, r.stamp, r.unique = w, r.VM.L.CreateTable(0, 0), map[any]*lua.LUserData{}
 	w.Main().SetScript(r.main)
+	r.VM.ForgetLookups()
 }
 
 // NameOf is the declared name of a module, function or method, or the class names of a handle.

@@ -97,3 +97,6 @@ func (l *lookups) forgetKey(key lua.LValue) {
 		l.forget(string(name))
 	}
 }
+
+// ForgetLookups lets go of the values that the interpreter remembers, which could keep an old world alive.
+func (vm *VM) ForgetLookups() { vm.lookups = lookups{} }

@@ -231,7 +231,7 @@ func (vm *VM) module(L *lua.LState, loaded *lua.LTable) int {
 		prefix := name[:strings.LastIndex(name, ".")+1]
 		fill(module, map[string]lua.LValue{"_M": module, "_NAME": lua.LString(name), "_PACKAGE": lua.LString(prefix)})
 	}
-	vm.lookups = lookups{}
+	vm.ForgetLookups()
 	caller, _ := vm.threadOf(L).level(1)
 	if caller == nil || caller.fn.IsG {
 		vm.fail(L, "'module' not called from a Lua function")
