@@ -56,8 +56,8 @@ type Route struct {
 	Way
 	// Back is the address for answers.
 	Back []byte
-	// Path and pathBack are the same as path addresses.
-	Path, pathBack []byte
+	// Path is the way there as a path address.
+	Path []byte
 }
 
 // Host is the node as every machine has it.
@@ -123,12 +123,11 @@ func (n *Node) RouteTo(to *Node, link int) (Route, error) {
 	for i, step := range steps[1:] {
 		out, in := step.From.Port, steps[i].To.Port
 		if max(out, in) >= topology.FirstLogical {
-			route.Path, route.pathBack = nil, nil // no path address names such a port
+			route.Path = nil // no path address names such a port
 			return route, nil
 		}
-		route.Path, route.pathBack = append(route.Path, byte(out)), append(route.pathBack, byte(in))
+		route.Path = append(route.Path, byte(out))
 	}
-	slices.Reverse(route.pathBack)
 	return route, nil
 }
 
