@@ -25,7 +25,7 @@ const (
 	refusalBytes = 32 << 20
 )
 
-var goTrouble = regexp.MustCompile(`internal error|runtime error|goroutine \d|\.go:\d|%!\w?\(|(: |\()0x[0-9a-f]{9}`)
+var goTrouble = regexp.MustCompile(`internal error|runtime error|goroutine \d|\.go:\d|%!\w?\(|0xc0[0-9a-f]{6}|(: |\()0x[0-9a-f]{9}`)
 
 func long() bool { return os.Getenv("WEFT_LONG") != "" }
 
