@@ -106,7 +106,8 @@ func (a *app) explore(args []string, options exploreOptions) error {
 		}
 		return nil
 	}
-	// Runs are short and leave only garbage. Memory that is never touched spaces out the collections, and halves their cost.
+	// Runs are short and leave only garbage. Memory that is never touched spaces out the collections
+	// further than paceCollector does, which saves a fifth of the time.
 	defer runtime.KeepAlive(make([]byte, int(min(ballast, options.limits.maxMemory.value/16))))
 	var result explore.Result
 	bar := a.newProgress(search.Runs, "schedules")
