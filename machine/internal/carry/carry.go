@@ -1,0 +1,93 @@
+// Package carry is what the packet and fluid engines have in common: the description of an InfiniBand or
+// Ethernet network, and the interface through which its hosts use either. Nodes and classes count from 0.
+package carry
+
+import (
+	"weft/machine/fabric"
+	"weft/machine/internal/forward"
+	"weft/machine/probe"
+	"weft/machine/sim"
+	"weft/machine/switched"
+	"weft/machine/units"
+)
+
+// A Network is all that an Engine is made from.
+type Network struct {
+	World    *sim.World
+	Hardware *Hardware
+	// Router's graph has the Rate and the Delay of every link filled in.
+	Router *forward.Router
+	// Serial is the machine's number in its world, for the tracks of traces.
+	Serial int
+	// Note tells the user of something that is no error.
+	Note func(note string)
+}
+
+// An Engine carries a network's traffic. Its Connect returns a Link. It adds its own diagnosis to the world.
+type Engine interface {
+	switched.Engine
+	fabric.RawNetwork
+	// Open makes a connection between two different nodes, on one of the router's Ways. The way is counted
+	// round, and found again when the routes change. While there is none, messages wait.
+	Open(from, to, way, class, serial int) Connection
+	Counters() fabric.Counters
+	Congestion() Congestion
+	// Usage lists each direction of each link, and the hosts' buses and interfaces where they have limits.
+	Usage() []probe.Usage
+	// Findings are sentences for an explanation: who dropped, paused or marked, why, and who suffered.
+	Findings() []string
+}
+
+// A Link is a cable of either engine.
+type Link interface {
+	fabric.Link
+	Delay() units.Time
+	SetDelay(delay units.Time) error
+	// Queue counts the bytes that wait to leave by the link at one end, 0 or 1.
+	Queue(end int) units.Size
+	// Storm makes one end hold the other's lossless traffic back until Restore, as a faulty interface does.
+	Storm(end int) error
+}
+
+// A Connection carries messages one way, reliably and in order. It retries for ever.
+type Connection interface {
+	// Send queues a message. The engine keeps it until it has called Acknowledged.
+	Send(m *Message)
+	// Stop gives up what is not yet sent. No listener hears any more, and nothing more may be sent.
+	Stop()
+	Progress() Progress
+}
+
+// Endless is the size of a message that lasts until its connection is stopped.
+const Endless units.Size = 1 << 60
+
+// A Message is some bytes on a connection.
+type Message struct {
+	Size     units.Size
+	Listener Listener
+	// Split has the time from Send to Arrived added to it, by the engine.
+	Split probe.Split
+}
+
+// A Listener hears of a message, from events. It may send, and stop connections.
+type Listener interface {
+	// Arrived says that the last byte is in the receiver's memory.
+	Arrived(m *Message)
+	// Acknowledged says, after that, that the sender knows it.
+	Acknowledged(m *Message)
+}
+
+// Progress is what a connection has done so far.
+type Progress struct {
+	// Delivered counts the payload that has arrived in order.
+	Delivered                 units.Size
+	Retransmissions, Timeouts int64
+}
+
+// Congestion counts what a network has done about overload and loss.
+type Congestion struct {
+	Pauses          int64 `doc:"The times that a port paused its neighbour."`
+	Marks           int64 `doc:"The packets that were marked for congestion."`
+	Retransmissions int64 `doc:"The packets that were sent again."`
+	Timeouts        int64 `doc:"The retransmission timeouts."`
+}
