@@ -1,6 +1,11 @@
 package transport
 
-import "weft/machine/units"
+import (
+	"errors"
+	"fmt"
+
+	"weft/machine/units"
+)
 
 // Algorithm is a way of controlling congestion.
 type Algorithm string
@@ -31,6 +36,34 @@ func (c *Config) Markable() bool {
 	return c.Algorithm == DCQCN || c.Algorithm == DCTCP || c.Algorithm == Own
 }
 
+// UseController chooses the user's own congestion control, and has every packet acknowledged, so that it hears of
+// each. Call it once TCP is set, and before the user's AckEvery is.
+func (c *Config) UseController(create func() Controller) {
+	c.Algorithm, c.NewController, c.Reliable.AckEvery = Own, create, 1
+	if c.TCP != nil {
+		c.TCP.AckEvery = 1
+	}
+}
+
+// Check refuses what a connection cannot work with. The fields' tags have narrower bounds, for scripts.
+func (c *Config) Check() error {
+	switch a := c.Algorithm; {
+	case a == Own && c.NewController == nil:
+		return errors.New("a congestion control of your own needs its functions")
+	case c.TCP != nil && a != Own && a != Reno && a != CUBIC && a != DCTCP:
+		return fmt.Errorf(`TCP's congestion is "cubic", "reno" or "dctcp", not %q`, a)
+	case c.TCP != nil:
+		return c.TCP.check()
+	case a != Own && a != None && a != DCQCN:
+		return fmt.Errorf(`a reliable connection's congestion is "dcqcn" or "none", not %q`, a)
+	case c.Reliable.AckEvery < 1 || c.Reliable.AckTimeout <= 0 || c.Reliable.ReorderWindow < 0:
+		return errors.New("ack_every and ack_timeout must be above 0, and reorder_window must not be negative")
+	case a == DCQCN:
+		return c.DCQCN.check()
+	}
+	return nil
+}
+
 // Open makes the two ends of a connection.
 func (c *Config) Open(path Path) (Sender, Receiver) { panic("not written") }
 
@@ -48,45 +81,82 @@ func DefaultReliable() ReliableParams {
 
 // TCPParams are those of TCP.
 type TCPParams struct {
-	MinRTO units.Time `name:"min_rto" min:"1us" max:"120s" doc:"The least retransmission timeout."`
+	MinRTO           units.Time `name:"min_rto" min:"1us" max:"120s" doc:"The least retransmission timeout."`
+	InitialWindow    int        `min:"1" max:"1000000" doc:"The segments that a new connection may send at once."`
+	ReceiveWindow    units.Size `min:"1" max:"1GiB" doc:"The most that a connection may have sent and not acknowledged."`
+	AckEvery         int        `min:"1" max:"1024" doc:"The segments that one acknowledgement covers, unless a message ends sooner. 1 turns delayed acknowledgements off."`
+	AckDelay         units.Time `min:"1us" max:"500ms" doc:"The longest that an acknowledgement is delayed."`
+	QuickAcks        int        `min:"0" max:"1024" doc:"The segments that are acknowledged singly at the start, after a loss and after a silence."`
+	SACK             bool       `name:"sack" doc:"Whether acknowledgements are selective."`
+	FindLostResends  bool       `doc:"Whether a resent segment counts as lost once a later one has arrived, with no timeout. It needs sack."`
+	TailProbes       bool       `doc:"Whether a sender that hears nothing for two round trips sends a probe, as today's Linux does. It needs sack."`
+	RestartAfterIdle bool       `doc:"Whether the window halves for each timeout's length that a connection is idle."`
+	DCTCPGain        float64    `name:"dctcp_gain" min:"0.0001" max:"1" doc:"DCTCP's g: the weight of each window in its estimate of the share that is marked."`
 }
 
-// DefaultTCP returns Linux's parameters.
-func DefaultTCP() TCPParams { return TCPParams{MinRTO: 200 * units.Millisecond} }
+// DefaultTCP returns Linux's parameters, without its tail probes.
+func DefaultTCP() TCPParams {
+	return TCPParams{
+		MinRTO: 200 * units.Millisecond, InitialWindow: 10, ReceiveWindow: 32 << 20,
+		AckEvery: 2, AckDelay: 40 * units.Millisecond, QuickAcks: 16,
+		SACK: true, FindLostResends: true, RestartAfterIdle: true, DCTCPGain: 1.0 / 16,
+	}
+}
+
+func (p *TCPParams) check() error {
+	switch {
+	case p.MinRTO <= 0 || p.InitialWindow < 1 || p.ReceiveWindow < 1 || p.AckEvery < 1 || p.AckDelay <= 0:
+		return errors.New("min_rto, initial_window, receive_window, ack_every and ack_delay must be above 0")
+	case !(p.DCTCPGain > 0 && p.DCTCPGain <= 1):
+		return fmt.Errorf("dctcp_gain must be above 0 and at most 1, not %v", p.DCTCPGain)
+	}
+	return nil
+}
 
 // DCQCNParams are those of DCQCN.
-type DCQCNParams struct{}
-
-// DCQCNPaper returns the parameters of Zhu et al. (2015).
-func DCQCNPaper() DCQCNParams { return DCQCNParams{} }
-
-// DCQCNToday returns the defaults of today's interfaces.
-func DCQCNToday() DCQCNParams { return DCQCNParams{} }
-
-// A Controller is the user's own congestion control, for one connection. Each method may change the Control's
-// Window, Rate and Timer, which take effect when it returns.
-type Controller interface {
-	// Start is called before the first packet.
-	Start(c *Control)
-	// Ack tells of bytes that are newly acknowledged, and the round trip of the last of them.
-	Ack(c *Control, bytes units.Size, rtt units.Time)
-	// Mark tells of an acknowledgement that echoes a mark. It comes before that one's Ack.
-	Mark(c *Control)
-	// Loss tells of a loss, once for each recovery.
-	Loss(c *Control, timeout bool)
-	Timer(c *Control)
+type DCQCNParams struct {
+	NotifyGap    units.Time `min:"0" max:"1s" doc:"The least time between a receiver's congestion notifications to one sender."`
+	CutInterval  units.Time `min:"0" max:"1s" doc:"The least time between two cuts of the rate. A notification that comes sooner waits."`
+	MaxCut       float64    `min:"0.001" max:"0.5" doc:"The largest share of the rate that one cut takes."`
+	ClampTarget  bool       `doc:"Whether every cut sets the target to the rate before it. If not, only the first cut after a rise does."`
+	Gain         float64    `min:"0.0001" max:"1" doc:"The paper's g: the weight of each notification in alpha."`
+	AlphaTimer   units.Time `min:"1us" max:"1s" doc:"The time without a notification after which alpha decays."`
+	RateTimer    units.Time `min:"1us" max:"1s" doc:"The time between rises of the rate."`
+	ByteCounter  units.Size `min:"64" max:"1024GiB" doc:"The bytes sent between rises of the rate."`
+	FastRecovery int        `min:"0" max:"1000" doc:"The paper's F: the rise after a cut from which the target rises too."`
+	AdditiveStep units.Rate `min:"0.1Mbit/s" max:"1000Gbit/s" doc:"What a rise adds to the target."`
+	HyperStep    units.Rate `min:"0.1Mbit/s" max:"1000Gbit/s" doc:"What it adds once the timer and the byte counter have both passed fast_recovery."`
+	MinRate      units.Rate `min:"0.1Mbit/s" max:"1000Gbit/s" doc:"The rate below which no cut goes."`
 }
 
-// Control is what a Controller sees and sets.
-type Control struct {
-	Path
-	Now units.Time
-	// InFlight counts the bytes that are sent and not acknowledged.
-	InFlight units.Size
-	// Window bounds InFlight, though one packet may always be out. Zero is no bound.
-	Window units.Size
-	// Rate paces the packets, headers included. Zero is the line rate.
-	Rate units.Rate
-	// Timer, if above zero, is the time between calls of Timer while data is unacknowledged.
-	Timer units.Time
+// DCQCNPaper returns the parameters of Zhu et al. (2015).
+func DCQCNPaper() DCQCNParams {
+	return DCQCNParams{
+		NotifyGap: 50 * units.Microsecond, MaxCut: 0.5, ClampTarget: true,
+		Gain: 1.0 / 256, AlphaTimer: 55 * units.Microsecond,
+		RateTimer: 55 * units.Microsecond, ByteCounter: 10_000_000, FastRecovery: 5,
+		AdditiveStep: 40 * units.MbitPerSecond, HyperStep: 200 * units.MbitPerSecond, MinRate: units.MbitPerSecond,
+	}
+}
+
+// DCQCNToday returns the defaults of today's interfaces.
+func DCQCNToday() DCQCNParams {
+	return DCQCNParams{
+		NotifyGap: 4 * units.Microsecond, CutInterval: 4 * units.Microsecond, MaxCut: 0.5,
+		Gain: 5.0 / 1024, AlphaTimer: units.Microsecond,
+		RateTimer: 300 * units.Microsecond, ByteCounter: 32767 * 64, FastRecovery: 1,
+		AdditiveStep: 5 * units.MbitPerSecond, HyperStep: 50 * units.MbitPerSecond, MinRate: units.MbitPerSecond,
+	}
+}
+
+func (p *DCQCNParams) check() error {
+	switch {
+	case !(p.Gain > 0 && p.Gain <= 1 && p.MaxCut > 0 && p.MaxCut <= 1):
+		return errors.New("DCQCN's gain and max_cut must be above 0 and at most 1")
+	case p.AlphaTimer <= 0 || p.RateTimer <= 0 || p.ByteCounter <= 0:
+		return errors.New("DCQCN's alpha_timer, rate_timer and byte_counter must be above 0")
+	case !(p.AdditiveStep > 0 && p.HyperStep > 0 && p.MinRate > 0):
+		return errors.New("DCQCN's additive_step, hyper_step and min_rate must be above 0")
+	}
+	return nil
 }

@@ -92,6 +92,8 @@ type Path struct {
 	Overhead units.Size
 	// LineRate is that of the sender's link.
 	LineRate units.Rate
+	// RoundTrip is that of a small packet on the empty network, which TCP's handshake would measure. Zero is unknown.
+	RoundTrip units.Time
 	// From and To are the ids of the nodes, for a Controller.
 	From, To int
 }
