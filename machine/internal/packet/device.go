@@ -1,0 +1,83 @@
+package packet
+
+import (
+	"cmp"
+
+	"weft/machine/internal/carry"
+	"weft/machine/topology"
+	"weft/machine/units"
+)
+
+// hostBuffer is what an Ethernet interface holds for each lane while its bus is busy. The figure is assumed.
+const hostBuffer = 512 << 10
+
+// A device is a switch or a host.
+type device struct {
+	*topology.Device
+	outputs []*port // by hardware number
+	failed  bool
+	memory  memory
+
+	// bus, if a host has limits, is the output by which what it receives reaches its memory.
+	bus *port
+	// sendingUntil is when a host's bus will have paid for what has been sent, and sendingFor for how long it has worked.
+	sendingUntil, sendingFor units.Time
+}
+
+func (d *device) init(e *engine, described *topology.Device) {
+	d.Device, d.outputs = described, make([]*port, len(described.Ports))
+	switch {
+	case !d.Switch:
+		d.memory.each = hostBuffer
+	case e.PortBuffer > 0:
+		d.memory.each = e.PortBuffer
+	default:
+		cabled := 0
+		for _, link := range d.Ports {
+			if link != topology.NoLink {
+				cabled++
+			}
+		}
+		d.memory.size, d.memory.alpha = cmp.Or(e.SharedBuffer, carry.DefaultSharedBuffer(cabled)), e.BufferAlpha
+	}
+	if !d.Switch && (e.BusRate > 0 || e.MessageRate > 0) {
+		d.bus = &port{engine: e, from: d, to: d, delivers: true, onward: e.HostDelay}
+		d.bus.init(2*len(e.graph.Links) + d.Number)
+	}
+}
+
+// busTime is how long a packet occupies a host's bus.
+func (e *engine) busTime(p *packet) (cost units.Time) {
+	if p.kind >= ack {
+		return 0
+	}
+	if e.BusRate > 0 {
+		cost = e.BusRate.TimeFor(units.Size(p.segment.Size))
+	}
+	if e.MessageRate > 0 && p.segment.Last {
+		cost = max(cost, units.Rate(e.MessageRate).TimeFor(1))
+	}
+	return cost
+}
+
+// payBus charges a packet that an interface has sent to its host's bus. Paying afterwards lets interfaces take turns.
+func (o *port) payBus(p *packet, now units.Time) {
+	d, cost := o.from, o.engine.busTime(p)
+	d.sendingUntil, d.sendingFor = max(d.sendingUntil, now).Add(cost), d.sendingFor.Add(cost)
+	o.paidAt = d.sendingUntil
+}
+
+// deliver hands a packet to the host that it is for.
+func (e *engine) deliver(p *packet, now units.Time) {
+	e.counts.InFlight--
+	e.counts.Delivered++
+	switch r := p.route; p.kind {
+	case data:
+		r.connection.receive(p, now)
+	case raw:
+		r.raw.arrive(p, now)
+	default:
+		r.connection.hear(p, now)
+	}
+	e.recycle(p)
+}

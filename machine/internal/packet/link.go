@@ -1,0 +1,186 @@
+package packet
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"weft/machine/fabric"
+	"weft/machine/internal/carry"
+	"weft/machine/units"
+)
+
+// A link is a cable, with its faults. It is a carry.Link.
+type link struct {
+	ports  [2]port // the first leaves its first end
+	number int
+	cut    bool
+	noise  float64
+}
+
+func (e *engine) Connect(number int) (fabric.Link, error) {
+	l, cable := &link{number: number}, &e.graph.Links[number]
+	e.links = append(e.links, l)
+	for side, end := range cable.Ends {
+		o, far := &l.ports[side], cable.Ends[1-side]
+		*o = port{engine: e, link: l, back: &l.ports[1-side], from: &e.devices[end.Device], to: &e.devices[far.Device], number: end.Port}
+		o.from.outputs[end.Port] = o
+		switch o.whole = e.StoreAndForward || !o.to.Switch; {
+		case o.to.Switch:
+			o.onward = e.RoutingDelay
+		case o.to.bus == nil:
+			o.delivers, o.onward = true, e.HostDelay
+		}
+		o.init(2*number + side)
+	}
+	return l, l.retime(cable.Rate, cable.Delay)
+}
+
+func (l *link) Name() string { return l.ports[0].engine.graph.LinkName(l.number) }
+
+func (l *link) Ends() (a, b fabric.End) {
+	end := func(o *port) fabric.End { return fabric.End{Device: o.from.Name, Port: o.number} }
+	return end(&l.ports[0]), end(&l.ports[1])
+}
+
+func (l *link) Rate() units.Rate                { return l.ports[0].rate }
+func (l *link) Delay() units.Time               { return l.ports[0].delay }
+func (l *link) Failed() bool                    { return l.cut }
+func (l *link) SetRate(rate units.Rate) error   { return l.change(rate, l.Delay()) }
+func (l *link) SetDelay(delay units.Time) error { return l.change(l.Rate(), delay) }
+
+// change is retime, but after an error nothing has changed.
+func (l *link) change(rate units.Rate, delay units.Time) error {
+	oldRate, oldDelay := l.Rate(), l.Delay()
+	err := l.retime(rate, delay)
+	if err != nil {
+		_ = l.retime(oldRate, oldDelay) // they fitted before
+	}
+	return err
+}
+
+func (l *link) retime(rate units.Rate, delay units.Time) error {
+	switch err := rate.Check(); {
+	case err != nil:
+		return fmt.Errorf("%s: %w", l.Name(), err)
+	case rate < 1:
+		return fmt.Errorf("%s: a link's rate is at least 1 B/s, not %g", l.Name(), float64(rate))
+	case delay < 0 || delay > units.Second:
+		return fmt.Errorf("%s: a cable's delay is from 0 to 1 s, not %v", l.Name(), delay)
+	}
+	whole, fraction := math.Modf(float64(units.Second) / float64(rate))
+	for i := range l.ports {
+		o := &l.ports[i]
+		o.rate, o.delay, o.perByte, o.fractionPerByte = rate, delay, units.Time(whole), uint32(fraction*(1<<32))
+	}
+	return l.keepHeadroom()
+}
+
+func (l *link) Queue(end int) units.Size { return l.ports[end].queued() }
+
+func (l *link) Fail() { l.setFaults(func() { l.cut = true }) }
+
+func (l *link) Restore() {
+	l.setFaults(func() { l.cut, l.ports[0].stormed, l.ports[1].stormed = false, false, false })
+}
+
+func (l *link) SetNoise(bitErrorRate float64) { l.setFaults(func() { l.noise = bitErrorRate }) }
+
+func (l *link) Storm(end int) error {
+	o := &l.ports[1-end]
+	if !o.engine.Lossless() {
+		return errors.New("a storm of pauses needs pfc")
+	}
+	if !o.stormed && o.engine.Kind != carry.InfiniBand {
+		o.countPause()
+	}
+	l.setFaults(func() { o.stormed, o.hadStorm = true, true })
+	return nil
+}
+
+func (l *link) fault() string {
+	if l.cut {
+		return "is cut"
+	}
+	for i := range l.ports {
+		if o := &l.ports[i]; o.stormed && o.engine.Kind == carry.InfiniBand {
+			return "gets no credits from " + o.to.Name
+		} else if o.stormed {
+			return "has a storm of pauses from " + o.to.Name
+		}
+	}
+	if l.noise > 0 {
+		return fmt.Sprintf("has a bit error rate of %g", l.noise)
+	}
+	return ""
+}
+
+func (l *link) setFaults(set func()) {
+	was := l.fault()
+	if set(); l.fault() != was {
+		l.ports[0].engine.world.SetFault(l.Name(), l.fault())
+	}
+	l.applyFaults()
+}
+
+func (e *engine) SetFailed(sw int, failed bool) {
+	d, fault := &e.devices[e.graph.Switches[sw]], ""
+	if d.failed = failed; failed {
+		fault = "has failed"
+	}
+	e.world.SetFault(d.Name, fault)
+	for _, o := range d.outputs {
+		if o != nil {
+			o.link.applyFaults()
+		}
+	}
+}
+
+// applyFaults brings both directions into line with the faults of the link and of its ends.
+func (l *link) applyFaults() {
+	e := l.ports[0].engine
+	e.changed()
+	for i := range l.ports {
+		o := &l.ports[i]
+		o.noisy, o.down = l.noise > 0, l.cut || o.from.failed || o.to.failed
+		if o.down {
+			o.flush(e.world.Now())
+		}
+		if o.waiting > 0 || o.stalledOn != nil {
+			e.bringForward(&o.wake, max(e.world.Now(), o.freeAt))
+		}
+	}
+}
+
+// outage says why a port is down.
+func (o *port) outage() loss {
+	if o.link.cut {
+		return linkFailed
+	}
+	return switchFailed
+}
+
+// flush drops what is on a port's wire, and what waits for it.
+func (o *port) flush(now units.Time) {
+	o.engine.world.Cancel(&o.arrival)
+	for o.storing = nil; o.wire.head != nil; {
+		p := o.wire.pop()
+		if !o.delivers {
+			p.came.free(p, now)
+		}
+		o.drop(p, o.outage())
+	}
+	for ; o.urgent.head != nil; o.waiting-- {
+		o.drop(o.urgent.pop(), o.outage())
+	}
+	for _, l := range o.lanes {
+		for l.first() != nil {
+			p := l.take(now)
+			p.came.free(p, now)
+			o.drop(p, o.outage())
+		}
+	}
+}
+
+// survival is the chance that a frame crosses the link unharmed.
+func (l *link) survival(frame int32) float64 { return math.Pow(1-l.noise, 8*float64(frame)) }

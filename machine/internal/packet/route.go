@@ -1,0 +1,102 @@
+package packet
+
+import (
+	"weft/machine/internal/forward"
+	"weft/machine/units"
+)
+
+// A route is what the packets of one direction of a connection have in common.
+type route struct {
+	// lanes, where routes are fixed, has each switch's output, as they were in one epoch. It saves asking the router.
+	lanes []*lane
+	epoch uint32
+	to    forward.Endpoint
+	flow  uint64
+	// start is the sender's own lane.
+	start      *lane
+	connection *connection
+	raw        *rawLink
+}
+
+// newRoute finds the way of a flow from a node.
+func (e *engine) newRoute(from int, way forward.Way, class int, flow uint64) *route {
+	r := &route{epoch: e.epoch, to: way.To, flow: flow, start: e.host(from).outputs[way.Port].lane(0, class)}
+	const usualSwitches = 5
+	var state forward.State
+	for l := r.start; e.router.Fixed() && l.port.to.Switch && len(r.lanes) < e.mostSwitches(); {
+		hops := l.port.hops(r, state)
+		if len(hops) == 0 || hops[0].Via != 0 { // a packet that leaves the list must find its state again from its lane
+			break
+		}
+		if r.lanes == nil {
+			r.lanes = make([]*lane, 0, usualSwitches)
+		}
+		l, state = l.port.to.laneOf(hops[0], class), hops[0].State
+		r.lanes = append(r.lanes, l)
+	}
+	return r
+}
+
+// mostSwitches is more than a packet crosses unless the tables send it round in a circle.
+func (e *engine) mostSwitches() int { return 2*len(e.graph.Switches) + 2 }
+
+// hops asks the router for the outputs of the switch at the port's far end. They are good until it is next asked.
+func (o *port) hops(r *route, state forward.State) []forward.Hop {
+	e := o.engine
+	e.hops = e.router.Hops(e.hops[:0], o.to.Number, o.back.number, state, r.to, r.flow, e.isDown)
+	return e.hops
+}
+
+// laneOf keeps a packet to the lanes that there are, though its routes have changed under way.
+func (d *device) laneOf(hop forward.Hop, class int) *lane {
+	o := d.outputs[hop.Port]
+	return o.lane(min(int(hop.Lane), o.engine.lanesEach-1), class)
+}
+
+// choose returns the output for a packet at the port's far end, or nil if it has none.
+func (o *port) choose(p *packet, now units.Time) *lane {
+	e, r := o.engine, p.route
+	if int(p.switches) < len(r.lanes) && r.epoch == e.epoch {
+		p.switches++
+		return r.lanes[p.switches-1]
+	}
+	class := int(p.came.class)
+	if !o.to.Switch {
+		return o.to.bus.lane(0, class)
+	}
+	p.state.Lane = p.came.number
+	hops := o.hops(r, p.state)
+	if p.switches++; len(hops) == 0 || int(p.switches) > e.mostSwitches() {
+		return nil
+	}
+	hop := hops[0]
+	if len(hops) > 1 {
+		if first := e.routing.IntN(len(hops)); e.router.Routing() == forward.Spray {
+			hop = hops[first]
+		} else {
+			hop = o.to.leastLoaded(hops, first, class, now)
+		}
+	}
+	p.state = hop.State
+	return o.to.laneOf(hop, class)
+}
+
+// leastLoaded returns the hop with the least queue times cost, and of equals the next from the given one.
+func (d *device) leastLoaded(hops []forward.Hop, first, class int, now units.Time) (best forward.Hop) {
+	// Every queue counts as this many packets longer, so that a passing one does not send traffic on a detour.
+	const bias = 2
+	least := -1.0
+	for i := range hops {
+		hop := hops[(first+i)%len(hops)]
+		o := d.outputs[hop.Port]
+		queued := units.Size(bias*o.engine.largest) + o.queued()
+		if !d.laneOf(hop, class).open(o.engine.largest, now) {
+			queued += units.Size(o.engine.largest)
+		}
+		wait := float64(queued)*float64(units.Second)/float64(o.rate) + float64(max(o.freeAt-now, 0))
+		if load := wait * float64(hop.Cost); least < 0 || load < least {
+			best, least = hop, load
+		}
+	}
+	return best
+}

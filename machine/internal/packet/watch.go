@@ -1,0 +1,91 @@
+package packet
+
+import (
+	"fmt"
+
+	"weft/machine/internal/carry"
+	"weft/machine/probe"
+	"weft/machine/units"
+)
+
+// name is what explanations and traces call a port.
+func (o *port) name() string {
+	if o.link == nil {
+		return o.from.Name + " receiving"
+	}
+	return o.link.Name() + " to " + o.to.Name
+}
+
+func (o *port) track(suffix string) probe.Track {
+	return probe.Track{Owner: o.from.Name, Name: o.name() + suffix, Serial: o.engine.serial}
+}
+
+func (o *port) reportPacket(p *packet, now units.Time) {
+	activity := [...]string{data: "packet", raw: "packet", ack: "acknowledgement", notification: "notification"}[p.kind]
+	if c := p.route.connection; c != nil {
+		activity += " of " + o.engine.pairName(c.from, c.to)
+	}
+	if p.length > 0 {
+		o.engine.world.Watcher().Span(o.track(""), activity, now, o.freeAt)
+	}
+}
+
+func (o *port) reportStall(now units.Time) {
+	activity := "paused"
+	if o.engine.Kind == carry.InfiniBand {
+		activity = "waiting for credit"
+	}
+	o.engine.world.Watcher().Span(o.track(""), activity, o.stalledSince, now)
+}
+
+func (o *port) reportQueue(now units.Time) {
+	o.engine.world.Watcher().Level(o.track(" bytes waiting"), now, int64(o.queued()))
+}
+
+func (o *port) queued() (bytes units.Size) {
+	for _, l := range o.lanes {
+		bytes += l.bytes
+	}
+	return bytes
+}
+
+func (e *engine) pairName(from, to int) string {
+	return fmt.Sprintf("%s to %s", e.host(from).Name, e.host(to).Name)
+}
+
+func (e *engine) Usage() []probe.Usage {
+	var parts []probe.Usage
+	now := e.world.Now()
+	for o := range e.ports {
+		parts = append(parts, o.usage(now))
+		if d := o.from; o.link == nil {
+			busy := d.sendingFor - max(d.sendingUntil-now, 0)
+			parts = append(parts, probe.Usage{Name: d.Name + " sending", Kind: probe.Interface, Owner: d.Name, Group: "sending hosts", Busy: busy})
+		}
+	}
+	return parts
+}
+
+func (o *port) usage(now units.Time) probe.Usage {
+	t := o.troubleSoFar()
+	u := probe.Usage{
+		Name: o.name(), Kind: probe.Link, Group: "centre links", Busy: o.busy - max(o.freeAt-now, 0),
+		Stalled: t.stalled, Waited: o.waited / float64(units.Second), PeakQueue: int(o.peakPackets),
+	}
+	for _, cause := range t.causes {
+		u.StalledBy = append(u.StalledBy, probe.Stall{Name: cause.port.name(), Time: cause.time})
+	}
+	switch {
+	case o.link == nil:
+		u.Kind, u.Group, u.Owner = probe.Interface, "receiving hosts", o.from.Name
+		return u
+	case !o.from.Switch && !o.to.Switch:
+		u.Group = "node-to-node links"
+	case !o.from.Switch:
+		u.Group = "source links"
+	case !o.to.Switch:
+		u.Group = "destination links"
+	}
+	u.Link = o.link.Name()
+	return u
+}
