@@ -64,8 +64,13 @@ func (c *Config) Check() error {
 	return nil
 }
 
-// Open makes the two ends of a connection.
-func (c *Config) Open(path Path) (Sender, Receiver) { panic("not written") }
+// Open makes the two ends of a connection. The Config must have passed its Check.
+func (c *Config) Open(path Path) (Sender, Receiver) {
+	if c.TCP != nil {
+		return newTCPSender(c, path), newTCPReceiver(c)
+	}
+	return newReliableSender(c, path), newReliableReceiver(c, path)
+}
 
 // ReliableParams are those of an InfiniBand or RoCE connection.
 type ReliableParams struct {

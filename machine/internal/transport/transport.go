@@ -17,7 +17,7 @@ type Segment struct {
 	Size int32      // its payload, at least 1
 	// First marks a message's first packet on a reliable connection, which has a longer header.
 	First bool
-	// Last says that a message ends with it.
+	// Last says that a message ends with it, or, on TCP, within it.
 	Last bool
 	// AckRequest asks for an acknowledgement at once.
 	AckRequest bool

@@ -1,0 +1,361 @@
+package transport
+
+import "weft/machine/units"
+
+// phase is what a TCP sender is doing about congestion. Each but the first lasts until recoverTo is acknowledged.
+type phase uint8
+
+const (
+	steady       phase = iota
+	cutForMark         // DCTCP has cut the window
+	fastRecovery       // after a loss that acknowledgements showed
+	afterTimeout
+)
+
+// probe is the state of a tail-loss probe.
+type probe uint8
+
+const (
+	noProbe probe = iota
+	probeDue
+	probedWithNew
+	probedWithOld
+)
+
+// probeSlack is what Linux adds to two round trips before it probes.
+const probeSlack = 2 * units.Millisecond
+
+type tcpSender struct {
+	stream
+	config *Config
+	own    *own
+	board  *scoreboard // from the first loss on
+	window window
+	rtt    roundTrip
+	mss    int64
+
+	// The window grows only for bytes that were out while it was full, or, in slow start, over half full.
+	fullTo, halfFullTo int64
+	asked              int64 // the end of the last segment that asked for an acknowledgement
+	recoverTo          int64
+	duplicates         int64 // acknowledgements since the last progress
+
+	lastSent, lastResent units.Time
+	// An acknowledgement that echoes a later time than this is for a segment sent after the recovery or the probe began.
+	sentBefore units.Time
+	expiry     units.Time
+
+	phase       phase
+	probe       probe
+	probeIsNext bool // the expiry is for a probe
+	resendNow   bool // whatever the window says
+}
+
+func newTCPSender(c *Config, path Path) *tcpSender {
+	s := &tcpSender{
+		config: c, own: newOwn(c, path), window: newWindow(c.TCP.InitialWindow), mss: int64(path.Payload),
+		lastResent: -1, expiry: units.Never,
+	}
+	s.rtt.sample(path.RoundTrip)
+	return s
+}
+
+func (s *tcpSender) Push(now units.Time, size units.Size) {
+	if s.acked == s.end {
+		s.wake(now)
+	}
+	s.push(size)
+}
+
+func (s *tcpSender) wake(now units.Time) {
+	if s.own != nil {
+		s.own.wake(now)
+		return
+	}
+	w, initial := &s.window, float64(s.config.TCP.InitialWindow)
+	w.hold(now)
+	if idle := (now - s.lastSent) / s.Timeout(); idle > 0 && w.size > initial && s.config.TCP.RestartAfterIdle {
+		w.threshold = max(w.threshold, 0.75*w.size)
+		w.restart(max(w.size/float64(int64(1)<<min(idle, 60)), initial))
+	}
+}
+
+// pipe counts the bytes that are thought to be in the network.
+func (s *tcpSender) pipe() int64 {
+	pipe := s.highest - s.acked
+	if s.board != nil {
+		pipe -= s.board.gone()
+	}
+	if !s.config.TCP.SACK {
+		pipe -= s.duplicates * s.mss
+	}
+	return max(pipe, 0)
+}
+
+func (s *tcpSender) hasLost() bool { return s.board != nil && s.board.hasLost() }
+
+// fresh is the size of the next new segment, or 0 if there is none or the receiver has no room.
+func (s *tcpSender) fresh() int64 {
+	size, room := min(s.mss, s.end-s.highest), int64(s.config.TCP.ReceiveWindow)
+	if size = min(size, room); s.highest-s.acked+size > room {
+		return 0
+	}
+	return size
+}
+
+func (s *tcpSender) fits(size int64) bool {
+	pipe := s.pipe()
+	if s.own != nil {
+		return s.own.fits(pipe, size)
+	}
+	return pipe == 0 || float64(pipe+size) <= s.window.size*float64(s.mss)
+}
+
+// open reports whether there is a segment that the windows allow.
+func (s *tcpSender) open() bool {
+	if s.hasLost() {
+		return s.resendNow || s.fits(s.mss)
+	}
+	size := s.fresh()
+	return size > 0 && s.fits(size)
+}
+
+// awaitsDelayedAck reports whether too few segments are out to draw an acknowledgement at once.
+func (s *tcpSender) awaitsDelayedAck() bool {
+	return s.asked <= s.acked && s.highest-s.acked <= int64(s.config.TCP.AckEvery-1)*s.mss
+}
+
+func (s *tcpSender) ReadyAt() units.Time {
+	// A window that has shrunk may hold only segments whose acknowledgement is being delayed. One more asks for it.
+	if !s.open() && s.probe != probeDue && (!s.awaitsDelayedAck() || s.fresh() == 0) {
+		return units.Never
+	}
+	if s.own != nil {
+		return s.own.readyAt()
+	}
+	return 0
+}
+
+func (s *tcpSender) Next(now units.Time) Segment {
+	part := s.choose(now)
+	_, messageEnd := s.message(part.from)
+	segment := Segment{Seq: part.from, Sent: now, Size: int32(part.to - part.from), Last: messageEnd <= part.to, Resent: part.from < s.highest}
+	s.highest, s.lastSent, s.resendNow = max(s.highest, part.to), now, false
+	if segment.Resent {
+		s.lastResent = now
+	}
+	if s.expiry == units.Never || part.from == s.acked || s.probeIsNext {
+		s.arm(now)
+	}
+	if s.own != nil {
+		s.own.sent(now, segment.Size)
+	} else if pipe, window := s.pipe(), s.window.size*float64(s.mss); float64(2*pipe) > window {
+		if s.halfFullTo = s.highest; float64(pipe+s.mss) > window {
+			s.fullTo = s.highest
+		}
+	}
+	if segment.Last || s.awaitsDelayedAck() && !s.open() {
+		segment.AckRequest, s.asked = true, max(s.asked, part.to)
+	}
+	return segment
+}
+
+// choose takes the bytes of the next segment.
+func (s *tcpSender) choose(now units.Time) span {
+	if s.hasLost() {
+		part := s.board.takeLost(s.acked, s.mss)
+		if s.findsLostResends() {
+			s.board.resends.Push(resend{part, now})
+		}
+		return part
+	}
+	size := s.fresh()
+	if s.probe == probeDue {
+		if s.probe, s.sentBefore = probedWithNew, s.lastSent; size == 0 {
+			s.probe = probedWithOld
+			return span{max(s.acked, s.highest-s.mss), s.highest}
+		}
+	}
+	return span{s.highest, s.highest + size}
+}
+
+func (s *tcpSender) findsLostResends() bool { return s.config.TCP.SACK && s.config.TCP.FindLostResends }
+
+func (s *tcpSender) arm(now units.Time) {
+	p, wait := s.config.TCP, s.Timeout()
+	s.probeIsNext = false
+	if p.TailProbes && p.SACK && s.phase < fastRecovery && s.probe == noProbe {
+		patience := 2*s.rtt.smooth + probeSlack
+		s.probeIsNext, wait = patience < wait, min(wait, patience)
+	}
+	s.expiry = now.Add(wait)
+}
+
+func (s *tcpSender) OnAck(now units.Time, ack *Ack) {
+	if ack.Next < s.acked || s.acked == s.highest {
+		return
+	}
+	before, advance := s.acked, ack.Next-s.acked
+	arrived := s.record(ack)
+	if advance > 0 {
+		s.rtt.sample(now - ack.Echo)
+	}
+	wasRecovering := s.phase == fastRecovery
+	if s.acked >= s.recoverTo {
+		s.phase = steady
+	}
+	s.countDuplicates(ack, advance, arrived, wasRecovering)
+	if s.config.Algorithm == DCTCP {
+		s.window.watchMarks(s.config.TCP.DCTCPGain, arrived, ack.Marked, s.acked, s.highest)
+	}
+	if s.own != nil {
+		s.own.acknowledged(now, ack, arrived, s.pipe())
+	}
+	if s.findLosses(ack, advance) && s.phase < fastRecovery {
+		s.startRecovery(now)
+	}
+	switch {
+	case s.own != nil:
+	case ack.Marked && s.phase == steady:
+		s.window.cutTo(1 - s.window.alpha/2)
+		s.phase, s.recoverTo = cutForMark, s.highest
+	case advance > 0 && !wasRecovering:
+		s.grow(now, before, arrived)
+	}
+	switch {
+	case s.acked == s.highest:
+		s.expiry, s.probe = units.Never, noProbe
+	case s.expiry != units.Never && (advance > 0 || s.probeIsNext && s.phase == fastRecovery):
+		s.arm(now)
+	}
+}
+
+// record notes what an acknowledgement covers, and returns how many of those bytes are news.
+func (s *tcpSender) record(ack *Ack) int64 {
+	advance := ack.Next - s.acked
+	s.acknowledge(ack.Next)
+	if s.board == nil && ack.Sacks == 0 {
+		return advance
+	}
+	board := s.scoreboard()
+	sacked := board.sacked.bytes
+	board.acknowledge(ack.Next)
+	for _, block := range ack.Blocks[:ack.Sacks] {
+		board.sack(block[0], block[1])
+	}
+	return advance + board.sacked.bytes - sacked
+}
+
+func (s *tcpSender) scoreboard() *scoreboard {
+	if s.board == nil {
+		s.board = &scoreboard{lostTo: s.acked, resentTo: s.acked}
+	}
+	return s.board
+}
+
+func (s *tcpSender) countDuplicates(ack *Ack, advance, arrived int64, wasRecovering bool) {
+	sack := s.config.TCP.SACK
+	switch {
+	case advance > 0 && !sack && wasRecovering && s.phase == fastRecovery:
+		// All but the first of these segments had each been counted.
+		s.duplicates = max(s.duplicates-(advance-1)/s.mss, 0)
+	case advance > 0:
+		s.duplicates = 0
+	case sack && arrived > 0:
+		s.duplicates++
+	case !sack && (s.phase == fastRecovery || s.phase != afterTimeout && ack.Echo > s.lastResent):
+		// A duplicate that a needless resend drew tells of no loss (RFC 6582, 4.2).
+		s.duplicates++
+	}
+}
+
+// findLosses brings the scoreboard up to date, and reports whether anything is, or was, lost.
+func (s *tcpSender) findLosses(ack *Ack, advance int64) bool {
+	sack, sinceStart := s.config.TCP.SACK, ack.Echo > s.sentBefore
+	partial := s.phase == fastRecovery && advance > 0 && (!sack || sinceStart)
+	if partial || s.duplicates >= duplicateThreshold {
+		s.scoreboard().lose(min(s.acked+s.mss, s.highest))
+		s.resendNow = s.resendNow || partial && !sack
+	}
+	probeAnswered := s.probe > probeDue && sinceStart
+	mendedByProbe := probeAnswered && s.probe == probedWithOld && advance > 0
+	if probeAnswered {
+		s.probe = noProbe
+	}
+	b := s.board
+	if b == nil {
+		return mendedByProbe
+	}
+	b.loseOvertaken(s.mss)
+	if probeAnswered && b.sacked.Len() > 0 {
+		b.lose(b.sacked.At(b.sacked.Len() - 1).from)
+	}
+	if s.findsLostResends() {
+		if s.phase == fastRecovery && sinceStart {
+			b.lose(s.recoverTo)
+		}
+		b.loseResends(s.acked, ack.Echo-s.rtt.smooth/4)
+	}
+	return mendedByProbe || b.lostTo > s.acked
+}
+
+func (s *tcpSender) startRecovery(now units.Time) {
+	if s.own != nil {
+		s.own.lost(now, s.pipe(), false)
+	} else if s.phase == steady { // one cut for a window of data
+		s.window.lost(s.config.Algorithm)
+	}
+	s.phase, s.recoverTo, s.sentBefore, s.probe, s.resendNow = fastRecovery, s.highest, s.lastSent, noProbe, s.hasLost()
+}
+
+func (s *tcpSender) grow(now units.Time, from, arrived int64) {
+	w, limitedTo := &s.window, s.fullTo
+	if w.slowStart() {
+		limitedTo = s.halfFullTo
+	}
+	if from >= limitedTo || s.phase == cutForMark || s.phase == fastRecovery {
+		w.hold(now)
+		return
+	}
+	// An acknowledgement that leaps over a mended gap says little about the network (RFC 3465).
+	segments := min(float64(arrived)/float64(s.mss), float64(max(s.config.TCP.AckEvery, 2)))
+	w.grow(s.config.Algorithm, segments, now, s.rtt.smooth)
+}
+
+func (s *tcpSender) OnNotify(units.Time) {}
+
+func (s *tcpSender) ownDeadline() units.Time {
+	if s.own == nil {
+		return units.Never
+	}
+	return s.own.deadline(s.expiry != units.Never, s.acked < s.end)
+}
+
+func (s *tcpSender) Deadline() units.Time { return min(s.expiry, s.ownDeadline()) }
+
+func (s *tcpSender) OnTimer(now units.Time) bool {
+	if s.ownDeadline() <= now {
+		s.own.tick(now, s.pipe())
+	}
+	if now < s.expiry {
+		return false
+	}
+	if s.expiry = units.Never; s.probeIsNext {
+		s.probe, s.probeIsNext = probeDue, false
+		return false
+	}
+	if s.own != nil {
+		s.own.lost(now, s.pipe(), true)
+	} else {
+		if s.phase == steady {
+			s.window.lost(s.config.Algorithm)
+		}
+		s.window.restart(1)
+	}
+	s.rtt.backOff()
+	s.scoreboard().loseAll(s.acked, s.highest)
+	s.phase, s.recoverTo, s.duplicates, s.probe = afterTimeout, s.highest, 0, noProbe
+	return true
+}
+
+func (s *tcpSender) Timeout() units.Time { return s.rtt.timeout(s.config.TCP.MinRTO) }
