@@ -66,6 +66,7 @@ func (l Latency) shares() []part {
 }
 
 // Of explains one machine. The script's own resources take part, since one of them may be the limit.
+// A source with a method Findings() []string adds a line to the sentence for each.
 func Of(w *sim.World, source probe.Source) Explanation {
 	usage := source.Usage()
 	for _, other := range w.Sources() {
@@ -76,6 +77,11 @@ func Of(w *sim.World, source probe.Source) Explanation {
 	e := build(source.Name(), w.Now(), usage, source.Latency())
 	if faults := w.FaultHistory(); faults != "" {
 		e.Bottleneck.Sentence += " Faults: " + faults + "."
+	}
+	if congested, ok := source.(interface{ Findings() []string }); ok {
+		for _, finding := range congested.Findings() {
+			e.Bottleneck.Sentence += "\n" + finding
+		}
 	}
 	return e
 }

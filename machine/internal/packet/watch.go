@@ -13,7 +13,7 @@ func (o *port) name() string {
 	if o.link == nil {
 		return o.from.Name + " receiving"
 	}
-	return o.link.Name() + " to " + o.to.Name
+	return fmt.Sprintf("%s:%d -> %s:%d", o.from.Name, o.number, o.to.Name, o.back.number)
 }
 
 func (o *port) track(suffix string) probe.Track {
