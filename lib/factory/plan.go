@@ -1,6 +1,7 @@
 package factory
 
 import (
+	"cmp"
 	"fmt"
 
 	"weft/lib/option"
@@ -15,7 +16,8 @@ type Plan struct {
 	profiles  []Profile
 	decoder   decoder
 	graph     topology.Graph
-	ports     []int        // how many each device has
+	ports     []int        // how many each device has, or 0 if that is left to the profile
+	overfull  error        // the first such switch to outgrow a C104
 	own       option.Table // per_node and per_router
 	zeroDelay bool         // a cable was given a delay of 0, which the graph takes for no delay of its own
 }
@@ -65,6 +67,9 @@ func (p *Plan) AddSwitch(name string, options *option.Table) error {
 	if err != nil {
 		return err
 	}
+	if options.Get("ports") == nil {
+		own.Ports = 0
+	}
 	p.ports = append(p.ports, own.Ports)
 	p.keep(rest, "per_router", name)
 	return nil
@@ -110,6 +115,7 @@ func (p *Plan) AddLink(a, b string, options CableOptions) (string, error) {
 	if options.Delay != nil {
 		link.Delay = *options.Delay
 	}
+	overfull := p.overfull
 	for side, port := range []*int{options.APort, options.BPort} {
 		device, err := FindDevice(&p.graph, "device", []string{a, b}[side])
 		if err != nil {
@@ -122,13 +128,18 @@ func (p *Plan) AddLink(a, b string, options CableOptions) (string, error) {
 		for port == nil && (p.graph.LinkAt(*end) != topology.NoLink || side == 1 && *end == link.Ends[0]) {
 			end.Port++
 		}
-		if limit := p.ports[device]; end.Port >= limit {
-			return "", fmt.Errorf("%s has no port %d: its %d ports count from 0", p.graph.Devices[device].Name, end.Port, limit)
+		if limit := cmp.Or(p.ports[device], topology.C104Ports); end.Port >= limit {
+			err := fmt.Errorf("%s has no port %d: its %d ports count from 0", p.graph.Devices[device].Name, end.Port, limit)
+			if p.ports[device] != 0 {
+				return "", err
+			}
+			overfull = cmp.Or(overfull, err)
 		}
 	}
 	if err := p.graph.Connect(link); err != nil {
 		return "", err
 	}
+	p.overfull = overfull
 	p.zeroDelay = p.zeroDelay || options.Delay != nil && link.Delay == 0
 	return p.graph.LinkName(len(p.graph.Links) - 1), nil
 }
@@ -139,6 +150,9 @@ func (f *Factory) BuildPlan(plan *Plan, options *option.Table) (switched.Wired, 
 	p, order, err := f.orderIn(c, overlayOptions(&plan.own, options))
 	if err != nil {
 		return nil, err
+	}
+	if plan.overfull != nil && !p.anySize {
+		return nil, plan.overfull
 	}
 	g := plan.graph.Clone()
 	f.noteOverruled(c.name, g, options)

@@ -40,6 +40,8 @@ type Profile struct {
 	laterRoutings []topology.Routing
 	// noDelays, if set, says why the links' own delays are not used.
 	noDelays string
+	// anySize says that a switch has as many ports as it needs, unless the option ports says otherwise.
+	anySize bool
 }
 
 // Profiles lists the profiles that are built in, the default first, and then these.

@@ -14,8 +14,13 @@ type parallelOptions struct {
 }
 
 type portOptions struct {
-	Ports int `min:"2" max:"4096" doc:"The ports of a switch; a C104 has 32."`
+	Ports int `min:"2" max:"4096" doc:"The ports of a switch; a C104 has 32. On InfiniBand and Ethernet the default grows to what the other options need."`
 }
+
+const mostPorts = 4096
+
+// growPorts is for hardware whose switches come in any size.
+func (o *portOptions) growPorts() { o.Ports = mostPorts }
 
 type directOptions struct {
 	Links int `min:"1" max:"4" doc:"The cables between the two nodes."`
@@ -77,12 +82,39 @@ func (o starOptions) graph() (*topology.Graph, error) {
 	return topology.Star(o.Nodes, o.Networks)
 }
 
-func (o closOptions) graph() (*topology.Graph, error) {
+func (o closOptions) graph() (*topology.Graph, error) { return o.clos().Build() }
+
+func (o closOptions) clos() topology.Clos {
 	perSwitch := cmp.Or(o.PerSwitch, max(1, min(o.Ports/2, o.Ports-o.Uplinks)))
 	return topology.Clos{
 		Nodes: o.Nodes, PerSwitch: perSwitch, Uplinks: cmp.Or(o.Uplinks, max(1, min(o.Ports/2, o.Ports-perSwitch))),
 		Ports: o.Ports, Levels: o.Levels, Centres: o.Centres, Networks: o.Networks,
-	}.Build()
+	}
+}
+
+// growPorts keeps the usual radix, which decides the stages, unless the other options need more.
+func (o *closOptions) growPorts() {
+	o.Ports = min(max(o.Ports, cmp.Or(o.PerSwitch, o.Uplinks)+cmp.Or(o.Uplinks, o.PerSwitch)), mostPorts)
+	for o.Ports+2 <= mostPorts && !o.reachesAll() {
+		o.Ports += 2
+	}
+}
+
+// reachesAll reports whether the levels and the centres that were asked for can join the terminal switches.
+func (o closOptions) reachesAll() bool {
+	c := o.clos()
+	terminals := (c.Nodes + c.PerSwitch - 1) / c.PerSwitch
+	switch {
+	case c.Centres > 0:
+		return terminals*((c.Uplinks+c.Centres-1)/c.Centres) <= c.Ports
+	case c.Levels == 1:
+		return terminals == 1
+	}
+	reach := c.Ports
+	for level := 2; level < c.Levels && reach < terminals; level++ {
+		reach *= c.Ports / 2
+	}
+	return c.Levels == 0 || reach >= terminals
 }
 
 func (o gpmimdOptions) graph() (*topology.Graph, error) {
@@ -117,9 +149,9 @@ func shapes() []Constructor {
 	one, c104 := parallelOptions{1}, portOptions{topology.C104Ports}
 	lattice := latticeOptions{1, 1, c104, one}
 	return []Constructor{
-		shaped("direct", "Two T9000s on a cable.", directOptions{1}),
-		shaped("switch", "Nodes on one C104.", starOptions{0, c104, one}),
-		shaped("clos", "A folded Clos network of C104s, with as many levels as it needs.", closOptions{portOptions: c104, parallelOptions: one}),
+		shaped("direct", "Two nodes on a cable: T9000s, or those of another profile.", directOptions{1}),
+		shaped("switch", "Nodes on one switch: a C104, or that of another profile.", starOptions{0, c104, one}),
+		shaped("clos", "A folded Clos network, or fat tree, with as many levels as it needs.", closOptions{portOptions: c104, parallelOptions: one}),
 		shaped("gpmimd", "The GPMIMD machine at CERN. Its nodes are slots 1 to 7 of each board in turn, then the slot zeros.", gpmimdOptions{6, 4, 2, one}),
 		shaped("grid", "A grid of switches, with any number of axes.", gridOptions{nil, lattice}),
 		shaped("torus", "A grid whose axes wrap round.", torusOptions{gridOptions{nil, lattice}}),
@@ -137,6 +169,9 @@ func shaped[T shape](name, doc string, defaults T) Constructor {
 		p, order, err := f.orderIn(c, rest)
 		if err != nil {
 			return nil, err
+		}
+		if sized, ok := any(&own).(interface{ growPorts() }); ok && p.anySize && c.given.Get("ports") == nil {
+			sized.growPorts()
 		}
 		g, err := own.graph()
 		if err != nil {
