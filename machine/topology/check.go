@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 )
@@ -12,13 +13,47 @@ import (
 // Check proves that every node reaches every other, whichever of its outputs each packet takes, and that
 // no lanes of links can wait for one another in a circle (Dally and Seitz, 1987). The error is a report.
 //
-// It asks the router about each destination at each input that can see it. Routes has a short cut.
+// It asks the router about each destination at each input that can see it. The routers that are built in have short cuts.
 func Check(r Router, down func(link int) bool) error {
 	if labelled, ok := r.(*Routes); ok {
 		return labelled.Check(down)
 	}
+	if sure, ok := r.(vouching); ok {
+		return checkDoubts(sure, down)
+	}
 	c := newChecker(r, down)
 	c.followAll()
+	return c.report()
+}
+
+// A vouching router knows, from the way that it made its routes, which of them a check need not follow.
+type vouching interface {
+	// AnyFlow is the router with every output that a hash could choose.
+	AnyFlow() Router
+	// Cycles says whether a cycle would be a fault, and whether there could be one.
+	Cycles() (harmful, possible bool)
+	// Doubts gives the senders to follow to a node, to find every loss and, if asked, every wait.
+	Doubts(down func(link int) bool) func(to int, cycles bool) (senders []int)
+}
+
+func checkDoubts(r vouching, down func(link int) bool) error {
+	c, senders := newChecker(r.AnyFlow(), down), r.Doubts(down)
+	harmful, possible := r.Cycles()
+	seeking, nodes := harmful && possible, len(c.graph.Nodes)
+	for to := range nodes {
+		c.followTo(to, senders(to, false))
+	}
+	// One cycle is enough, and a few destinations that lie far apart usually show it.
+	width := bits.Len(uint(nodes - 1))
+	for i := uint(0); seeking && i < 1<<width; i++ {
+		if to := int(bits.Reverse(i) >> (bits.UintSize - width)); to < nodes {
+			c.followTo(to, senders(to, true))
+		}
+		seeking = i&(i+1) != 0 || c.findCycle() == nil
+	}
+	if !harmful {
+		clear(c.channels)
+	}
 	return c.report()
 }
 
@@ -92,7 +127,21 @@ func (c *checker) report() error {
 
 // followAll follows every packet that any node may send to another.
 func (c *checker) followAll() {
+	all := make([]int, len(c.graph.Nodes))
+	for node := range all {
+		all[node] = node
+	}
+	for to := range all {
+		c.followTo(to, all)
+	}
+}
+
+// followTo follows every packet that some nodes may send to one.
+func (c *checker) followTo(to int, senders []int) {
 	const forwarding, done = 1, 2
+	if len(senders) == 0 {
+		return
+	}
 	g := c.graph
 	state := make([]byte, len(g.Nodes))
 	var send func(from, to int)
@@ -115,12 +164,9 @@ func (c *checker) followAll() {
 		}
 		c.outs, state[from] = c.outs[:depth], done
 	}
-	for to := range g.Nodes {
-		clear(c.seen)
-		clear(state)
-		for from := range g.Nodes {
-			send(from, to)
-		}
+	clear(c.seen)
+	for _, from := range senders {
+		send(from, to)
 	}
 }
 

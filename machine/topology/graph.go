@@ -66,6 +66,9 @@ type Graph struct {
 	Shape []int
 	Wrap  bool
 
+	// GroupSize, if not zero, says that the switches, in order, form a dragonfly's groups of so many.
+	GroupSize int
+
 	// Boards lists the nodes on each GPMIMD motherboard, by slot.
 	Boards [][]int
 
@@ -233,7 +236,7 @@ func (g *Graph) Clone() *Graph {
 	c := &Graph{
 		Devices: slices.Clone(g.Devices), Links: slices.Clone(g.Links),
 		Nodes: slices.Clone(g.Nodes), Switches: slices.Clone(g.Switches),
-		Shape: g.Shape, Wrap: g.Wrap, Boards: g.Boards, ports: g.ports,
+		Shape: g.Shape, Wrap: g.Wrap, GroupSize: g.GroupSize, Boards: g.Boards, ports: g.ports,
 		byName: make(map[string]int, len(g.Devices)),
 	}
 	for i := range c.Devices {

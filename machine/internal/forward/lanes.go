@@ -1,0 +1,122 @@
+package forward
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Packets go up a lane where they turn from a step down in rank to a step up. So within a lane every route
+// goes up and then down, and no cycle can form, whatever the ranks are. Good ranks make the turns few.
+
+// rankForFewestLanes tries the ranks of a fat tree, then those of a tree grown from one switch. It returns the lanes needed.
+func (n *subnet) rankForFewestLanes(twins []*vertex) int {
+	byLevel := func(v *vertex) int { return v.level }
+	n.rankBy(byLevel)
+	lanes := n.countLanes(twins)
+	if lanes == 1 || n.graph.GroupSize > 0 && lanes <= 3 {
+		return lanes
+	}
+	hops := n.hopsFrom(slices.MaxFunc(n.vertices, func(a, b *vertex) int { return len(a.bundles) - len(b.bundles) }))
+	n.rankBy(func(v *vertex) int { return -hops[v.index] })
+	if other := n.countLanes(twins); other < lanes {
+		return other
+	}
+	n.rankBy(byLevel)
+	return lanes
+}
+
+func (n *subnet) rankBy(height func(*vertex) int) {
+	order := slices.SortedStableFunc(slices.Values(n.vertices), func(a, b *vertex) int { return cmp.Compare(height(a), height(b)) })
+	for rank, v := range order {
+		v.rank = int32(rank)
+	}
+}
+
+func (n *subnet) countLanes(twins []*vertex) int {
+	w := newWalker(n)
+	var longest reach
+	for _, target := range n.vertices {
+		if twin := twins[target.index]; target.nodes > 0 && (twin == nil || !n.lowest(twin) || !n.lowest(target)) {
+			longest = longest.or(w.furthest(n.groupsIn(n.columns[target.index], func(v *vertex) bool { return v == target })))
+		}
+	}
+	switch {
+	case n.detours != nil:
+		return n.detours.mostTurns(w, longest) + 1
+	case n.table != nil && longest.turns > 0: // it may avoid the worst of the shortest ways
+		longest = reach{}
+		for _, to := range n.endpoints {
+			longest = longest.or(w.furthest(func(v *vertex) []output {
+				if v == to.at {
+					return nil
+				}
+				return v.outputs[n.table[to.place][v.index]:][:1]
+			}))
+		}
+	}
+	return longest.turns + 1
+}
+
+// lowest reports whether a vertex ranks below all its neighbours.
+func (n *subnet) lowest(v *vertex) bool {
+	return !slices.ContainsFunc(v.bundles, func(b bundle) bool { return n.vertices[b.peer].rank < v.rank })
+}
+
+func (n *subnet) groupsIn(column []uint16, arrived func(*vertex) bool) func(*vertex) []output {
+	return func(v *vertex) []output {
+		if arrived(v) {
+			return nil
+		}
+		return v.groups[column[v.index]].outputs
+	}
+}
+
+// A reach is the most hops, and the most turns from down to up, that any of some ways has.
+type reach struct{ hops, turns int }
+
+func (a reach) or(b reach) reach { return reach{max(a.hops, b.hops), max(a.turns, b.turns)} }
+
+// A walker follows every way to one destination, passing each vertex once.
+type walker struct {
+	*subnet
+	next   func(*vertex) []output
+	onward []onward
+}
+
+type onward struct {
+	reach
+	known          bool
+	turnsFromAbove int
+}
+
+func newWalker(n *subnet) *walker { return &walker{subnet: n, onward: make([]onward, len(n.vertices))} }
+
+// furthest measures the ways from every vertex that has nodes. Next gives no output at the destination.
+func (w *walker) furthest(next func(*vertex) []output) (longest reach) {
+	clear(w.onward)
+	w.next = next
+	for _, v := range w.vertices {
+		if v.nodes > 0 {
+			longest = longest.or(w.from(v).reach)
+		}
+	}
+	return longest
+}
+
+func (w *walker) from(v *vertex) *onward {
+	here := &w.onward[v.index]
+	if here.known {
+		return here
+	}
+	here.known = true
+	for _, out := range w.next(v) {
+		peer := w.vertices[out.peer]
+		there := w.from(peer)
+		turns, turnsFromAbove := there.turnsFromAbove, there.turnsFromAbove
+		if peer.rank > v.rank {
+			turns, turnsFromAbove = there.turns, there.turns+1
+		}
+		here.reach, here.turnsFromAbove = here.or(reach{there.hops + 1, turns}), max(here.turnsFromAbove, turnsFromAbove)
+	}
+	return here
+}

@@ -1,0 +1,89 @@
+package forward
+
+import (
+	"weft/machine/topology"
+)
+
+// A subnet is a set of switches that working links of one network join, with their routes.
+type subnet struct {
+	graph     *topology.Graph
+	vertices  []*vertex
+	endpoints []*endpoint
+
+	byDestination, hashed bool
+	grid                  *grid      // if set, it gives the routes by itself
+	columns               [][]uint16 // for each vertex with nodes, the group by which every vertex leads to it
+	detours               *detours
+	climbs                climbs
+	table                 [][]uint16 // if set, for each endpoint the output that every vertex takes
+
+	lanes    int
+	mayCycle bool // the lanes do not rule out a cycle
+}
+
+const noOutput = 1<<16 - 1
+
+func (n *subnet) route(config *Config) error {
+	n.byDestination, n.hashed = config.Routing == topology.Deterministic, config.Routing == ECMP
+	dragonfly := n.graph.GroupSize > 0
+	if n.byDestination {
+		n.weighBundles()
+	}
+	n.findLevels()
+	needed := 1
+	if n.grid = newGrid(n); n.grid != nil {
+		needed = n.grid.planLanes()
+	} else {
+		search := newSearch(n)
+		if err := search.fillColumns(); err != nil {
+			return err
+		}
+		if n.byDestination {
+			n.spreadDestinations()
+		}
+		if dragonfly && config.Routing == topology.Adaptive {
+			n.detours = newDetours(n, search)
+		}
+		if config.Lossless || config.BreakCycles {
+			needed = n.rankForFewestLanes(search.twins)
+		}
+	}
+	if config.BreakCycles || dragonfly && config.Lossless {
+		n.lanes = needed
+	}
+	n.mayCycle = n.lanes < needed
+	return nil
+}
+
+func (n *subnet) rate(out output) float64 { return max(1, float64(n.graph.Links[out.link].Rate)) }
+
+// towards is the outputs of a vertex that start a shortest way to another, which has nodes.
+func (n *subnet) towards(v, target *vertex) *group {
+	return &v.groups[n.columns[target.index][v.index]]
+}
+
+// choose is the one output of a vertex for an endpoint on another. Only a file's table can have none.
+func (n *subnet) choose(v *vertex, to *endpoint) *output {
+	if n.table == nil {
+		return n.byFormula(v, to)
+	}
+	if index := n.table[to.place][v.index]; index != noOutput {
+		return &v.outputs[index]
+	}
+	return nil
+}
+
+// leave takes a packet to an output. It goes up a lane where it turns from down to up.
+func (n *subnet) leave(in *input, out *output, state State, cost uint8) Hop {
+	if in.fromAbove && out.up && int(state.Lane)+1 < n.lanes {
+		state.Lane++
+	}
+	return Hop{out.port, state, cost}
+}
+
+func (n *subnet) leaveByAny(hops []Hop, in *input, outputs []output, state State, cost uint8) []Hop {
+	for i := range outputs {
+		hops = append(hops, n.leave(in, &outputs[i], state, cost))
+	}
+	return hops
+}
