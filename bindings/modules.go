@@ -26,7 +26,7 @@ func (s *Session) modules() []api.Module {
 		// Machines.
 		machines.Modules(s.host),
 		[]api.Module{flinkring.Module()},
-		[]api.Module{machines.BuilderModule(s.host), machines.WiringModule()},
+		[]api.Module{machines.BuilderModule(s.host), machines.WiringModule(), machines.PacketModule()},
 		transputer.Modules(),
 		[]api.Module{spacewirenet.Module()},
 

@@ -42,11 +42,15 @@ type Profile struct {
 	noDelays string
 	// anySize says that a switch has as many ports as it needs, unless the option ports says otherwise.
 	anySize bool
+	// ownDelays says that its cables have a delay by default, and that the machine writes rates and delays into its graph.
+	ownDelays bool
+	// expand, if set, spells out the options that stand for others, in a new table.
+	expand func(d decoder, options *option.Table) (*option.Table, error)
 }
 
 // Profiles lists the profiles that are built in, the default first, and then these.
 func Profiles(more ...Profile) []Profile {
-	return append([]Profile{t9000Profile(), spaceWireProfile(), loggpProfile()}, more...)
+	return slices.Concat([]Profile{t9000Profile(), spaceWireProfile()}, packetProfiles(), []Profile{loggpProfile()}, more)
 }
 
 // String is what messages call the profile.
@@ -71,6 +75,7 @@ type Order struct {
 
 	call
 	merged *option.Table // what Options was read from
+	asked  *option.Table // the same before the profile expanded it
 }
 
 // NoEffect notes each of the named options that the user gave. When ends the sentence, as in "without a switch".
@@ -121,7 +126,7 @@ func (f *Factory) profileIn(options *option.Table) (p Profile, err error) {
 			}
 		}
 	}
-	return p, fmt.Errorf("profile is %s or %s: %w", strings.Join(names, ", "), strings.Join(families, " or "), err)
+	return f.presetProfile(name, fmt.Errorf("profile is %s or %s: %w", strings.Join(names, ", "), strings.Join(families, " or "), err))
 }
 
 // Routings lists every way of routing that some profile has.
@@ -150,15 +155,20 @@ func (f *Factory) Relabel(m switched.Wired, routing topology.Routing) error {
 
 // order reads a profile's options. It leaves Kind and Graph for the caller.
 func (f *Factory) order(c call, p Profile, options *option.Table) (o Order, err error) {
-	choice := choiceOptions{Routing: string(p.Routings[0])}
-	rest, err := takeOwn(f, options, &choice)
+	choice, expanded := choiceOptions{Routing: string(p.Routings[0])}, options
+	if p.expand != nil {
+		if expanded, err = p.expand(f.decoder(), options); err != nil {
+			return o, err
+		}
+	}
+	rest, err := takeOwn(f, expanded, &choice)
 	if err != nil {
 		return o, err
 	}
 	if err := option.OneOf(choice.Routing, f.Routings()); err != nil {
 		return o, option.At("routing", err)
 	}
-	o = Order{World: f.World, FS: f.FS, Routing: topology.Routing(choice.Routing), call: c, merged: options}
+	o = Order{World: f.World, FS: f.FS, Routing: topology.Routing(choice.Routing), call: c, merged: expanded, asked: options}
 	if !slices.Contains(p.Routings, o.Routing) {
 		return o, p.lacks(o.Routing)
 	}
@@ -202,7 +212,7 @@ func (f *Factory) fill(p Profile, o Order, kind string, g *topology.Graph) (swit
 	if err != nil {
 		return nil, err
 	}
-	f.remember(m, "", o.merged).profile = &p
+	f.remember(m, "", o.asked).profile = &p
 	return m, nil
 }
 

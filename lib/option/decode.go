@@ -90,8 +90,16 @@ func (d *Decoder) decode(value any, into reflect.Value, tag reflect.StructTag) e
 	}
 }
 
+// A shorthand is a struct that may also be given as one value, as a size may stand for a table of levels.
+type shorthand interface {
+	DecodeShort(d *Decoder, value any) error
+}
+
 func (d *Decoder) decodeStruct(table any, into reflect.Value) error {
 	if !d.source.IsTable(table) {
+		if short, ok := into.Addr().Interface().(shorthand); ok {
+			return short.DecodeShort(d, table)
+		}
 		return mismatch(d.source, "a table of options", table)
 	}
 	fields := d.Fields(into.Type())

@@ -69,6 +69,7 @@ func (c *channel) Name() string {
 	return fmt.Sprintf("channel%d (%s to %s)", c.serial, c.from.Name, c.to.Name)
 }
 
+func (c *channel) Machine() Machine      { return c.from.Machine }
 func (c *channel) Ready() bool           { return c.waiting != nil || c.returned.Len() > 0 }
 func (c *channel) Readers() *sim.Waiters { return &c.readers }
 

@@ -35,6 +35,8 @@ type Message struct {
 	Pad  units.Size
 	// Value rides along free of charge. It stands for the content of the Pad bytes.
 	Value any
+	// Class is its class of traffic, from 0, on a machine that has several. Messages keep their order only within one.
+	Class uint8
 }
 
 // Size is the message's length on the wire.

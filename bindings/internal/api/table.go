@@ -74,3 +74,6 @@ func (r *Runtime) OnMissing(t Table, f Func) {
 	meta.Set(String("__index"), r.Function(f))
 	t.table.Metatable = meta.table
 }
+
+// SetField is t.name = value.
+func (t Table) SetField(name string, value Value) { t.table.RawSetString(name, value) }

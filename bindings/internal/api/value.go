@@ -21,6 +21,9 @@ func Nil() Value { return lua.LNil }
 // Number makes a Lua number.
 func Number(x float64) Value { return lua.LNumber(x) }
 
+// Number makes a Lua number, cheaply.
+func (r *Runtime) Number(x float64) Value { return r.VM.Number(x) }
+
 // String makes a Lua string.
 func String(text string) Value { return lua.LString(text) }
 

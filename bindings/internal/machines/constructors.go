@@ -49,7 +49,11 @@ func factoryOf(c api.Call) *factory.Factory {
 	return f
 }
 
-func optionsAt(c api.Call, i int) *option.Table { return api.Opt[*option.Table](c, i, nil) }
+func optionsAt(c api.Call, i int) *option.Table {
+	options := api.Opt[*option.Table](c, i, nil)
+	takeControlFunctions(c, i, options)
+	return options
+}
 
 // made returns a machine to the script, or raises its error.
 func made(c api.Call) func(fabric.Machine, error) int {

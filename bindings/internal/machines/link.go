@@ -40,3 +40,26 @@ func linkModule() api.Module {
 		},
 	}}}
 }
+
+// A cable is a link whose length counts.
+type cable interface {
+	fabric.Link
+	Delay() units.Time
+	SetDelay(delay units.Time) error
+}
+
+// DelayField declares link.delay, for the class of any link that has one.
+func DelayField() api.Field {
+	return api.Getter("delay", "number", "The time that a bit spends in the cable.", func(l cable) any { return l.Delay() })
+}
+
+// SetDelayMethod declares link:set_delay, for the same.
+func SetDelayMethod() api.Func {
+	return api.Func{
+		Name: "set_delay", Sig: "(delay: time)", Doc: "Changes the cable's delay, which is about 5 ns a metre.",
+		Call: func(c api.Call) int {
+			c.Check(api.Self[cable](c).SetDelay(api.Arg[units.Time](c, 2)))
+			return 0
+		},
+	}
+}

@@ -121,10 +121,14 @@ func channelClass() api.Class {
 		Doc: "A one-way, ordered and reliable channel between two nodes, as in occam.",
 		Methods: []api.Func{
 			{
-				Name: "send", Sig: "(message: message, options?: table): boolean?, string?", Options: api.Wait{},
+				Name: "send", Sig: "(message: message, options?: table): boolean?, string?", Options: sendOptions{},
 				Doc: "Blocks until the receiver has called recv and taken the message. Returns true, or nil and \"timeout\".",
 				Call: func(c api.Call) int {
-					return c.Outcome(api.Self[fabric.Channel](c).Send(c.Process(), c.Message(2), c.Deadline(3)))
+					channel, message, deadline := api.Self[fabric.Channel](c), c.Message(2), sim.Never
+					if c.Given(3) {
+						deadline, message.Class = readSendOptions(c, 3, machineOf(channel))
+					}
+					return c.Outcome(channel.Send(c.Process(), message, deadline))
 				},
 			},
 			{
@@ -134,6 +138,14 @@ func channelClass() api.Class {
 			},
 		},
 	}
+}
+
+// machineOf is nil for a channel of a machine's own kind.
+func machineOf(channel fabric.Channel) fabric.Machine {
+	if common, ok := channel.(interface{ Machine() fabric.Machine }); ok {
+		return common.Machine()
+	}
+	return nil
 }
 
 func recvMessage(c api.Call, channel fabric.Channel, deadline units.Time) int {

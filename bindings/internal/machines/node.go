@@ -6,6 +6,8 @@ import (
 	"weft/bindings/internal/api"
 	"weft/bindings/internal/simulation"
 	"weft/machine/fabric"
+	"weft/machine/packetnet"
+	"weft/machine/sim"
 	"weft/machine/units"
 )
 
@@ -32,11 +34,14 @@ func nodeModule() api.Module {
 				},
 			},
 			{
-				Name: "send", Sig: "(to: node, message: message, options?: table): boolean?, string?", Options: api.Wait{},
+				Name: "send", Sig: "(to: node, message: message, options?: table): boolean?, string?", Options: sendOptions{},
 				Doc: "Sends an eager message, blocking only while the buffers to that node are full. Returns true, or nil and \"timeout\" having sent nothing.",
 				Call: func(c api.Call) int {
-					node := api.Self[*fabric.Node](c)
-					return c.Outcome(node.Send(c.Process(), api.Arg[*fabric.Node](c, 2), fabric.ScriptPort, c.Message(3), c.Deadline(4)))
+					node, to, message, deadline := api.Self[*fabric.Node](c), api.Arg[*fabric.Node](c, 2), c.Message(3), sim.Never
+					if c.Given(4) {
+						deadline, message.Class = readSendOptions(c, 4, node.Machine)
+					}
+					return c.Outcome(node.Send(c.Process(), to, fabric.ScriptPort, message, deadline))
 				},
 			},
 			{
@@ -57,4 +62,20 @@ func recvEager(c api.Call, node *fabric.Node, deadline units.Time) int {
 		return c.Outcome(err)
 	}
 	return c.Push(c.Runtime().EncodeMessage(message), c.Runtime().Handle(from))
+}
+
+type sendOptions struct {
+	api.Wait
+	Class int `min:"1" max:"8" doc:"The class of traffic, on InfiniBand and Ethernet; by default 1. Messages keep their order only within a class."`
+}
+
+// readSendOptions decodes argument i for a send on m.
+func readSendOptions(c api.Call, i int, m fabric.Machine) (deadline units.Time, class uint8) {
+	options := api.Arg[sendOptions](c, i)
+	if _, hasClasses := m.(*packetnet.Machine); hasClasses && options.Class > 1 {
+		class = uint8(options.Class - 1)
+	} else if options.Class > 1 {
+		c.Note("class has no effect on a machine that is not InfiniBand or Ethernet")
+	}
+	return options.Deadline(c.World()), class
 }

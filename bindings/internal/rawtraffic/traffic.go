@@ -11,7 +11,7 @@ import (
 )
 
 type trafficOptions struct {
-	Machine fabric.Machine `required:"true" doc:"A machine of DS or SpaceWire links."`
+	Machine fabric.Machine `required:"true" doc:"A machine of DS links, SpaceWire, InfiniBand or Ethernet."`
 	traffic.Options
 	Sources      []*fabric.Node `doc:"The nodes that send. By default all do, or with pairs the first half."`
 	Destinations []*fabric.Node `doc:"The nodes that receive. By default all do, or with pairs the second half."`
@@ -22,11 +22,16 @@ type trafficOptions struct {
 func Module() api.Module {
 	return api.Module{
 		Name: "traffic",
-		Doc:  "Raw packets, with no processors and no acknowledgements, to measure a network by itself.",
+		Doc:  "Loads that measure a network by itself: raw packets, with no processors and no acknowledgements, and whole transfers.",
 		Funcs: []api.Func{{
 			Name: "run", Sig: "(options: table): table", Options: trafficOptions{Options: traffic.Defaults()}, Record: traffic.Result{},
 			Doc:  "Sends packets for a time and measures them. It blocks; from a process of its own, it is background load for the others.",
 			Call: runTraffic,
+		}, {
+			Name: "flows", Sig: "(options: table): table[]", Options: flowOptions{}, Record: traffic.FlowResult{},
+			Doc: "Runs transfers on any machine, and returns a record for each when all have finished or the duration is over. " +
+				"On InfiniBand and Ethernet each has a connection of its own and uses no processor; elsewhere they are eager messages.",
+			Call: runFlows,
 		}},
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"weft/bindings/internal/api"
+	"weft/bindings/internal/machines"
 	"weft/machine/dslink"
-	"weft/machine/units"
 	"weft/machine/wormhole"
 )
 
@@ -53,17 +53,11 @@ func cableModule() api.Module {
 	return api.Module{Name: "machine", Classes: []api.Class{{
 		Name: "ds_link", Doc: "A link of a switched machine.", Type: reflect.TypeFor[*wormhole.Link](), Unique: true,
 		Fields: []api.Field{
-			api.Getter("delay", "number", "The time that a bit spends in the cable.", func(l *wormhole.Link) any { return l.Delay() }),
+			machines.DelayField(),
 			api.Getter("running", "boolean", "Whether it carries tokens: it is whole, both ends work, and it is not restarting after an error.",
 				func(l *wormhole.Link) any { return l.Running() }),
 		},
-		Methods: []api.Func{{
-			Name: "set_delay", Sig: "(delay: time)", Doc: "Changes the cable's delay, which is about 5 ns a metre.",
-			Call: func(c api.Call) int {
-				c.Check(api.Self[*wormhole.Link](c).SetDelay(api.Arg[units.Time](c, 2)))
-				return 0
-			},
-		}},
+		Methods: []api.Func{machines.SetDelayMethod()},
 	}}}
 }
 

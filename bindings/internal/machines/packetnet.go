@@ -1,0 +1,77 @@
+package machines
+
+import (
+	"reflect"
+
+	"weft/bindings/internal/api"
+	"weft/machine/fabric"
+	"weft/machine/packetnet"
+	"weft/machine/switched"
+)
+
+type packetCounters struct {
+	CountersRecord
+	packetnet.Congestion
+}
+
+// PacketModule declares what InfiniBand and Ethernet add to a machine and its links.
+func PacketModule() api.Module {
+	return api.Module{Name: "machine", Classes: []api.Class{
+		{
+			Name: "packet_machine", Doc: "An InfiniBand, RoCE or TCP machine.", Type: reflect.TypeFor[*packetnet.Machine](), Unique: true,
+			Fields: []api.Field{
+				api.Fixed("window", "integer", "The window of its eager messages, in bytes.", func(m *packetnet.Machine) any { return m.Nodes()[0].Window }),
+			},
+			Methods: []api.Func{{
+				Name: "counters", Sig: "(): table", Doc: "Accounts for every packet so far, and for what was done about congestion.", Record: packetCounters{},
+				Call: func(c api.Call) int {
+					m := api.Self[*packetnet.Machine](c)
+					return c.Return(packetCounters{CountersRecord(m.Counters()), m.Congestion()})
+				},
+			}},
+		},
+		{
+			Name: "packet_link", Doc: "A link of InfiniBand or Ethernet.", Type: reflect.TypeFor[packetnet.Link](), Unique: true,
+			Fields: []api.Field{DelayField()},
+			Methods: []api.Func{
+				SetDelayMethod(),
+				{
+					Name: "queue", Sig: "(device: node|switch|string): integer", Doc: "The bytes that wait to leave that device by this link.",
+					Call: func(c api.Call) int {
+						link := api.Self[packetnet.Link](c)
+						return c.PushNumber(float64(link.Queue(endAt(c, link))))
+					},
+				},
+				{
+					Name: "storm", Sig: "(device: node|switch|string)",
+					Doc: "Makes that device hold back the lossless traffic that comes to it by this link, as a faulty interface does, until restore.",
+					Call: func(c api.Call) int {
+						link := api.Self[packetnet.Link](c)
+						c.Check(link.Storm(endAt(c, link)))
+						return 0
+					},
+				},
+			},
+		},
+	}}
+}
+
+// endAt finds the end of a link that is in the device of argument 2.
+func endAt(c api.Call, link fabric.Link) int {
+	name, isName := api.AsString(c.Value(2))
+	if _, isSwitch := api.Held[*switched.Switch](c.Value(2)); isSwitch {
+		name = api.Arg[*switched.Switch](c, 2).Name()
+	} else if _, isNode := api.Held[*fabric.Node](c.Value(2)); isNode {
+		name = api.Arg[*fabric.Node](c, 2).Name
+	} else if !isName {
+		c.CheckArg(2, c.Runtime().Mismatch("a node, a switch or the name of one", c.Value(2)))
+	}
+	a, b := link.Ends()
+	if name != a.Device && name != b.Device {
+		c.Raise("%s is at neither end of %s", name, link.Name())
+	}
+	if name == a.Device {
+		return 0
+	}
+	return 1
+}

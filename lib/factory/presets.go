@@ -1,0 +1,74 @@
+package factory
+
+import (
+	"fmt"
+	"strings"
+
+	"weft/lib/option"
+	"weft/machine/packetnet"
+	"weft/machine/units"
+)
+
+// infiniBandRate is the data rate of a four-lane link of a generation, or of two lanes for HDR100 and NDR200.
+func infiniBandRate(name string) (rate units.Rate, known bool) {
+	gbits, known := map[string]units.Rate{
+		"SDR": 8, "DDR": 16, "QDR": 32, "FDR10": 40, "FDR": 4 * 14.0625 * 64 / 66,
+		"EDR": 100, "HDR100": 100, "HDR": 200, "NDR200": 200, "NDR": 400, "XDR": 800,
+	}[strings.ToUpper(name)]
+	return gbits * 1000 * units.MbitPerSecond, known
+}
+
+// preset returns the options that a name stands for, or nil. The models' pages give their sources.
+func preset(family packetnet.Family, name string) *option.Table {
+	if family == packetnet.InfiniBand {
+		switch name {
+		case "edr":
+			return option.New("link_rate", "EDR", "routing_delay", "90ns")
+		case "hdr":
+			return option.New("link_rate", "HDR", "routing_delay", "130ns")
+		case "ndr":
+			return option.New("link_rate", "NDR", "routing_delay", "200ns")
+		}
+		return nil
+	}
+	switch name {
+	case "100g-shallow":
+		return option.New("link_rate", "100Gbit/s", "shared_buffer", "16MB", "routing_delay", "450ns")
+	case "400g-shallow":
+		return option.New("link_rate", "400Gbit/s", "shared_buffer", "64MB", "routing_delay", "700ns")
+	case "100g-deep":
+		return option.New("link_rate", "100Gbit/s", "shared_buffer", "4GB", "routing_delay", "3.8us", "store_and_forward", true)
+	case "400g-deep":
+		return option.New("link_rate", "400Gbit/s", "shared_buffer", "8GB", "routing_delay", "3.8us", "store_and_forward", true)
+	}
+	return nil
+}
+
+// withPreset returns a new table, with the given options over those of the preset that they name.
+func withPreset(family packetnet.Family, given *option.Table) *option.Table {
+	name, _ := given.Get("preset").(string)
+	if profile, _ := given.Get("profile").(string); given.Get("preset") == nil {
+		name = profile
+	}
+	name = strings.ToLower(name)
+	under := preset(family, name)
+	if given.Get("port_buffer") != nil {
+		_, under = sift(under, "shared_buffer")
+	}
+	options := overlay(under, given, 0)
+	if preset(family, name) != nil {
+		options.Set("preset", name)
+	}
+	return options
+}
+
+// presetProfile finds the profile that a preset's name stands for. Without one, it returns otherwise or a better error.
+func (f *Factory) presetProfile(name string, otherwise error) (Profile, error) {
+	if preset(packetnet.RoCE, strings.ToLower(name)) != nil {
+		return Profile{}, fmt.Errorf(`profile: %q is a preset of Ethernet's switches: give it as preset, with profile = "roce" or "tcp"`, name)
+	}
+	if preset(packetnet.InfiniBand, strings.ToLower(name)) != nil {
+		return f.profileIn(option.New("profile", packetnet.InfiniBand))
+	}
+	return Profile{}, otherwise
+}
