@@ -16,6 +16,8 @@ const (
 	ms   = units.Millisecond
 	gbit = 1000 * units.MbitPerSecond
 	mss  = 1000
+
+	endless units.Size = 1 << 60
 )
 
 // testPath sends a full packet in 1 us.
@@ -90,11 +92,6 @@ func (p *pipe) push(size units.Size) *pipe {
 	p.s.Push(p.now, size)
 	p.ends = append(p.ends, p.length()+int64(size))
 	return p
-}
-
-func (p *pipe) trim() {
-	end := p.s.Trim()
-	p.ends = append(slices.DeleteFunc(p.ends, func(e int64) bool { return e >= end }), end)
 }
 
 func (p *pipe) fly(f flight, fates []units.Time) {
@@ -280,9 +277,6 @@ func TestEveryByteArrivesOnceAndInOrder(t *testing.T) {
 			p.mark = func() bool { return random.Float64() < marks }
 			for range 1 + random.IntN(10) {
 				p.push(pick[units.Size](random, 1, 64, mss, mss+1, 7*mss, 40_500)).runFor(pick(random, 0, 0, 30*us, ms))
-			}
-			if random.IntN(3) == 0 {
-				p.push(Endless).runFor(pick(random, 0, 7*us, 150*us)).trim()
 			}
 			p.finish()
 		})

@@ -203,7 +203,7 @@ func (r *reliableReceiver) OnData(now units.Time, segment *Segment, marked bool)
 		r.pending, r.flushAt = 0, units.Never
 		reply |= SendAck
 	case r.pending > 0 && r.flushAt == units.Never:
-		// The rest may be slow to come, or never sent. The sender must hear well before it gives up.
+		// The rest may be slow to come. The sender must hear well before it gives up.
 		r.flushAt = now.Add(r.config.Reliable.AckTimeout / 4)
 	}
 	return reply

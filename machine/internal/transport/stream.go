@@ -23,16 +23,6 @@ func (s *stream) push(size units.Size) {
 	s.ends.Push(s.end)
 }
 
-func (s *stream) Trim() int64 {
-	for s.ends.Len() > 0 && *s.ends.At(s.ends.Len() - 1) >= s.highest {
-		s.ends.Remove(s.ends.Len() - 1)
-	}
-	if s.end = s.highest; s.end > s.acked {
-		s.ends.Push(s.end)
-	}
-	return s.end
-}
-
 func (s *stream) acknowledge(next int64) {
 	s.acked = next
 	for s.ends.Len() > 0 && *s.ends.At(0) <= next {

@@ -34,11 +34,11 @@ type tcpSender struct {
 	rtt    roundTrip
 	mss    int64
 
-	// The window grows only for bytes that were out while it was full, or, in slow start, over half full.
-	fullTo, halfFullTo int64
-	asked              int64 // the end of the last segment that asked for an acknowledgement
-	recoverTo          int64
-	duplicates         int64 // acknowledgements since the last progress
+	fullTo       int64 // the end of the last segment that filled the window
+	peak, peakTo int64 // the most that has lately been in the pipe, which counts until peakTo is acknowledged
+	asked        int64 // the end of the last segment that asked for an acknowledgement
+	recoverTo    int64
+	duplicates   int64 // acknowledgements since the last progress
 
 	lastSent, lastResent units.Time
 	// An acknowledgement that echoes a later time than this is for a segment sent after the recovery or the probe began.
@@ -149,15 +149,24 @@ func (s *tcpSender) Next(now units.Time) Segment {
 	}
 	if s.own != nil {
 		s.own.sent(now, segment.Size)
-	} else if pipe, window := s.pipe(), s.window.size*float64(s.mss); float64(2*pipe) > window {
-		if s.halfFullTo = s.highest; float64(pipe+s.mss) > window {
-			s.fullTo = s.highest
-		}
+	} else {
+		s.noteUse()
 	}
 	if segment.Last || s.awaitsDelayedAck() && !s.open() {
 		segment.AckRequest, s.asked = true, max(s.asked, part.to)
 	}
 	return segment
+}
+
+// noteUse records how much of the window is used, since one that is not the limit must not grow.
+func (s *tcpSender) noteUse() {
+	pipe := s.pipe()
+	if pipe > s.peak || s.acked >= s.peakTo {
+		s.peak, s.peakTo = pipe, s.highest
+	}
+	if float64(pipe+s.mss) > s.window.size*float64(s.mss) {
+		s.fullTo = s.highest
+	}
 }
 
 // choose takes the bytes of the next segment.
@@ -218,7 +227,7 @@ func (s *tcpSender) OnAck(now units.Time, ack *Ack) {
 	case s.own != nil:
 	case ack.Marked && s.phase == steady:
 		s.window.cutTo(1 - s.window.alpha/2)
-		s.phase, s.recoverTo = cutForMark, s.highest
+		s.phase, s.recoverTo = cutForMark, s.highest+1 // only a mark on later data is news
 	case advance > 0 && !wasRecovering:
 		s.grow(now, before, arrived)
 	}
@@ -309,11 +318,12 @@ func (s *tcpSender) startRecovery(now units.Time) {
 }
 
 func (s *tcpSender) grow(now units.Time, from, arrived int64) {
-	w, limitedTo := &s.window, s.fullTo
+	w := &s.window
+	limited := from < s.fullTo
 	if w.slowStart() {
-		limitedTo = s.halfFullTo
+		limited = w.size*float64(s.mss) < float64(2*s.peak)
 	}
-	if from >= limitedTo || s.phase == cutForMark || s.phase == fastRecovery {
+	if !limited || s.phase == cutForMark || s.phase == fastRecovery {
 		w.hold(now)
 		return
 	}

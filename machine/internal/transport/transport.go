@@ -7,9 +7,6 @@ package transport
 
 import "weft/machine/units"
 
-// Endless is the size of a message that goes on until it is trimmed.
-const Endless units.Size = 1 << 60
-
 // A Segment is what a data packet says.
 type Segment struct {
 	Seq  int64      // the place of its first byte in the stream
@@ -41,8 +38,6 @@ type Ack struct {
 type Sender interface {
 	// Push adds a message of at least one byte to the stream.
 	Push(now units.Time, size units.Size)
-	// Trim gives up the bytes that were never sent, and returns the length of the stream that is left.
-	Trim() int64
 	// ReadyAt is the earliest time for the next segment, which may be past. It is Never if there is none, or the window is shut.
 	ReadyAt() units.Time
 	// Next returns the segment that leaves now, which is not before ReadyAt.
