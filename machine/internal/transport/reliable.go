@@ -158,9 +158,9 @@ func (s *reliableSender) Timeout() units.Time { return s.config.Reliable.AckTime
 
 // reliableReceiver takes packets in order, and keeps up to ReorderWindow that come early.
 type reliableReceiver struct {
-	config *Config
-	kept   *sim.FIFO[keptPacket] // in order of Seq; made when the first is
-	reach  int64                 // how far beyond the gap a kept packet may start
+	config  *Config
+	kept    *sim.FIFO[keptPacket] // in order of Seq; made when the first is
+	payload int64
 
 	delivered int64
 	echo      units.Time
@@ -180,7 +180,7 @@ type keptPacket struct {
 }
 
 func newReliableReceiver(c *Config, path Path) *reliableReceiver {
-	return &reliableReceiver{config: c, reach: int64(c.Reliable.ReorderWindow) * int64(path.Payload), flushAt: units.Never}
+	return &reliableReceiver{config: c, payload: int64(path.Payload), flushAt: units.Never}
 }
 
 func (r *reliableReceiver) OnData(now units.Time, segment *Segment, marked bool) (reply Reply) {
@@ -226,7 +226,7 @@ func (r *reliableReceiver) deliver(segment *Segment) bool {
 
 // keep reports whether an early packet has a place.
 func (r *reliableReceiver) keep(segment *Segment) bool {
-	if segment.Seq-r.delivered > r.reach {
+	if segment.Seq-r.delivered > int64(r.config.Reliable.ReorderWindow)*r.payload {
 		return false
 	}
 	if r.kept == nil {
