@@ -57,7 +57,7 @@ func (e *engine) Open(from, to, way, class, serial int) carry.Connection {
 	c.ackTimer.Init(timerRank, (*ackTimeout)(c))
 	path := transport.Path{Payload: e.Payload(), Overhead: e.Frame(e.Payload(), false) + e.Gap() - e.Payload(), From: from + 1, To: to + 1}
 	if l := c.lane(); l != nil {
-		path.LineRate = l.port.rate
+		path.LineRate, path.RoundTrip = l.port.rate, 2*c.out.idleTime()
 	} else {
 		for _, o := range e.host(from).outputs {
 			if o != nil {

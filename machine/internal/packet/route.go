@@ -37,6 +37,21 @@ func (e *engine) newRoute(from int, way forward.Way, class int, flow uint64) *ro
 	return r
 }
 
+// idleTime is about how long a small packet takes by the route's usual way, if it meets no other.
+func (r *route) idleTime() units.Time {
+	o := r.start.port
+	total, state := o.engine.HostDelay+o.delay, forward.State{}
+	for i := 0; o.to.Switch && i < o.engine.mostSwitches(); i++ {
+		hops := o.hops(r, state)
+		if len(hops) == 0 {
+			break
+		}
+		o, state = o.to.outputs[hops[0].Port], hops[0].State
+		total = total.Add(o.engine.RoutingDelay + o.delay)
+	}
+	return min(total, units.Never/2)
+}
+
 // mostSwitches is more than a packet crosses unless the tables send it round in a circle.
 func (e *engine) mostSwitches() int { return 2*len(e.graph.Switches) + 2 }
 
