@@ -133,6 +133,9 @@ func (l *link) keepHeadroom() error {
 		o := &l.ports[i]
 		m, lanes := &o.to.memory, e.losslessLanes()
 		o.headroom = e.HeadroomFor(o.rate, o.delay, lanes)
+		for _, lane := range o.lanes { // what is in use stays
+			o.headroom = max(o.headroom, lane.input.over)
+		}
 		m.headroom -= o.reserved
 		o.reserved = o.headroom * units.Size(lanes)
 		if m.headroom += o.reserved; m.each > 0 && m.each < units.Size(e.largest) {
