@@ -76,7 +76,9 @@ func (f *Factory) Load(path string, options *option.Table) (fabric.Machine, erro
 		return nil, err
 	}
 	how := asked.reading
-	how.CableDelay, how.Keep = f.cableDelayIn(given), nil
+	if how.Keep = nil; given.Get("cable_delay") != nil {
+		how.CableDelay = f.cableDelayIn(given)
+	}
 	for _, p := range f.profiles() {
 		how.Keep = append(how.Keep, p.reading.Keep...)
 	}
@@ -141,6 +143,9 @@ func (l *loading) mistake(err error) error {
 
 func (l *loading) build(c call, p Profile) (fabric.Machine, error) {
 	l.useAttributes(p)
+	if l.given.Get("shared_buffer") != nil || l.given.Get("port_buffer") != nil {
+		_, l.saved = sift(l.saved, "shared_buffer", "port_buffer") // either takes the place of the other
+	}
 	order, err := l.order(c, p, overlayOptions(l.saved, l.given))
 	if err != nil {
 		choice, _ := sift(l.saved, "profile")

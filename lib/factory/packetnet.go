@@ -12,6 +12,7 @@ import (
 	"weft/machine/loggp"
 	"weft/machine/packetnet"
 	"weft/machine/switched"
+	"weft/machine/topology/netfile"
 	"weft/machine/units"
 )
 
@@ -25,6 +26,7 @@ type infiniBandOptions struct {
 	packetnet.Params
 	SwitchBuffer units.Size `min:"1" max:"1GiB" doc:"The bytes that each input holds for each lane; by default 64 KiB, or more beyond 400 Gbit/s."`
 	Tables       string     `doc:"A file of OpenSM's forwarding tables, as dump_fts writes them."`
+	TablesText   string     `unlisted:"true"` // what a saved machine has in place of that file
 	hostOption
 	packetnet.ReliableParams
 }
@@ -123,7 +125,8 @@ type packetOptions interface {
 
 func packetProfile(family packetnet.Family, doc string, defaults packetOptions) Profile {
 	return Profile{
-		Name: string(family), Doc: doc, Routings: family.Routings(), Options: defaults, anySize: true, ownDelays: true,
+		Name: string(family), Doc: doc, Routings: family.Routings(), Options: defaults, anySize: true,
+		reading: netfile.Options{CableDelay: packetnet.Defaults(family).CableDelay},
 		expand: func(d decoder, options *option.Table) (*option.Table, error) {
 			return expandPacketOptions(d, family, options)
 		},
@@ -146,6 +149,9 @@ func packetProfile(family packetnet.Family, doc string, defaults packetOptions) 
 
 // expandPacketOptions spells out the preset, a rate's name, and TCP's parameters in the option congestion.
 func expandPacketOptions(d decoder, family packetnet.Family, given *option.Table) (*option.Table, error) {
+	if profile, _ := given.Get("profile").(string); profile != string(family) && given.Get("preset") != nil {
+		return nil, fmt.Errorf("profile = %q is a preset already: give profile = %q with another", profile, family)
+	}
 	options := withPreset(family, given)
 	if name, ok := options.Get("link_rate").(string); ok {
 		switch rate, named := infiniBandRate(name); {
@@ -193,13 +199,15 @@ func configureReliable(o Order, c *packetnet.Config, params packetnet.ReliablePa
 func (i infiniBandOptions) configure(o Order, c *packetnet.Config) (err error) {
 	c.LinkRate, c.Params, c.SwitchBuffer = i.LinkRate, i.Params, i.SwitchBuffer
 	configureReliable(o, c, i.ReliableParams)
-	if c.TablesName = i.Tables; o.merged.Get("tables") != nil {
+	if c.Tables, c.TablesName = i.TablesText, "weft_tables_text"; o.merged.Get("tables") != nil {
+		c.TablesName = i.Tables
 		if c.Tables, err = files.ReadText(o.FS, i.Tables); err == nil && strings.TrimSpace(c.Tables) == "" {
 			err = errors.New(i.Tables + " is empty")
 		}
 		if err != nil {
 			return option.At("tables", err)
 		}
+		o.kept.Set("tables_text", c.Tables)
 	}
 	return i.hostOption.configure(o, c)
 }

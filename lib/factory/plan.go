@@ -6,6 +6,7 @@ import (
 
 	"weft/lib/option"
 	"weft/lib/spell"
+	"weft/machine/packetnet"
 	"weft/machine/switched"
 	"weft/machine/topology"
 	"weft/machine/units"
@@ -19,7 +20,7 @@ type Plan struct {
 	ports     []int        // how many each device has, or 0 if that is left to the profile
 	overfull  error        // the first such switch to outgrow a C104
 	own       option.Table // per_node and per_router
-	zeroDelay bool         // a cable was given a delay of 0, which the graph takes for no delay of its own
+	zeroDelay []int        // the cables that were given a delay of 0, which the graph takes for no delay of its own
 }
 
 // SwitchOptions are those of any switch in a Plan.
@@ -140,7 +141,9 @@ func (p *Plan) AddLink(a, b string, options CableOptions) (string, error) {
 		return "", err
 	}
 	p.overfull = overfull
-	p.zeroDelay = p.zeroDelay || options.Delay != nil && link.Delay == 0
+	if options.Delay != nil && link.Delay == 0 {
+		p.zeroDelay = append(p.zeroDelay, len(p.graph.Links)-1)
+	}
 	return p.graph.LinkName(len(p.graph.Links) - 1), nil
 }
 
@@ -156,13 +159,17 @@ func (f *Factory) BuildPlan(plan *Plan, options *option.Table) (switched.Wired, 
 	}
 	g := plan.graph.Clone()
 	f.noteOverruled(c.name, g, options)
-	if plan.zeroDelay && f.cableDelayIn(options) > 0 {
+	if plan.zeroDelay != nil && !p.fillsLinks() && f.cableDelayIn(options) > 0 {
 		f.note("%s: a link's delay = 0 has no effect beside cable_delay; use link:set_delay(0)", c.name)
 	}
 	if !p.reading.TwoRates {
 		f.dropRatesBack(c.name, g)
 	}
-	return f.fill(p, order, "machine", g)
+	m, err := f.fill(p, order, "machine", g)
+	for i := 0; i < len(plan.zeroDelay) && p.fillsLinks() && err == nil; i++ {
+		err = m.Links()[plan.zeroDelay[i]].(packetnet.Link).SetDelay(0)
+	}
+	return m, err
 }
 
 // FindDevice returns the index of the "node", "switch" or "device" with a name or an alias. The error has the nearest name.

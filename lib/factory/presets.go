@@ -25,7 +25,7 @@ func preset(family packetnet.Family, name string) *option.Table {
 		case "edr":
 			return option.New("link_rate", "EDR", "routing_delay", "90ns")
 		case "hdr":
-			return option.New("link_rate", "HDR", "routing_delay", "130ns")
+			return option.New("link_rate", "HDR", "routing_delay", "90ns")
 		case "ndr":
 			return option.New("link_rate", "NDR", "routing_delay", "200ns")
 		}
@@ -33,9 +33,9 @@ func preset(family packetnet.Family, name string) *option.Table {
 	}
 	switch name {
 	case "100g-shallow":
-		return option.New("link_rate", "100Gbit/s", "shared_buffer", "16MB", "routing_delay", "450ns")
+		return option.New("link_rate", "100Gbit/s", "shared_buffer", "16MB", "routing_delay", "500ns")
 	case "400g-shallow":
-		return option.New("link_rate", "400Gbit/s", "shared_buffer", "64MB", "routing_delay", "700ns")
+		return option.New("link_rate", "400Gbit/s", "shared_buffer", "64MB", "routing_delay", "500ns")
 	case "100g-deep":
 		return option.New("link_rate", "100Gbit/s", "shared_buffer", "4GB", "routing_delay", "3.8us", "store_and_forward", true)
 	case "400g-deep":

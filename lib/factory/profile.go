@@ -32,7 +32,7 @@ type Profile struct {
 
 	// member, if set, makes it a family of profiles, and returns the Build of the one with a name. Name is then the family's.
 	member func(fs afero.Fs, name string) (func(Order) (switched.Wired, error), error)
-	// reading has what it needs of a topology file: NodePorts, TwoRates, and in Keep the attributes that it uses.
+	// reading has what it needs of a topology file: NodePorts, TwoRates, the default CableDelay, and in Keep the attributes that it uses.
 	reading netfile.Options
 	// attributes turns those into options, with a note for each kind that it cannot use.
 	attributes func(d decoder, path string, file *netfile.File) (*option.Table, []string)
@@ -42,8 +42,6 @@ type Profile struct {
 	noDelays string
 	// anySize says that a switch has as many ports as it needs, unless the option ports says otherwise.
 	anySize bool
-	// ownDelays says that its cables have a delay by default, and that the machine writes rates and delays into its graph.
-	ownDelays bool
 	// expand, if set, spells out the options that stand for others, in a new table.
 	expand func(d decoder, options *option.Table) (*option.Table, error)
 }
@@ -61,6 +59,9 @@ func (p Profile) String() string {
 	return "profile = " + strconv.Quote(p.Name)
 }
 
+// fillsLinks reports whether its cables have a delay by default, and its machine writes that and their rate into the graph.
+func (p Profile) fillsLinks() bool { return p.reading.CableDelay != 0 }
+
 // An Order asks a Profile for a machine.
 type Order struct {
 	World *sim.World
@@ -75,7 +76,7 @@ type Order struct {
 
 	call
 	merged *option.Table // what Options was read from
-	asked  *option.Table // the same before the profile expanded it
+	kept   *option.Table // what a saved file will have
 }
 
 // NoEffect notes each of the named options that the user gave. When ends the sentence, as in "without a switch".
@@ -116,7 +117,7 @@ func (f *Factory) profileIn(options *option.Table) (p Profile, err error) {
 		if p.member != nil {
 			families = append(families, p.String())
 		} else if names = append(names, strconv.Quote(p.Name)); p.Name == name {
-			return p, nil
+			return f.unlessFile(p), nil
 		}
 	}
 	for _, p := range all {
@@ -127,6 +128,21 @@ func (f *Factory) profileIn(options *option.Table) (p Profile, err error) {
 		}
 	}
 	return f.presetProfile(name, fmt.Errorf("profile is %s or %s: %w", strings.Join(names, ", "), strings.Join(families, " or "), err))
+}
+
+// unlessFile lets a user's LogGP profile keep a name that 1.0.0 left free for files.
+func (f *Factory) unlessFile(p Profile) Profile {
+	if p.expand == nil {
+		return p
+	}
+	costs := loggpProfile()
+	build, err := costs.member(f.FS, p.Name)
+	if err != nil {
+		return p
+	}
+	f.note("%v is the LogGP profile in the file of that name; rename the file to have the network that is built in", p)
+	costs.Build = build
+	return costs
 }
 
 // Routings lists every way of routing that some profile has.
@@ -168,7 +184,7 @@ func (f *Factory) order(c call, p Profile, options *option.Table) (o Order, err 
 	if err := option.OneOf(choice.Routing, f.Routings()); err != nil {
 		return o, option.At("routing", err)
 	}
-	o = Order{World: f.World, FS: f.FS, Routing: topology.Routing(choice.Routing), call: c, merged: expanded, asked: options}
+	o = Order{World: f.World, FS: f.FS, Routing: topology.Routing(choice.Routing), call: c, merged: expanded, kept: overlay(options, nil, 0)}
 	if !slices.Contains(p.Routings, o.Routing) {
 		return o, p.lacks(o.Routing)
 	}
@@ -208,11 +224,16 @@ func (f *Factory) fill(p Profile, o Order, kind string, g *topology.Graph) (swit
 			o.noEffect("between two nodes with no switch", "routing")
 		}
 	}
+	var bare []topology.Link
+	if p.fillsLinks() {
+		bare = slices.Clone(g.Links)
+	}
 	m, err := p.Build(o)
 	if err != nil {
 		return nil, err
 	}
-	f.remember(m, "", o.asked).profile = &p
+	r := f.remember(m, "", o.kept)
+	r.profile, r.bare = &p, bare
 	return m, nil
 }
 

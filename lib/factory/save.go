@@ -10,6 +10,7 @@ import (
 	"weft/lib/option"
 	"weft/machine/fabric"
 	"weft/machine/switched"
+	"weft/machine/topology"
 	"weft/machine/topology/netfile"
 )
 
@@ -19,6 +20,7 @@ type recipe struct {
 	unsaved  error
 	profile  *Profile // of a switched machine
 	doubts   []string
+	bare     []topology.Link // as they were before the machine filled in their rates and delays, if it does
 }
 
 // remember keeps a machine's options, and its constructor if a graph cannot stand for that.
@@ -48,6 +50,7 @@ func (f *Factory) Save(m fabric.Machine, path string) error {
 	file := &netfile.File{Graph: g, Settings: r.settings}
 	if wired, ok := m.(switched.Wired); ok && err == nil {
 		file.Settings, err = withRoutes(r.settings, wired.Wiring())
+		r.leaveDefaults(file, wired.Wiring().Graph())
 	}
 	if err != nil {
 		return err
@@ -55,10 +58,39 @@ func (f *Factory) Save(m fabric.Machine, path string) error {
 	return f.WriteTopology(path, file)
 }
 
+// leaveDefaults takes from a file's links what they had from the options, so that those can be overridden when it is loaded.
+// A link cannot state a delay of 0, so if one has been given that, it becomes the default and the others state theirs.
+func (r *recipe) leaveDefaults(file *netfile.File, built *topology.Graph) {
+	links, zeroed := file.Graph.Links, false
+	for i := range r.bare {
+		zeroed = zeroed || links[i].Delay == 0 && built.Links[i].Delay != 0
+	}
+	for i, bare := range r.bare {
+		if links[i].Rate == built.Links[i].Rate {
+			links[i].Rate = bare.Rate
+		}
+		if links[i].Delay == built.Links[i].Delay && !zeroed {
+			links[i].Delay = bare.Delay
+		}
+	}
+	if zeroed {
+		file.Settings = append(without(file.Settings, "cable_delay"), netfile.Setting{Name: "cable_delay", Value: "0"})
+	}
+}
+
+func without(settings []netfile.Setting, names ...string) []netfile.Setting {
+	return slices.DeleteFunc(slices.Clone(settings), func(s netfile.Setting) bool { return slices.Contains(names, s.Name) })
+}
+
 // withRoutes brings the saved options up to date with relabelling and with tables set by hand.
 func withRoutes(settings []netfile.Setting, wiring *switched.Wiring) ([]netfile.Setting, error) {
-	settings = slices.DeleteFunc(slices.Clone(settings), func(s netfile.Setting) bool { return s.Name == "routing" })
-	settings = append(settings, netfile.Setting{Name: "routing", Value: string(wiring.Router().Routing())})
+	if router, ok := wiring.Router().(interface{ UsesTables() bool }); ok {
+		// OpenSM's tables are saved as text, since their file may not be found from where this one is loaded.
+		if settings = without(settings, "tables"); !router.UsesTables() {
+			settings = without(settings, "tables_text")
+		}
+	}
+	settings = append(without(settings, "routing"), netfile.Setting{Name: "routing", Value: string(wiring.Router().Routing())})
 	if wiring.Edits() == nil {
 		return settings, nil
 	}

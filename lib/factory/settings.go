@@ -1,6 +1,7 @@
 package factory
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"net/url"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"weft/lib/option"
+	"weft/machine/packetnet"
 	"weft/machine/topology/netfile"
 )
 
@@ -21,6 +23,8 @@ func flatten(settings []netfile.Setting, prefix string, table *option.Table) (_ 
 			}
 		case float64, string, bool:
 			settings = append(settings, netfile.Setting{Name: name, Value: valueText(value)})
+		case func() packetnet.Controller:
+			return nil, errors.New("a congestion control of your own is functions, which cannot be written to a file: save the machine without it, and give it to machine.load")
 		default:
 			return nil, fmt.Errorf("the option %s cannot be written to a file", name)
 		}
@@ -71,8 +75,8 @@ func unflatten(settings []netfile.Setting) *option.Table {
 		}
 		last := len(keys) - 1
 		tableAt(top, keys[:last]...).Set(keys[last], scalar(setting.Value))
-		if setting.Name == "profile" { // a file's name may look like a number
-			top.Set("profile", setting.Value)
+		if setting.Name == "profile" || setting.Name == "host" { // a file's name may look like a number
+			top.Set(setting.Name, setting.Value)
 		}
 	}
 	return top

@@ -22,9 +22,9 @@ const (
 // Routings lists a family's ways of routing, the default first.
 func (f Family) Routings() []topology.Routing {
 	if f == InfiniBand {
-		return []topology.Routing{topology.Deterministic, forward.ECMP, topology.Adaptive, forward.Spray}
+		return []topology.Routing{topology.Deterministic, forward.ECMP, topology.Adaptive, forward.Minimal, forward.Spray}
 	}
-	return []topology.Routing{forward.ECMP, topology.Deterministic, topology.Adaptive, forward.Spray}
+	return []topology.Routing{forward.ECMP, topology.Deterministic, topology.Adaptive, forward.Minimal, forward.Spray}
 }
 
 // Config describes a machine. Start from Defaults. docs/models/infiniband.md and ethernet.md give the sources of those.
@@ -71,7 +71,7 @@ type Params struct {
 	MTU             units.Size      `name:"mtu" doc:"The most payload in a packet on InfiniBand and RoCE, and the largest IP packet on TCP."`
 	Classes         []Class         `doc:"Up to 8 classes of traffic, each with queues of its own; by default one. A send chooses one by its place in the list."`
 	HostDelay       *units.Time     `max:"1s" doc:"What the two hosts' interfaces add to a packet's way; by default 900 ns, or 5 us on TCP, or less if host needs it."`
-	Jitter          units.Time      `max:"1s" doc:"The most that chance adds to host_delay."`
+	Jitter          *units.Time     `max:"1s" doc:"The most that chance adds to host_delay; by default 0, or on TCP the time of one packet, so that no sender is locked out by its phase."`
 	MessageRate     units.Frequency `min:"1" doc:"The most messages that a host sends in a second, and that it receives; by default there is no limit."`
 	BusRate         units.Rate      `min:"1KB/s" doc:"The most payload that a host sends over all its interfaces, and that it receives; by default there is no limit."`
 	Window          units.Size      `min:"16" doc:"The most eager bytes that one sender may have on their way to a node, or waiting there; by default 16 MiB, or more on long cables."`

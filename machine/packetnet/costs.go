@@ -17,7 +17,7 @@ type hostCosts struct {
 	profile  *loggp.Profile // nil for hosts that cost nothing
 	free     loggp.Segment
 	hardware *carry.Hardware
-	// path is the delay of two cables and a switch, and rate that of the cables.
+	// path is the delay of two cables and a switch, with the mean jitter, and rate that of the cables.
 	path     units.Time
 	rate     units.Rate
 	switched bool
@@ -25,7 +25,8 @@ type hostCosts struct {
 
 // newHostCosts also fits the hardware's bus and delay to the profile, where the user has not set them.
 func newHostCosts(c *Config, h *carry.Hardware) (*hostCosts, error) {
-	costs := &hostCosts{profile: c.Host, hardware: h, path: c.CableDelay, rate: c.slowestHostLink(), switched: len(c.Graph.Switches) > 0}
+	link := c.slowestHostLink()
+	costs := &hostCosts{profile: c.Host, hardware: h, path: link.Delay, rate: link.Rate, switched: len(c.Graph.Switches) > 0}
 	if c.Host == nil {
 		return costs, nil
 	}
@@ -33,7 +34,13 @@ func newHostCosts(c *Config, h *carry.Hardware) (*hostCosts, error) {
 		return nil, fmt.Errorf("host: %w", err)
 	}
 	if costs.switched {
-		costs.path = 2*c.CableDelay + h.RoutingDelay
+		costs.path = 2*link.Delay + h.RoutingDelay
+	}
+	if c.Jitter == nil {
+		h.Jitter = min(h.Jitter, c.Host.Segment(0).Latency/4)
+	}
+	if c.Detail == "packets" {
+		costs.path += h.Jitter / 2
 	}
 	bandwidth := peakBandwidth(c.Host)
 	h.BusRate = cmp.Or(h.BusRate, bandwidth)

@@ -39,14 +39,18 @@ func (c *Config) fillLinks() (fastest units.Rate, longest units.Time, err error)
 func (c *Config) hardware(fastest units.Rate) (*carry.Hardware, error) {
 	h := &carry.Hardware{
 		Kind: carry.Kind(c.Family), RoutingDelay: c.RoutingDelay, StoreAndForward: c.StoreAndForward, MTU: c.MTU,
-		HostDelay: 900 * units.Nanosecond, Jitter: c.Jitter, MessageRate: c.MessageRate, BusRate: c.BusRate,
+		HostDelay: 900 * units.Nanosecond, MessageRate: c.MessageRate, BusRate: c.BusRate,
 		Transport: transport.Config{Reliable: c.Reliable, Algorithm: transport.Algorithm(c.Congestion), DCQCN: c.DCQCN},
 	}
 	if c.Family == TCP {
 		h.HostDelay, h.Transport.TCP = 5*units.Microsecond, new(c.TCP)
+		h.Jitter = c.slowestHostLink().Rate.TimeFor(c.MTU)
 	}
 	if c.HostDelay != nil {
 		h.HostDelay = *c.HostDelay
+	}
+	if c.Jitter != nil {
+		h.Jitter = *c.Jitter
 	}
 	if c.NewController != nil {
 		h.Transport.Algorithm, h.Transport.NewController = transport.Own, c.NewController
@@ -71,7 +75,7 @@ func reorderWindowFor(routing topology.Routing) int {
 	switch routing {
 	case forward.Spray:
 		return 32
-	case topology.Adaptive:
+	case topology.Adaptive, forward.Minimal:
 		return 4096
 	}
 	return 0
@@ -159,7 +163,7 @@ func (c *Config) fillMarking(h *carry.Hardware) error {
 	case c.Family == RoCE:
 		h.Marking = carry.Marking{Min: 5000, Max: 200_000, Probability: 0.01}
 	default:
-		k := max(dctcpThreshold(c.slowestHostLink()), 4*h.LargestFrame())
+		k := max(dctcpThreshold(c.slowestHostLink().Rate), 4*h.LargestFrame())
 		h.Marking = carry.Marking{Min: k, Max: k, Probability: 1}
 	}
 	if level := h.Marking.Min; h.PortBuffer != 0 && level >= h.PortBuffer {
@@ -173,12 +177,13 @@ func dctcpThreshold(rate units.Rate) units.Size {
 	return 1500 * max(20, units.Size(65*math.Sqrt(float64(rate/(10*gbit)))))
 }
 
-func (c *Config) slowestHostLink() units.Rate {
-	var slowest units.Rate
+func (c *Config) slowestHostLink() (slowest topology.Link) {
 	for _, l := range c.Graph.Links {
-		if atHost := !c.Graph.Devices[l.Ends[0].Device].Switch || !c.Graph.Devices[l.Ends[1].Device].Switch; atHost {
-			slowest = min(cmp.Or(slowest, l.Rate), l.Rate)
+		atHost := !c.Graph.Devices[l.Ends[0].Device].Switch || !c.Graph.Devices[l.Ends[1].Device].Switch
+		if atHost && (slowest.Rate == 0 || l.Rate < slowest.Rate) {
+			slowest = l
 		}
 	}
-	return cmp.Or(slowest, c.LinkRate)
+	slowest.Rate = cmp.Or(slowest.Rate, c.LinkRate)
+	return slowest
 }

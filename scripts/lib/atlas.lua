@@ -4,7 +4,8 @@ local atlas = {}
 
 ---The declaration of a script's `machine` parameter.
 atlas.machine_param = {
-  default = "gpmimd", help = "gpmimd, switch, clos, grid, torus, flink, or a LogGP profile: sgi, sp2, meiko, myrinet or a file",
+  default = "gpmimd",
+  help = "gpmimd, switch, clos, grid, torus, flink, infiniband, roce, tcp, or a LogGP profile: sgi, sp2, meiko, myrinet or a file",
 }
 local wired = { switch = true, clos = true, grid = true, torus = true, flink = true }
 

@@ -3,6 +3,7 @@
 local machines = {}
 
 local clusters = { myrinet = true, sgi = true, sp2 = true, meiko = true }
+local networks = { infiniband = true, roce = true, tcp = true, edr = true, hdr = true, ndr = true }
 
 ---Splits a node count into the sides of a grid, as square as it allows.
 ---@param nodes integer
@@ -34,13 +35,14 @@ function machines.with_own_machine(p) return machines.with_topology(p) or p.prof
 ---@return table values
 function machines.params(default, declarations)
   declarations.machine = { default = default, help = "the machine, unless a topology or a profile is given",
-    choices = { "switch", "clos", "grid", "torus", "flink", "myrinet", "sgi", "sp2", "meiko" }, unused = machines.with_own_machine }
+    choices = { "switch", "clos", "grid", "torus", "flink", "myrinet", "sgi", "sp2", "meiko", "infiniband", "roce", "tcp" },
+    unused = machines.with_own_machine }
   declarations.topology = { help = "a file that describes your own network" }
   declarations.topology_nodes = { help = "a pattern for the names of the nodes, where that file does not mark them",
     unused = machines.without_topology }
   declarations.per_switch = { type = "integer", min = 1, help = "nodes to put on each switch, where that file has only switches",
     unused = machines.without_topology }
-  declarations.profile = { help = "a file from weft calibrate" }
+  declarations.profile = { help = "a file from weft calibrate, or infiniband, roce, tcp, edr, hdr or ndr" }
   return params(declarations)
 end
 
@@ -55,6 +57,8 @@ function machines.build(p, nodes)
       error(("%s has %d nodes, and this run needs %d"):format(p.topology, #m.nodes, nodes), 0)
     end
     return m
+  elseif networks[p.profile or p.machine] then
+    return machine.clos { nodes = nodes, profile = p.profile or p.machine }
   elseif p.profile or clusters[p.machine] then
     return machine.loggp { nodes = nodes, profile = p.profile or p.machine }
   elseif p.machine == "grid" or p.machine == "torus" then

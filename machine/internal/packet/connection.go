@@ -65,7 +65,7 @@ func (e *engine) Open(from, to, way, class, serial int) carry.Connection {
 			}
 		}
 	}
-	c.sender, c.receiver = e.Transport.Open(path)
+	c.sender, c.receiver = e.protocols.Open(path)
 	return c
 }
 

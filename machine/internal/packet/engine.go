@@ -12,6 +12,7 @@ import (
 	"weft/machine/fabric"
 	"weft/machine/internal/carry"
 	"weft/machine/internal/forward"
+	"weft/machine/internal/transport"
 	"weft/machine/sim"
 	"weft/machine/topology"
 	"weft/machine/units"
@@ -30,11 +31,13 @@ const (
 // An engine is one network's switches, links and interfaces.
 type engine struct {
 	carry.Hardware
-	world  *sim.World
-	router *forward.Router
-	graph  *topology.Graph
-	serial int
-	note   func(string)
+	// protocols is the owner's Transport, whose reorder window follows the routing.
+	protocols *transport.Config
+	world     *sim.World
+	router    *forward.Router
+	graph     *topology.Graph
+	serial    int
+	note      func(string)
 
 	devices []device // as in the graph
 	links   []*link
@@ -64,7 +67,7 @@ type engine struct {
 
 // New makes the engine of a network.
 func New(n carry.Network) (carry.Engine, error) {
-	e := &engine{Hardware: *n.Hardware, world: n.World, router: n.Router, graph: n.Router.Graph(), serial: n.Serial, note: n.Note, epoch: 1}
+	e := &engine{Hardware: *n.Hardware, protocols: &n.Hardware.Transport, world: n.World, router: n.Router, graph: n.Router.Graph(), serial: n.Serial, note: n.Note, epoch: 1}
 	e.lanesEach, e.gap, e.largest = e.router.Lanes(), int32(e.Gap()), int32(e.LargestFrame())
 	if e.Kind == carry.InfiniBand && e.SwitchBuffer/carry.Block < units.Size(blocks(e.largest)) {
 		return nil, fmt.Errorf("a switch_buffer of %v cannot hold a packet, which takes %d B", e.SwitchBuffer, blocks(e.largest)*carry.Block)

@@ -21,6 +21,7 @@ const (
 )
 
 // Config chooses a protocol and its parameters. Connections share one, and do not change it.
+// Its owner may change the ReorderWindow at any time.
 type Config struct {
 	// TCP, if set, takes the place of a reliable connection.
 	TCP       *TCPParams
