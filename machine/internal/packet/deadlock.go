@@ -109,10 +109,8 @@ func (w *watchdog) immovable(since units.Time, storms bool) []*lane {
 // quiet reports whether a lane is shut by what waits in its input, with nothing on its way that could open it.
 func (l *lane) quiet() bool {
 	o := l.port
-	for p := o.wire.head; p != nil; p = p.next {
-		if p.came == l {
-			return false
-		}
+	if l.lastArrival >= o.engine.world.Now() {
+		return false
 	}
 	if !l.credited {
 		return l.paused && l.input.pausing && !o.pauses.concern(l)

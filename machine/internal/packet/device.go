@@ -41,7 +41,7 @@ func (d *device) init(e *engine, described *topology.Device) {
 		d.memory.size, d.memory.alpha = cmp.Or(e.SharedBuffer, carry.DefaultSharedBuffer(cabled)), e.BufferAlpha
 	}
 	if !d.Switch && (e.BusRate > 0 || e.MessageRate > 0) {
-		d.bus = &port{engine: e, from: d, to: d, delivers: true, onward: e.HostDelay}
+		d.bus = &port{engine: e, from: d, to: d, delivers: true, reach: e.HostDelay}
 		d.bus.init(2*len(e.graph.Links) + d.Number)
 	}
 }

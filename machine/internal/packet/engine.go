@@ -25,7 +25,7 @@ const (
 	pauseRank   sim.Rank = 1
 	sendRank    sim.Rank = 2
 	arrivalRank          = sendRank + 2*topology.MaxLinks + topology.MaxNodes
-	timerRank            = arrivalRank + 2*topology.MaxLinks + topology.MaxNodes
+	timerRank            = arrivalRank + 2*(2*topology.MaxLinks+topology.MaxNodes)
 )
 
 // An engine is one network's switches, links and interfaces.
@@ -45,6 +45,10 @@ type engine struct {
 	lanesEach    int
 	gap, largest int32 // of a frame
 	marks        bool
+	// credited says that this is InfiniBand, and mixedRates that the links have not all had one rate.
+	credited, mixedRates bool
+	// lostUntil is the latest of the ports'.
+	lostUntil units.Time
 	// epoch counts the changes of links and routes. A route from an earlier one is not followed.
 	epoch  uint32
 	change sim.Event
@@ -72,7 +76,7 @@ func New(n carry.Network) (carry.Engine, error) {
 	if e.Kind == carry.InfiniBand && e.SwitchBuffer/carry.Block < units.Size(blocks(e.largest)) {
 		return nil, fmt.Errorf("a switch_buffer of %v cannot hold a packet, which takes %d B", e.SwitchBuffer, blocks(e.largest)*carry.Block)
 	}
-	e.marks = e.Marking.Max > 0 && e.Transport.Markable()
+	e.credited, e.marks = e.Kind == carry.InfiniBand, e.Marking.Max > 0 && e.Transport.Markable()
 	stream := func(name string) *sim.Stream { return e.world.Random(fmt.Sprintf("network%d.%s", e.serial, name)) }
 	e.routing, e.marking, e.jitter, e.noise = stream("routing"), stream("marking"), stream("jitter"), stream("noise")
 	e.counts.Drops = map[string]int64{}
@@ -118,7 +122,7 @@ func (e *engine) changed() {
 // ports yields each direction of each link, and then the hosts' buses.
 func (e *engine) ports(yield func(*port) bool) {
 	for _, l := range e.links {
-		if !yield(&l.ports[0]) || !yield(&l.ports[1]) {
+		if !yield(l.ports[0]) || !yield(l.ports[1]) {
 			return
 		}
 	}

@@ -173,7 +173,7 @@ func (o *port) describeRoot(links tally, share float64) string {
 	}
 	if slices.ContainsFunc(links, func(l portCount) bool { return l.port == o }) {
 		if what = "A storm on " + o.link.Name(); !o.hadStorm && e.Kind == carry.InfiniBand {
-			loop := 2*o.delay + o.onward
+			loop := o.delay + o.reach
 			needed := units.Size(loop.Seconds()*float64(o.rate)) + 3*units.Size(e.largest)
 			what = fmt.Sprintf("The switch_buffer behind %s is %s, and the round trip of its credits needs about %s. That", o.place(), bytes(e.SwitchBuffer), bytes(needed))
 		}

@@ -14,7 +14,9 @@ type lane struct {
 	paused             bool
 	class, number      uint8
 	credits            int32
-	returns            sim.FIFO[credit]
+	// lastArrival is when the last packet sent is in the far input.
+	lastArrival units.Time
+	returns     sim.FIFO[credit]
 
 	// An InfiniBand switch's packets wait in inputs, and all others in queue.
 	queue   queue
@@ -48,7 +50,7 @@ func (o *port) addLanes() {
 			l = new(lane)
 		}
 		*l = lane{port: o, class: uint8(class), number: uint8(i / len(e.Classes)), lossless: e.Classes[class].Lossless}
-		if l.credited = e.Kind == carry.InfiniBand && o.link != nil; l.credited {
+		if l.credited = e.credited && o.link != nil; l.credited {
 			l.credits = int32(min(e.SwitchBuffer/carry.Block, mostCredits))
 		}
 		o.lanes = append(o.lanes, l)
@@ -81,14 +83,14 @@ func (l *lane) offer(p *packet, now units.Time) {
 		o.urgent.push(p)
 		o.waiting++
 		o.serve(now)
-	case p.came == nil || p.came.credited || l.admit(p, now):
+	case p.came == nil || o.engine.credited || l.admit(p, now):
 		l.enqueue(p, now)
 	}
 }
 
 func (l *lane) enqueue(p *packet, now units.Time) {
 	o, in := l.port, p.came
-	if p.at = now; in != nil && in.credited {
+	if in != nil && in.credited {
 		l.inputs.push(l, p)
 	} else {
 		l.queue.push(p)
@@ -132,13 +134,15 @@ func (l *lane) take(now units.Time) (p *packet) {
 	l.bytes -= units.Size(p.frame)
 	l.packets--
 	o.waiting--
-	if p.came != nil && !p.came.credited {
-		l.release(p, now)
-	}
-	p.waited += now - p.at
-	o.waited += float64(now - p.at)
-	if l.blocking.ended > p.at {
-		p.heldBy = l.blocking.root
+	if since := p.arrival.At(); p.came != nil {
+		if !o.engine.credited {
+			l.release(p, now)
+		}
+		p.waited += now - since
+		o.waited += float64(now - since)
+		if l.blocking.ended > since {
+			p.heldBy = l.blocking.root
+		}
 	}
 	if o.engine.world.Watcher() != nil {
 		o.reportQueue(now)

@@ -12,25 +12,20 @@ import (
 
 // A link is a cable, with its faults. It is a carry.Link.
 type link struct {
-	ports  [2]port // the first leaves its first end
+	ports  [2]*port // the first leaves its first end
 	number int
 	cut    bool
 	noise  float64
 }
 
 func (e *engine) Connect(number int) (fabric.Link, error) {
-	l, cable := &link{number: number}, &e.graph.Links[number]
+	l, cable := &link{number: number, ports: [2]*port{new(port), new(port)}}, &e.graph.Links[number]
 	e.links = append(e.links, l)
 	for side, end := range cable.Ends {
-		o, far := &l.ports[side], cable.Ends[1-side]
-		*o = port{engine: e, link: l, back: &l.ports[1-side], from: &e.devices[end.Device], to: &e.devices[far.Device], number: end.Port}
+		o, far := l.ports[side], cable.Ends[1-side]
+		*o = port{engine: e, link: l, back: l.ports[1-side], from: &e.devices[end.Device], to: &e.devices[far.Device], number: int32(end.Port)}
 		o.from.outputs[end.Port] = o
-		switch o.whole = e.StoreAndForward || !o.to.Switch; {
-		case o.to.Switch:
-			o.onward = e.RoutingDelay
-		case o.to.bus == nil:
-			o.delivers, o.onward = true, e.HostDelay
-		}
+		o.whole, o.delivers = e.StoreAndForward || !o.to.Switch, !o.to.Switch && o.to.bus == nil
 		o.init(2*number + side)
 	}
 	return l, l.retime(cable.Rate, cable.Delay)
@@ -39,8 +34,8 @@ func (e *engine) Connect(number int) (fabric.Link, error) {
 func (l *link) Name() string { return l.ports[0].engine.graph.LinkName(l.number) }
 
 func (l *link) Ends() (a, b fabric.End) {
-	end := func(o *port) fabric.End { return fabric.End{Device: o.from.Name, Port: o.number} }
-	return end(&l.ports[0]), end(&l.ports[1])
+	end := func(o *port) fabric.End { return fabric.End{Device: o.from.Name, Port: int(o.number)} }
+	return end(l.ports[0]), end(l.ports[1])
 }
 
 func (l *link) Rate() units.Rate                { return l.ports[0].rate }
@@ -69,10 +64,16 @@ func (l *link) retime(rate units.Rate, delay units.Time) error {
 		return fmt.Errorf("%s: a cable's delay is from 0 to 1 s, not %v", l.Name(), delay)
 	}
 	whole, fraction := math.Modf(float64(units.Second) / float64(rate))
-	for i := range l.ports {
-		o := &l.ports[i]
+	e := l.ports[0].engine
+	for _, o := range l.ports {
 		o.rate, o.delay, o.perByte, o.fractionPerByte = rate, delay, units.Time(whole), uint32(fraction*(1<<32))
+		if o.reach = delay; o.to.Switch {
+			o.reach += e.RoutingDelay
+		} else if o.delivers {
+			o.reach += e.HostDelay
+		}
 	}
+	e.mixedRates = e.mixedRates || rate != e.graph.Links[0].Rate
 	return l.keepHeadroom()
 }
 
@@ -87,7 +88,7 @@ func (l *link) Restore() {
 func (l *link) SetNoise(bitErrorRate float64) { l.setFaults(func() { l.noise = bitErrorRate }) }
 
 func (l *link) Storm(end int) error {
-	o := &l.ports[1-end]
+	o := l.ports[1-end]
 	if !o.engine.Lossless() {
 		return errors.New("a storm of pauses needs pfc")
 	}
@@ -102,8 +103,8 @@ func (l *link) fault() string {
 	if l.cut {
 		return "is cut"
 	}
-	for i := range l.ports {
-		if o := &l.ports[i]; o.stormed && o.engine.Kind == carry.InfiniBand {
+	for _, o := range l.ports {
+		if o.stormed && o.engine.Kind == carry.InfiniBand {
 			return "gets no credits from " + o.to.Name
 		} else if o.stormed {
 			return "has a storm of pauses from " + o.to.Name
@@ -140,8 +141,7 @@ func (e *engine) SetFailed(sw int, failed bool) {
 func (l *link) applyFaults() {
 	e := l.ports[0].engine
 	e.changed()
-	for i := range l.ports {
-		o := &l.ports[i]
+	for _, o := range l.ports {
 		o.noisy, o.down = l.noise > 0, l.cut || o.from.failed || o.to.failed
 		if o.down {
 			o.flush(e.world.Now())
@@ -152,24 +152,18 @@ func (l *link) applyFaults() {
 	}
 }
 
-// outage says why a port is down.
+// outage says why a port is down, or was.
 func (o *port) outage() loss {
-	if o.link.cut {
-		return linkFailed
+	if o.from.failed || o.to.failed {
+		return switchFailed
 	}
-	return switchFailed
+	return linkFailed
 }
 
-// flush drops what is on a port's wire, and what waits for it.
+// flush drops what waits for a port, and dooms what is on its wire.
 func (o *port) flush(now units.Time) {
-	o.engine.world.Cancel(&o.arrival)
-	for o.storing = nil; o.wire.head != nil; {
-		p := o.wire.pop()
-		if !o.delivers {
-			p.came.free(p, now)
-		}
-		o.drop(p, o.outage())
-	}
+	o.lostUntil, o.engine.lostUntil = o.lastArrival, max(o.engine.lostUntil, o.lastArrival)
+	o.lastArrival++
 	for ; o.urgent.head != nil; o.waiting-- {
 		o.drop(o.urgent.pop(), o.outage())
 	}

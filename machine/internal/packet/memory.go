@@ -129,8 +129,7 @@ func (l *link) keepHeadroom() error {
 	if e.Kind == carry.InfiniBand {
 		return nil
 	}
-	for i := range l.ports {
-		o := &l.ports[i]
+	for _, o := range l.ports {
 		m, lanes := &o.to.memory, e.losslessLanes()
 		o.headroom = e.HeadroomFor(o.rate, o.delay, lanes)
 		for _, lane := range o.lanes { // what is in use stays

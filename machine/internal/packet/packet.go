@@ -1,8 +1,8 @@
 package packet
 
 import (
-	"weft/machine/internal/forward"
 	"weft/machine/internal/transport"
+	"weft/machine/sim"
 	"weft/machine/units"
 )
 
@@ -15,26 +15,26 @@ const (
 	notification // it takes no buffer and no lane, and goes ahead of all others
 )
 
-// A packet is on a wire, in a queue, or spare. What every hop reads comes first.
+// A packet is on a wire, in a queue, or spare. It fills two cache lines.
 type packet struct {
-	next *packet
-	// at is when it reaches the end of its wire, or when it joined its queue.
-	at units.Time
-	// length is its time on its last wire.
-	length units.Time
-	route  *route
-	// came is the lane that it last crossed, in whose buffer it waits.
-	came *lane
-	// heldBy is the congested port whose back-pressure has held it up, until it crosses that port itself.
-	heldBy *port
-	frame  int32
+	// arrival is its reaching the end of a wire, and so also when it joined the queue that it is in.
+	arrival sim.Event
+	route   *route
+	frame   int32
 	// switches counts those that have routed it.
 	switches int32
+	via      int32 // as in forward.State
 	kind     kind
 	marked   bool
 	corrupt  bool
+	// last says that its wire ends in a host's memory.
+	last bool
 
-	state   forward.State
+	// came is the lane that it last crossed, in whose buffer it waits.
+	came *lane
+	next *packet
+	// heldBy is the congested port whose back-pressure has held it up, until it crosses that port itself.
+	heldBy  *port
 	waited  units.Time
 	segment transport.Segment
 	more    *more
@@ -43,6 +43,8 @@ type packet struct {
 // more is what data packets do not need. It stays with a packet that is reused.
 type more struct {
 	ack transport.Ack
+	// out is the output of a packet whose tail a switch is waiting for.
+	out *lane
 	// A raw packet has a route of its own.
 	route  route
 	queued units.Time
@@ -51,15 +53,10 @@ type more struct {
 
 // inject makes a packet, and counts it.
 func (e *engine) inject(k kind, r *route, frame units.Size) *packet {
-	const batch = 64
-	if e.sparePackets == nil {
-		fresh := make([]packet, batch)
-		for i := range batch - 1 {
-			fresh[i].next = &fresh[i+1]
-		}
-		e.sparePackets = &fresh[0]
-	}
 	p := e.sparePackets
+	if p == nil {
+		p = new(packet)
+	}
 	e.sparePackets = p.next
 	*p = packet{kind: k, route: r, frame: int32(frame), more: p.more}
 	if p.more == nil && (k == raw || k == ack) {

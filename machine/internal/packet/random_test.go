@@ -1,6 +1,7 @@
 package packet
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -77,18 +78,13 @@ func randomHardware(r *rand.Rand) carry.Hardware {
 	return h
 }
 
-// audit counts every packet and byte where it lies, and holds the engine's accounts and limits to that.
+// audit counts every waiting packet and byte where it lies, and holds the engine's accounts and limits to that.
 func (e *engine) audit() error {
 	inside, used, inBlocks := map[*lane]units.Size{}, map[*device]units.Size{}, map[*lane]int32{}
 	var packets int64
 	for o := range e.ports {
 		for p := o.urgent.head; p != nil; p = p.next {
 			packets++
-		}
-		for p := o.wire.head; p != nil; p = p.next {
-			if packets++; !o.delivers {
-				inBlocks[p.came] += blocks(p.frame)
-			}
 		}
 		for _, l := range o.lanes {
 			var queued units.Size
@@ -111,12 +107,11 @@ func (e *engine) audit() error {
 			}
 		}
 	}
-	if c := e.counts; packets != c.InFlight || c.Injected != c.Delivered+c.Dropped+c.InFlight {
+	if c := e.counts; packets > c.InFlight || c.Injected != c.Delivered+c.Dropped+c.InFlight {
 		return fmt.Errorf("there are %d packets, and the counts are %+v", packets, c)
 	}
 	for _, link := range e.links {
-		for i := range link.ports {
-			o := &link.ports[i]
+		for _, o := range link.ports {
 			if m := &o.to.memory; e.Kind != carry.InfiniBand && m.each == 0 && (used[o.to] > m.size || m.free() < 0) {
 				return fmt.Errorf("%s holds %d B of %d", o.to.Name, used[o.to], m.size)
 			}
@@ -125,7 +120,7 @@ func (e *engine) audit() error {
 				for i := range l.returns.Len() {
 					all += l.returns.At(i).blocks
 				}
-				if l.credited && (l.credits < 0 || units.Size(all) != e.SwitchBuffer/carry.Block || inside[l] > e.SwitchBuffer) {
+				if l.credited && (l.credits < 0 || units.Size(all) > e.SwitchBuffer/carry.Block || e.counts.InFlight == 0 && units.Size(all) < e.SwitchBuffer/carry.Block || inside[l] > e.SwitchBuffer) {
 					return fmt.Errorf("%s has %d credits, of %d in all", l.place(), l.credits, all)
 				}
 				if in := &l.input; in.over > o.headroom || l.lossless && o.to.memory.each == 0 && in.held+in.over != inside[l] {
@@ -196,8 +191,11 @@ func TestRandomNetworksKeepEveryByteAndEveryLimit(t *testing.T) {
 				w.Fail(r.audit())
 			}
 		})
-		if err == nil {
-			err = checkStreams(streams)
+		if r.unfinished++; err == nil {
+			err = errors.Join(r.run(w.In(units.Second), nil), checkStreams(streams), r.audit())
+		}
+		if err == nil && r.counts.InFlight != 0 {
+			err = fmt.Errorf("%d packets never arrived", r.counts.InFlight)
 		}
 		if lossy := faulty || r.losslessLanes() < r.lanesEach*len(h.Classes); err == nil && !lossy && r.counts.Dropped > 0 {
 			err = fmt.Errorf("a lossless network dropped %v", r.counts.Drops)

@@ -48,7 +48,7 @@ func (r *rawLink) Address(to int) (wire float64, ok bool) {
 		return 0, false
 	}
 	way := e.ways[r.way%len(e.ways)]
-	r.route = route{to: way.To, flow: forward.Flow(r.from, to, 0), start: e.host(r.from).outputs[way.Port].lane(0, 0), raw: r}
+	r.route = route{engine: e, to: way.To, flow: forward.Flow(r.from, to, 0), start: e.host(r.from).outputs[way.Port].lane(0, 0), raw: r}
 	r.wire = float64(r.frame()+e.Gap()) * float64(units.Second) / float64(r.route.start.port.rate)
 	return r.wire, true
 }

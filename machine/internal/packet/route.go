@@ -5,34 +5,30 @@ import (
 	"weft/machine/units"
 )
 
-// A route is what the packets of one direction of a connection have in common.
+// A route is what the packets of one direction of a connection have in common. It fills two cache lines.
 type route struct {
-	// lanes, where routes are fixed, has each switch's output, as they were in one epoch. It saves asking the router.
-	lanes []*lane
-	epoch uint32
-	to    forward.Endpoint
-	flow  uint64
+	engine *engine
+	// Where routes are fixed, lanes has the outputs of the first switches, as they were in one epoch. It saves asking the router.
+	epoch, known uint32
+	lanes        [9]*lane
 	// start is the sender's own lane.
 	start      *lane
 	connection *connection
 	raw        *rawLink
+	flow       uint64
+	to         forward.Endpoint
 }
 
 // newRoute finds the way of a flow from a node.
 func (e *engine) newRoute(from int, way forward.Way, class int, flow uint64) *route {
-	r := &route{epoch: e.epoch, to: way.To, flow: flow, start: e.host(from).outputs[way.Port].lane(0, class)}
-	const usualSwitches = 5
-	var state forward.State
-	for l := r.start; e.router.Fixed() && l.port.to.Switch && len(r.lanes) < e.mostSwitches(); {
-		hops := l.port.hops(r, state)
-		if len(hops) == 0 || hops[0].Via != 0 { // a packet that leaves the list must find its state again from its lane
+	r := &route{engine: e, epoch: e.epoch, to: way.To, flow: flow, start: e.host(from).outputs[way.Port].lane(0, class)}
+	for l := r.start; e.router.Fixed() && l.port.to.Switch && int(r.known) < len(r.lanes); r.known++ {
+		hops := l.port.hops(r, forward.State{Lane: l.number})
+		if len(hops) == 0 || hops[0].Via != 0 { // the list does not keep it
 			break
 		}
-		if r.lanes == nil {
-			r.lanes = make([]*lane, 0, usualSwitches)
-		}
-		l, state = l.port.to.laneOf(hops[0], class), hops[0].State
-		r.lanes = append(r.lanes, l)
+		l = l.port.to.laneOf(hops[0], class)
+		r.lanes[r.known] = l
 	}
 	return r
 }
@@ -58,7 +54,7 @@ func (e *engine) mostSwitches() int { return 2*len(e.graph.Switches) + 2 }
 // hops asks the router for the outputs of the switch at the port's far end. They are good until it is next asked.
 func (o *port) hops(r *route, state forward.State) []forward.Hop {
 	e := o.engine
-	e.hops = e.router.Hops(e.hops[:0], o.to.Number, o.back.number, state, r.to, r.flow, e.isDown)
+	e.hops = e.router.Hops(e.hops[:0], o.to.Number, int(o.back.number), state, r.to, r.flow, e.isDown)
 	return e.hops
 }
 
@@ -68,19 +64,18 @@ func (d *device) laneOf(hop forward.Hop, class int) *lane {
 	return o.lane(min(int(hop.Lane), o.engine.lanesEach-1), class)
 }
 
-// choose returns the output for a packet at the port's far end, or nil if it has none.
-func (o *port) choose(p *packet, now units.Time) *lane {
-	e, r := o.engine, p.route
-	if int(p.switches) < len(r.lanes) && r.epoch == e.epoch {
+// choose returns the output for a packet that has come into a device, or nil if it has none.
+func (e *engine) choose(p *packet, now units.Time) *lane {
+	r := p.route
+	if uint32(p.switches) < r.known && r.epoch == e.epoch {
 		p.switches++
 		return r.lanes[p.switches-1]
 	}
-	class := int(p.came.class)
+	o, class := p.came.port, int(p.came.class)
 	if !o.to.Switch {
 		return o.to.bus.lane(0, class)
 	}
-	p.state.Lane = p.came.number
-	hops := o.hops(r, p.state)
+	hops := o.hops(r, forward.State{Via: p.via, Lane: p.came.number})
 	if p.switches++; len(hops) == 0 || int(p.switches) > e.mostSwitches() {
 		return nil
 	}
@@ -92,7 +87,7 @@ func (o *port) choose(p *packet, now units.Time) *lane {
 			hop = o.to.leastLoaded(hops, first, class, now)
 		}
 	}
-	p.state = hop.State
+	p.via = hop.Via
 	return o.to.laneOf(hop, class)
 }
 

@@ -25,7 +25,7 @@ func (o *port) reportPacket(p *packet, now units.Time) {
 	if c := p.route.connection; c != nil {
 		activity += " of " + o.engine.pairName(c.from, c.to)
 	}
-	if p.length > 0 {
+	if o.freeAt > now {
 		o.engine.world.Watcher().Span(o.track(""), activity, now, o.freeAt)
 	}
 }
