@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"weft/lib/option"
 	"weft/machine/fabric"
 	"weft/machine/topology"
 )
@@ -66,6 +67,16 @@ type hypercubeOptions struct {
 	Nodes      int   `min:"2" max:"65536" doc:"The number of nodes: per_switch times a power of two."`
 	Shape      []int `min:"2" max:"2" doc:"A 2 for each axis."`
 	latticeOptions
+}
+
+type dragonflyOptions struct {
+	Nodes       int `min:"1" max:"65536" doc:"The number of nodes, which fill the switches in order; by default all that fit. Alone, it gives the smallest balanced dragonfly that holds them."`
+	Groups      int `min:"1" max:"32768" doc:"The number of groups; by default enough for the nodes, or else the most that can all be joined."`
+	PerGroup    int `min:"1" max:"4096" doc:"The switches in each group, each cabled to every other; by default twice per_switch."`
+	PerSwitch   int `min:"1" max:"4095" doc:"The nodes on each switch; by default half of per_group, or 2 if nothing is given."`
+	GlobalLinks int `min:"1" max:"4095" doc:"The links from each switch to other groups; by default half of per_group, or enough to join the groups."`
+	portOptions
+	parallelOptions
 }
 
 // A shape is a constructor's own options, which say how to wire the machine.
@@ -145,6 +156,13 @@ func (o hypercubeOptions) graph() (*topology.Graph, error) {
 	return o.lattice(slices.Repeat([]int{2}, axes), false)
 }
 
+func (o dragonflyOptions) graph() (*topology.Graph, error) {
+	return topology.Dragonfly{
+		Nodes: o.Nodes, Groups: o.Groups, PerGroup: o.PerGroup, PerSwitch: o.PerSwitch, GlobalLinks: o.GlobalLinks,
+		Ports: o.Ports, Networks: o.Networks,
+	}.Build()
+}
+
 func shapes() []Constructor {
 	one, c104 := parallelOptions{1}, portOptions{topology.C104Ports}
 	lattice := latticeOptions{1, 1, c104, one}
@@ -156,7 +174,19 @@ func shapes() []Constructor {
 		shaped("grid", "A grid of switches, with any number of axes.", gridOptions{nil, lattice}),
 		shaped("torus", "A grid whose axes wrap round.", torusOptions{gridOptions{nil, lattice}}),
 		shaped("hypercube", "A hypercube of switches.", hypercubeOptions{latticeOptions: lattice}),
+		onInfiniBand(shaped("dragonfly", `Groups of switches, with a link between every two switches of a group and between every two groups. Its profile is "infiniband" unless another is given.`,
+			dragonflyOptions{portOptions: c104, parallelOptions: one})),
 	}
+}
+
+// onInfiniBand changes a constructor's default profile.
+func onInfiniBand(constructor Constructor) Constructor {
+	build := constructor.build
+	constructor.build = func(c call) (fabric.Machine, error) {
+		c.given = overlayOptions(option.New("profile", "infiniband"), c.given)
+		return build(c)
+	}
+	return constructor
 }
 
 func shaped[T shape](name, doc string, defaults T) Constructor {
@@ -188,6 +218,10 @@ func noteUnusedWiring(c call, options shape, g *topology.Graph) {
 	case closOptions:
 		if len(g.Switches) == o.Networks {
 			c.noEffect("when the nodes fit one switch; levels = 2 gives it a centre stage", "uplinks", "centres")
+		}
+	case dragonflyOptions:
+		if len(g.Switches) == g.GroupSize*o.Networks {
+			c.noEffect("with one group", "global_links")
 		}
 	case gpmimdOptions:
 		if o.Cards > o.Uplinks {

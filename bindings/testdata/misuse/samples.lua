@@ -142,6 +142,7 @@ samples.good = {
   ["machine.grid"] = function() return { shape = { 2, 1 } } end,
   ["machine.torus"] = function() return { shape = { 3 } } end,
   ["machine.hypercube"] = function() return { dimensions = 1 } end,
+  ["machine.dragonfly"] = function() return { groups = 2, per_group = 1, per_switch = 1 } end,
   ["machine.load"] = function() return file("two.dot", "graph { a -- b }"), { per_switch = 1 } end,
   ["builder:link"] = function() return "n1", "s", {} end,
   ["switch:set_intervals"] = function(h) return h.switch:intervals(), {} end,

@@ -48,9 +48,15 @@ type Router struct {
 
 // New routes a graph, whose links all have their Rate. It must not change afterwards.
 func New(g *topology.Graph, config Config) (*Router, error) {
-	r := &Router{config: config, layout: &layout{graph: g}}
-	r.config.Tables = ""
-	return r, r.Relabel(config.Routing, func(int) bool { return false })
+	r, allUp := &Router{config: config, layout: &layout{graph: g}}, func(int) bool { return false }
+	if r.config.Tables = ""; config.Tables != "" && config.Routing == topology.Deterministic {
+		r.layout, r.lanes, r.fromFile = newLayout(g, allUp), 1, true
+		return r, r.install(&config)
+	}
+	if config.Tables != "" {
+		config.note("%s: the tables have no effect with routing = %q", config.TablesName, config.Routing)
+	}
+	return r, r.Relabel(config.Routing, allUp)
 }
 
 // Graph is what is routed.

@@ -376,6 +376,11 @@ func (r *dotReader) graphAttributes(list []attribute, scope dotScope) error {
 				}
 				r.shape = append(r.shape, length)
 			}
+		case name == "dragonfly":
+			var err error
+			if r.groupSize, err = strconv.Atoi(a.value); err != nil || r.groupSize < 1 {
+				return at(a.line, fmt.Errorf("a dragonfly's groups have 1 or more switches, not %s", excerpt(a.value)))
+			}
 		default:
 			r.settings = append(r.settings, Setting{name, a.value})
 		}

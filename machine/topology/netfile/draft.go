@@ -21,14 +21,15 @@ const (
 
 // A draft is a network as a file gives it, before it is known to make sense.
 type draft struct {
-	vertices []vertex
-	byID     map[string]int
-	edges    []edge
-	settings []Setting
-	shape    []int
-	wrap     bool
-	options  Options
-	kept     []attribute // of the graph
+	vertices  []vertex
+	byID      map[string]int
+	edges     []edge
+	settings  []Setting
+	shape     []int
+	wrap      bool
+	groupSize int
+	options   Options
+	kept      []attribute // of the graph
 
 	notes
 	decoration  *decoration
@@ -159,7 +160,7 @@ func (d *draft) build(options Options) (*topology.Graph, error) {
 	if err := d.settleKinds(names, options); err != nil {
 		return nil, err
 	}
-	g := &topology.Graph{Shape: d.shape, Wrap: d.wrap}
+	g := &topology.Graph{Shape: d.shape, Wrap: d.wrap, GroupSize: d.groupSize}
 	for i, v := range d.vertices {
 		add := g.AddNode
 		if v.kind == isSwitch {

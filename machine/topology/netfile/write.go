@@ -83,6 +83,9 @@ func portTable(d topology.Device) string {
 }
 
 func (f *File) shapeSetting() []Setting {
+	if f.Graph.GroupSize > 0 {
+		return []Setting{{"dragonfly", strconv.Itoa(f.Graph.GroupSize)}}
+	}
 	if f.Graph.Shape == nil {
 		return nil
 	}
