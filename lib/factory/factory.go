@@ -38,6 +38,8 @@ type Constructor struct {
 	Options any
 	// Switched says that the machine is a switched.Wired, and takes the options of a Profile too.
 	Switched bool
+	// Profile, if set, is its default in place of the first of Profiles.
+	Profile string
 
 	build func(call) (fabric.Machine, error)
 }
@@ -52,6 +54,9 @@ func (f *Factory) Build(constructor string, options *option.Table) (fabric.Machi
 	var names []string
 	for _, c := range Constructors() {
 		if names = append(names, c.Name); c.Name == constructor {
+			if c.Profile != "" {
+				options = overlayOptions(option.New("profile", c.Profile), options)
+			}
 			return c.build(call{f, "machine." + c.Name, options})
 		}
 	}

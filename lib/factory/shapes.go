@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"weft/lib/option"
 	"weft/machine/fabric"
 	"weft/machine/topology"
 )
@@ -166,6 +165,9 @@ func (o dragonflyOptions) graph() (*topology.Graph, error) {
 func shapes() []Constructor {
 	one, c104 := parallelOptions{1}, portOptions{topology.C104Ports}
 	lattice := latticeOptions{1, 1, c104, one}
+	dragonfly := shaped("dragonfly", "Groups of switches, with a link between every two switches of a group and between every two groups.",
+		dragonflyOptions{portOptions: c104, parallelOptions: one})
+	dragonfly.Profile = "infiniband"
 	return []Constructor{
 		shaped("direct", "Two nodes on a cable: T9000s, or those of another profile.", directOptions{1}),
 		shaped("switch", "Nodes on one switch: a C104, or that of another profile.", starOptions{0, c104, one}),
@@ -174,19 +176,8 @@ func shapes() []Constructor {
 		shaped("grid", "A grid of switches, with any number of axes.", gridOptions{nil, lattice}),
 		shaped("torus", "A grid whose axes wrap round.", torusOptions{gridOptions{nil, lattice}}),
 		shaped("hypercube", "A hypercube of switches.", hypercubeOptions{latticeOptions: lattice}),
-		onInfiniBand(shaped("dragonfly", `Groups of switches, with a link between every two switches of a group and between every two groups. Its profile is "infiniband" unless another is given.`,
-			dragonflyOptions{portOptions: c104, parallelOptions: one})),
+		dragonfly,
 	}
-}
-
-// onInfiniBand changes a constructor's default profile.
-func onInfiniBand(constructor Constructor) Constructor {
-	build := constructor.build
-	constructor.build = func(c call) (fabric.Machine, error) {
-		c.given = overlayOptions(option.New("profile", "infiniband"), c.given)
-		return build(c)
-	}
-	return constructor
 }
 
 func shaped[T shape](name, doc string, defaults T) Constructor {

@@ -26,6 +26,11 @@ func Modules(host *api.Host) []api.Module {
 		if constructor.Switched {
 			f.Sig, f.Variants = "(options?: table): switched_machine", profiles
 		}
+		if constructor.Profile != "" {
+			choice := profiles.Choice[0]
+			choice.Default = strconv.Quote(constructor.Profile)
+			f.Variants.Choice = []api.Entry{choice}
+		}
 		module.Funcs = append(module.Funcs, f)
 	}
 	module.Funcs = append(module.Funcs, builderFunc(), api.Func{

@@ -55,7 +55,7 @@ func (n *subnet) route(config *Config) error {
 	return nil
 }
 
-func (n *subnet) rate(out output) float64 { return max(1, float64(n.graph.Links[out.link].Rate)) }
+func (n *subnet) rate(link int) float64 { return max(1, float64(n.graph.Links[link].Rate)) }
 
 // towards is the outputs of a vertex that start a shortest way to another, which has nodes.
 func (n *subnet) towards(v, target *vertex) *group {

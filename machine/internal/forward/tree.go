@@ -68,16 +68,13 @@ func (n *subnet) spreadDestinations() {
 	}
 	byLevel = slices.DeleteFunc(byLevel, func(level []*vertex) bool { return level == nil })
 	n.orderEndpoints(byLevel)
-	whole, planes := true, newSets(len(n.vertices))
+	planes := newSets(len(n.vertices))
 	for level := len(byLevel) - 2; level >= 0; level-- {
 		n.makeBlocks(byLevel[level], planes)
 		n.joinUpwards(planes, byLevel[level])
 	}
-	for _, level := range byLevel {
-		whole = whole && n.alike(level)
-	}
 	n.climb(len(byLevel))
-	if !whole {
+	if slices.ContainsFunc(byLevel, func(level []*vertex) bool { return !n.even(level) }) {
 		n.balance()
 	}
 }
@@ -132,10 +129,10 @@ func (n *subnet) makeBlocks(level []*vertex, planes sets) {
 	}
 }
 
-// alike reports whether a level is as in a whole fat tree: every switch has the same nodes, and the same links
-// to each parent in its block and to no other switch but those below.
-func (n *subnet) alike(level []*vertex) bool {
-	first, rate := level[0], 0.0
+// even reports whether the formula is good enough at a level. So it is in a whole fat tree, even with some nodes missing:
+// every switch has the same links to each parent in its block, and none to its own level, and only the leaves have nodes.
+func (n *subnet) even(level []*vertex) bool {
+	rate, width := 0.0, -1
 	for _, v := range level {
 		parents := 0
 		for _, b := range v.bundles {
@@ -148,9 +145,10 @@ func (n *subnet) alike(level []*vertex) bool {
 				}
 			}
 		}
-		if v.nodes != first.nodes || len(v.outputs) != len(first.outputs) || v.above != nil && parents != len(v.above.parents) {
+		if width >= 0 && parents != width || v.above != nil && parents != len(v.above.parents) || v.level > 0 && v.nodes > 0 {
 			return false
 		}
+		width = parents
 	}
 	return true
 }

@@ -51,13 +51,13 @@ func (n *subnet) weighBundles() {
 	for _, v := range n.vertices {
 		for i := range v.bundles {
 			b := &v.bundles[i]
-			if b.rate, b.wheel = n.rate(b.outputs[0]), single; len(b.outputs) == 1 {
+			if b.rate, b.wheel = n.rate(int(b.outputs[0].link)), single; len(b.outputs) == 1 {
 				continue
 			}
 			rates := make([]float64, len(b.outputs))
 			b.rate = 0
 			for j, out := range b.outputs {
-				rates[j] = n.rate(out)
+				rates[j] = n.rate(int(out.link))
 				b.rate += rates[j]
 			}
 			b.wheel = newWheel(rates)
