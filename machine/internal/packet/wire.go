@@ -37,13 +37,33 @@ func (l *lane) transmit(p *packet, now units.Time) {
 	if o.whole {
 		arrives = arrives.Add(length)
 	}
-	if o.delivers && e.Jitter > 0 {
-		arrives = arrives.Add(units.Time(e.jitter.Uint64N(uint64(e.Jitter) + 1)))
+	if e.Jitter > 0 && (o.delivers || l == p.route.start) {
+		arrives = arrives.Add(l.jitter(p))
 	}
 	o.lastArrival = max(o.lastArrival, arrives)
 	l.lastArrival = o.lastArrival
 	p.arrival.Init(o.rank, p)
 	e.world.Schedule(&p.arrival, o.lastArrival)
+}
+
+// jitter draws the hosts' random delay, on a packet's first lane or its last. Where queues drop, up to one packet's
+// time comes first: a sender at line rate would otherwise take every place that a full queue frees, for ever.
+func (l *lane) jitter(p *packet) units.Time {
+	e, start := l.port.engine, p.route.start
+	var early, most units.Time
+	if !l.lossless {
+		early = min(e.Jitter, start.port.rate.TimeFor(units.Size(e.largest+e.gap)))
+	}
+	if l == start {
+		most = early
+	}
+	if l.port.delivers {
+		most += e.Jitter - early
+	}
+	if most == 0 {
+		return 0
+	}
+	return units.Time(e.jitter.Uint64N(uint64(most) + 1))
 }
 
 // Fire is the packet reaching a host, or the outputs of a switch.
