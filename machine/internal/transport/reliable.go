@@ -96,6 +96,9 @@ func (s *reliableSender) lastWire() units.Size { return units.Size(s.lastSize + 
 
 func (s *reliableSender) OnAck(now units.Time, ack *Ack) {
 	if ack.Next < s.acked {
+		if ack.Nak && s.inFlight() > 0 { // it was overtaken, but what the receiver discarded is still lost
+			s.goBack(now, false)
+		}
 		return
 	}
 	bytes := ack.Next - s.acked
