@@ -71,7 +71,7 @@ type hypercubeOptions struct {
 type dragonflyOptions struct {
 	Nodes       int `min:"1" max:"65536" doc:"The number of nodes, which fill the switches in order; by default all that fit. Alone, it gives the smallest balanced dragonfly that holds them."`
 	Groups      int `min:"1" max:"32768" doc:"The number of groups; by default enough for the nodes, or else the most that can all be joined."`
-	PerGroup    int `min:"1" max:"4096" doc:"The switches in each group, each cabled to every other; by default twice per_switch."`
+	PerGroup    int `min:"1" max:"4096" doc:"The switches in each group, each cabled to every other; by default twice per_switch, or enough to join the groups."`
 	PerSwitch   int `min:"1" max:"4095" doc:"The nodes on each switch; by default half of per_group, or 2 if nothing is given."`
 	GlobalLinks int `min:"1" max:"4095" doc:"The links from each switch to other groups; by default half of per_group, or enough to join the groups."`
 	portOptions

@@ -64,7 +64,7 @@ func (c Dragonfly) balanced() Dragonfly {
 		other := ceilDiv(c.Nodes, c.Groups*(c.PerGroup+c.PerSwitch))
 		c.PerGroup, c.PerSwitch = cmp.Or(c.PerGroup, other), cmp.Or(c.PerSwitch, other)
 	}
-	half := cmp.Or(ceilDiv(c.PerGroup, 2), c.PerSwitch)
+	half := ceilDiv(c.PerGroup, 2)
 	if half == 0 {
 		half = c.leastHalf()
 	}
@@ -80,11 +80,11 @@ func (c Dragonfly) balanced() Dragonfly {
 // leastHalf is half the switches in a group of the smallest balanced dragonfly that has the nodes, groups and global links.
 func (c Dragonfly) leastHalf() int {
 	if c.Nodes == 0 && c.Groups == 0 {
-		return cmp.Or(c.GlobalLinks, 2)
+		return cmp.Or(c.PerSwitch, c.GlobalLinks, 2)
 	}
-	for half := max(1, c.GlobalLinks); ; half++ {
+	for half := cmp.Or(c.PerSwitch, c.GlobalLinks, 1); ; half++ {
 		most := 2*half*cmp.Or(c.GlobalLinks, half) + 1
-		if most >= c.Groups && 2*half*half*cmp.Or(c.Groups, most) >= c.Nodes {
+		if most >= c.Groups && 2*half*cmp.Or(c.PerSwitch, half)*cmp.Or(c.Groups, most) >= c.Nodes {
 			return half
 		}
 	}

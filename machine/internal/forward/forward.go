@@ -175,7 +175,7 @@ func (r *Router) hops(hops []Hop, in *input, state State, to *endpoint, flow uin
 		hops = n.grid.hops(hops, in, state.Lane, to)
 	case n.byDestination:
 		if out := n.choose(v, to); out != nil {
-			hops = append(hops, n.leave(in, out, State{Lane: state.Lane}, 1))
+			return n.leave(hops, in, out, state.Lane)
 		}
 	case n.detours != nil:
 		hops = n.detours.hops(hops, in, state, to, r.hash(flow, v), anyFlow)
@@ -183,7 +183,7 @@ func (r *Router) hops(hops []Hop, in *input, state State, to *endpoint, flow uin
 		outputs := n.towards(v, to.at).outputs
 		if n.hashed && !anyFlow {
 			if out := &outputs[r.hash(flow, v)%uint32(len(outputs))]; !down(int(out.link)) {
-				return append(hops, n.leave(in, out, State{Lane: state.Lane}, 1))
+				return n.leave(hops, in, out, state.Lane)
 			}
 		}
 		hops = n.leaveByAny(hops, in, outputs, State{Lane: state.Lane}, 1)
@@ -207,11 +207,14 @@ func (r *Router) hops(hops []Hop, in *input, state State, to *endpoint, flow uin
 // working leaves out of hops[first:] the links that are down, unless all are.
 func (v *vertex) working(hops []Hop, first int, down func(link int) bool) []Hop {
 	kept := first
-	for _, hop := range hops[first:] {
-		if !down(v.links[hop.Port]) {
-			hops[kept] = hop
-			kept++
+	for i := first; i < len(hops); i++ {
+		if down(v.links[hops[i].Port]) {
+			continue
 		}
+		if kept < i {
+			hops[kept] = hops[i]
+		}
+		kept++
 	}
 	if kept == first {
 		return hops

@@ -51,7 +51,11 @@ func (s *search) fillColumns() error {
 			targets = append(targets, v)
 		}
 	}
-	if len(targets) > mostEntries/len(s.vertices) {
+	columns := len(targets)
+	if s.graph.GroupSize > 0 {
+		columns += len(s.vertices) / s.graph.GroupSize
+	}
+	if columns > mostEntries/len(s.vertices) {
 		return fmt.Errorf("the tables of %d switches, %d of them with nodes, would have more than %d entries",
 			len(s.vertices), len(targets), mostEntries)
 	}

@@ -1,6 +1,8 @@
 package forward
 
 import (
+	"slices"
+
 	"weft/machine/topology"
 )
 
@@ -73,17 +75,29 @@ func (n *subnet) choose(v *vertex, to *endpoint) *output {
 	return nil
 }
 
-// leave takes a packet to an output. It goes up a lane where it turns from down to up.
-func (n *subnet) leave(in *input, out *output, state State, cost uint8) Hop {
-	if in.fromAbove && out.up && int(state.Lane)+1 < n.lanes {
-		state.Lane++
+// laneUp is a packet's lane on an output that leads up: the next, if it came down.
+func (n *subnet) laneUp(in *input, lane uint8) uint8 {
+	if in.fromAbove && int(lane)+1 < n.lanes {
+		return lane + 1
 	}
-	return Hop{out.port, state, cost}
+	return lane
+}
+
+func (n *subnet) leave(hops []Hop, in *input, out *output, lane uint8) []Hop {
+	if out.up {
+		lane = n.laneUp(in, lane)
+	}
+	return append(hops, Hop{out.port, State{Lane: lane}, 1})
 }
 
 func (n *subnet) leaveByAny(hops []Hop, in *input, outputs []output, state State, cost uint8) []Hop {
+	first, upLane := len(hops), n.laneUp(in, state.Lane)
+	hops = slices.Grow(hops, len(outputs))[:first+len(outputs)]
 	for i := range outputs {
-		hops = append(hops, n.leave(in, &outputs[i], state, cost))
+		hop := &hops[first+i] // filled in place, which is several times as fast as appending
+		if hop.Port, hop.Via, hop.Lane, hop.Cost = outputs[i].port, state.Via, state.Lane, cost; outputs[i].up {
+			hop.Lane = upLane
+		}
 	}
 	return hops
 }
