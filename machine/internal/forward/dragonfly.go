@@ -11,8 +11,10 @@ func (n *subnet) groupOfSwitch(v *vertex) int {
 	return n.graph.Devices[v.device].Number / n.graph.GroupSize
 }
 
+func (n *subnet) global(a, b *vertex) bool { return n.groupOfSwitch(a) != n.groupOfSwitch(b) }
+
 func (n *subnet) length(a, b *vertex) uint8 {
-	if n.groupOfSwitch(a) != n.groupOfSwitch(b) {
+	if n.global(a, b) {
 		return globalLength
 	}
 	return 1
@@ -30,7 +32,7 @@ func newDetours(n *subnet, s *search) *detours {
 	var members []int32
 	for i, v := range n.vertices {
 		members, d.group = append(members, v.index), append(d.group, int32(len(d.toGroup)))
-		if i+1 == len(n.vertices) || n.groupOfSwitch(n.vertices[i+1]) != n.groupOfSwitch(v) {
+		if i+1 == len(n.vertices) || n.global(v, n.vertices[i+1]) {
 			members, d.toGroup = members[:0], append(d.toGroup, s.column(members...))
 		}
 	}
@@ -65,14 +67,14 @@ func (d *detours) hops(hops []Hop, in *input, state State, to *endpoint, hash ui
 	return hops
 }
 
-// mostTurns bounds those of a way to a group and then a direct one. A turn takes two hops, and one may lie between the parts.
-func (d *detours) mostTurns(w *walker, direct reach) int {
+// mostRises bounds those of a way to a group, which it enters by a global link, and then a direct one.
+func (d *detours) mostRises(w *walker, direct int) int {
 	if len(d.toGroup)-1 < 3 {
-		return direct.turns
+		return direct
 	}
-	var first reach
+	first := 0
 	for via := 1; via < len(d.toGroup); via++ {
-		first = first.or(w.furthest(d.groupsIn(d.toGroup[via], func(v *vertex) bool { return int(d.group[v.index]) == via })))
+		first = max(first, w.mostRises(d.groupsIn(d.toGroup[via], func(v *vertex) bool { return int(d.group[v.index]) == via })))
 	}
-	return (first.hops + direct.hops) / 2
+	return first + 1 + direct
 }

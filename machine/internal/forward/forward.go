@@ -167,7 +167,10 @@ func (r *Router) hops(hops []Hop, in *input, state State, to *endpoint, flow uin
 	if v == nil || v.net != n {
 		return hops
 	}
-	state.Lane = min(state.Lane, uint8(n.lanes-1)) // it may have set out under other routes
+	if in.fromAfar && v != to.at {
+		state.Lane++
+	}
+	state.Lane = min(state.Lane, uint8(n.lanes-1)) // there may be one lane only, or fewer than when it set out
 	switch {
 	case v == to.at:
 		return append(hops, Hop{to.switchPort, State{Lane: state.Lane}, 1})

@@ -7,13 +7,14 @@ import (
 
 // Packets go up a lane where they turn from a step down in rank to a step up. So within a lane every route
 // goes up and then down, and no cycle can form, whatever the ranks are. Good ranks make the turns few.
+// They also go up a lane after a dragonfly's global link, so that nothing in its own lane follows one.
 
 // rankForFewestLanes tries the ranks of a fat tree, then those of a tree grown from one switch. It returns the lanes needed.
 func (n *subnet) rankForFewestLanes(twins []*vertex) int {
 	byLevel := func(v *vertex) int { return v.level }
 	n.rankBy(byLevel)
 	lanes := n.countLanes(twins)
-	if lanes == 1 || n.graph.GroupSize > 0 && lanes <= 3 {
+	if lanes == 1 || n.graph.GroupSize > 0 {
 		return lanes
 	}
 	hops := n.hopsFrom(slices.MaxFunc(n.vertices, func(a, b *vertex) int { return len(a.bundles) - len(b.bundles) }))
@@ -34,19 +35,19 @@ func (n *subnet) rankBy(height func(*vertex) int) {
 
 func (n *subnet) countLanes(twins []*vertex) int {
 	w := newWalker(n)
-	var longest reach
+	rises := 0
 	for _, target := range n.vertices {
 		if twin := twins[target.index]; target.nodes > 0 && (twin == nil || !n.lowest(twin) || !n.lowest(target)) {
-			longest = longest.or(w.furthest(n.groupsIn(n.columns[target.index], func(v *vertex) bool { return v == target })))
+			rises = max(rises, w.mostRises(n.groupsIn(n.columns[target.index], func(v *vertex) bool { return v == target })))
 		}
 	}
 	switch {
 	case n.detours != nil:
-		return n.detours.mostTurns(w, longest) + 1
-	case n.table != nil && longest.turns > 0: // it may avoid the worst of the shortest ways
-		longest = reach{}
+		return n.detours.mostRises(w, rises) + 1
+	case n.table != nil && rises > 0: // it may avoid the worst of the shortest ways
+		rises = 0
 		for _, to := range n.endpoints {
-			longest = longest.or(w.furthest(func(v *vertex) []output {
+			rises = max(rises, w.mostRises(func(v *vertex) []output {
 				if v == to.at {
 					return nil
 				}
@@ -54,7 +55,7 @@ func (n *subnet) countLanes(twins []*vertex) int {
 			}))
 		}
 	}
-	return longest.turns + 1
+	return rises + 1
 }
 
 // lowest reports whether a vertex ranks below all its neighbours.
@@ -71,11 +72,6 @@ func (n *subnet) groupsIn(column []uint16, arrived func(*vertex) bool) func(*ver
 	}
 }
 
-// A reach is the most hops, and the most turns from down to up, that any of some ways has.
-type reach struct{ hops, turns int }
-
-func (a reach) or(b reach) reach { return reach{max(a.hops, b.hops), max(a.turns, b.turns)} }
-
 // A walker follows every way to one destination, passing each vertex once.
 type walker struct {
 	*subnet
@@ -83,24 +79,24 @@ type walker struct {
 	onward []onward
 }
 
+// onward has the most times that a packet goes up a lane from a vertex on, by how it came there.
 type onward struct {
-	reach
-	known          bool
-	turnsFromAbove int
+	known                          bool
+	fromBelow, fromAbove, fromAfar int
 }
 
 func newWalker(n *subnet) *walker { return &walker{subnet: n, onward: make([]onward, len(n.vertices))} }
 
-// furthest measures the ways from every vertex that has nodes. Next gives no output at the destination.
-func (w *walker) furthest(next func(*vertex) []output) (longest reach) {
+// mostRises measures the ways from every vertex at which one can start. Next gives no output at the destination.
+func (w *walker) mostRises(next func(*vertex) []output) (most int) {
 	clear(w.onward)
 	w.next = next
 	for _, v := range w.vertices {
-		if v.nodes > 0 {
-			longest = longest.or(w.from(v).reach)
+		if v.nodes > 0 || w.detours != nil {
+			most = max(most, w.from(v).fromBelow)
 		}
 	}
-	return longest
+	return most
 }
 
 func (w *walker) from(v *vertex) *onward {
@@ -112,11 +108,14 @@ func (w *walker) from(v *vertex) *onward {
 	for _, out := range w.next(v) {
 		peer := w.vertices[out.peer]
 		there := w.from(peer)
-		turns, turnsFromAbove := there.turnsFromAbove, there.turnsFromAbove
-		if peer.rank > v.rank {
-			turns, turnsFromAbove = there.turns, there.turns+1
+		rises, turn := there.fromAbove, 0
+		if w.global(v, peer) {
+			rises = there.fromAfar
+		} else if peer.rank > v.rank {
+			rises, turn = there.fromBelow, 1
 		}
-		here.reach, here.turnsFromAbove = here.or(reach{there.hops + 1, turns}), max(here.turnsFromAbove, turnsFromAbove)
+		here.fromBelow, here.fromAbove = max(here.fromBelow, rises), max(here.fromAbove, rises+turn)
+		here.fromAfar = here.fromBelow + 1
 	}
 	return here
 }

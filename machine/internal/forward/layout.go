@@ -37,7 +37,7 @@ type vertex struct {
 type output struct {
 	port, link, peer int32
 	index            uint16 // in the vertex's outputs
-	up               bool   // the peer has the higher rank
+	up               bool   // the peer has the higher rank, and the link is not a global one
 }
 
 // A bundle is all the outputs to one neighbour.
@@ -52,6 +52,7 @@ type bundle struct {
 type input struct {
 	at                  *vertex
 	fromNode, fromAbove bool
+	fromAfar            bool // by a dragonfly's global link
 }
 
 type endpoint struct {
@@ -194,8 +195,10 @@ func (l *layout) orient() {
 		for _, v := range n.vertices {
 			for i := range v.outputs {
 				out := &v.outputs[i]
-				out.up = n.vertices[out.peer].rank > v.rank
-				l.inputAt(topology.End{Device: v.device, Port: int(out.port)}).fromAbove = out.up
+				in, peer := l.inputAt(topology.End{Device: v.device, Port: int(out.port)}), n.vertices[out.peer]
+				in.fromAfar = n.global(v, peer)
+				out.up = peer.rank > v.rank && !in.fromAfar
+				in.fromAbove = out.up
 			}
 			for _, g := range v.groups {
 				for i, out := range g.outputs {

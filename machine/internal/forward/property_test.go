@@ -58,7 +58,9 @@ func anyNetwork(random *rand.Rand) *topology.Graph {
 		shape := []int{upTo(7), upTo(3), upTo(2)}
 		return must(topology.Grid{Shape: shape, Wrap: random.IntN(3) > 0, PerSwitch: 1, Width: upTo(2), Ports: 32, Networks: 1}.Build())
 	case 2:
-		return must(topology.Dragonfly{Groups: upTo(5), PerGroup: upTo(3), PerSwitch: upTo(2), Ports: 32, Networks: 1}.Build())
+		c := topology.Dragonfly{Groups: upTo(5), PerGroup: upTo(4), PerSwitch: upTo(2), Ports: 32, Networks: 1 + random.IntN(4)/3}
+		c.Nodes = upTo(c.Groups * c.PerGroup * c.PerSwitch)
+		return must(c.Build())
 	}
 	return tangle(random)
 }
