@@ -9,11 +9,15 @@ import (
 	"weft/bindings/internal/simulation"
 	"weft/lib/plot"
 	"weft/lib/report"
+	"weft/lib/stats"
 	"weft/lib/table"
 )
 
 // Results holds the rows that the script has added with result.
 func (s *Session) Results() *table.Table { return &s.host.Results }
+
+// Shares holds the counts behind the results' cells, by row and column, as far as the last row that has any.
+func (s *Session) Shares() []map[string]stats.Share { return s.host.Shares }
 
 // Plots draws the declared plots, in order. One that cannot be drawn is nil, and the error says where it was declared and why.
 func (s *Session) Plots() ([]*plot.Figure, error) { return s.plots.Figures() }

@@ -72,7 +72,7 @@ func (a *app) recordRun(session *bindings.Session, l limits, job sweep.Job) swee
 	if err = cmp.Or(err, session.Close()); err != nil {
 		return failedRun(err)
 	}
-	record := sweep.Record{Outcome: sweep.OK, Plots: session.PlotSpecs(), PlotsWithData: session.PlotsWithData()}
+	record := sweep.Record{Outcome: sweep.OK, Shares: session.Shares(), Plots: session.PlotSpecs(), PlotsWithData: session.PlotsWithData()}
 	record.SetResults(session.Results())
 	return record
 }

@@ -14,7 +14,11 @@ import (
 	"github.com/spf13/afero"
 )
 
-const formatVersion = 1
+// A folder has the first format until it holds what a reader of that one would get wrong: counts to be pooled.
+const (
+	firstFormat   = 1
+	formatVersion = 2
+)
 
 // The entries of a folder.
 const (
@@ -110,7 +114,7 @@ func (f *Folder) load() error {
 	if err := readJSON(f.fsys, f.path(manifestFile), &f.manifest); err != nil {
 		return err
 	}
-	if version.Format < 1 || f.manifest.Check() != nil {
+	if version.Format < firstFormat || f.manifest.Check() != nil {
 		return fmt.Errorf("%s is damaged: it does not describe a sweep", f.path(manifestFile))
 	}
 	if f.manifest.Inputs == nil {
@@ -168,7 +172,7 @@ func (f *Folder) adopt(grid Grid) error {
 		return err
 	}
 	f.manifest = manifest{
-		Format: formatVersion, Version: f.job.Version, Build: f.job.Build, Script: f.job.Script,
+		Format: firstFormat, Version: f.job.Version, Build: f.job.Build, Script: f.job.Script,
 		ScriptDigest: digest(f.job.Text), Grid: grid, MaxTime: f.job.MaxTime, Inputs: map[string]string{},
 	}
 	if err := f.saveManifest(); err != nil {
@@ -288,6 +292,9 @@ func (f *Folder) admit(inputs map[string]string) error {
 
 func (f *Folder) keep(record *Record) {
 	record.Inputs = nil // the manifest has them
+	if record.Shares != nil {
+		f.manifest.Format = formatVersion
+	}
 	if earlier := f.records[record.key()]; earlier == nil || !earlier.Outcome.final() {
 		f.records[record.key()] = record
 	}

@@ -236,7 +236,7 @@ func TestAFolderIsNotShared(t *testing.T) {
 	_ = first.Close()
 	x.mustSweep()
 
-	_ = os.WriteFile(filepath.Join(x.dir, manifestFile), []byte(`{"format": 2, "seeds": "many"}`), 0o666)
+	_ = os.WriteFile(filepath.Join(x.dir, manifestFile), []byte(`{"format": 3, "seeds": "many"}`), 0o666)
 	x.mustRefuse("use a later release")
 	_ = os.Remove(filepath.Join(x.dir, manifestFile))
 	x.mustRefuse("is not a sweep's folder")

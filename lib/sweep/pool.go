@@ -118,6 +118,12 @@ func (f *Folder) Run(ctx context.Context, workers Workers) error {
 				return err
 			}
 		}
+		if record.Shares != nil && f.manifest.Format < formatVersion {
+			f.manifest.Format = formatVersion
+			if err := f.saveManifest(); err != nil {
+				return err
+			}
+		}
 		if err := log.append(record); err != nil {
 			return err
 		}

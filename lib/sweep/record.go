@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"weft/lib/plot"
+	"weft/lib/stats"
 	"weft/lib/table"
 )
 
@@ -34,6 +35,8 @@ type Record struct {
 	Message string   `json:"message,omitempty"`
 	Columns []string `json:"columns,omitempty"`
 	Rows    []row    `json:"rows,omitempty"`
+	// Shares holds, by row and column, the counts that cells are the values of.
+	Shares []map[string]stats.Share `json:"shares,omitempty"`
 	// Plots are those that the script declared over its results.
 	Plots []plot.Spec `json:"plots,omitempty"`
 	// PlotsWithData says where it declared others, over data of their own.

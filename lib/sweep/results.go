@@ -19,7 +19,7 @@ type Results struct {
 	Failures []Failure
 	// Missing counts the runs that have no record.
 	Missing int
-	// Notes are the distinct lines that the runs wrote to standard error.
+	// Notes are the distinct lines that the runs wrote to standard error, and those on how they were pooled.
 	Notes []string
 
 	grid    Grid
@@ -48,7 +48,7 @@ func (f *Folder) Results() *Results {
 		}
 	}
 	r.nameColumns()
-	r.Notes = r.gather(func(record *Record) []string { return record.Notes })
+	r.Notes = append(r.gather(func(record *Record) []string { return record.Notes }), r.shareNotes()...)
 	return r
 }
 

@@ -14,7 +14,7 @@ const confidence = 0.95
 
 // group is the rows, one from each seed, that measure the same thing at one point.
 type group struct {
-	failed int
+	point, failed int
 	// key is the values of the label columns, or the row's place in its run.
 	key  []any
 	runs int
@@ -86,11 +86,19 @@ func is[T any](value any) bool {
 	return ok
 }
 
+func (r *Results) groups(by grouping) []*group {
+	var groups []*group
+	for point := range len(r.records) / r.grid.Seeds {
+		groups = append(groups, r.groupsAt(point, by)...)
+	}
+	return groups
+}
+
 func (r *Results) groupsAt(point int, by grouping) []*group {
 	var groups []*group
 	index, failed, empty := map[string]*group{}, 0, 0
 	newGroup := func(key []any) *group {
-		groups = append(groups, &group{key: key, samples: make([][]any, len(r.outputs)-by.labels)})
+		groups = append(groups, &group{point: point, key: key, samples: make([][]any, len(r.outputs)-by.labels)})
 		return groups[len(groups)-1]
 	}
 	for _, record := range r.pointRecords(point) {
@@ -114,7 +122,7 @@ func (r *Results) groupsAt(point int, by grouping) []*group {
 			}
 			g.runs++
 			for i, column := range r.outputs[by.labels:] {
-				if cell := record.cell(row, column); cell != nil {
+				if cell := record.sample(row, column); cell != nil {
 					g.samples[i] = append(g.samples[i], cell)
 				}
 			}
@@ -147,13 +155,22 @@ type estimate struct {
 	halfWidth any
 	count     int
 	booleans  bool
+	// The rest is for shares.
+	low, high any
+	pooled    stats.Share
 }
 
-func estimateOf(samples []any) estimate {
+func (p pooling) estimate(samples []any) estimate {
+	if shares := sharesOf(samples); shares != nil {
+		return p.pool(shares)
+	}
 	var tally stats.Tally
 	var e estimate
 	unbounded, trues := 0.0, 0
 	for _, sample := range samples {
+		if share, ok := sample.(stats.Share); ok {
+			sample = share.Value()
+		}
 		switch n, number := sample.(float64); {
 		case number && (math.IsNaN(n) || math.IsInf(n, 0)):
 			unbounded += n
@@ -194,6 +211,8 @@ func (e estimate) readable(runs int) any {
 		return mean == 1
 	case e.booleans:
 		return fmt.Sprintf("true in %.0f of %d", mean*float64(e.count), e.count)
+	case e.high != nil:
+		text = readableBounds(mean, e.low.(float64), e.high.(float64))
 	case !number, half == 0 && e.count == runs:
 		return e.mean
 	case half < math.Abs(mean)*1e-9 || half == 0 || half > 1e12:
@@ -212,7 +231,7 @@ func (e estimate) readable(runs int) any {
 
 // Summary has a row for each point, or for each of the rows that the script gives at a point. A
 // numeric result x has its mean in x, the half width of its 95% interval in x_ci95, and the number
-// of runs that gave it in x_n.
+// of runs that gave it in x_n. A count out of a total is pooled, and also has x_low, x_high, x_count and x_total.
 func (r *Results) Summary() *table.Table { return r.summarise(false) }
 
 // Readable is the Summary for people: parameters as they were typed, and "mean ± half width" in one cell.
@@ -226,31 +245,36 @@ func (r *Results) summarise(readable bool) *table.Table {
 		t.Columns = append(t.Columns, "failed")
 	}
 	measured := r.outputs[by.labels:]
-	spread := make([]bool, len(measured))
+	groups, spread, pools := r.groups(by), make([]bool, len(measured)), make([]pooling, len(measured))
 	for i, column := range measured {
 		t.Columns = append(t.Columns, r.names[column])
 		if spread[i] = !readable && r.numeric(column); spread[i] {
 			t.Columns = append(t.Columns, r.unused(r.names[column]+"_ci95"), r.unused(r.names[column]+"_n"))
 		}
-	}
-	for point := range len(r.records) / r.grid.Seeds {
-		for _, g := range r.groupsAt(point, by) {
-			cells := slices.Concat(r.pointCells(point, readable), g.key, []any{float64(g.runs)})
-			if showFailed {
-				cells = append(cells, float64(g.failed))
+		if pools[i] = poolingOf(groups, i); spread[i] && pools[i].counted {
+			for _, suffix := range []string{"_low", "_high", "_count", "_total"} {
+				t.Columns = append(t.Columns, r.unused(r.names[column]+suffix))
 			}
-			for i, samples := range g.samples {
-				switch e := estimateOf(samples); {
-				case readable:
-					cells = append(cells, e.readable(g.runs))
-				case spread[i]:
-					cells = append(cells, e.mean, e.halfWidth, float64(e.count))
-				default:
-					cells = append(cells, e.mean)
-				}
-			}
-			t.Rows = append(t.Rows, cells)
 		}
+	}
+	for _, g := range groups {
+		cells := slices.Concat(r.pointCells(g.point, readable), g.key, []any{float64(g.runs)})
+		if showFailed {
+			cells = append(cells, float64(g.failed))
+		}
+		for i, samples := range g.samples {
+			switch e := pools[i].estimate(samples); {
+			case readable:
+				cells = append(cells, e.readable(g.runs))
+			case spread[i] && pools[i].counted:
+				cells = append(cells, e.mean, e.halfWidth, float64(e.count), e.low, e.high, e.pooled.Count, e.pooled.Total)
+			case spread[i]:
+				cells = append(cells, e.mean, e.halfWidth, float64(e.count))
+			default:
+				cells = append(cells, e.mean)
+			}
+		}
+		t.Rows = append(t.Rows, cells)
 	}
 	return t
 }

@@ -9,6 +9,7 @@ import (
 
 	"weft/bindings/internal/lua51"
 	"weft/lib/spell"
+	"weft/lib/stats"
 )
 
 // shape is the union of the classes that a value matches.
@@ -129,6 +130,8 @@ func (r *Runtime) Label(value lua.LValue) string {
 		return s.classNames[0] + ": " + value.Name()
 	case *Blob:
 		return "blob: " + value.Size.String()
+	case *stats.Share:
+		return fmt.Sprintf("share: %.0f of %.0f", value.Count, value.Total)
 	}
 	return s.classNames[0]
 }

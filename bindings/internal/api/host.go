@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/afero"
 
 	"weft/lib/factory"
+	"weft/lib/stats"
 	"weft/lib/table"
 )
 
@@ -21,6 +22,8 @@ type Host struct {
 	ScriptName string
 	// Results holds the rows that the script has added with result.
 	Results table.Table
+	// Shares holds the counts behind its cells, by row and column, as far as the last row that has any.
+	Shares []map[string]stats.Share
 	// Seed is that of a new world for which the script gives none.
 	Seed uint64
 	// Profiles has the profiles of machines that the program adds to those built in.

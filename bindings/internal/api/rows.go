@@ -6,8 +6,25 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"weft/lib/stats"
 	"weft/lib/table"
 )
+
+// ShareCell is a share's value, or nil for 0 out of 0.
+func ShareCell(share *stats.Share) any {
+	if share.Total == 0 {
+		return nil
+	}
+	return share.Value()
+}
+
+// Cell is Plain, for the places where a share stands for its value.
+func Cell(value Value) (any, bool) {
+	if share, ok := Held[*stats.Share](value); ok {
+		return ShareCell(share), true
+	}
+	return Plain(value)
+}
 
 // Cells reads a record as a row of a table.
 func (r *Runtime) Cells(record Table) ([]table.Cell, error) {
@@ -17,7 +34,7 @@ func (r *Runtime) Cells(record Table) ([]table.Cell, error) {
 		if !named {
 			return nil, fmt.Errorf("every cell needs a column name, as in {load = 0.3}; got the key %s", r.Brief(key))
 		}
-		cell, plain := Plain(value)
+		cell, plain := Cell(value)
 		if !plain {
 			return nil, fmt.Errorf("%s: %w", name, r.Mismatch("a number, a string or a boolean", value))
 		}
@@ -75,11 +92,32 @@ func (c Call) Rows(i int, records []Table) *table.Table {
 }
 
 // AddResult adds a row to the script's output.
-func (c Call) AddResult(cells []table.Cell) {
+func (c Call) AddResult(record Table) {
 	host := c.Host()
+	cells, err := c.Runtime().Cells(record)
+	c.Check(err)
+	for i := range cells {
+		if cells[i].Value == "" {
+			cells[i].Value = nil
+		}
+	}
 	if size := textBytes(cells); size > longText {
 		host.longResults += size
 		c.Reserve(writingCost*host.longResults + drawingCost*size)
 	}
 	host.Results.Add(cells...)
+	host.keepShares(record)
+}
+
+// keepShares remembers the counts behind the last row of results.
+func (h *Host) keepShares(record Table) {
+	for key, value := range record.All() {
+		if share, ok := Held[*stats.Share](value); ok && share.Total > 0 {
+			row := len(h.Results.Rows) - 1
+			if len(h.Shares) <= row {
+				h.Shares = append(append(h.Shares, make([]map[string]stats.Share, row-len(h.Shares))...), map[string]stats.Share{})
+			}
+			h.Shares[row][key.String()] = *share
+		}
+	}
 }

@@ -96,7 +96,7 @@ func (out *jsonWriter) value(value api.Value, depth int) error {
 	if t, ok := api.AsTable(value); ok {
 		return out.table(t, depth)
 	}
-	plain, ok := api.Plain(value)
+	plain, ok := api.Cell(value)
 	if text, isText := plain.(string); isText && !utf8.ValidString(text) {
 		return fmt.Errorf("JSON cannot hold %s, which is not UTF-8", r.Brief(value))
 	}

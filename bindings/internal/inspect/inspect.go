@@ -67,7 +67,7 @@ func gridOf(r *api.Runtime, value api.Value) *table.Table {
 	for _, record := range records {
 		var cells []table.Cell
 		for key, item := range record.All() {
-			cell, plain := api.Plain(item)
+			cell, plain := api.Cell(item)
 			column, named := api.AsString(key)
 			if !named || api.IsTable(item) {
 				return nil

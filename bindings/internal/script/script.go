@@ -50,16 +50,10 @@ func (s *Script) scriptModule() api.Module {
 			},
 			{
 				Name: "result", Sig: "(row: table)",
-				Doc: "Adds a row of numbers, strings and booleans to the output. Columns keep their order. An empty string is a cell with no value.",
+				Doc: "Adds a row of numbers, strings, booleans and shares (see stats.percent) to the output. Columns keep their order. " +
+					"An empty string is a cell with no value.",
 				Call: func(c api.Call) int {
-					cells, err := c.Runtime().Cells(api.Arg[api.Table](c, 1))
-					c.Check(err)
-					for i := range cells {
-						if cells[i].Value == "" {
-							cells[i].Value = nil
-						}
-					}
-					c.AddResult(cells)
+					c.AddResult(api.Arg[api.Table](c, 1))
 					return 0
 				},
 			},

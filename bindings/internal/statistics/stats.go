@@ -57,8 +57,9 @@ func Module() api.Module {
 					return c.Return(&timeAverage{stats.NewTimeAverage(c.World().Now(), value), c.World()})
 				},
 			},
+			shareFunc("percent", 100), shareFunc("fraction", 1),
 		}, statsRunFuncs()...),
-		Classes: []api.Class{tallyClass(), histogramClass(), seriesClass(), timeAverageClass()},
+		Classes: []api.Class{tallyClass(), histogramClass(), seriesClass(), timeAverageClass(), shareClass()},
 	}
 }
 

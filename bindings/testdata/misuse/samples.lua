@@ -37,7 +37,7 @@ scene("gateways", function()
 end)
 scene("statistics", function()
   local figure = plot.lines { x = "a", y = "b", data = { { a = 1, b = 2 } } }
-  return stats.tally { 1, 2 }, stats.histogram { 1, 2 }, stats.series { 1, 2 }, stats.time_average(1), figure
+  return stats.tally { 1, 2 }, stats.histogram { 1, 2 }, stats.series { 1, 2 }, stats.time_average(1), stats.percent(1, 2), figure
 end)
 scene("GPMIMD", function() return machine.gpmimd { boards = 1 } end)
 scene("a builder", function()

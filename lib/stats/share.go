@@ -1,0 +1,102 @@
+package stats
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mathext"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// Share is a count out of a total in one run, such as the events lost out of those offered.
+type Share struct {
+	Count float64 `json:"count"`
+	Total float64 `json:"total"`
+	// Scale is the value of the whole: 1 for a fraction, and 100 for a percentage.
+	Scale float64 `json:"scale"`
+	// Burst is how many are known to come together, or 0.
+	Burst float64 `json:"burst,omitempty"`
+}
+
+// Value is the share as a plain number. Total must not be 0.
+func (s Share) Value() float64 { return s.Scale * s.Count / s.Total }
+
+// Shares is one share from independent runs, all with the same scale and a total above 0.
+type Shares []Share
+
+// Pooled is the sum of the counts out of the sum of the totals.
+func (s Shares) Pooled() Share {
+	var sum Share
+	for _, run := range s {
+		sum = Share{sum.Count + run.Count, sum.Total + run.Total, run.Scale, max(sum.Burst, run.Burst)}
+	}
+	return sum
+}
+
+// Burst estimates how many are counted together: the variance between the runs, over what it would be if each came alone.
+// It is 0 if the runs cannot show it, because there is only one, or nothing or everything was counted.
+func (s Shares) Burst() float64 {
+	sum := s.Pooled()
+	if len(s) < 2 || sum.Count == 0 || sum.Count == sum.Total {
+		return 0
+	}
+	p, squares, runs := sum.Count/sum.Total, 0.0, float64(len(s))
+	for _, run := range s {
+		residual := run.Count - float64(p*run.Total)
+		squares += float64(residual * residual)
+	}
+	return max(1, squares*runs/(runs-1)/(sum.Count*(1-p)))
+}
+
+// widestBurst is the most that Burst could be, given what was counted: each run had one burst, and sizes vary geometrically.
+func (s Shares) widestBurst() float64 {
+	sum, squares := s.Pooled(), 0.0
+	for _, run := range s {
+		rarer := run.Count
+		if 2*sum.Count > sum.Total {
+			rarer = run.Total - run.Count
+		}
+		squares += float64(rarer * rarer)
+	}
+	return 2*squares/max(1, min(sum.Count, sum.Total-sum.Count)) - 1
+}
+
+// Interval gives the pooled share with bounds that never leave the range from 0 to the whole. HalfWidth is the distance to the further one.
+//
+// It is Clopper and Pearson's interval for the number of bursts, which is the count divided by Burst, widened as Student's is
+// because that is an estimate. The bounds allow for one more burst that the runs missed, of at least the size unseen. When nothing
+// was counted the upper bound rests on that size alone, or on the runs' own Burst field, or else on bursts of one.
+func (s Shares) Interval(level, unseen float64) Interval {
+	sum, burst, tail := s.Pooled(), s.widestBurst(), (1-level)/2
+	if measured := s.Burst(); measured > 0 {
+		doubt := studentQuantile(int64(len(s)), level) / distuv.UnitNormal.Quantile(1-tail)
+		burst = min(burst, measured*doubt*doubt)
+	}
+	burst = max(1, burst, sum.Burst)
+	unseen = max(unseen, burst)
+	// This is the least share that the others could have, which is the rest of the most that these could.
+	least := func(others, these float64) float64 {
+		size := (float64(these*burst) + float64(unseen*unseen)) / (these + unseen)
+		return betaTail(others/size, (these+unseen)/size, tail)
+	}
+	mean, rest := sum.Value(), sum.Total-sum.Count
+	low, high := min(mean, sum.Scale*least(sum.Count, rest)), max(mean, sum.Scale*(1-least(rest, sum.Count)))
+	return Interval{Mean: mean, HalfWidth: max(mean-low, high-mean), Low: low, High: high, Count: int64(len(s))}
+}
+
+// betaTail is the value that a beta variable is below with a probability. The library's own loses its way with large shapes, so those take their limits.
+func betaTail(a, b, probability float64) float64 {
+	const large = 1e5
+	switch {
+	case a == 0:
+		return 0
+	case min(a, b) > large/100:
+		odds := a / b * math.Exp(float64(distuv.UnitNormal.Quantile(probability)*math.Sqrt(1/a+1/b)))
+		return odds / (1 + odds)
+	case b > large:
+		g := mathext.GammaIncRegInv(a, probability)
+		return g / (g + b)
+	case a > large:
+		return a / (a + mathext.GammaIncRegCompInv(b, probability))
+	}
+	return mathext.InvRegIncBeta(a, b, probability)
+}
