@@ -146,6 +146,7 @@ func (l *loading) build(c call, p Profile) (fabric.Machine, error) {
 	if l.given.Get("shared_buffer") != nil || l.given.Get("port_buffer") != nil {
 		_, l.saved = sift(l.saved, "shared_buffer", "port_buffer") // either takes the place of the other
 	}
+	later := l.takeLaterRouting(p)
 	order, err := l.order(c, p, overlayOptions(l.saved, l.given))
 	if err != nil {
 		choice, _ := sift(l.saved, "profile")
@@ -159,10 +160,22 @@ func (l *loading) build(c call, p Profile) (fabric.Machine, error) {
 		return nil, err
 	}
 	l.recipes[m].doubts = slices.Concat(l.file.Doubts, l.doubts)
-	if p.noDelays != "" {
-		l.noteDelays(p.noDelays)
+	if later != "" {
+		if err := m.Wiring().Relabel(later); err != nil {
+			return nil, l.mistake(err)
+		}
 	}
 	return m, l.replay(m.Wiring())
+}
+
+// takeLaterRouting removes from the saved options a routing that the machine can have only once it is built.
+func (l *loading) takeLaterRouting(p Profile) topology.Routing {
+	routing, _ := l.saved.Get("routing").(string)
+	if l.given.Get("routing") != nil || !slices.Contains(p.laterRoutings, topology.Routing(routing)) {
+		return ""
+	}
+	_, l.saved = sift(l.saved, "routing")
+	return topology.Routing(routing)
 }
 
 // replay sets the tables that were set by hand.

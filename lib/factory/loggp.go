@@ -98,17 +98,19 @@ func (o loggpOptions) override(s *loggp.Segment) {
 }
 
 type clusterOptions struct {
-	LinkRate units.Rate `doc:"The rate of every link that has none of its own; by default the profile's."`
+	LinkRate     units.Rate `doc:"The rate of every link that has none of its own; by default the profile's."`
+	CableDelay   units.Time `max:"1s" doc:"What every cable that has no delay of its own adds to the profile's latency."`
+	RoutingDelay units.Time `max:"1s" doc:"What each switch adds to the profile's latency."`
 	windowOption
 	Jitter units.Time `doc:"The most that a message is delayed at random."`
 }
 
 func loggpProfile() Profile {
 	return Profile{
-		Name: "LogGP", Doc: "The profile is myrinet, sgi, sp2, meiko or a file that weft calibrate wrote. Nodes have its costs, and their messages contend for the links.",
-		Routings: []topology.Routing{topology.Adaptive, topology.Deterministic, topology.Shortest},
-		Options:  clusterOptions{}, noDelays: "a LogGP profile holds all the latency",
-		laterRoutings: []topology.Routing{topology.Universal}, // every pair then goes by the first portal
+		Name: "LogGP", Doc: "The profile is myrinet, sgi, sp2, meiko or a file that weft calibrate wrote. Nodes have its costs, and their messages share the links fairly.",
+		Routings:      []topology.Routing{topology.Adaptive, topology.Deterministic, topology.Shortest},
+		Options:       clusterOptions{},
+		laterRoutings: []topology.Routing{topology.Universal},
 		member: func(fs afero.Fs, name string) (func(Order) (switched.Wired, error), error) {
 			costs, err := loggp.LoadProfile(fs, name)
 			return func(o Order) (switched.Wired, error) { return newCluster(o, costs) }, err
@@ -119,7 +121,13 @@ func loggpProfile() Profile {
 func newCluster(o Order, costs loggp.Profile) (switched.Wired, error) {
 	options := o.Options.(clusterOptions)
 	for i, link := range o.Graph.Links {
-		o.Graph.Links[i].Rate = cmp.Or(link.Rate, options.LinkRate)
+		o.Graph.Links[i].Rate, o.Graph.Links[i].Delay = cmp.Or(link.Rate, options.LinkRate), cmp.Or(link.Delay, options.CableDelay)
 	}
-	return switched.NewCluster(o.World, o.Graph, o.Routing, loggp.Config{Profile: costs, Jitter: options.Jitter, Window: options.Window})
+	if len(o.Graph.Switches) == 0 {
+		o.NoEffect(withoutSwitches, "routing_delay")
+	}
+	return switched.NewCluster(o.World, o.Graph, o.Routing, loggp.Config{
+		Profile: costs, Jitter: options.Jitter, Window: options.Window, RoutingDelay: options.RoutingDelay,
+		Note: func(note string) { o.factory.note("%s", note) },
+	})
 }

@@ -38,8 +38,6 @@ type Profile struct {
 	attributes func(d decoder, path string, file *netfile.File) (*option.Table, []string)
 	// laterRoutings has those that a machine may be given only once it is built.
 	laterRoutings []topology.Routing
-	// noDelays, if set, says why the links' own delays are not used.
-	noDelays string
 	// anySize says that a switch has as many ports as it needs, unless the option ports says otherwise.
 	anySize bool
 	// expand, if set, spells out the options that stand for others, in a new table.

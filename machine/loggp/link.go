@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"weft/machine/fabric"
+	"weft/machine/internal/share"
 	"weft/machine/probe"
-	"weft/machine/sim"
 	"weft/machine/units"
 )
 
@@ -16,22 +16,40 @@ type link struct {
 	cable   Cable
 	rate    units.Rate // zero for the profile's
 	cut     bool
+	atNode  bool
 	noise   float64
+	delay   units.Time
 	upSince units.Time // when an outage last ended
-	held    []*message // those that wait for the end of an outage
+	held    []*message // those that wait for the end of an outage, without a Network
 }
 
-// A lane is one direction of a link. It serves whole messages in order of arrival.
+// A Link is a fabric.Link of a Network, which has a delay of its own.
+type Link struct{ *link }
+
+// Delay is what the cable adds to the latency.
+func (l *Link) Delay() units.Time { return l.delay }
+
+// SetDelay changes that for every message that has not yet left.
+func (l *Link) SetDelay(delay units.Time) error {
+	if delay < 0 || delay > units.Second {
+		return fmt.Errorf("%s: a cable's delay is from 0 to 1 s, not %v", l.Name(), delay)
+	}
+	l.delay = delay
+	l.machine.Reroute()
+	return nil
+}
+
+// A lane is one direction of a link.
 type lane struct {
 	link     *link
 	from, to string
 	// sends and receives say that a node's interface is at that end.
 	sends, receives bool
-	freeAt          units.Time
-	ends            sim.FIFO[units.Time] // when each message in the queue will have passed
-	busy            units.Time
 	waited          float64
 	peakQueue       int
+	queue                           // without a Network
+	time            *share.Resource // with one: the flows share a second of it each second
+	traced          units.Time      // how far a trace has heard of them
 }
 
 func (m *Machine) addLink(cable Cable, a, b *fabric.Node) error {
@@ -40,14 +58,18 @@ func (m *Machine) addLink(cable Cable, a, b *fabric.Node) error {
 			return fmt.Errorf("%s: %w", cable.Name, err)
 		}
 	}
-	l := &link{machine: m, cable: cable, rate: cable.Rate}
-	m.links = append(m.links, l)
+	l := &link{machine: m, cable: cable, rate: cable.Rate, atNode: a != nil || b != nil}
+	var public fabric.Link = l
+	if m.config.Network != nil {
+		public = &Link{l}
+	}
+	m.links = append(m.links, public)
 	m.lanes = append(m.lanes,
 		&lane{link: l, from: cable.A.Device, to: cable.B.Device, sends: a != nil, receives: b != nil},
 		&lane{link: l, from: cable.B.Device, to: cable.A.Device, sends: b != nil, receives: a != nil})
 	for _, node := range []*fabric.Node{a, b} {
 		if node != nil {
-			node.Links = append(node.Links, l)
+			node.Links = append(node.Links, public)
 		}
 	}
 	return nil
@@ -71,7 +93,10 @@ func (l *link) SetRate(rate units.Rate) error {
 	if err := rate.Check(); err != nil {
 		return err
 	}
-	l.rate = rate
+	if l.rate = rate; l.machine.flows != nil {
+		l.machine.flows.noteIfFaster(l)
+	}
+	l.machine.Reroute()
 	return nil
 }
 
@@ -107,6 +132,7 @@ func (l *link) setFaults(cut bool, noise float64) {
 	if l.fault() != was {
 		w.SetFault(l.Name(), l.fault())
 	}
+	l.machine.Reroute()
 	held := l.held
 	l.held = nil
 	for _, m := range held {
@@ -148,19 +174,16 @@ func (l *lane) occupancy(costs *Segment, size units.Size) units.Time {
 	return bytes
 }
 
-// reserve queues for the lane and returns how long the wait will be.
-func (l *lane) reserve(w *sim.World, occupancy units.Time) units.Time {
-	now := w.Now()
-	start := max(now, l.freeAt)
-	l.freeAt = start.Add(occupancy)
-	l.busy = l.busy.Add(occupancy)
-	l.waited += (start - now).Seconds()
-	for l.ends.Len() > 0 && *l.ends.At(0) <= now {
-		l.ends.Pop()
+// resending is the time that noise costs on a lane: a round trip and a frame for each frame lost.
+func (l *lane) resending(costs *Segment, size units.Size, frames int64) units.Time {
+	if frames == 0 {
+		return 0
 	}
-	l.peakQueue = max(l.peakQueue, l.ends.Len())
-	l.ends.Push(l.freeAt)
-	return start - now
+	each := l.occupancy(costs, min(size, frameBytes)).Add(costs.Latency).Add(costs.Latency)
+	if each > units.Never/units.Time(frames) {
+		return units.Never
+	}
+	return each * units.Time(frames)
 }
 
 func (l *lane) name() string { return l.link.Name() + " to " + l.to }
@@ -169,10 +192,23 @@ func (l *lane) track() probe.Track {
 	return probe.Track{Owner: l.from, Name: l.name(), Serial: l.link.machine.serial}
 }
 
+// A label is what a trace says of a message.
+type label struct {
+	size     units.Size
+	from, to *fabric.Node
+}
+
+func (l *lane) reportSpan(of label, start, end units.Time) {
+	l.link.machine.world.Watcher().Span(l.track(), fmt.Sprintf("%v from %s to %s", of.size, of.from.Name, of.to.Name), start, end)
+}
+
 func (l *lane) usage(now units.Time) probe.Usage {
 	u := probe.Usage{
 		Name: l.name(), Kind: probe.Link, Group: "links between switches", Link: l.link.Name(),
 		Busy: l.busy - max(l.freeAt-now, 0), Waited: l.waited, PeakQueue: l.peakQueue,
+	}
+	if l.time != nil {
+		u.Busy = min(now, units.Time(math.Round(l.link.machine.flows.solver.Carried(l.time)*float64(units.Second))))
 	}
 	if l.sends {
 		u.Kind, u.Group = probe.Interface, "sending interfaces"

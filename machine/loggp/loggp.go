@@ -1,5 +1,5 @@
 // Package loggp models any cluster by its costs: latency, overhead, gap and bandwidth, piecewise
-// by message size. Messages contend at each node's interface and, given a Network, on its cables.
+// by message size. Messages queue at each node's interface, or, given a Network, share its interfaces and cables as flows.
 package loggp
 
 import (
@@ -13,6 +13,7 @@ import (
 	"weft/machine/fabric"
 	"weft/machine/probe"
 	"weft/machine/sim"
+	"weft/machine/topology"
 	"weft/machine/units"
 )
 
@@ -26,9 +27,13 @@ type Config struct {
 	Window units.Size
 	// Network is the wiring. Without one, each node has a cable to a network with no contention inside.
 	Network *Network
+	// RoutingDelay is what each switch of a Network adds to the latency.
+	RoutingDelay units.Time
+	// Note, if set, hears of a Network's cable that is faster than its node can use.
+	Note func(note string)
 }
 
-// Network is the wiring of a machine whose messages contend on cables.
+// Network is the wiring of a machine whose messages share cables.
 type Network struct {
 	// Names has the name of each node.
 	Names  []string
@@ -36,6 +41,9 @@ type Network struct {
 	// Route appends the hops between two different nodes, which count from 0, to path. Cable c is hop
 	// 2c from its end A to its end B, and 2c+1 the other way. No hops means that there is no route.
 	Route func(from, to int, path []int) []int
+	// Router, if set, takes the place of Route, and may offer several paths. The nodes and links of its
+	// graph are Names and Cables, and the cables have its links' delays.
+	Router topology.Router
 }
 
 // Cable joins two nodes or switches.
@@ -52,7 +60,7 @@ type Machine struct {
 	name    string
 	serial  int
 	config  Config
-	route   func(from, to int, path []int) []int
+	flows   *flows // nil without a Network
 	nodes   []*fabric.Node
 	links   []fabric.Link
 	lanes   []*lane // two for each link, by hop number
@@ -69,8 +77,8 @@ func New(w *sim.World, config Config) (*Machine, error) {
 	if config.Nodes < 1 || config.Nodes > fabric.MaxNodes {
 		return nil, fmt.Errorf("a machine has 1 to %d nodes, not %d", fabric.MaxNodes, config.Nodes)
 	}
-	if config.Jitter < 0 || config.Window < 0 {
-		return nil, errors.New("the jitter and the window cannot be negative")
+	if config.Jitter < 0 || config.Window < 0 || config.RoutingDelay < 0 {
+		return nil, errors.New("the jitter, the window and the routing delay cannot be negative")
 	}
 	if err := config.Profile.check(); err != nil {
 		return nil, err
@@ -82,7 +90,7 @@ func New(w *sim.World, config Config) (*Machine, error) {
 	if network == nil {
 		network = star(config.Nodes)
 	}
-	m := &Machine{world: w, name: "loggp" + strconv.Itoa(w.Serial("loggp")), serial: w.Serial("machine"), config: config, route: network.Route}
+	m := &Machine{world: w, name: "loggp" + strconv.Itoa(w.Serial("loggp")), serial: w.Serial("machine"), config: config}
 	m.counts.Drops = map[string]int64{}
 	byName := map[string]*fabric.Node{}
 	for i, name := range network.Names {
@@ -95,6 +103,9 @@ func New(w *sim.World, config Config) (*Machine, error) {
 			return nil, err
 		}
 	}
+	if config.Network != nil {
+		m.flows = newFlows(m)
+	}
 	w.AddSource(m)
 	w.AddDiagnosis(m.diagnose)
 	return m, nil
@@ -104,13 +115,20 @@ func New(w *sim.World, config Config) (*Machine, error) {
 const timeslice = units.Millisecond
 
 func star(nodes int) *Network {
-	n := &Network{Route: func(from, to int, path []int) []int { return append(path, 2*from, 2*to+1) }}
+	n := &Network{}
 	for i := range nodes {
 		name := "node" + strconv.Itoa(i+1)
 		n.Names = append(n.Names, name)
 		n.Cables = append(n.Cables, Cable{Name: name + "-network", A: fabric.End{Device: name}, B: fabric.End{Device: "network", Port: i}})
 	}
 	return n
+}
+
+// Reroute says that the Network's routes have changed. Messages under way take the new ones.
+func (m *Machine) Reroute() {
+	if m.flows != nil {
+		m.flows.changed()
+	}
 }
 
 // Name is the machine's name in reports.
@@ -146,7 +164,7 @@ func (m *Machine) Counters() fabric.Counters {
 	return counts
 }
 
-// Check names a cable that is out of order. Queues here never hold up the cable behind them, so there are no cycles to find.
+// Check names a cable that is out of order. Messages here never hold up the cable behind them, so there are no cycles to find.
 func (m *Machine) Check() error {
 	for i := 0; i < len(m.lanes); i += 2 {
 		if l := m.lanes[i].link; l.stops(frameBytes) {
@@ -173,9 +191,13 @@ func (m *Machine) Usage() []probe.Usage {
 
 func (m *Machine) diagnose() []string {
 	var lines []string
+	waiting := map[*link]int{}
+	if m.flows != nil {
+		m.flows.countHeld(waiting)
+	}
 	for i := 0; i < len(m.lanes); i += 2 {
-		if l := m.lanes[i].link; len(l.held) > 0 {
-			lines = append(lines, fmt.Sprintf("messages waiting for %s, which %s: %d", l.Name(), l.fault(), len(l.held)))
+		if l := m.lanes[i].link; len(l.held)+waiting[l] > 0 {
+			lines = append(lines, fmt.Sprintf("messages waiting for %s, which %s: %d", l.Name(), l.fault(), len(l.held)+waiting[l]))
 		}
 	}
 	return lines

@@ -155,14 +155,20 @@ func TestFaultsDelayMessagesAndLoseNone(t *testing.T) {
 }
 
 func TestSteadyStateDoesNotAllocate(t *testing.T) {
-	w, m, nodes := build(t, loggp.Config{Nodes: 2, Profile: simple(), Jitter: us})
-	ch, _ := m.Channel(nodes[1], nodes[0])
-	stream(nodes[0], nodes[1], math.MaxInt, 1000)
-	repeat(nodes[1], math.MaxInt, func(p *sim.Process) error { return ch.Send(p, fabric.Message{}, sim.Never) })
-	repeat(nodes[0], math.MaxInt, func(p *sim.Process) error { _, err := ch.Recv(p, sim.Never); return err })
-	w.Main().Sleep(10 * units.Millisecond)
-	if n := testing.AllocsPerRun(5, func() { w.Main().Sleep(units.Millisecond) }); n > 0 {
-		t.Errorf("%v allocations for about 100 messages", n)
+	for _, network := range []*loggp.Network{nil, {
+		Names:  []string{"a", "b"},
+		Cables: []loggp.Cable{{Name: "cable", A: fabric.End{Device: "a"}, B: fabric.End{Device: "b"}}},
+		Route:  func(from, _ int, path []int) []int { return append(path, from) },
+	}} {
+		w, m, nodes := build(t, loggp.Config{Nodes: 2, Profile: simple(), Jitter: us, Network: network})
+		ch, _ := m.Channel(nodes[1], nodes[0])
+		stream(nodes[0], nodes[1], math.MaxInt, 1000)
+		repeat(nodes[1], math.MaxInt, func(p *sim.Process) error { return ch.Send(p, fabric.Message{}, sim.Never) })
+		repeat(nodes[0], math.MaxInt, func(p *sim.Process) error { _, err := ch.Recv(p, sim.Never); return err })
+		w.Main().Sleep(10 * units.Millisecond)
+		if n := testing.AllocsPerRun(5, func() { w.Main().Sleep(units.Millisecond) }); n > 0 {
+			t.Errorf("%v allocations for about 100 messages", n)
+		}
 	}
 }
 
@@ -176,4 +182,19 @@ func Example() {
 	message, from, _ := b.Recv(w.Main(), fabric.ScriptPort, sim.Never)
 	fmt.Println(message.Size(), "from", from.Name, "at", w.Now())
 	// Output: 1000 B from node1 at 20 us
+}
+
+func TestANodesLinkThatIsTooFastGetsOneNote(t *testing.T) {
+	a, b := fabric.End{Device: "a"}, fabric.End{Device: "b"}
+	for rate, want := range map[units.Rate]int{50e6: 0, 102e6: 0, 400e6: 1} {
+		var notes []string
+		cables := []loggp.Cable{{Name: "one", A: a, B: b, Rate: rate}, {Name: "two", A: a, B: b, Rate: rate}}
+		build(t, loggp.Config{
+			Profile: simple(), Network: &loggp.Network{Names: []string{"a", "b"}, Cables: cables},
+			Note: func(note string) { notes = append(notes, note) },
+		})
+		if len(notes) != want || want > 0 && !strings.Contains(notes[0], "the hosts are the limit: one") {
+			t.Errorf("at %v: %q", rate, notes)
+		}
+	}
 }

@@ -9,26 +9,25 @@ import (
 	"weft/machine/topology"
 )
 
-// Cluster is a LogGP machine whose messages queue on the links of a topology.
-// Each pair of nodes has one path, as under InfiniBand's static routing.
+// Cluster is a LogGP machine whose messages share the links of a topology.
 type Cluster struct {
 	*loggp.Machine
 	wiring *Wiring
-	paths  map[[2]int][]int
 	cut    map[int]bool // the links that were cut only because their switch failed
 }
 
 // NewCluster builds a cluster in w, from a config that has no Network.
 func NewCluster(w *sim.World, g *topology.Graph, routing topology.Routing, config loggp.Config) (*Cluster, error) {
 	if routing == topology.Universal {
-		return nil, errors.New("a LogGP profile gives each pair of nodes one path, so it cannot have universal routing")
+		return nil, errors.New("a LogGP profile has no universal routing")
 	}
 	routes, err := topology.Label(g, routing)
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{paths: map[[2]int][]int{}, cut: map[int]bool{}}
-	config.Network = &loggp.Network{Route: c.route}
+	routes.GroupByLabel()
+	c := &Cluster{cut: map[int]bool{}}
+	config.Network = &loggp.Network{Router: routes}
 	for _, node := range g.Nodes {
 		config.Network.Names = append(config.Network.Names, g.Devices[node].Name)
 	}
@@ -60,37 +59,12 @@ func (c *Cluster) Channel(from, to *fabric.Node) (fabric.Channel, error) {
 	return fabric.NewChannel(c, from, to)
 }
 
-// route follows the tables even into a failed link, where messages then wait.
-func (c *Cluster) route(from, to int, path []int) []int {
-	const mostKept = 1 << 18
-	hops, known := c.paths[[2]int{from, to}]
-	if !known {
-		g := c.wiring.Graph()
-		if steps, err := topology.Trace(c.wiring.router, from, to, 0, func(int) bool { return false }); err == nil {
-			for _, step := range steps {
-				hop := 2 * g.LinkAt(step.From)
-				if g.Links[hop/2].Ends[0] != step.From {
-					hop++
-				}
-				hops = append(hops, hop)
-			}
-		}
-		if len(c.paths) == mostKept {
-			clear(c.paths)
-		}
-		c.paths[[2]int{from, to}] = hops
-	}
-	return append(path, hops...)
-}
-
 type clusterEngine struct{ *Cluster }
 
 func (c clusterEngine) Connect(link int) (fabric.Link, error) { return c.Links()[link], nil }
 
 func (c clusterEngine) Reroute(int) error {
-	if len(c.paths) > 0 {
-		c.paths = map[[2]int][]int{}
-	}
+	c.Machine.Reroute()
 	return nil
 }
 

@@ -59,11 +59,21 @@ func (r *Routes) forward(outs []Packet, in Packet) ([]Packet, error) {
 	return outs, nil
 }
 
+// GroupByLabel lets a packet take any output that is as good for its label, as today's switches do, until a switch's
+// groups or deletions are set by hand. A C104's group has only the outputs that are alike for every label.
+func (r *Routes) GroupByLabel() { r.groupsByLabel = true }
+
 // turn returns the packet at the output that the input's table names, and that output's group.
 func (r *Routes) turn(p Packet) (out Packet, group []int, err error) {
-	sw := r.graph.Devices[p.At.Device].Number
+	sw, input := r.graph.Devices[p.At.Device].Number, p.At.Port
 	if p.At.Port, p.Header, err = r.decide(p.At, p.Header); err != nil {
 		return p, nil, err
+	}
+	if t := &r.tables[sw]; r.groupsByLabel && r.routing != Deterministic && !t.outputsByHand {
+		in := t.of(input)
+		if equals := in.sets[in.entries[in.find(int(p.Header[0]))].set]; len(equals) > 1 {
+			return p, equals, nil
+		}
 	}
 	if r.Deletes(sw, p.At.Port) {
 		p.Header = p.Header[1:]

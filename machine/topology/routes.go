@@ -35,7 +35,8 @@ type Routes struct {
 	firstLabel     int         // that of the first endpoint
 	readdressed    bool        // the labels are the user's, in any order, and endpoints may share one
 	pathPriority   map[int]int // by switch
-	endpointIsNode bool        // node i has just endpoint i, which has a label
+	groupsByLabel  bool
+	endpointIsNode bool // node i has just endpoint i, which has a label
 }
 
 // An endpoint is where a node is attached to the network.

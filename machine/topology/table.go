@@ -107,7 +107,8 @@ type table struct {
 	deletes []bool       // by port
 	random  []span       // by port: the labels that the input puts in front
 
-	byAddress map[int]Entry // overrides the intervals
+	byAddress     map[int]Entry // overrides the intervals
+	outputsByHand bool
 }
 
 func (t *table) of(input int) *intervals {
@@ -251,7 +252,7 @@ func (r *Routes) setOutputs(sw int, groups [][]int, deletes []bool) error {
 			return fmt.Errorf("%s and port %d are in one group, so both or neither must delete headers", r.portName(sw, group[0]), port)
 		}
 	}
-	r.tables[sw].groups, r.tables[sw].deletes = groups, deletes
+	r.tables[sw].groups, r.tables[sw].deletes, r.tables[sw].outputsByHand = groups, deletes, true
 	return nil
 }
 

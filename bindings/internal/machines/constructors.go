@@ -17,7 +17,7 @@ import (
 // Modules declares the constructors, and what every machine has.
 func Modules(host *api.Host) []api.Module {
 	profiles := profileOptions(host)
-	module := api.Module{Name: "machine", Classes: []api.Class{loggpClass()}}
+	module := api.Module{Name: "machine", Classes: []api.Class{loggpClass(), loggpLinkClass()}}
 	for _, constructor := range factory.Constructors() {
 		f := api.Func{
 			Name: constructor.Name, Sig: "(options: table): machine", Doc: constructor.Doc, Options: constructor.Options,
@@ -101,5 +101,12 @@ func loggpClass() api.Class {
 			}),
 			api.Fixed("window", "integer", "The window of its eager messages, in bytes.", func(m *loggp.Machine) any { return m.Nodes()[0].Window }),
 		},
+	}
+}
+
+func loggpLinkClass() api.Class {
+	return api.Class{
+		Name: "loggp_link", Doc: "A link of a switched machine with a LogGP profile.", Type: reflect.TypeFor[*loggp.Link](), Unique: true,
+		Fields: []api.Field{DelayField()}, Methods: []api.Func{SetDelayMethod()},
 	}
 }
