@@ -2,7 +2,6 @@ package loggp
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"weft/machine/internal/share"
@@ -144,25 +143,12 @@ func (r *rail) next() {
 	}
 }
 
-// crowding finds the hop of a path where a flow would get least, if it is one of so many more, and how much.
-// Of equals it prefers one at a node, which no other path avoids.
-func (f *flows) crowding(path *spread.Path, more int) (worst spread.Part, width float64) {
-	width = math.Inf(1)
-	for _, part := range path.Parts {
-		l := f.machine.lanes[part.Hop]
-		if each := float64(l.link.Rate()) / float64(l.time.Flows()+more); each < width || each == width && l.link.atNode {
-			worst, width = part, each
-		}
-	}
-	return worst, width
-}
-
 // makeWay mends what choosing paths one at a time gets wrong. If a piece has to share a link between switches, its rival
 // moves to a path that is no worse, and so on down the chain. On two levels that is how a bipartite graph's edges are coloured.
 func (f *flows) makeWay(p *piece) {
 	const longestChain = 64
 	for moves, depth := 0, -1; moves < longestChain && p.path.Forks; moves++ {
-		worst, _ := f.crowding(&p.path, 0)
+		worst, _ := f.paths.crowding(&p.path, 0)
 		l := f.machine.lanes[worst.Hop]
 		if l.link.atNode || l.time.Flows() < 2 || worst.Depth == depth { // then every link of that stage is as full
 			return
@@ -171,11 +157,11 @@ func (f *flows) makeWay(p *piece) {
 		if rival.place < 0 || !rival.path.Forks || f.review.Pending() {
 			return
 		}
-		_, had := f.crowding(&rival.path, 0)
+		_, had := f.paths.crowding(&rival.path, 0)
 		rival.halt()
 		f.paths.shunned = l
 		f.paths.find(&f.trial, rival.message.from.ID-1, rival.message.to.ID-1, rival.rail.number, rival.size)
-		_, gets := f.crowding(&f.trial, 1)
+		_, gets := f.paths.crowding(&f.trial, 1)
 		better := len(f.trial.Parts) > 0 && gets >= had
 		if !better {
 			f.paths.shunned = nil

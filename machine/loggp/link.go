@@ -86,7 +86,7 @@ func (l *link) Rate() units.Rate {
 	if l.rate != 0 {
 		return l.rate
 	}
-	return l.machine.config.Profile.Segment(fabric.MaxMessage).streamRate()
+	return l.machine.streamRate
 }
 
 func (l *link) SetRate(rate units.Rate) error {

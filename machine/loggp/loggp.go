@@ -67,6 +67,8 @@ type Machine struct {
 	spare   []*message
 	counts  fabric.Counters
 	latency probe.Latency
+	// streamRate is that of the largest messages, and of a cable with none of its own.
+	streamRate units.Rate
 }
 
 // New builds a machine in w.
@@ -91,7 +93,7 @@ func New(w *sim.World, config Config) (*Machine, error) {
 		network = star(config.Nodes)
 	}
 	m := &Machine{world: w, name: "loggp" + strconv.Itoa(w.Serial("loggp")), serial: w.Serial("machine"), config: config}
-	m.counts.Drops = map[string]int64{}
+	m.counts.Drops, m.streamRate = map[string]int64{}, config.Profile.Segment(fabric.MaxMessage).streamRate()
 	byName := map[string]*fabric.Node{}
 	for i, name := range network.Names {
 		node := &fabric.Node{ID: i + 1, Name: name, Machine: m, CPU: cpu.New(w, name, cpu.Costs{Timeslice: timeslice}), Window: config.Window}

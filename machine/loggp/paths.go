@@ -1,6 +1,7 @@
 package loggp
 
 import (
+	"math"
 	"slices"
 
 	"weft/machine/internal/spread"
@@ -22,6 +23,7 @@ type paths struct {
 	// These describe the message whose path is being found.
 	to    int
 	size  units.Size
+	forks bool // some switch has offered several outputs
 	hasty bool // each switch offers only its emptiest output
 }
 
@@ -61,11 +63,12 @@ func (p *paths) rails(from, to int) int {
 	return max(len(p.outs), 1)
 }
 
-// find fills in the path of a message by one rail. Of those that the routes offer it takes the one that would give it
-// the most. For a message that fits a frame, each switch looks only at its own outputs, which is far quicker.
+// find fills in the path of a message by one rail: of those that the routes offer, the one that would give it most.
+// Each switch first looks only at its own outputs, which is far quicker. That will do if the message fits a frame,
+// or if no link on the way gives it less than its nodes' own.
 func (p *paths) find(path *spread.Path, from, to, rail int, size units.Size) {
 	*path = spread.Path{Parts: path.Parts[:0], Blocked: -1}
-	p.to, p.size, p.hasty = to, size, size <= frameBytes
+	p.to, p.size, p.hasty, p.forks = to, size, true, false
 	if p.router == nil {
 		if p.hops = p.machine.config.Network.Route(from, to, p.hops[:0]); len(p.hops) > 0 {
 			p.walker.Walk(path, p.listed(0))
@@ -76,18 +79,44 @@ func (p *paths) find(path *spread.Path, from, to, rail int, size units.Size) {
 		return
 	}
 	first := p.routed(p.outs[rail%len(p.outs)])
-	if p.walker.Walk(path, first); len(path.Parts) == 0 && p.hasty {
+	if p.walker.Walk(path, first); !p.forks {
+		return
+	}
+	if worst, _ := p.crowding(path, 1); len(path.Parts) == 0 || size > frameBytes && !p.machine.lanes[worst.Hop].link.atNode {
 		p.hasty = false
 		p.walker.Walk(path, first)
 	}
+	path.Forks = size > frameBytes
+}
+
+// crowding finds the hop of a path where a flow would get least, if there were so many more, and how much.
+// Of equals it prefers one at a node, which no other path avoids.
+func (p *paths) crowding(path *spread.Path, more int) (worst spread.Part, width float64) {
+	width = math.Inf(1)
+	for _, part := range path.Parts {
+		l := p.machine.lanes[part.Hop]
+		if each := float64(l.link.Rate()) / float64(l.time.Flows()+more); each < width || each == width && l.link.atNode {
+			worst, width = part, each
+		}
+	}
+	return worst, width
+}
+
+// width is what a lane would give to the message.
+func (p *paths) width(l *lane) float64 {
+	if l == p.shunned || l.link.stops(p.size) {
+		return 0
+	}
+	width := float64(l.link.Rate()) / float64(1+l.time.Flows())
+	if s := p.shunned; s != nil && (l.from == s.from || l.to == s.to) {
+		return 0.99 * width // of two crowds, it should join the one at another stage
+	}
+	return width
 }
 
 func (p *paths) step(hop int, state topology.Packet, last bool) step {
 	l := p.machine.lanes[hop]
-	s := step{Hop: hop, State: state, Delay: l.link.delay, Last: last}
-	if !l.link.stops(p.size) && l != p.shunned {
-		s.Width = float64(l.link.Rate()) / float64(1+l.time.Flows())
-	}
+	s := step{Hop: hop, State: state, Width: p.width(l), Delay: l.link.delay, Last: last}
 	if !l.receives {
 		s.Delay = s.Delay.Add(p.machine.config.RoutingDelay)
 	}
@@ -123,12 +152,13 @@ func (p *paths) nextRouted(steps []step, after *step) []step {
 		return append(steps, p.routed(p.outs[0]))
 	}
 	if p.ask(in); p.hasty && len(p.outs) > 1 {
-		best, least := 0, -1
-		for i := 0; i < len(p.outs) && least != 0; i++ {
-			if flows := p.machine.lanes[spread.Hop(g, p.outs[i].At)].time.Flows(); least < 0 || flows < least {
-				best, least = i, flows
+		best, widest := 0, 0.0
+		for i := range p.outs {
+			if width := p.width(p.machine.lanes[spread.Hop(g, p.outs[i].At)]); width > widest {
+				best, widest = i, width
 			}
 		}
+		p.forks = true
 		return append(steps, p.routed(p.outs[best]))
 	}
 	for _, out := range p.outs {
