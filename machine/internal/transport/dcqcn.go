@@ -2,27 +2,6 @@ package transport
 
 import "weft/machine/units"
 
-// notifier is DCQCN's receiver. A mark within the gap is reported at the gap's end.
-type notifier struct {
-	quietUntil units.Time
-	owed       bool
-}
-
-func (n *notifier) marked(now, gap units.Time) Reply {
-	if n.owed = now < n.quietUntil; n.owed {
-		return 0
-	}
-	n.quietUntil = now.Add(gap)
-	return SendNotify
-}
-
-func (n *notifier) deadline() units.Time {
-	if n.owed {
-		return n.quietUntil
-	}
-	return units.Never
-}
-
 // limiter is DCQCN's sender. Its timers start with the first notification and cost no events: it works
 // through the ticks that it has missed when it is next used.
 type limiter struct {

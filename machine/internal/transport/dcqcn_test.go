@@ -127,21 +127,17 @@ func TestThePapersCutAndRecovery(t *testing.T) {
 	}
 }
 
-func TestOneNotificationForEachGapThatHadAMark(t *testing.T) {
+func TestNotificationsKeepTheirGap(t *testing.T) {
 	_, r := reliable(DCQCN).Open(testPath)
 	var got []units.Time
 	for i := range 400 {
 		now := units.Time(i) * us
-		var reply Reply
-		if r.Deadline() <= now {
-			reply = r.OnTimer(now)
-		}
-		reply |= r.OnData(now, &Segment{Seq: int64(i), Size: 1, AckRequest: true}, slices.Contains([]int{7, 8, 9, 60, 300}, i))
+		reply := r.OnData(now, &Segment{Seq: int64(i), Size: 1, AckRequest: true}, slices.Contains([]int{7, 8, 56, 60, 109, 110, 300}, i))
 		if reply&SendNotify != 0 {
 			got = append(got, now/us)
 		}
 	}
-	if want := []units.Time{7, 57, 107, 300}; !slices.Equal(got, want) || r.Deadline() != units.Never {
+	if want := []units.Time{7, 60, 110, 300}; !slices.Equal(got, want) || r.Deadline() != units.Never {
 		t.Errorf("notified at %d us, want %d", got, want)
 	}
 }

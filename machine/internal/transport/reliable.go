@@ -165,10 +165,14 @@ type reliableReceiver struct {
 	kept    *sim.FIFO[keptPacket] // in order of Seq; made when the first is
 	payload int64
 
-	delivered int64
-	echo      units.Time
-	flushAt   units.Time // when a coalesced acknowledgement goes anyway
-	notifier  notifier
+	delivered   int64
+	echo        units.Time
+	flushAt     units.Time // when a coalesced acknowledgement goes anyway
+	quietUntil  units.Time // DCQCN sends no notification before this
+	discardedTo int64      // the end of the furthest packet that was discarded
+	// lostTail is when a packet left that may have none behind it, and drew no NAK since the gap had had one.
+	// If it overtook the awaited packet, no later one will show what was discarded.
+	lostTail units.Time
 
 	pending int32 // delivered packets that are not acknowledged
 	nak     bool  // the next acknowledgement is a NAK
@@ -187,22 +191,29 @@ func newReliableReceiver(c *Config, path Path) *reliableReceiver {
 }
 
 func (r *reliableReceiver) OnData(now units.Time, segment *Segment, marked bool) (reply Reply) {
-	if marked && r.config.Algorithm == DCQCN {
-		reply = r.notifier.marked(now, r.config.DCQCN.NotifyGap)
+	if marked && r.config.Algorithm == DCQCN && now >= r.quietUntil {
+		reply, r.quietUntil = SendNotify, now.Add(r.config.DCQCN.NotifyGap)
 	}
 	r.marked = r.marked || marked && r.config.Algorithm == Own
 	r.echo = segment.Sent
 	atOnce := true // a duplicate may mean that its acknowledgement was lost
 	switch {
 	case segment.Seq == r.delivered:
-		atOnce = r.deliver(segment)
-	case segment.Seq > r.delivered:
-		if atOnce = !r.keep(segment) && !r.naked; atOnce {
-			r.nak, r.naked = true, true
+		if atOnce = r.deliver(segment); segment.Sent < r.lostTail {
+			r.nak, r.naked, r.lostTail = true, true, 0
+		}
+	case segment.Seq < r.delivered:
+	case r.keep(segment) && (!segment.AckRequest || r.discardedTo <= r.delivered):
+		atOnce = false
+	case !r.naked:
+		r.nak, r.naked = true, true
+	default:
+		if atOnce = false; segment.AckRequest {
+			r.lostTail = max(r.lostTail, segment.Sent)
 		}
 	}
 	switch {
-	case atOnce || r.marked:
+	case atOnce || r.nak || r.marked:
 		r.pending, r.flushAt = 0, units.Never
 		reply |= SendAck
 	case r.pending > 0 && r.flushAt == units.Never:
@@ -228,7 +239,14 @@ func (r *reliableReceiver) deliver(segment *Segment) bool {
 }
 
 // keep reports whether an early packet has a place.
-func (r *reliableReceiver) keep(segment *Segment) bool {
+func (r *reliableReceiver) keep(segment *Segment) (kept bool) {
+	if kept = r.place(segment); !kept {
+		r.discardedTo = max(r.discardedTo, segment.Seq+int64(segment.Size))
+	}
+	return kept
+}
+
+func (r *reliableReceiver) place(segment *Segment) bool {
 	if segment.Seq-r.delivered > int64(r.config.Reliable.ReorderWindow)*r.payload {
 		return false
 	}
@@ -251,17 +269,14 @@ func (r *reliableReceiver) Ack(ack *Ack) {
 	r.nak, r.marked = false, false
 }
 
-func (r *reliableReceiver) Deadline() units.Time { return min(r.flushAt, r.notifier.deadline()) }
+func (r *reliableReceiver) Deadline() units.Time { return r.flushAt }
 
-func (r *reliableReceiver) OnTimer(now units.Time) (reply Reply) {
-	if r.notifier.deadline() <= now {
-		reply = r.notifier.marked(now, r.config.DCQCN.NotifyGap)
+func (r *reliableReceiver) OnTimer(now units.Time) Reply {
+	if now < r.flushAt {
+		return 0
 	}
-	if r.flushAt <= now {
-		r.pending, r.flushAt = 0, units.Never
-		reply |= SendAck
-	}
-	return reply
+	r.pending, r.flushAt = 0, units.Never
+	return SendAck
 }
 
 func (r *reliableReceiver) Delivered() int64 { return r.delivered }

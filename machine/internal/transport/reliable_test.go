@@ -2,6 +2,7 @@ package transport
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -66,9 +67,9 @@ func TestLosingEveryNthPacketIsNoLivelock(t *testing.T) {
 }
 
 func TestTheReorderWindowKeepsEarlyPackets(t *testing.T) {
-	for _, c := range []struct{ window, naks int }{{0, 1}, {4, 1}, {5, 0}} {
+	for window, goesBack := range map[int]bool{0: true, 4: true, 5: false} {
 		config := reliable(None)
-		config.Reliable.ReorderWindow = c.window
+		config.Reliable.ReorderWindow = window
 		p := newPipe(t, config)
 		p.dataFate = func(*Segment) []units.Time {
 			if len(p.sent) == 3 {
@@ -76,8 +77,21 @@ func TestTheReorderWindowKeepsEarlyPackets(t *testing.T) {
 			}
 			return once
 		}
-		if p.push(8 * mss).finish(); p.naks() != c.naks || p.timeouts != 0 || (p.resent == 0) != (c.naks == 0) {
-			t.Errorf("window %d: %d NAKs, %d resent and %d timeouts", c.window, p.naks(), p.resent, p.timeouts)
+		if p.push(20 * mss).finish(); p.naks() > 0 != goesBack || p.resent > 0 != goesBack || p.timeouts != 0 {
+			t.Errorf("window %d: %d NAKs, %d resent and %d timeouts", window, p.naks(), p.resent, p.timeouts)
+		}
+	}
+}
+
+func TestReorderingAloneNeverCostsATimeout(t *testing.T) {
+	for seed := range seeds(300) {
+		random, config := rand.New(rand.NewPCG(seed, 4)), reliable(None)
+		config.Reliable.ReorderWindow, config.Reliable.AckEvery = pick(random, 0, 2, 8), pick(random, 1, 16)
+		p, spread := newPipe(t, config), pick(random, 3*us, 30*us)
+		p.ackFate = func() []units.Time { return []units.Time{units.Time(random.Int64N(int64(spread)))} }
+		p.dataFate = func(*Segment) []units.Time { return p.ackFate() }
+		if at := p.push(30 * mss).push(5 * mss).finish(); p.timeouts > 0 || at > 10*ms {
+			t.Fatalf("seed %d: done at %v, after %d timeouts", seed, at, p.timeouts)
 		}
 	}
 }
