@@ -57,7 +57,7 @@ func TestWorkloadsAllocateLittle(t *testing.T) {
 
 // BenchmarkWorkloads is for profiling. The comparison with peers is in package repl.
 func BenchmarkWorkloads(b *testing.B) {
-	for _, name := range []string{"pingpong", "hold", "mm1", "raw", "level2", "waiting"} {
+	for _, name := range []string{"pingpong", "hold", "mm1", "raw", "roce", "level2", "waiting"} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {

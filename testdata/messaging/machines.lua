@@ -10,6 +10,7 @@ return {
   { "universal clos", function() return machine.clos { nodes = 48, routing = "universal" } end },
   { "torus", function() return machine.torus { shape = { 3, 3 } } end },
   { "hypercube", function() return machine.hypercube { dimensions = 3 } end },
+  { "dragonfly", function() return machine.dragonfly { nodes = 6, routing = "adaptive" } end },
   { "clos by its costs", function() return machine.clos { nodes = 48, profile = "myrinet" } end },
   { "spacewire", function() return machine.clos { nodes = 8, per_switch = 2, uplinks = 2, profile = "spacewire" } end },
   { "spacewire cable", function() return machine.direct { profile = "spacewire" } end },

@@ -77,7 +77,7 @@ func readDump(name, text string) (*dump, error) {
 	const guid = `0x([0-9a-f]{1,16})`
 	r := dumpReader{
 		dump:    &dump{name: name, owners: map[uint16]identity{}},
-		heading: regexp.MustCompile(`(?i)^Unicast lids .*? guid ` + guid + `(?: \('?(.*?)'?\))? ?:?$`),
+		heading: regexp.MustCompile(`(?i)^Unicast lids .*? guid ` + guid + `\b(?: \('?(.*?)'?\) ?:?$)?`),
 		owner:   regexp.MustCompile(`(?i)(Switch )?portguid ` + guid + `(?:: '(.*)')?`),
 		aside:   regexp.MustCompile(`(?i)^($|#|Lid Out\b|Port Info$|\*\*\* WARNING \*\*\*: this command has been replaced)`),
 		ending:  regexp.MustCompile(`(?i)^\d+ (valid )?lids dumped$`),
@@ -113,6 +113,8 @@ func (r *dumpReader) line(number int, words []string) error {
 		r.open.ended, r.open = true, nil
 	case r.open != nil && !strings.HasPrefix(line, "ibwarn:"):
 		return r.errorAt(number, "%.60q is not an address and a port, as in \"0x0001 009\"", line)
+	case r.tables == nil && len(words) > 1 && len(words[0]) == len("0x0001") && strings.HasPrefix(line, "0x"):
+		return r.errorAt(number, `this entry has no heading before it that starts with "Unicast lids"`)
 	case r.tables != nil: // whatever comes before the first table is taken for a prompt or a banner
 		r.stray.add(number, fmt.Sprintf("%.60q", line))
 	}

@@ -138,6 +138,7 @@ func TestFaultyTables(t *testing.T) {
 		{tables: edit("0x0003 002 :", "0x0003 two :"), err: "lfts:11: \"0x0003 two\" is not an address"},
 		{tables: extra("0x0003 003"), err: "lfts:5: line 4 gives address 0x0003 another port"},
 		{tables: extra("garbage"), err: "lfts:5: \"garbage\" is not an address and a port"},
+		{tables: clockwise[1:], err: "lfts:2: this entry has no heading"},
 		{tables: clockwise + clockwise, err: "lfts:18: s0 already has a table, on line 1"},
 		{tables: clockwise + "Multicast mlids\n0xc000 x\n", note: "lfts:18: lines that are in no unicast table are not used: \"Multicast mlids\" and 1 more"},
 		{tables: clockwise + "Unicast lids [0-3] of switch Lid 9 guid 0x9 ('gone'):\n", note: "lfts:18: the tables of switches that are not in the network"},
