@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"weft/machine/internal/disjoint"
 )
 
 // Check is the function Check on the live tables. It follows ranges of interval labels, not single
@@ -88,18 +90,18 @@ func (r *Routes) followLabels(c *checker) {
 
 // checkComponents names the nodes that the last labelling left cut off from the largest part.
 func (f *labelFlow) checkComponents() {
-	sets, sizes := newUnion(len(f.byNode)), make([]int, len(f.byNode))
+	sets, sizes := disjoint.New[int](len(f.byNode)), make([]int, len(f.byNode))
 	for _, endpoints := range f.components {
 		for _, t := range endpoints {
-			sets.join(f.endpoints[endpoints[0]].node, f.endpoints[t].node)
+			sets.Join(f.endpoints[endpoints[0]].node, f.endpoints[t].node)
 		}
 	}
 	for node := range sizes {
-		sizes[sets.find(node)]++
+		sizes[sets.Find(node)]++
 	}
 	largest := slices.Index(sizes, slices.Max(sizes))
 	for node := range sizes {
-		if sets.find(node) != largest {
+		if sets.Find(node) != largest {
 			f.check.problem("%s cannot reach %s: no working links join them", f.graph.nodeName(node), f.graph.nodeName(largest))
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"weft/machine/internal/disjoint"
 	"weft/machine/units"
 )
 
@@ -204,13 +205,13 @@ func (g *Graph) Validate() error {
 	if len(g.Nodes) == 0 {
 		return errors.New("the network has no nodes")
 	}
-	sets := newUnion(len(g.Devices))
+	sets := disjoint.New[int](len(g.Devices))
 	for _, l := range g.Links {
-		sets.join(l.Ends[0].Device, l.Ends[1].Device)
+		sets.Join(l.Ends[0].Device, l.Ends[1].Device)
 	}
 	var firsts []string
 	for i, d := range g.Devices {
-		if sets.find(i) == i {
+		if sets.Find(i) == i {
 			firsts = append(firsts, d.Name)
 		}
 	}
@@ -244,28 +245,4 @@ func (g *Graph) Clone() *Graph {
 		c.byName[c.Devices[i].Name] = i
 	}
 	return c
-}
-
-// union is a disjoint-set forest in which each set's root is its lowest member.
-type union []int
-
-func newUnion(n int) union {
-	u := make(union, n)
-	for i := range u {
-		u[i] = i
-	}
-	return u
-}
-
-func (u union) find(i int) int {
-	for u[i] != i {
-		u[i] = u[u[i]]
-		i = u[i]
-	}
-	return i
-}
-
-func (u union) join(a, b int) {
-	a, b = u.find(a), u.find(b)
-	u[max(a, b)] = min(a, b)
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"weft/machine/internal/disjoint"
 )
 
 // Routing is a way of choosing routes.
@@ -78,8 +80,8 @@ func (r *Routes) Graph() *Graph { return r.graph }
 func (r *Routes) Routing() Routing { return r.routing }
 
 // joinLinks unites the links that meet at a switch in the same network.
-func (g *Graph) joinLinks(down func(link int) bool) union {
-	sets := newUnion(len(g.Links))
+func (g *Graph) joinLinks(down func(link int) bool) disjoint.Sets[int] {
+	sets := disjoint.New[int](len(g.Links))
 	firsts := map[int]int{}
 	for _, sw := range g.Switches {
 		clear(firsts)
@@ -88,7 +90,7 @@ func (g *Graph) joinLinks(down func(link int) bool) union {
 				continue
 			}
 			if first, ok := firsts[g.Links[link].Network]; ok {
-				sets.join(first, link)
+				sets.Join(first, link)
 			} else {
 				firsts[g.Links[link].Network] = link
 			}
@@ -103,7 +105,7 @@ func (r *Routes) findPlanes() []int {
 	sets := g.joinLinks(func(int) bool { return false })
 	planeOf := make([]int, len(g.Links))
 	for link := range g.Links {
-		if first := sets.find(link); first != link {
+		if first := sets.Find(link); first != link {
 			planeOf[link] = planeOf[first]
 			continue
 		}
@@ -202,10 +204,10 @@ func (r *Routes) findComponents(down func(link int) bool) {
 			t.component = -1
 			continue
 		}
-		component, ok := numbers[sets.find(link)]
+		component, ok := numbers[sets.Find(link)]
 		if !ok {
 			component = len(r.components)
-			numbers[sets.find(link)] = component
+			numbers[sets.Find(link)] = component
 			r.components = append(r.components, nil)
 		}
 		t.component = component

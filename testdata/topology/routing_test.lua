@@ -65,7 +65,8 @@ test("a dragonfly's detours relieve the one link to the next group, and cost lit
   expect.near(shift(dragonfly { routing = "minimal" }, 8), 8 * ALONE, { rel = 0.05 })
   assert(shift(dragonfly { routing = "adaptive" }, 8) < 3.5 * ALONE)
   local function transit(routing)
-    return traffic.run { machine = dragonfly { routing = routing }, packet = 4096, load = 0.6, warmup = 5 * us, duration = 30 * us }.transit.mean
+    local m = dragonfly { routing = routing }
+    return traffic.run { machine = m, packet = 4096, load = 0.6, warmup = 5 * us, duration = 30 * us }.transit.mean
   end
   expect.near(transit "adaptive", transit "minimal", { rel = 0.1 })
 end)

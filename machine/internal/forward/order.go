@@ -5,17 +5,19 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"weft/machine/internal/disjoint"
 )
 
 // orderEndpoints puts them in the order whose shifts share no link. That needs the nodes of each leaf and pod
 // together, so it is the machine's own order if that has them so, or else that of their names, or else the
 // machine's with each leaf and pod gathered.
 func (n *subnet) orderEndpoints(byLevel [][]*vertex) {
-	pods, joined := make([][]int32, len(byLevel)), newSets(len(n.vertices))
+	pods, joined := make([][]int32, len(byLevel)), disjoint.New[int32](len(n.vertices))
 	for level := range byLevel {
 		pods[level] = make([]int32, len(n.vertices))
 		for i := range pods[level] {
-			pods[level][i] = joined.find(int32(i))
+			pods[level][i] = joined.Find(int32(i))
 		}
 		n.joinUpwards(joined, byLevel[level])
 	}

@@ -3,6 +3,8 @@ package forward
 import (
 	"cmp"
 	"slices"
+
+	"weft/machine/internal/disjoint"
 )
 
 // A block is switches of two adjacent levels that their links join: in a whole fat tree, each below to each above.
@@ -68,7 +70,7 @@ func (n *subnet) spreadDestinations() {
 	}
 	byLevel = slices.DeleteFunc(byLevel, func(level []*vertex) bool { return level == nil })
 	n.orderEndpoints(byLevel)
-	planes := newSets(len(n.vertices))
+	planes := disjoint.New[int32](len(n.vertices))
 	for level := len(byLevel) - 2; level >= 0; level-- {
 		n.makeBlocks(byLevel[level], planes)
 		n.joinUpwards(planes, byLevel[level])
@@ -90,24 +92,24 @@ func (n *subnet) parents(v *vertex) func(yield func(*bundle) bool) {
 	}
 }
 
-func (n *subnet) joinUpwards(s sets, level []*vertex) {
+func (n *subnet) joinUpwards(s disjoint.Sets[int32], level []*vertex) {
 	for _, v := range level {
 		for b := range n.parents(v) {
-			s.join(v.index, b.peer)
+			s.Join(v.index, b.peer)
 		}
 	}
 }
 
 // makeBlocks gives each vertex of a level the block above it. Planes has what the higher levels join: parents go in
 // that order, so that in every pod the same turn leads to the same top switches, however the cables are plugged.
-func (n *subnet) makeBlocks(level []*vertex, planes sets) {
-	joined := newSets(len(n.vertices))
+func (n *subnet) makeBlocks(level []*vertex, planes disjoint.Sets[int32]) {
+	joined := disjoint.New[int32](len(n.vertices))
 	n.joinUpwards(joined, level)
 	var blocks []*block
 	byRoot, rates := map[int32]*block{}, map[int32][]float64{}
 	for _, v := range level {
 		for b := range n.parents(v) {
-			root := joined.find(v.index)
+			root := joined.Find(v.index)
 			if byRoot[root] == nil {
 				byRoot[root] = &block{}
 				blocks = append(blocks, byRoot[root])
@@ -119,7 +121,7 @@ func (n *subnet) makeBlocks(level []*vertex, planes sets) {
 		}
 	}
 	for _, b := range blocks {
-		slices.SortFunc(b.parents, func(p, q int32) int { return cmp.Or(cmp.Compare(planes.find(p), planes.find(q)), cmp.Compare(p, q)) })
+		slices.SortFunc(b.parents, func(p, q int32) int { return cmp.Or(cmp.Compare(planes.Find(p), planes.Find(q)), cmp.Compare(p, q)) })
 		usual := make([]float64, len(b.parents))
 		for i, parent := range b.parents {
 			slices.Sort(rates[parent])
@@ -188,28 +190,4 @@ func (n *subnet) byFormula(v *vertex, to *endpoint) *output {
 		return v.bundles[g.bundles[i%len(g.peers)]].pick(number)
 	}
 	return &g.outputs[(uint64(number)+mix(uint64(v.index)<<32|uint64(to.at.index)))%uint64(len(g.outputs))]
-}
-
-// sets is a disjoint-set forest in which each set's root is its lowest member.
-type sets []int32
-
-func newSets(count int) sets {
-	s := make(sets, count)
-	for i := range s {
-		s[i] = int32(i)
-	}
-	return s
-}
-
-func (s sets) find(i int32) int32 {
-	for s[i] != i {
-		s[i] = s[s[i]]
-		i = s[i]
-	}
-	return i
-}
-
-func (s sets) join(a, b int32) {
-	a, b = s.find(a), s.find(b)
-	s[max(a, b)] = min(a, b)
 }
