@@ -249,3 +249,17 @@ func TestAnyStateIsSafeAndEveryFlowIsAmongThoseChecked(t *testing.T) {
 		return nil
 	})
 }
+
+func TestTheShortCutFindsAnyOneFailedLink(t *testing.T) {
+	for _, g := range []*topology.Graph{clos(12, 3, 3, 6, 0), dragonfly(4, 2, 2)} {
+		for _, routing := range routings[:3] {
+			r := infiniBand(g, routing)
+			for failed := range g.Links {
+				down := func(link int) bool { return link == failed }
+				if short, long := topology.Check(r, down), longWay(r, down); fmt.Sprint(short) != fmt.Sprint(long) {
+					t.Errorf("%s without %s: the short cut says %v, and the long way %v", routing, g.LinkName(failed), short, long)
+				}
+			}
+		}
+	}
+}
