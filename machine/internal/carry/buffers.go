@@ -7,6 +7,9 @@ import (
 	"weft/machine/units"
 )
 
+// HostBuffer is what an Ethernet interface holds for each lane while its bus is busy. The figure is assumed.
+const HostBuffer = 512 << 10
+
 // DefaultSharedBuffer is the memory of an Ethernet switch with so many cabled ports: 32 MB, or more beyond 128 ports.
 func DefaultSharedBuffer(ports int) units.Size { return units.Size(max(ports, 128)) * 250_000 }
 

@@ -3,6 +3,8 @@
 package carry
 
 import (
+	"fmt"
+
 	"weft/machine/fabric"
 	"weft/machine/internal/forward"
 	"weft/machine/probe"
@@ -47,6 +49,19 @@ type Link interface {
 	Queue(end int) units.Size
 	// Storm makes one end hold the other's lossless traffic back until Restore, as a faulty interface does.
 	Storm(end int) error
+}
+
+// CheckCable refuses a rate or a delay that no Link can have.
+func CheckCable(rate units.Rate, delay units.Time) error {
+	switch err := rate.Check(); {
+	case err != nil:
+		return err
+	case rate < 1:
+		return fmt.Errorf("a link's rate is at least 1 B/s, not %g", float64(rate))
+	case delay < 0 || delay > units.Second:
+		return fmt.Errorf("a cable's delay is from 0 to 1 s, not %v", delay)
+	}
+	return nil
 }
 
 // A Connection carries messages one way, reliably and in order. It retries for ever.

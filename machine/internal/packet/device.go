@@ -8,9 +8,6 @@ import (
 	"weft/machine/units"
 )
 
-// hostBuffer is what an Ethernet interface holds for each lane while its bus is busy. The figure is assumed.
-const hostBuffer = 512 << 10
-
 // A device is a switch or a host.
 type device struct {
 	*topology.Device
@@ -28,7 +25,7 @@ func (d *device) init(e *engine, described *topology.Device) {
 	d.Device, d.outputs = described, make([]*port, len(described.Ports))
 	switch {
 	case !d.Switch:
-		d.memory.each = hostBuffer
+		d.memory.each = carry.HostBuffer
 	case e.PortBuffer > 0:
 		d.memory.each = e.PortBuffer
 	default:

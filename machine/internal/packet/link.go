@@ -55,13 +55,8 @@ func (l *link) change(rate units.Rate, delay units.Time) error {
 }
 
 func (l *link) retime(rate units.Rate, delay units.Time) error {
-	switch err := rate.Check(); {
-	case err != nil:
+	if err := carry.CheckCable(rate, delay); err != nil {
 		return fmt.Errorf("%s: %w", l.Name(), err)
-	case rate < 1:
-		return fmt.Errorf("%s: a link's rate is at least 1 B/s, not %g", l.Name(), float64(rate))
-	case delay < 0 || delay > units.Second:
-		return fmt.Errorf("%s: a cable's delay is from 0 to 1 s, not %v", l.Name(), delay)
 	}
 	whole, fraction := math.Modf(float64(units.Second) / float64(rate))
 	e := l.ports[0].engine

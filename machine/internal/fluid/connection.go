@@ -1,0 +1,370 @@
+package fluid
+
+import (
+	"math"
+
+	"weft/machine/internal/carry"
+	"weft/machine/internal/forward"
+	"weft/machine/internal/spread"
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+// A connection sends its messages one after another, each as a flow. It is a carry.Connection.
+type connection struct {
+	stream
+	engine                       *engine
+	from, to, way, class, serial int
+
+	// Of the messages, the first arrived are at the receiver, and the first sent have flowed.
+	messages      sim.FIFO[message]
+	arrived, sent int
+	train         train      // of the next
+	flowed        float64    // its bytes that went before the present flow
+	flowing       units.Time // when that began
+	unsent        float64    // the bytes on the wire of that message, and of all behind it
+	injected      bool       // whether it is counted as in flight
+
+	epoch uint32
+	// back is the time that an acknowledgement takes, and obstacle what keeps it or the data from getting through.
+	back     units.Time
+	trip     float64       // the seconds of a full packet's round trip on idle links
+	answers  []spread.Part // the way of TCP's acknowledgements
+	barred   bool
+	obstacle *lane
+
+	window            window
+	pace, arrive, ack sim.Event
+	progress          carry.Progress
+	harmed            float64 // the fraction of a packet that noise has destroyed, and that is not yet counted
+	busyPlace         int
+	stopped           bool
+	shadow            shadow
+}
+
+type message struct {
+	*carry.Message
+	// It was posted, began to flow, had flowed, and so arrives; and then is acknowledged.
+	posted, began, drained, arrives units.Time
+	// alone is what it would have taken from began to arrives.
+	alone    units.Time
+	atSource bool // it was its sender's own link or bus that held it
+}
+
+type (
+	paceEnd  connection
+	arrival  connection
+	ackReply connection
+)
+
+func (e *engine) Open(from, to, way, class, serial int) carry.Connection {
+	c := &connection{engine: e, from: from, to: to, way: way, class: class, serial: serial}
+	c.flow.Owner, c.flow.Class = c, class
+	if e.hostsHaveLimits() {
+		c.sending, c.receiving = e.buses(from, to)
+	}
+	c.pace.Init(0, (*paceEnd)(c))
+	c.arrive.Init(0, (*arrival)(c))
+	c.ack.Init(0, (*ackReply)(c))
+	return c
+}
+
+func (c *connection) place() *int { return &c.busyPlace }
+
+func (c *connection) Send(m *carry.Message) {
+	e := c.engine
+	e.auditor.catchUp()
+	c.messages.Push(message{Message: m, posted: e.world.Now(), began: -1})
+	if c.busyPlace == 0 {
+		c.shadow.since, c.shadow.doubts, c.shadow.backlog, c.unsent = e.world.Now(), [measured]doubt{}, 0, 0
+	}
+	c.unsent += float64(e.Wire(m.Size))
+	if e.busy.add(c); c.sent == c.messages.Len()-1 {
+		c.proceed()
+	}
+}
+
+// findRoute looks for the ways there and back.
+func (c *connection) findRoute(size units.Size) {
+	e, f := c.engine, &c.engine.finder
+	way, found := f.wayOf(c.from, c.to, c.way)
+	known := c.epoch == e.epoch && !c.barred
+	if c.epoch, c.barred, c.obstacle = e.epoch, true, nil; !found {
+		return
+	}
+	if !known {
+		back, ack := &e.raw.trial, float64(e.AckFrame(0)+e.Gap())
+		f.find(back, sender{c.to, c.from, c.class, e.router.Back(c.from, way), forward.Flow(c.to, c.from, c.serial), e.AckFrame(0)})
+		c.back = e.latency(back, &train{wire: ack, first: ack, last: ack}).Add(seconds(ack / back.speed))
+		if known = c.passes(back); e.Transport.TCP != nil {
+			c.answers = append(c.answers[:0], back.Parts...)
+		}
+	}
+	f.find(&c.route, sender{c.from, c.to, c.class, way, forward.Flow(c.from, c.to, c.serial), e.Frame(min(size, e.Payload()), true)})
+	if c.barred = !c.passes(&c.route) || !known; !c.barred {
+		full := e.fullPacket()
+		c.trip = e.latency(&c.route, &train{wire: full, first: full, last: full}).Add(c.back).Seconds() + full/c.route.speed
+	}
+}
+
+// passes reports whether a route arrives, and otherwise keeps what is in its way.
+func (c *connection) passes(r *route) bool {
+	e := c.engine
+	if r.Blocked >= 0 {
+		c.noteFault(&e.lanes[r.Blocked])
+	}
+	if len(r.Parts) == 0 && r.Blocked >= 0 {
+		c.obstacle = &e.lanes[r.Blocked]
+	}
+	return len(r.Parts) > 0
+}
+
+// proceed starts the next message, or the next part of it, unless it has to wait.
+func (c *connection) proceed() {
+	e := c.engine
+	if c.sent == c.messages.Len() || c.stopped {
+		return
+	}
+	m, now := c.messages.At(c.sent), e.world.Now()
+	if c.epoch != e.epoch || !c.barred && (e.adaptive() || e.noisy > 0) {
+		c.findRoute(m.Size)
+	}
+	if c.barred {
+		return
+	}
+	c.noteRoute()
+	c.train = e.trainOf(m.Size)
+	bytes, wait := c.allowed(c.train.wire - c.flowed)
+	if wait > now {
+		e.world.Schedule(&c.pace, wait)
+		return
+	}
+	if m.Size >= carry.Endless && bytes == c.train.wire-c.flowed {
+		bytes = math.Inf(1)
+	}
+	if m.began < 0 {
+		m.began = now
+	}
+	if !c.injected {
+		c.injected = true
+		e.countInjected(1)
+	}
+	c.flowing = now
+	e.start(&c.stream, &c.train, c.route.Parts, bytes, c.costOfNoise())
+}
+
+func (p *paceEnd) Fire() { (*connection)(p).proceed() }
+
+// costOfNoise is the bytes that are sent for each that arrives. Going back repeats a round trip's packets for each one lost.
+func (c *connection) costOfNoise() float64 {
+	survival, repeated := c.route.survival, 1.0
+	if survival == 1 {
+		return 1
+	}
+	if c.engine.Transport.TCP == nil {
+		repeated = min(c.trip*c.route.speed/c.engine.fullPacket()+1, math.Ceil(c.train.wire/c.train.first))
+	}
+	return 1 + repeated*(1-survival)/survival
+}
+
+// halt stops the flow, and accounts for what it has done.
+func (c *connection) halt() {
+	e, narrowest := c.engine, c.engine.narrowest(&c.stream)
+	done := e.stop(&c.stream, c.route.Parts)
+	c.flowed += done
+	c.window.sent(done, e.world.Now())
+	if narrowest != nil {
+		narrowest.waited += max((e.world.Now()-c.flowing).Seconds()-done/c.train.wire*c.train.alone(&c.route), 0)
+		c.messages.At(c.sent).atSource = narrowest == c.sending || narrowest.ID == c.route.Parts[0].Hop
+	}
+	if s := c.route.survival; s < 1 {
+		c.harmed += done / c.train.first * (1 - s) / s
+		lost := int64(c.harmed)
+		c.harmed -= float64(lost)
+		e.countInjected(lost)
+		e.countDropped("bit_error", lost)
+		c.progress.Retransmissions += lost
+		e.congestion.Retransmissions += lost
+	}
+	if e.world.Watcher() != nil {
+		e.reportFlow(c.route.Parts, "message of "+e.pairName(c.from, c.to))
+	}
+}
+
+// Drained is the end of a message's flow, or of as much as TCP's window allowed.
+func (c *connection) Drained() {
+	const crumb = 1e-3 // of a byte
+	e := c.engine
+	if c.halt(); c.flowed < c.train.wire-crumb {
+		c.proceed()
+		return
+	}
+	m, latency := c.messages.At(c.sent), e.latency(&c.route, &c.train).Add(c.chance())
+	m.drained, m.arrives, m.alone = e.world.Now(), e.world.In(latency), latency.Add(seconds(c.train.alone(&c.route)))
+	if c.sent++; c.sent == c.arrived+1 {
+		e.world.Schedule(&c.arrive, m.arrives)
+	}
+	c.unsent, c.flowed, c.injected = c.unsent-c.train.wire, 0, false
+	c.proceed()
+}
+
+// chance is what jitter adds to a message. It has arrived when the latest of its last few packets has.
+func (c *connection) chance() (latest units.Time) {
+	const mostDrawn = 16
+	e, earlier := c.engine, units.Time(0)
+	for i := 0.0; i < mostDrawn && i*c.train.first < c.train.wire && earlier < e.Jitter; i++ {
+		latest = max(latest, units.Time(e.jitter.Uint64N(uint64(e.Jitter)+1))-earlier)
+		earlier += seconds(c.train.first / c.route.speed)
+	}
+	return latest
+}
+
+func (a *arrival) Fire() {
+	c := (*connection)(a)
+	e, m := c.engine, c.messages.At(c.arrived)
+	now := e.world.Now()
+	m.arrives = now
+	c.divideLatency(m)
+	c.progress.Delivered += m.Size
+	e.countDelivered(1)
+	e.countInjected(1)
+	e.counts.Control++
+	if c.arrived++; c.arrived < c.sent {
+		e.world.Schedule(&c.arrive, max(now, c.messages.At(c.arrived).arrives))
+	}
+	if c.arrived == 1 {
+		e.world.Schedule(&c.ack, now.Add(c.back))
+	}
+	m.Listener.Arrived(m.Message)
+}
+
+func (c *connection) divideLatency(m *message) {
+	e, split, taken := c.engine, &m.Split, m.arrives-m.began
+	alone := min(m.alone, taken)
+	hosts := min(e.HostDelay, alone)
+	switching := min(units.Time(c.route.switches)*e.RoutingDelay, alone-hosts)
+	split.SourceQueue += m.began - m.posted
+	split.Processor += hosts
+	split.Switching += switching
+	split.Wire += alone - hosts - switching
+	if m.atSource {
+		split.SourceQueue += taken - alone
+	} else {
+		split.Blocked += taken - alone
+	}
+}
+
+func (a *ackReply) Fire() {
+	c := (*connection)(a)
+	e, m := c.engine, c.messages.Pop()
+	e.countDelivered(1)
+	if c.arrived, c.sent = c.arrived-1, c.sent-1; c.arrived > 0 {
+		e.world.Schedule(&c.ack, max(e.world.Now(), c.messages.At(0).arrives.Add(c.back)))
+	}
+	if c.messages.Len() == 0 {
+		c.rest()
+	} else {
+		e.auditor.catchUp()
+		e.auditor.weigh(c)
+	}
+	m.Listener.Acknowledged(m.Message)
+}
+
+func (c *connection) rest() {
+	e := c.engine
+	e.auditor.catchUp()
+	if c.busyPlace != 0 {
+		e.busy.remove(c)
+		e.auditor.weigh(c)
+	}
+}
+
+// interrupt stops the connection for a change of links or routes. If a fault is now in its way, what was crossing is lost.
+func (c *connection) interrupt() {
+	e := c.engine
+	if c.flow.Running() {
+		c.halt()
+	}
+	e.world.Cancel(&c.pace)
+	if c.barred {
+		return
+	}
+	for _, part := range c.route.Parts {
+		if l := &e.lanes[part.Hop]; l.loss(units.Size(c.train.first)-e.Gap()) != "" {
+			c.noteFault(l)
+			c.goBack(l.loss(units.Size(c.train.first) - e.Gap()))
+			return
+		}
+	}
+}
+
+// goBack has the messages that have not arrived sent again, from the first byte that was still on its way.
+func (c *connection) goBack(reason string) {
+	e, lost := c.engine, int64(c.sent-c.arrived)
+	if c.injected {
+		lost++
+	}
+	if c.arrived < c.sent {
+		c.flowed = c.arrivedShare(c.messages.At(c.arrived)) * float64(e.Wire(c.messages.At(c.arrived).Size))
+	}
+	for i := c.arrived; i < c.sent; i++ {
+		c.unsent += float64(e.Wire(c.messages.At(i).Size))
+	}
+	e.countDropped(reason, lost)
+	c.progress.Retransmissions += lost
+	e.congestion.Retransmissions += lost
+	c.sent, c.injected = c.arrived, false
+	e.world.Cancel(&c.arrive)
+}
+
+// resume goes on by the routes as they are. Acknowledgements wait while there is none.
+func (c *connection) resume() {
+	e := c.engine
+	c.findRoute(c.messages.At(min(c.sent, c.messages.Len()-1)).Size)
+	if c.barred {
+		e.world.Cancel(&c.ack)
+	} else if c.arrived > 0 && !c.ack.Pending() {
+		e.world.Schedule(&c.ack, e.world.In(c.back))
+	}
+	c.proceed()
+}
+
+func (c *connection) Stop() {
+	e := c.engine
+	if c.stopped {
+		return
+	}
+	if c.progress, c.stopped = c.Progress(), true; c.flow.Running() {
+		c.halt()
+	}
+	if c.injected {
+		e.countDelivered(1)
+	}
+	e.countDelivered(int64(c.sent)) // what has set off goes on its way
+	e.world.Cancel(&c.pace)
+	e.world.Cancel(&c.arrive)
+	e.world.Cancel(&c.ack)
+	c.rest()
+}
+
+// arrivedShare is how much of a message that has flowed is at the receiver.
+func (c *connection) arrivedShare(m *message) float64 {
+	return 1 - min(float64(max(m.arrives-c.engine.world.Now(), 0))/float64(max(m.drained-m.began, 1)), 1)
+}
+
+func (c *connection) Progress() carry.Progress {
+	e, progress := c.engine, c.progress
+	if c.stopped || c.arrived == c.messages.Len() {
+		return progress
+	}
+	m, flowed := c.messages.At(c.arrived), c.flowed
+	if c.arrived < c.sent {
+		progress.Delivered += units.Size(c.arrivedShare(m) * float64(m.Size))
+		return progress
+	}
+	if c.flow.Running() {
+		flowed += e.solver.Done(&c.flow) - float64(c.flow.Rate()*c.route.Delay.Add(e.HostDelay).Seconds())
+	}
+	progress.Delivered += units.Size(max(flowed, 0) / float64(e.Wire(m.Size)) * float64(m.Size))
+	return progress
+}

@@ -1,0 +1,94 @@
+package fluid
+
+import (
+	"fmt"
+
+	"weft/machine/internal/spread"
+	"weft/machine/probe"
+)
+
+// name is what explanations, notes and traces call a lane.
+func (l *lane) name() string {
+	if l.link == nil {
+		return l.from.Name + [...]string{" sending", " receiving"}[l.ID%2]
+	}
+	ends := l.link.engine.graph.Links[l.link.number].Ends
+	return fmt.Sprintf("%s:%d -> %s:%d", l.from.Name, ends[l.ID%2].Port, l.to.Name, ends[1-l.ID%2].Port)
+}
+
+func (e *engine) pairName(from, to int) string {
+	return e.graph.Devices[e.graph.Nodes[from]].Name + " to " + e.graph.Devices[e.graph.Nodes[to]].Name
+}
+
+func (e *engine) track(l *lane) probe.Track {
+	return probe.Track{Owner: l.from.Name, Name: l.name(), Serial: e.serial}
+}
+
+// reportFlow tells the watcher of a flow that has stopped. Flows overlap and a track's spans may not, so each
+// takes the time since the last one stopped.
+func (e *engine) reportFlow(parts []spread.Part, activity string) {
+	now := e.world.Now()
+	for _, part := range parts {
+		if l := &e.lanes[part.Hop]; l.traced < now {
+			e.world.Watcher().Span(e.track(l), activity, l.traced, now)
+			l.traced = now
+		}
+	}
+}
+
+func (e *engine) Usage() []probe.Usage {
+	parts := make([]probe.Usage, len(e.lanes))
+	for i := range e.lanes {
+		l := &e.lanes[i]
+		u := probe.Usage{Name: l.name(), Kind: probe.Link, Group: "centre links", Waited: l.waited, PeakQueue: max(l.peakFlows-1, 0)}
+		busy := e.solver.Carried(&l.Resource)
+		switch {
+		case l.link == nil:
+			u.Kind, u.Owner, u.Group = probe.Interface, l.from.Name, [...]string{"sending hosts", "receiving hosts"}[i%2]
+		case !l.from.Switch && !l.to.Switch:
+			u.Group = "node-to-node links"
+		case !l.from.Switch:
+			u.Group = "source links"
+		case !l.to.Switch:
+			u.Group = "destination links"
+		}
+		if l.link != nil {
+			u.Link, busy = l.link.Name(), l.busyBefore+(busy-l.carriedBefore)/float64(l.link.rate)
+		}
+		u.Busy = min(seconds(busy)+l.rawBusy, e.world.Now())
+		parts[i] = u
+	}
+	return parts
+}
+
+// diagnose tells a report of a stuck run who cannot get through, with a line for each obstacle.
+func (e *engine) diagnose() (lines []string) {
+	const mostLines = 12
+	var reasons []string
+	barred := map[string][]*connection{}
+	for _, c := range e.busy {
+		if !c.barred {
+			continue
+		}
+		reason := "no route joins them"
+		if c.obstacle != nil {
+			reason = c.obstacle.obstacle()
+		}
+		if barred[reason] == nil {
+			reasons = append(reasons, reason)
+		}
+		barred[reason] = append(barred[reason], c)
+	}
+	for _, reason := range reasons[:min(len(reasons), mostLines)] {
+		all := barred[reason]
+		who := e.pairName(all[0].from, all[0].to)
+		if len(all) > 1 {
+			who += fmt.Sprintf(", and %d more,", len(all)-1)
+		}
+		lines = append(lines, who+" cannot get through: "+reason)
+	}
+	if more := len(reasons) - mostLines; more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more such lines", more))
+	}
+	return lines
+}
