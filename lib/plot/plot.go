@@ -278,7 +278,8 @@ func heading(column string) string {
 
 func splitUnit(column string) (name, unit string) {
 	for _, known := range [][2]string{
-		{"mb_per_s", "MB/s"}, {"kb_per_s", "kB/s"}, {"gb_per_s", "GB/s"}, {"mbit_per_s", "Mbit/s"}, {"per_s", "per second"},
+		{"mb_per_s", "MB/s"}, {"kb_per_s", "kB/s"}, {"gb_per_s", "GB/s"}, {"mbit_per_s", "Mbit/s"}, {"gbit_per_s", "Gbit/s"},
+		{"per_s", "per second"},
 		{"ns", "ns"}, {"us", "µs"}, {"ms", "ms"}, {"s", "s"}, {"hz", "Hz"}, {"khz", "kHz"}, {"mhz", "MHz"},
 		{"bytes", "bytes"}, {"kb", "kB"}, {"kib", "KiB"}, {"mb", "MB"}, {"mib", "MiB"}, {"percent", "%"},
 	} {

@@ -1,4 +1,4 @@
--- A congestion control that steers by delay, in the manner of Swift (Kumar et al., 2020). It needs no marks.
+-- A congestion control that steers by delay, loosely after Google's Swift. It needs no marks.
 -- Use it as: congestion = require("lib.delay_control") { target = 20 * us }
 
 ---Returns the functions for a machine's `congestion`. The target is the queueing delay to aim for.
