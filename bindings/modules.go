@@ -37,7 +37,7 @@ func (s *Session) modules() []api.Module {
 		[]api.Module{coupling.Module()},
 
 		// Tools.
-		[]api.Module{machines.ExplainModule(), statistics.Module(), s.plots.Module()},
+		[]api.Module{machines.ExplainModule(), machines.WatchModule(), statistics.Module(), s.plots.Module()},
 		data.Modules(),
 		s.tests.Modules(),
 	)

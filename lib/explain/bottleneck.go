@@ -25,12 +25,13 @@ const (
 // Bottleneck is the part, or the group of like parts, that limits a run.
 type Bottleneck struct {
 	Sentence    string     `doc:"The finding in words."`
-	Saturated   bool       `doc:"Whether anything was saturated. If not, the fields below describe the busiest part."`
+	Saturated   bool       `doc:"Whether anything was saturated. If not, the fields below describe the part that the sentence begins with."`
 	Name        string     `omit:"true" doc:"The part, or the first of several."`
 	Kind        probe.Kind `omit:"true" doc:"Its kind."`
 	Group       string     `omit:"true" doc:"The parts that play its role, such as \"centre links\"."`
 	Count       int        `doc:"How many of them share the blame."`
 	Utilisation float64    `doc:"The mean share of the run that they spent on their own work."`
+	LostAt      string     `omit:"true" doc:"The part that refused most requests, if any did."`
 }
 
 // suspects are parts of one group, the most to blame first.
@@ -106,6 +107,9 @@ func leaders(parts []Part, weight func(Part) float64, within float64) suspects {
 
 func (e *Explanation) findBottleneck() Bottleneck {
 	if len(e.Parts) == 0 || e.Parts[0].occupancy() == 0 {
+		if held := e.holders(); len(held) > 0 {
+			return blame(held[0], fmt.Sprintf("Nothing was refused. The fullest buffer is %s, full for %s of the time.", held[0].Name, finePercent(held[0].Full)))
+		}
 		return Bottleneck{Sentence: "There is no bottleneck: nothing has used the machine."}
 	}
 	first := leaders(e.Parts, Part.occupancy, sharedAbove)
@@ -125,7 +129,13 @@ func (e *Explanation) findBottleneck() Bottleneck {
 		sentence = fmt.Sprintf("The bottleneck is %s, busy %s of the time; back-pressure from there stalls the %s for %s of it.",
 			e.label(root), percent(root.utilisation()), first[0].Group, percent(first.stalled()))
 	}
-	return Bottleneck{sentence, saturated, root[0].Name, root[0].Kind, root[0].Group, len(root), root.utilisation()}
+	found := blame(root[0], sentence)
+	found.Saturated, found.Count, found.Utilisation = saturated, len(root), root.utilisation()
+	return found
+}
+
+func blame(part Part, sentence string) Bottleneck {
+	return Bottleneck{Sentence: sentence, Name: part.Name, Kind: part.Kind, Group: part.Group, Count: 1, Utilisation: part.Utilisation}
 }
 
 // followBackPressure moves from parts that are held up to the parts that hold them up, until it

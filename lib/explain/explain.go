@@ -30,11 +30,15 @@ type Part struct {
 	Utilisation float64    `doc:"The share of the run that it spent on its own work."`
 	Stalled     float64    `doc:"The share that it was held up by parts further on."`
 	PeakQueue   int        `doc:"Its longest queue; for a FIFO, in bytes."`
+	Full        float64    `doc:"The share that a resource, channel or buffer had no room for another request; for an inbox, that some sender's window had none."`
+	Offered     int64      `doc:"The requests that it had."`
+	Refused     int64      `doc:"Those that it turned away, or whose timeout came first."`
 	// Owner is the node or switch that the part is in, if the machine says.
 	Owner string `name:"-"`
 
 	role      probe.Role
 	stalledBy []probe.Stall
+	tap       *probe.Tap
 }
 
 func (p Part) occupancy() float64 { return p.Utilisation + p.Stalled }
@@ -65,7 +69,7 @@ func (l Latency) shares() []part {
 	}
 }
 
-// Of explains one machine. The script's own resources take part, since one of them may be the limit.
+// Of explains one machine. The script's own resources, channels and buffers take part, since one of them may be the limit.
 // A source with a method Findings() []string adds a line to the sentence for each.
 func Of(w *sim.World, source probe.Source) Explanation {
 	usage := source.Usage()
@@ -74,7 +78,9 @@ func Of(w *sim.World, source probe.Source) Explanation {
 			usage = append(usage, other.Usage()...)
 		}
 	}
-	e := build(source.Name(), w.Now(), usage, source.Latency())
+	e := build(source.Name(), w.Now(), append(usage, w.BufferUsage()...), source.Latency())
+	e.Bottleneck = e.findBottleneck()
+	e.addLosses()
 	if faults := w.FaultHistory(); faults != "" {
 		e.Bottleneck.Sentence += " Faults: " + faults + "."
 	}
@@ -109,11 +115,11 @@ func (noMachine) Latency() probe.Latency { return probe.Latency{} }
 func build(name string, elapsed units.Time, usage []probe.Usage, sums probe.Latency) Explanation {
 	e := Explanation{Machine: name, Elapsed: elapsed}
 	for _, u := range usage {
-		if elapsed > 0 && (u.Busy > 0 || u.Stalled > 0 || u.PeakQueue > 0) {
+		if elapsed > 0 && (u.Busy > 0 || u.Stalled > 0 || u.PeakQueue > 0) || u.Refused > 0 || u.Full > 0 {
 			e.Parts = append(e.Parts, Part{
 				Name: u.Name, Kind: u.Kind, Group: cmp.Or(u.Group, u.Name), Link: u.Link, PeakQueue: u.PeakQueue,
-				Utilisation: float64(u.Busy) / float64(elapsed), Stalled: float64(u.Stalled) / float64(elapsed),
-				Owner: u.Owner, role: u.Role, stalledBy: u.StalledBy,
+				Utilisation: e.share(u.Busy), Stalled: e.share(u.Stalled), Full: e.share(u.Full), Offered: u.Offered, Refused: u.Refused,
+				Owner: u.Owner, role: u.Role, stalledBy: u.StalledBy, tap: u.Tap,
 			})
 		}
 	}
@@ -124,6 +130,7 @@ func build(name string, elapsed units.Time, usage []probe.Usage, sums probe.Late
 			sums.Switching / n, sums.Blocked / n, sums.Receiver / n,
 		}
 	}
-	e.Bottleneck = e.findBottleneck()
 	return e
 }
+
+func (e *Explanation) share(t units.Time) float64 { return float64(t) / float64(max(e.Elapsed, 1)) }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"weft/lib/table"
+	"weft/machine/probe"
 )
 
 // shownOfEachGroup keeps the table short while every kind of part is still seen.
@@ -16,7 +17,7 @@ func (e Explanation) Busiest() *table.Table {
 	rows := &table.Table{Columns: []string{"part", "group", "busy_percent", "stalled_percent", "peak_queue"}}
 	shown := map[string]int{}
 	for _, part := range e.Parts {
-		if shown[part.Group]++; shown[part.Group] <= shownOfEachGroup {
+		if shown[part.Group]++; shown[part.Group] <= shownOfEachGroup && part.role != probe.Holding {
 			rows.Rows = append(rows.Rows, []any{
 				part.Name, part.Group, rounded(100*part.Utilisation, 1), rounded(100*part.Stalled, 1), float64(part.PeakQueue),
 			})
@@ -37,12 +38,12 @@ func (e Explanation) LatencyTable() *table.Table {
 	return rows
 }
 
-// String is the sentence and the two tables.
+// String is the sentence and the tables.
 func (e Explanation) String() string {
 	var text strings.Builder
 	text.WriteString(e.Bottleneck.Sentence + "\n")
 	if len(e.Parts) > 0 {
-		fmt.Fprintf(&text, "The busiest parts of %s, over %v:\n%v%v", e.Machine, e.Elapsed, e.Busiest(), e.LatencyTable())
+		fmt.Fprintf(&text, "The busiest parts of %s, over %v:\n%v%v%v", e.Machine, e.Elapsed, e.Busiest(), e.Refusals(), e.LatencyTable())
 	}
 	return text.String()
 }

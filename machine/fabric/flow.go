@@ -23,6 +23,9 @@ type flow struct {
 	lines           *[2]line  // the senders of high and of low priority, once one has waited
 	streaming       *Transfer // an oversized message on the wire
 	invited, listed bool
+	// shut says that there is no room for the smallest message that has been offered.
+	shut     bool
+	smallest units.Size
 }
 
 // largest is the size of the largest message that may set off now, or -1 if none may.
@@ -40,7 +43,12 @@ func (f *flow) largest() units.Size {
 
 // take blocks p until it has taken room for a message. It reports false if the deadline came first.
 func (f *flow) take(p *sim.Process, size units.Size, deadline units.Time) bool {
+	if f.inbox.offered++; size < f.smallest {
+		f.smallest = size
+		f.account()
+	}
 	if size > f.largest() && !f.awaitRoom(p, size, deadline) {
+		f.inbox.refuse()
 		return false
 	}
 	f.occupy(size)
@@ -110,10 +118,31 @@ func (f *flow) land(t *Transfer) {
 	}
 }
 
-func (f *flow) occupy(size units.Size) { f.used += max(size, envelope) }
+func (f *flow) occupy(size units.Size) {
+	f.used += max(size, envelope)
+	f.account()
+}
+
+// account follows each change to used or smallest.
+func (f *flow) account() {
+	if shut := f.used > 0 && f.window-f.used < max(f.smallest, envelope); shut != f.shut {
+		f.setShut(shut)
+	}
+}
+
+func (f *flow) setShut(shut bool) {
+	b := f.inbox
+	b.shut, b.shutSince = b.shutTime(), b.node.Machine.World().Now()
+	if f.shut = shut; shut {
+		b.shutWindows++
+	} else {
+		b.shutWindows--
+	}
+}
 
 func (f *flow) free(t *Transfer) {
 	f.used -= max(t.Message.Size(), envelope)
+	f.account()
 	f.review()
 }
 

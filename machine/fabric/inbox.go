@@ -25,6 +25,11 @@ type Inbox struct {
 	// fullFlows counts the senders that the window holds up, and full the time that there was one.
 	fullFlows int
 	full      units.Time
+	// shutWindows counts those with no room for their sender's smallest message, and shut the time that there was one.
+	shutWindows      int
+	shutSince, shut  units.Time
+	offered, refused int64
+	tap              *probe.Tap
 }
 
 // Inbox returns the node's inbox for a port.
@@ -43,6 +48,9 @@ func (n *Node) findOrAddInbox(port Port) *Inbox {
 		}
 	}
 	b := &Inbox{node: n, port: port, bySender: map[*Node]*flow{}}
+	if n.Machine != nil {
+		b.tap = n.Machine.World().NewTap("messages")
+	}
 	if port < numberedPorts {
 		n.inboxes[port] = b
 	} else {
@@ -85,7 +93,7 @@ func (n *Node) InboxUsage() []probe.Usage {
 		if b != nil {
 			usage = append(usage, probe.Usage{
 				Name: b.Name(), Kind: probe.Buffer, Role: probe.Receiving, Owner: n.Name, Group: "inboxes",
-				Busy: b.fullTime(), PeakQueue: b.peak,
+				Busy: b.fullTime(), PeakQueue: b.peak, Full: b.shutTime(), Offered: b.offered, Refused: b.refused, Tap: b.tap,
 			})
 		}
 	}
@@ -97,6 +105,28 @@ func (b *Inbox) fullTime() units.Time {
 		return b.full + b.node.Machine.World().Now() - b.fullSince
 	}
 	return b.full
+}
+
+func (b *Inbox) shutTime() units.Time {
+	if b.shutWindows > 0 {
+		return b.shut + b.node.Machine.World().Now() - b.shutSince
+	}
+	return b.shut
+}
+
+// Tap tells of the messages that have arrived as its Level, and of its Refusals, which are the sends that timed out.
+func (b *Inbox) Tap() *probe.Tap {
+	if b.tap == nil {
+		b.tap = probe.NewTap("messages", false)
+		b.tap.Set(probe.Level, b.node.Machine.World().Now(), float64(b.arrived.Len()))
+	}
+	return b.tap
+}
+
+func (b *Inbox) refuse() {
+	if b.refused++; b.tap != nil {
+		b.tap.Add(probe.Refusals, b.node.Machine.World().Now(), 1)
+	}
 }
 
 // account must come before each change to fullFlows or arrived.
@@ -142,6 +172,9 @@ func (b *Inbox) take(p *sim.Process, deadline units.Time) *Transfer {
 
 func (b *Inbox) reportLevel() {
 	w := b.node.Machine.World()
+	if b.tap != nil {
+		b.tap.Set(probe.Level, w.Now(), float64(b.arrived.Len()))
+	}
 	if watcher := w.Watcher(); watcher != nil {
 		watcher.Level(b.node.CPU.Track(b.Name()), w.Now(), int64(b.arrived.Len()))
 	}
@@ -150,7 +183,7 @@ func (b *Inbox) reportLevel() {
 func (b *Inbox) flowFrom(sender *Node) *flow {
 	f := b.bySender[sender]
 	if f == nil {
-		f = &flow{inbox: b, window: b.node.Window}
+		f = &flow{inbox: b, window: b.node.Window, smallest: vacant}
 		if f.window == 0 {
 			f.window = DefaultWindow
 		}

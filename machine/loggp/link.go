@@ -14,6 +14,7 @@ import (
 type link struct {
 	machine *Machine
 	cable   Cable
+	number  int
 	rate    units.Rate // zero for the profile's
 	cut     bool
 	atNode  bool
@@ -47,6 +48,7 @@ type lane struct {
 	sends, receives bool
 	waited          float64
 	peakQueue       int
+	tap             *probe.Tap
 	queue                           // without a Network
 	time            *share.Resource // with one: the flows share a second of it each second
 	traced          units.Time      // how far a trace has heard of them
@@ -58,7 +60,7 @@ func (m *Machine) addLink(cable Cable, a, b *fabric.Node) error {
 			return fmt.Errorf("%s: %w", cable.Name, err)
 		}
 	}
-	l := &link{machine: m, cable: cable, rate: cable.Rate, atNode: a != nil || b != nil}
+	l := &link{machine: m, cable: cable, number: len(m.links), rate: cable.Rate, atNode: a != nil || b != nil}
 	var public fabric.Link = l
 	if m.config.Network != nil {
 		public = &Link{l}
@@ -67,6 +69,8 @@ func (m *Machine) addLink(cable Cable, a, b *fabric.Node) error {
 	m.lanes = append(m.lanes,
 		&lane{link: l, from: cable.A.Device, to: cable.B.Device, sends: a != nil, receives: b != nil},
 		&lane{link: l, from: cable.B.Device, to: cable.A.Device, sends: b != nil, receives: a != nil})
+	l.lane(0).setTap(m.world.NewTap(queueUnit))
+	l.lane(1).setTap(m.world.NewTap(queueUnit))
 	for _, node := range []*fabric.Node{a, b} {
 		if node != nil {
 			node.Links = append(node.Links, public)
@@ -205,10 +209,7 @@ func (l *lane) reportSpan(of label, start, end units.Time) {
 func (l *lane) usage(now units.Time) probe.Usage {
 	u := probe.Usage{
 		Name: l.name(), Kind: probe.Link, Group: "links between switches", Link: l.link.Name(),
-		Busy: l.busy - max(l.freeAt-now, 0), Waited: l.waited, PeakQueue: l.peakQueue,
-	}
-	if l.time != nil {
-		u.Busy = min(now, units.Time(math.Round(l.link.machine.flows.solver.Carried(l.time)*float64(units.Second))))
+		Busy: l.busyTime(now), Waited: l.waited, PeakQueue: l.peakQueue, Tap: l.tap,
 	}
 	if l.sends {
 		u.Kind, u.Group = probe.Interface, "sending interfaces"

@@ -76,6 +76,13 @@ func (p *piece) launch() {
 		p.after = min(work, p.work*float64(p.alone-p.wire)/float64(p.alone))
 	}
 	f.solver.Start(&p.flow, work-p.after, f.uses)
+	p.tellLevels(p.flowing)
+}
+
+func (p *piece) tellLevels(now units.Time) {
+	for _, part := range p.path.Parts {
+		p.flows.machine.lanes[part.Hop].tellLevel(now)
+	}
 }
 
 // findPath tries the piece's own rail, and then the others.
@@ -156,6 +163,7 @@ func (p *piece) halt() {
 	now, narrowest := machine.world.Now(), machine.lanes[p.flow.Bottleneck().ID]
 	done := p.flows.solver.Stop(&p.flow) / p.work
 	p.left = max(p.left-done, 0)
+	p.tellLevels(now)
 	machine.countLost("bit_error", int64(math.Round(done*float64(p.resent))))
 	narrowest.waited += max((now-p.flowing).Seconds()-float64(done*p.alone.Seconds()), 0)
 	if machine.world.Watcher() == nil {

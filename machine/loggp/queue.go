@@ -19,11 +19,15 @@ func (l *lane) reserve(w *sim.World, occupancy units.Time) units.Time {
 	l.freeAt = start.Add(occupancy)
 	l.busy = l.busy.Add(occupancy)
 	l.waited += (start - now).Seconds()
+	if l.tap != nil {
+		l.link.forgetPassed()
+	}
 	for l.ends.Len() > 0 && *l.ends.At(0) <= now {
 		l.ends.Pop()
 	}
 	l.peakQueue = max(l.peakQueue, l.ends.Len())
 	l.ends.Push(l.freeAt)
+	l.tellLevel(now)
 	return start - now
 }
 

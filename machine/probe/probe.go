@@ -36,6 +36,8 @@ const (
 	Receiving Role = "receiving"
 	// Switching is holding what passes through a switch, until an output takes it.
 	Switching Role = "switching"
+	// Holding is a channel's, or that of a buffer in a script. It may be meant to be full, so it is never Busy.
+	Holding Role = "holding"
 )
 
 // Usage is how one part has spent its time. One direction of a link is one part.
@@ -59,6 +61,11 @@ type Usage struct {
 	// Waited is the sum over all users of the seconds that they queued for this part.
 	Waited    float64
 	PeakQueue int
+	// Full is time that it had no room for another request. Of those Offered, it Refused the ones whose timeout came first.
+	Full             units.Time
+	Offered, Refused int64
+	// Tap has the part's histories, if the world keeps them.
+	Tap *Tap
 }
 
 // Stall is a share of back-pressure, charged to the part with the given name.

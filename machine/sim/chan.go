@@ -26,6 +26,7 @@ type Chan[T any] struct {
 	passed, taken uint64
 	// The last users are the best guess at whom a stuck process is waiting for.
 	lastSender, lastReceiver *Process
+	gauge                    gauge
 }
 
 // handoff holds the value of a process that is blocked on the channel.
@@ -36,7 +37,9 @@ type handoff[T any] struct {
 
 // NewChan returns a channel that buffers up to capacity values. The name may be empty.
 func NewChan[T any](w *World, name string, capacity int) *Chan[T] {
-	return &Chan[T]{world: w, name: name, serial: w.Serial("chan"), capacity: capacity}
+	c := &Chan[T]{world: w, name: name, serial: w.Serial("chan"), capacity: capacity}
+	c.gauge.init(w, c, "channels", "values", capacity)
+	return c
 }
 
 // Name is the channel's name in reports.
@@ -53,6 +56,9 @@ func (c *Chan[T]) Len() int { return c.returned.Len() + c.buffer.Len() }
 // Cap is the number of values that the channel can buffer.
 func (c *Chan[T]) Cap() int { return c.capacity }
 
+// Tap tells of its Level and its Refusals, which are the sends that timed out.
+func (c *Chan[T]) Tap() *probe.Tap { return c.gauge.openTap() }
+
 // Send blocks p until value is buffered or received. After ErrTimeout or ErrClosed, nobody will receive it.
 func (c *Chan[T]) Send(p *Process, value T, deadline Time) error {
 	p.Charge(LocalSend)
@@ -60,6 +66,7 @@ func (c *Chan[T]) Send(p *Process, value T, deadline Time) error {
 		return ErrClosed
 	}
 	c.lastSender = p
+	c.gauge.offered++
 	if receiver := c.receivers.WakeFirst(); receiver != nil {
 		c.passed++
 		*receiver.handoff.(*handoff[T]) = handoff[T]{value, c.passed}
@@ -176,10 +183,14 @@ func (c *Chan[T]) wait(p *Process, q *Waiters, reason Reason, value T, deadline 
 	case woken:
 		return result.value, ErrClosed
 	}
+	if q == &c.senders {
+		c.gauge.refuse(1)
+	}
 	return result.value, ErrTimeout
 }
 
 func (c *Chan[T]) reportLevel() {
+	c.gauge.set(c.Len())
 	if watcher := c.world.watcher; watcher != nil {
 		watcher.Level(probe.Track{Name: c.Name(), Serial: c.serial}, c.world.now, int64(c.Len()))
 	}

@@ -45,6 +45,7 @@ func (w *World) SetLimits(limits Limits) {
 	}
 	limits.spinWatch = limits.EventsAtOneInstant - min(limits.EventsAtOneInstant, spinSample)
 	w.limits = limits
+	w.setHorizon()
 }
 
 // Interruption is an error from outside a world, with where the world was when it came.

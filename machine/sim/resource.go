@@ -25,6 +25,7 @@ type Resource struct {
 	unitTime        float64 // picoseconds, times the units in use
 	waited          float64
 	peakQueue       int
+	gauge           gauge
 }
 
 // NewResource returns a resource with all of its units free. The name may be empty.
@@ -34,7 +35,9 @@ func NewResource(w *World, name string, capacity int) *Resource {
 		name = "resource" + strconv.Itoa(serial)
 	}
 	r := &Resource{world: w, name: name, serial: serial, capacity: capacity}
+	r.gauge.init(w, r, "resources", "units in use", capacity)
 	if serial <= maxMeteredResources {
+		r.gauge.listed = true
 		w.AddSource(r)
 	}
 	return r
@@ -49,17 +52,33 @@ func (r *Resource) Available() int { return r.capacity - r.inUse }
 // Waiting counts the processes that are queued.
 func (r *Resource) Waiting() int { return r.waiters.Len() }
 
+// Tap tells of the units in use as its Level, of the processes Waiting, and of its Refusals.
+func (r *Resource) Tap() *probe.Tap {
+	tap := r.gauge.openTap()
+	r.tellWaiting(r.waiters.Len())
+	return tap
+}
+
+func (r *Resource) tellWaiting(processes int) {
+	if tap := r.gauge.tap; tap != nil {
+		tap.Set(probe.Waiting, r.world.now, float64(processes))
+	}
+}
+
 // Acquire blocks p until it has the units. After ErrTimeout it has taken none.
 func (r *Resource) Acquire(p *Process, units int, deadline Time) error {
 	if units < 1 || units > r.capacity {
 		return fmt.Errorf("cannot take %d of the %d units of %s", units, r.capacity, r.name)
 	}
-	if r.waiters.Len() == 0 && units <= r.Available() {
+	if r.gauge.request(units); r.waiters.Len() == 0 && units <= r.Available() {
 		r.take(p, units)
 		return nil
 	}
 	p.handoff = units
 	r.peakQueue = max(r.peakQueue, r.waiters.Len()+1)
+	if deadline > r.world.now {
+		r.tellWaiting(r.waiters.Len() + 1)
+	}
 	resumed := false
 	defer func(since Time) {
 		r.waited += (r.world.now - since).Seconds()
@@ -70,6 +89,7 @@ func (r *Resource) Acquire(p *Process, units int, deadline Time) error {
 	}(r.world.now)
 	granted := r.waiters.Wait(p, (*acquiring)(r), deadline)
 	if resumed = true; !granted {
+		r.gauge.refuse(1)
 		return ErrTimeout
 	}
 	return nil
@@ -96,12 +116,14 @@ func (r *Resource) grant() {
 		p.handoff = nil
 		r.waiters.WakeFirst()
 	}
+	r.tellWaiting(r.waiters.Len())
 }
 
 func (r *Resource) account(change int) {
 	w := r.world
 	r.unitTime, r.changed = r.unitTimeNow(), w.now
 	r.inUse += change
+	r.gauge.set(r.inUse)
 	if w.watcher != nil {
 		w.watcher.Level(probe.Track{Name: r.name, Serial: -r.serial}, w.now, int64(r.inUse)) // channels count upwards
 	}
@@ -114,7 +136,11 @@ func (r *Resource) unitTimeNow() float64 {
 // Usage reports the mean share of the units that were in use.
 func (r *Resource) Usage() []probe.Usage {
 	busy := Time(r.unitTimeNow() / float64(r.capacity))
-	return []probe.Usage{{Name: r.name, Kind: probe.Resource, Busy: busy, Waited: r.waited, PeakQueue: r.peakQueue}}
+	g := &r.gauge
+	return []probe.Usage{{
+		Name: r.name, Kind: probe.Resource, Busy: busy, Waited: r.waited, PeakQueue: r.peakQueue,
+		Full: g.fullTime(), Offered: g.offered, Refused: g.refused, Tap: g.tap,
+	}}
 }
 
 // Latency is empty, since a resource carries no messages.

@@ -33,7 +33,7 @@ func (w *World) RunUntil(end Time, condition func() bool) (Outcome, error) {
 	w.running, w.stopped = true, false
 	defer w.endRun()
 	if condition == nil {
-		w.runAhead = min(end, w.limits.MaxTime)
+		w.runEnd, w.runAhead = end, min(end, w.horizon)
 	}
 	for {
 		if w.failing() {
@@ -45,15 +45,25 @@ func (w *World) RunUntil(end Time, condition func() bool) (Outcome, error) {
 		next := w.queue.peek()
 		switch {
 		case w.essential == 0 && (next == nil || next.at > w.now):
-			return Done, nil
+			return w.finishRun(Done)
 		case next == nil || next.background && w.onlyBackground():
 			return "", w.Deadlock("")
 		case next.at > end && end <= w.limits.MaxTime:
+			if w.sampleBefore(end); w.failing() || w.queue.peek() != next {
+				continue
+			}
 			w.advance(end)
-			return TimeUp, nil
+			return w.finishRun(TimeUp)
 		}
 		w.fire(next)
 	}
+}
+
+func (w *World) finishRun(outcome Outcome) (Outcome, error) {
+	if w.sampleLast(); w.failure != nil {
+		return "", w.takeFailure()
+	}
+	return outcome, nil
 }
 
 func (w *World) ask(condition func() bool) bool {
@@ -64,7 +74,7 @@ func (w *World) ask(condition func() bool) bool {
 
 // runForMain runs the world while the main process waits.
 func (w *World) runForMain() error {
-	w.running, w.stopped, w.runAhead = true, false, w.limits.MaxTime
+	w.running, w.stopped, w.runEnd, w.runAhead = true, false, Never, w.horizon
 	defer w.endRun()
 	for w.main.state != Running {
 		next := w.queue.peek()
@@ -86,8 +96,7 @@ func (w *World) endRun() { w.running, w.runAhead, w.current = false, -1, w.main 
 // fire runs the event that peek returned.
 func (w *World) fire(e *Event) {
 	if e.at != w.now {
-		if e.at > w.limits.MaxTime {
-			w.reachMaxTime()
+		if e.at > w.horizon && !w.passHorizon(e) {
 			return
 		}
 		w.now, w.instantStart = e.at, w.events
@@ -101,6 +110,18 @@ func (w *World) fire(e *Event) {
 	e.key = 0
 	w.events++
 	e.handler.Fire()
+}
+
+// passHorizon takes the samples that come before an event, and reports whether it can then run.
+func (w *World) passHorizon(e *Event) bool {
+	if w.sampleBefore(min(e.at, w.limits.MaxTime)); w.failing() || w.queue.peek() != e {
+		return false
+	}
+	if e.at > w.limits.MaxTime {
+		w.reachMaxTime()
+		return false
+	}
+	return true
 }
 
 func (w *World) advance(to Time) {

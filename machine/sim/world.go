@@ -25,7 +25,10 @@ type World struct {
 	// instantStart is the event count when the clock last moved.
 	instantStart uint64
 	// runAhead is the instant up to which a process that blocks may move the clock and hand over to the next.
-	runAhead  Time
+	runAhead Time
+	// horizon is the latest instant that the clock can reach with no sample to take and no limit passed.
+	horizon   Time
+	runEnd    Time
 	limits    Limits
 	running   bool
 	asking    bool // the main script is in a run's condition
@@ -56,6 +59,11 @@ type World struct {
 	sources   []probe.Source
 	faults    faultLog
 	diagnoses []func() []string
+
+	samplers       []*sampler
+	gauges         []*gauge
+	gaugesMade     int
+	keepsHistories bool
 
 	queue eventQueue
 }

@@ -203,6 +203,9 @@ func (c *channel) seekOutput() {
 			output.want()
 		}
 	}
+	if c.net.tapped {
+		g.tellQueues()
+	}
 	if c.router.config.Timeout > 0 {
 		c.timeWait()
 	} else if c.freeAt == never {
@@ -251,6 +254,9 @@ func (c *channel) stopWaiting() {
 		for _, output := range g.members {
 			output.wanted--
 		}
+	}
+	if c.net.tapped {
+		g.tellQueues()
 	}
 }
 

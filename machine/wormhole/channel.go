@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"weft/machine/dslink"
+	"weft/machine/probe"
 	"weft/machine/sim"
 	"weft/machine/units"
 )
@@ -70,7 +71,7 @@ type channel struct {
 	tenure
 	stepper  *stepper
 	codeEnds units.Time // when the last control code will have left
-	_        [8]byte
+	tap      *probe.Tap
 }
 
 // channelType is what a channel shares with the others of its kind. It never changes.

@@ -59,6 +59,8 @@ func (n *Network) Connect(name string, a, b *Port, config LinkConfig) (*Link, er
 		c := &l.channels[i]
 		c.link, c.reverse, c.from, c.to = l, &l.channels[1-i], ends[0], ends[1]
 		c.number = sim.Rank(2*len(n.links) + i)
+		c.tap = n.world.NewTap(queueUnit)
+		n.tapped = n.tapped || c.tap != nil
 		c.port, c.terminal = int32(c.to.number), c.to.terminal
 		c.limit, c.ownTurn = int64(c.to.buffer), -1
 		if c.router = c.to.router; c.router != nil {

@@ -60,6 +60,8 @@ type Network struct {
 	latency             probe.Latency
 	onDrop              []func(*Packet, Drop)
 	onBlock             func(Block)
+	// tapped says that some channel has a tap.
+	tapped bool
 }
 
 // New returns an empty network in the world.

@@ -89,7 +89,7 @@ func (c *channel) usage() probe.Usage {
 	now := c.now()
 	u := probe.Usage{
 		Name: c.name(), Kind: probe.Link, Group: c.role(), Link: c.link.name,
-		Busy: c.busy + c.pendingBusy, Stalled: c.stalled + c.pendingStall, PeakQueue: c.peak,
+		Busy: c.busy + c.pendingBusy, Stalled: c.stalled + c.pendingStall, PeakQueue: c.peak, Tap: c.tap,
 	}
 	stalls := slices.Clone(c.blamed)
 	if h := c.holder; c.freeAt > now && h != nil && h.tail >= now {

@@ -43,6 +43,37 @@ func (c *channel) reportLevel(watcher probe.Watcher) {
 	watcher.Level(probe.Track{Owner: c.to.device, Name: name, Serial: c.net.serial}, c.now(), packets)
 }
 
+const queueUnit = "packets waiting"
+
+// Tap tells how many packets wait in the switch at one end for this link, or for a group of outputs that it is in.
+func (l *Link) Tap(end int) *probe.Tap {
+	c := &l.channels[end]
+	if c.tap == nil {
+		c.tap, c.net.tapped = probe.NewTap(queueUnit, false), true
+		c.tellQueue()
+	}
+	return c.tap
+}
+
+// Busy is how long one end has been sending.
+func (l *Link) Busy(end int) units.Time { return l.channels[end].usage().Busy }
+
+func (g *group) tellQueues() {
+	for _, output := range g.members {
+		if output.tap != nil {
+			output.tellQueue()
+		}
+	}
+}
+
+func (c *channel) tellQueue() {
+	waiting := 0
+	for _, g := range c.groups {
+		waiting += len(g.waiters)
+	}
+	c.tap.Set(probe.Level, c.now(), float64(waiting))
+}
+
 // Block is a time for which one packet kept another waiting in a switch.
 type Block struct {
 	// Victim and Culprit are the packets' tags. Culprit is nil if the output was down.

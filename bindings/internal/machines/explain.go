@@ -1,13 +1,45 @@
 package machines
 
 import (
+	"errors"
 	"reflect"
 
 	"weft/bindings/internal/api"
 	"weft/lib/explain"
+	"weft/machine/fabric"
 	"weft/machine/probe"
 	"weft/machine/sim"
 )
+
+// maxCountedChannels keeps a script that makes channels in a loop from holding them all for ever.
+const maxCountedChannels = 10_000
+
+// channelCounts has the refusals of the machines' channels, whose models are many and count none.
+type channelCounts struct {
+	of map[fabric.Channel]*sim.Buffer
+}
+
+// countTimedSend counts a send that had a timeout.
+func countTimedSend(c api.Call, channel fabric.Channel, outcome error) {
+	if _, countsItself := channel.(tapped); countsItself {
+		return
+	}
+	all := api.PerWorld[channelCounts](c.Host())
+	if all.of == nil {
+		all.of = map[fabric.Channel]*sim.Buffer{}
+	}
+	b := all.of[channel]
+	if b == nil {
+		if b = sim.NewBuffer(c.World(), channel.Name(), "channels", 0); len(all.of) < maxCountedChannels {
+			all.of[channel] = b
+		}
+	}
+	counts := b.Counts()
+	if counts.Offered++; errors.Is(outcome, sim.ErrTimeout) {
+		counts.Refused++
+	}
+	b.Record(counts, false)
+}
 
 // ExplainModule declares the methods that say what limits a machine.
 func ExplainModule() api.Module {

@@ -128,7 +128,11 @@ func channelClass() api.Class {
 					if c.Given(3) {
 						deadline, message.Class = readSendOptions(c, 3, machineOf(channel))
 					}
-					return c.Outcome(channel.Send(c.Process(), message, deadline))
+					err := channel.Send(c.Process(), message, deadline)
+					if deadline != sim.Never {
+						countTimedSend(c, channel, err)
+					}
+					return c.Outcome(err)
 				},
 			},
 			{

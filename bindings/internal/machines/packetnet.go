@@ -39,7 +39,7 @@ func PacketModule() api.Module {
 					Name: "queue", Sig: "(device: node|switch|string): integer", Doc: "The bytes that wait to leave that device by this link.",
 					Call: func(c api.Call) int {
 						link := api.Self[packetnet.Link](c)
-						return c.PushNumber(float64(link.Queue(endAt(c, link))))
+						return c.PushNumber(float64(link.Queue(endAt(c, link, c.Value(2)))))
 					},
 				},
 				{
@@ -47,7 +47,7 @@ func PacketModule() api.Module {
 					Doc: "Makes that device hold back the lossless traffic that comes to it by this link, as a faulty interface does, until restore.",
 					Call: func(c api.Call) int {
 						link := api.Self[packetnet.Link](c)
-						c.Check(link.Storm(endAt(c, link)))
+						c.Check(link.Storm(endAt(c, link, c.Value(2))))
 						return 0
 					},
 				},
@@ -56,15 +56,19 @@ func PacketModule() api.Module {
 	}}
 }
 
-// endAt finds the end of a link that is in the device of argument 2.
-func endAt(c api.Call, link fabric.Link) int {
-	name, isName := api.AsString(c.Value(2))
-	if _, isSwitch := api.Held[*switched.Switch](c.Value(2)); isSwitch {
-		name = api.Arg[*switched.Switch](c, 2).Name()
-	} else if _, isNode := api.Held[*fabric.Node](c.Value(2)); isNode {
-		name = api.Arg[*fabric.Node](c, 2).Name
+// endAt finds the end of a link that is in a device, which argument 2 gave.
+func endAt(c api.Call, link fabric.Link, device api.Value) int {
+	name, isName := api.AsString(device)
+	if _, isSwitch := api.Held[*switched.Switch](device); isSwitch {
+		var s *switched.Switch
+		c.CheckArg(2, c.Runtime().Decode(device, &s))
+		name = s.Name()
+	} else if _, isNode := api.Held[*fabric.Node](device); isNode {
+		var node *fabric.Node
+		c.CheckArg(2, c.Runtime().Decode(device, &node))
+		name = node.Name
 	} else if !isName {
-		c.CheckArg(2, c.Runtime().Mismatch("a node, a switch or the name of one", c.Value(2)))
+		c.CheckArg(2, c.Runtime().Mismatch("a node, a switch or the name of one", device))
 	}
 	a, b := link.Ends()
 	if name != a.Device && name != b.Device {

@@ -9,6 +9,7 @@ import (
 	"weft/bindings/internal/api"
 	"weft/lib/plot"
 	"weft/lib/table"
+	"weft/lib/watch"
 )
 
 // declaredPlot reads its data only when a picture is asked for.
@@ -41,7 +42,21 @@ func figureClass() api.Class {
 	}
 }
 
+func (s *Plots) watchClass() api.Class {
+	return api.Class{Name: "watch", Type: reflect.TypeFor[*watch.Watch](), Timeless: true, Methods: []api.Func{{
+		Name: "plot", Sig: "(): figure", Doc: "Declares a plot of the series against time. It shows whatever has been seen when it is drawn.",
+		Call: func(c api.Call) int {
+			api.Self[*watch.Watch](c)
+			return s.declare(c, &declaredPlot{data: c.Value(1)})
+		},
+	}}}
+}
+
 func (p *declaredPlot) figure() (*plot.Figure, error) {
+	if w, ok := api.Held[*watch.Watch](p.data); ok {
+		spec, rows := w.Series().Plot(w.Name, w.Unit)
+		return spec.Figure(rows)
+	}
 	rows, err := p.rows()
 	if err != nil {
 		return nil, fmt.Errorf("data: %w", err)

@@ -109,7 +109,7 @@ func (s *Plots) Module() api.Module {
 				},
 			},
 		},
-		Classes: []api.Class{figureClass()},
+		Classes: []api.Class{figureClass(), s.watchClass()},
 	}
 }
 
@@ -152,7 +152,11 @@ func (s *Plots) declarePlot(c api.Call, spec plot.Spec, o plotOptions) int {
 		c.Raise("data: %v", c.Runtime().Mismatch("a list", o.Data))
 	}
 	spec.Title, spec.XLabel, spec.YLabel = o.Title, o.XLabel, o.YLabel
-	p := &declaredPlot{s, c.Runtime(), spec, o.Data, c.Runtime().ScriptOf(c.Process()).Where()}
+	return s.declare(c, &declaredPlot{spec: spec, data: o.Data})
+}
+
+func (s *Plots) declare(c api.Call, p *declaredPlot) int {
+	p.plots, p.runtime, p.where = s, c.Runtime(), c.Runtime().ScriptOf(c.Process()).Where()
 	s.declared = append(s.declared, p)
 	return c.Return(p)
 }

@@ -12,7 +12,7 @@ type resetOptions struct {
 
 // Modules declares sim. BeforeReset sees each world that the script ends with sim.reset.
 func Modules(beforeReset func(*sim.World)) []api.Module {
-	return []api.Module{worldModule(beforeReset), processModule(), chanModule(), resourceModule(), randomModule(), inspectModule()}
+	return []api.Module{worldModule(beforeReset), processModule(), chanModule(), resourceModule(), bufferModule(), randomModule(), inspectModule()}
 }
 
 func worldModule(beforeReset func(*sim.World)) api.Module {

@@ -17,7 +17,9 @@ end
 scene("the kernel", function()
   local resource = sim.resource(3)
   resource:acquire()
-  return blob(8), sim.spawn(nothing), sim.chan(1), resource, sim.random("a")
+  local buffer = sim.buffer { capacity = 4 }
+  buffer:put(2)
+  return blob(8), sim.spawn(nothing), sim.chan(1), resource, sim.random("a"), buffer, sim.watch(resource)
 end)
 machine_scene("a switch", function() return machine.switch { nodes = 2, ports = 4 } end, function(_, node)
   return node:semaphore(1), node:event_pin(0, "output")
@@ -128,6 +130,7 @@ samples.good = {
   help = function() return "sim.now" end,
   quantity = function() return "1us" end,
   ["sim.alt"] = function(h) return { h.chan, { h.chan, when = true }, timeout = 1e-6, priority = true } end,
+  ["sim.watch"] = function() return function() return 1 end, {} end,
   ["stream:pareto"] = function() return 1, 2 end,
   ["machine:node"] = function() return "node1" end,
   ["switched_machine:node"] = function() return "node1" end,

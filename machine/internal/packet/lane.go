@@ -106,7 +106,7 @@ func (l *lane) enqueue(p *packet, now units.Time) {
 	if in != nil && (in.input.longest == nil || l.bytes >= in.input.longest.bytes) {
 		in.input.longest = l
 	}
-	if o.engine.world.Watcher() != nil {
+	if o.tap != nil || o.engine.world.Watcher() != nil {
 		o.reportQueue(now)
 	}
 	// A small packet of a host's own may fit the credits that its senders are short of.
@@ -144,7 +144,7 @@ func (l *lane) take(now units.Time) (p *packet) {
 			p.heldBy = l.blocking.root
 		}
 	}
-	if o.engine.world.Watcher() != nil {
+	if o.tap != nil || o.engine.world.Watcher() != nil {
 		o.reportQueue(now)
 	}
 	return p

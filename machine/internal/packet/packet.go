@@ -2,6 +2,7 @@ package packet
 
 import (
 	"weft/machine/internal/transport"
+	"weft/machine/probe"
 	"weft/machine/sim"
 	"weft/machine/units"
 )
@@ -91,6 +92,7 @@ func (o *port) drop(p *packet, why loss) {
 	e.counts.Dropped++
 	e.counts.Drops[string(why)]++
 	o.troubles().countDrop(why)
+	o.count(probe.Drops)
 	if link := p.route.raw; link != nil {
 		link.sink.Lost()
 	}

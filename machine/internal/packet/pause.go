@@ -2,6 +2,7 @@ package packet
 
 import (
 	"weft/machine/internal/carry"
+	"weft/machine/probe"
 	"weft/machine/sim"
 	"weft/machine/units"
 )
@@ -66,4 +67,5 @@ func (s *pauses) Fire() {
 func (o *port) countPause() {
 	o.engine.congestion.Pauses++
 	o.troubles().pauses++
+	o.count(probe.Pauses)
 }

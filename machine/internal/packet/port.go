@@ -1,6 +1,7 @@
 package packet
 
 import (
+	"weft/machine/probe"
 	"weft/machine/sim"
 	"weft/machine/units"
 )
@@ -51,6 +52,7 @@ type port struct {
 	waited              float64 // picoseconds
 	number, peakPackets int32
 	trouble             *trouble
+	tap                 *probe.Tap
 }
 
 type wakeUp port
@@ -58,6 +60,7 @@ type wakeUp port
 func (o *port) init(serial int) {
 	o.wake.Init(sendRank+sim.Rank(serial), (*wakeUp)(o))
 	o.rank, o.lostUntil = arrivalRank+2*sim.Rank(serial)+1, -1
+	o.tap = o.engine.world.NewTap(queueUnit)
 	o.addLanes()
 }
 

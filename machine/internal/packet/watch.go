@@ -39,8 +39,40 @@ func (o *port) reportStall(now units.Time) {
 }
 
 func (o *port) reportQueue(now units.Time) {
-	o.engine.world.Watcher().Level(o.track(" bytes waiting"), now, int64(o.queued()))
+	if o.tap != nil {
+		o.tap.Set(probe.Level, now, float64(o.queued()))
+	}
+	if watcher := o.engine.world.Watcher(); watcher != nil {
+		watcher.Level(o.track(" bytes waiting"), now, int64(o.queued()))
+	}
 }
+
+// count tells the port's tap of a pause or a drop.
+func (o *port) count(measure probe.Measure) {
+	if o.tap != nil {
+		o.tap.Add(measure, o.engine.world.Now(), 1)
+	}
+}
+
+const queueUnit = "bytes waiting"
+
+// Tap tells of one end's queue, and of its Pauses and Drops.
+func (l *link) Tap(end int) *probe.Tap {
+	o := l.ports[end]
+	if o.tap == nil {
+		o.tap = probe.NewTap(queueUnit, false)
+		o.tap.Set(probe.Level, o.engine.world.Now(), float64(o.queued()))
+	}
+	return o.tap
+}
+
+// Busy is how long one end has been sending.
+func (l *link) Busy(end int) units.Time {
+	o := l.ports[end]
+	return o.busyUntil(o.engine.world.Now())
+}
+
+func (o *port) busyUntil(now units.Time) units.Time { return o.busy - max(o.freeAt-now, 0) }
 
 func (o *port) queued() (bytes units.Size) {
 	for _, l := range o.lanes {
@@ -69,7 +101,7 @@ func (e *engine) Usage() []probe.Usage {
 func (o *port) usage(now units.Time) probe.Usage {
 	t := o.troubleSoFar()
 	u := probe.Usage{
-		Name: o.name(), Kind: probe.Link, Group: "centre links", Busy: o.busy - max(o.freeAt-now, 0),
+		Name: o.name(), Kind: probe.Link, Group: "centre links", Busy: o.busyUntil(now), Tap: o.tap,
 		Stalled: t.stalled, Waited: o.waited / float64(units.Second), PeakQueue: int(o.peakPackets),
 	}
 	for _, cause := range t.causes {

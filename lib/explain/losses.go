@@ -1,0 +1,120 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"weft/lib/table"
+	"weft/machine/probe"
+)
+
+// A holder is the parts of one name that hold work, taken together.
+type holder struct {
+	Part
+	count int
+}
+
+// holders lists the parts that refused something and the script's buffers that were full, those that refused most first.
+func (e *Explanation) holders() []Part {
+	var found []holder
+	byName := map[[2]string]int{}
+	for _, part := range e.Parts {
+		if part.Refused == 0 && (part.role != probe.Holding || part.Full == 0) {
+			continue
+		}
+		key := [2]string{part.Name, part.Group}
+		if i, known := byName[key]; known {
+			h := &found[i]
+			h.Full, h.Offered, h.Refused, h.count = h.Full+part.Full, h.Offered+part.Offered, h.Refused+part.Refused, h.count+1
+		} else {
+			byName[key], found = len(found), append(found, holder{part, 1})
+		}
+	}
+	parts := make([]Part, len(found))
+	for i, h := range found {
+		parts[i] = h.Part
+		parts[i].Full /= float64(h.count)
+	}
+	slices.SortStableFunc(parts, func(a, b Part) int { return cmp.Or(cmp.Compare(b.Refused, a.Refused), cmp.Compare(b.Full, a.Full)) })
+	return parts
+}
+
+// addLosses names the part that refused most. It is the bottleneck, unless another is saturated.
+func (e *Explanation) addLosses() {
+	losers := slices.DeleteFunc(e.holders(), func(p Part) bool { return p.Refused == 0 })
+	if len(losers) == 0 {
+		return
+	}
+	worst, b := losers[0], &e.Bottleneck
+	account := worst.describeLoss()
+	if others := losers[1:]; len(others) > 0 {
+		var refused int64
+		for _, other := range others {
+			refused += other.Refused
+		}
+		if len(others) == 1 {
+			account += fmt.Sprintf(" Another %d were refused by %s.", refused, others[0].Name)
+		} else {
+			account += fmt.Sprintf(" Another %d were refused by %d other parts, most by %s.", refused, len(others), others[0].Name)
+		}
+	}
+	if b.Saturated {
+		b.Sentence += fmt.Sprintf("\nWork is lost at %s: %s", worst.title(), account)
+	} else {
+		*b = blame(worst, fmt.Sprintf("The bottleneck is %s, which loses work: %s", worst.title(), account))
+	}
+	b.LostAt = worst.Name
+}
+
+func (p Part) title() string {
+	switch {
+	case p.role == probe.Receiving || strings.HasPrefix(p.Name, "channel"):
+		return p.Name
+	case p.role == probe.Holding && p.Group == "channels":
+		return "the channel " + p.Name
+	}
+	return fmt.Sprintf("the %s %s", noun(p.Kind), p.Name)
+}
+
+func (p Part) describeLoss() string {
+	refused := "refused " + plural(p.Refused, "request")
+	if p.Offered >= p.Refused {
+		refused = fmt.Sprintf("refused %d of %s (%s)", p.Refused, plural(p.Offered, "request"), finePercent(float64(p.Refused)/float64(p.Offered)))
+	}
+	switch {
+	case p.Full == 0:
+		return "it " + refused + "."
+	case p.role == probe.Receiving:
+		return fmt.Sprintf("a sender's window into it was full for %s of the time, and it %s.", finePercent(p.Full), refused)
+	}
+	return fmt.Sprintf("it was full for %s of the time, and %s.", finePercent(p.Full), refused)
+}
+
+// Refusals tabulates the parts that refused most, and then the script's fullest channels and buffers. It may have no rows.
+func (e Explanation) Refusals() *table.Table {
+	const shown = 6
+	rows, held := &table.Table{Columns: []string{"part", "full_percent", "offered", "refused"}}, e.holders()
+	for _, part := range held[:min(len(held), shown)] {
+		rows.Rows = append(rows.Rows, []any{part.Name, rounded(100*part.Full, 1), float64(part.Offered), float64(part.Refused)})
+	}
+	return rows
+}
+
+// finePercent keeps two figures of a small share, which may be all that matters.
+func finePercent(share float64) string {
+	decimals := 1
+	for scaled := 100 * share; scaled > 0 && scaled < 1; scaled *= 10 {
+		decimals++
+	}
+	return strconv.FormatFloat(rounded(100*share, decimals), 'f', -1, 64) + "%"
+}
+
+func plural(count int64, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", count, noun)
+}
