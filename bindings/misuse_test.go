@@ -2,6 +2,7 @@ package bindings
 
 import (
 	"io"
+	"io/fs"
 	"os"
 	"regexp"
 	"runtime/debug"
@@ -77,6 +78,16 @@ func misuseTargets(r *api.Runtime) (targets []misuseTarget, classes []string) {
 	return targets, classes
 }
 
+// misuseModules are the driver's files, and the shared modules that some functions are written in.
+type misuseModules struct{}
+
+func (misuseModules) Open(name string) (fs.File, error) {
+	if strings.HasPrefix(name, "lib/") {
+		return os.DirFS("../scripts").Open(name)
+	}
+	return os.DirFS("testdata/misuse").Open(name)
+}
+
 type misuseDriver struct {
 	*Session
 	driver *lua.LTable
@@ -85,7 +96,7 @@ type misuseDriver struct {
 func newMisuseDriver(t *testing.T) misuseDriver {
 	t.Helper()
 	s := New(Config{
-		FS: afero.NewMemMapFs(), Modules: os.DirFS("testdata/misuse"), Stdout: io.Discard, Stderr: io.Discard,
+		FS: afero.NewMemMapFs(), Modules: misuseModules{}, Stdout: io.Discard, Stderr: io.Discard,
 		Limits: sim.Limits{EventsAtOneInstant: 100_000},
 	})
 	t.Cleanup(func() { _ = s.Close() }) // the files are in memory

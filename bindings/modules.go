@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"weft/bindings/internal/api"
+	"weft/bindings/internal/building"
 	"weft/bindings/internal/coupling"
 	"weft/bindings/internal/data"
 	"weft/bindings/internal/flinkring"
@@ -31,7 +32,7 @@ func (s *Session) modules() []api.Module {
 		[]api.Module{spacewirenet.Module()},
 
 		// Libraries.
-		[]api.Module{rawtraffic.Module(), rtikit.Module()},
+		[]api.Module{rawtraffic.Module(), building.Module(), rtikit.Module()},
 		vmeboards.Modules(),
 		spacewirenet.RMAPModules(),
 		[]api.Module{coupling.Module()},

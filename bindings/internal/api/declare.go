@@ -16,10 +16,12 @@ type Module struct {
 	Name string
 	Doc  string
 	// Page is the reference page, if it is not the one called Name.
-	Page      string
-	Funcs     []Func
-	Constants []Constant
-	Classes   []Class
+	Page string
+	// YieldsToFile makes require prefer a user's own file of this name, as it must for a module added after 1.0.0.
+	YieldsToFile bool
+	Funcs        []Func
+	Constants    []Constant
+	Classes      []Class
 }
 
 // Func is a function or a method.

@@ -30,8 +30,8 @@ type Runtime struct {
 	decoder *option.Decoder
 	names   map[lua.LValue]string
 	equal   *lua.LFunction
-	// find is the original string.find, which a script may have replaced since.
-	find lua.LValue
+	// These are the original string.find and require, which a script may have replaced since.
+	find, require lua.LValue
 
 	main        *Script
 	caller      *lua.LState // the last thread to ask for its process, as one does before it blocks
@@ -50,6 +50,7 @@ func NewRuntime(vm *lua51.VM, host *Host, modules []Module) *Runtime {
 	r.main = &Script{runtime: r, fiber: vm.NewMainFiber()}
 	r.equal = vm.L.NewFunction(equalHandles)
 	r.find = vm.L.GetField(vm.L.GetGlobal("string"), "find")
+	r.require = vm.L.GetGlobal("require")
 	for m := range modules {
 		r.install(&modules[m])
 	}
@@ -59,7 +60,7 @@ func NewRuntime(vm *lua51.VM, host *Host, modules []Module) *Runtime {
 func (r *Runtime) install(module *Module) {
 	table, prefix := r.VM.L.G.Global, ""
 	if module.Name != "" {
-		table, prefix = r.moduleTable(module.Name), module.Name+"."
+		table, prefix = r.moduleTable(module.Name, module.YieldsToFile), module.Name+"."
 	}
 	for i := range module.Funcs {
 		f := &module.Funcs[i]
@@ -73,7 +74,7 @@ func (r *Runtime) install(module *Module) {
 	}
 }
 
-func (r *Runtime) moduleTable(name string) *lua.LTable {
+func (r *Runtime) moduleTable(name string, yieldsToFile bool) *lua.LTable {
 	state := r.VM.L
 	if table, ok := state.G.Global.RawGetString(name).(*lua.LTable); ok {
 		return table
@@ -86,11 +87,31 @@ func (r *Runtime) moduleTable(name string) *lua.LTable {
 	}))
 	table.Metatable = meta
 	state.G.Global.RawSetString(name, table)
-	if loaded, ok := state.GetField(state.GetGlobal("package"), "loaded").(*lua.LTable); ok {
+	if yieldsToFile {
+		r.loadLast(name, table)
+	} else if loaded, ok := state.GetField(state.GetGlobal("package"), "loaded").(*lua.LTable); ok {
 		loaded.RawSetString(name, table)
 	}
 	r.names[table] = name
 	return table
+}
+
+// loadLast lets require find a module when it has found no file.
+func (r *Runtime) loadLast(name string, table *lua.LTable) {
+	load := r.Function(Func{Call: func(c Call) int { return c.Push(table) }})
+	if loaders, ok := r.VM.L.GetField(r.VM.L.GetGlobal("package"), "loaders").(*lua.LTable); ok {
+		loaders.Append(r.Function(Func{Call: func(c Call) int {
+			if c.Value(1) != lua.LString(name) {
+				return 0
+			}
+			return c.Push(load)
+		}}))
+	}
+}
+
+// Require loads a Lua module, as a script does. An error unwinds as Callback's does.
+func (r *Runtime) Require(name string) Value {
+	return r.Callback(r.require.(*lua.LFunction), name)[0]
 }
 
 // SetWorld makes w current. Every handle from the world before becomes stale.

@@ -97,6 +97,7 @@ end)
 
 -- The scene in which a function is called, if not the first that would do.
 samples.needs = {
+  ["event_builder.run"] = "LogGP",
   ["traffic.run"] = "a switch", ["rti.init"] = "LogGP", ["rti.federate"] = "LogGP", ["rti.status"] = "federates",
   ["mxn.new"] = "LogGP", ["mxn.schedule"] = "MxN", ["mxn.halo"] = "MxN", ["switched_machine:spy"] = "a switch",
   ["gateway.t805"] = "a switch", ["gateway.host"] = "a switch", ["stats.run_until"] = "statistics",
@@ -177,6 +178,7 @@ samples.good = {
   ["vme_master:load"] = function() return vme.slave_memory + 1024, 4, {} end,
   ["flink_card:enable_interrupts"] = function() return { "TOK" } end,
   ["mxn_connection:change_frequencies"] = function() return { from_every = 3, to_every = 3 } end,
+  ["event_builder.run"] = function(h) return { machine = h.machine, rate = 1000, triggers = 3, fragment = 8 } end,
   ["rmap.encode"] = function() return { operation = "write", data = "abcd" } end,
   ["rmap.decode"] = function() return rmap.encode { operation = "write", data = "abcd" }, {} end,
   ["mxn.layout"] = rows,

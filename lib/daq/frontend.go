@@ -1,0 +1,210 @@
+package daq
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+// A Message is a run of accepted events, of which every source holds its own part.
+type Message struct {
+	// Number is that of its first trigger, from 1, and Triggered that trigger's instant.
+	Number    int64
+	Triggered units.Time
+	Events    int
+	// Sizes has the bytes in each source.
+	Sizes []float64
+
+	ready units.Time // when its last event has left the derandomiser
+}
+
+// A FrontEnd turns triggers into messages. It wakes about once for each message, whatever the rate of triggers.
+type FrontEnd struct {
+	options  Options
+	world    *sim.World
+	arrivals arrivals
+	sizes    Sizes
+	random   *rand.Rand
+	rules    []rule
+	buffers  buffers
+
+	open    Message
+	reading sim.FIFO[Message] // full, and still in the derandomiser
+	offered int64
+	losses  Losses
+	dead    veto
+	// Busy was last raised at busySince, and last dropped at busyUntil.
+	busySince, busyUntil units.Time
+	room                 sim.Waiters
+
+	settling int64
+	trend    trend
+}
+
+// New prepares the front end of so many sources. Duration is the caller's to turn into Triggers.
+func New(w *sim.World, o Options, sources int, sizes Sizes) (*FrontEnd, error) {
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+	f := &FrontEnd{options: o, world: w, sizes: sizes, random: w.Random("sizes").Rand, buffers: newBuffers(o, sources)}
+	if o.Rate == 0 {
+		return f, nil
+	}
+	f.rules, f.settling = newRules(o, &f.losses), int64(o.Warmup*float64(o.Triggers))
+	var err error
+	f.arrivals, err = newArrivals(o, w.Random("trigger").Rand, w.Now())
+	return f, err
+}
+
+// Run blocks p, the current process, until every trigger has come and every message has been given to offer.
+// It calls measuring with true when the warm-up ends, and with false at the last trigger. Neither may block for long.
+// With no rate there is no warm-up, and a message is made whenever there is room.
+func (f *FrontEnd) Run(p *sim.Process, offer func(Message), measuring func(bool)) (Totals, error) {
+	if err := f.drawNext(); err != nil {
+		return Totals{}, err
+	}
+	advance := f.trigger
+	if f.arrivals == nil {
+		advance = f.flood
+	}
+	if err := advance(p, f.settling, offer); err != nil {
+		return Totals{}, err
+	}
+	began, losses, dead := f.world.Now(), f.losses, f.deadTime()
+	measuring(true)
+	if err := advance(p, f.options.Triggers, offer); err != nil {
+		return Totals{}, err
+	}
+	measuring(false)
+	t := Totals{Duration: f.world.Now() - began, Offered: f.offered - f.settling, Losses: f.losses.since(losses)}
+	if t.Refused = t.Losses.sum(); f.arrivals != nil && t.Duration > 0 {
+		t.Dead = float64(f.deadTime()-dead) / float64(t.Duration)
+		t.Behind = min(int64(f.trend.growth()*float64(f.options.EventsPerMessage)), t.Offered-t.Refused)
+	}
+	if f.open.Events > 0 {
+		if err := f.closeMessage(); err != nil {
+			return Totals{}, err
+		}
+	}
+	f.offerUntil(p, units.Never, offer)
+	t.Peak = f.buffers.peak
+	return t, nil
+}
+
+// Release frees what a source, counted from 0, holds of one message.
+func (f *FrontEnd) Release(source int, size float64) {
+	if f.buffers.release(source, size) {
+		f.busyUntil = f.world.Now()
+		f.dead.extend(f.busySince, f.busyUntil)
+		f.room.WakeAll()
+	}
+}
+
+// Busy reports whether a source lacks room for its next message.
+func (f *FrontEnd) Busy() bool { return f.buffers.short > 0 }
+
+// trigger goes on until so many have come. It draws the fewest that could fill the open message, sleeps until the last
+// of them, and only then judges them. That is exact, since busy can drop meanwhile but rises only when a message is full.
+func (f *FrontEnd) trigger(p *sim.Process, until int64, offer func(Message)) error {
+	const mostAhead = 4096
+	var ahead []units.Time
+	for f.offered < until {
+		ahead = ahead[:0]
+		for range min(int64(f.options.EventsPerMessage-f.open.Events), until-f.offered, mostAhead) {
+			ahead = append(ahead, f.arrivals())
+		}
+		last := ahead[len(ahead)-1]
+		f.offerUntil(p, last, offer)
+		p.Sleep(max(0, last-f.world.Now()))
+		for _, at := range ahead {
+			f.judge(at)
+		}
+		if f.open.Events == f.options.EventsPerMessage {
+			if err := f.closeMessage(); err != nil {
+				return err
+			}
+			f.offerUntil(p, f.world.Now(), offer)
+		}
+	}
+	return nil
+}
+
+func (f *FrontEnd) judge(at units.Time) {
+	f.offered++
+	for i := range f.rules {
+		if r := &f.rules[i]; at < r.open() {
+			*r.losses++
+			return
+		}
+	}
+	if f.Busy() || at < f.busyUntil {
+		f.losses.Busy++
+		return
+	}
+	for i := range f.rules {
+		f.rules[i].admit(at)
+		f.dead.extend(at, f.rules[i].open())
+	}
+	if f.open.Events++; f.open.Events == 1 {
+		f.open.Number, f.open.Triggered = f.offered, at
+	}
+}
+
+func (f *FrontEnd) flood(p *sim.Process, until int64, offer func(Message)) error {
+	for f.offered < until {
+		for f.Busy() {
+			f.room.Wait(p, sim.Because("room in the buffers of the event builder's sources"), sim.Never)
+		}
+		events := min(int64(f.options.EventsPerMessage), until-f.offered)
+		f.open = Message{Number: f.offered + 1, Triggered: f.world.Now(), Events: int(events)}
+		f.offered += events
+		if err := f.closeMessage(); err != nil {
+			return err
+		}
+		f.offerUntil(p, f.world.Now(), offer)
+	}
+	return nil
+}
+
+func (f *FrontEnd) closeMessage() error {
+	m, now, full := f.open, f.world.Now(), f.options.EventsPerMessage
+	m.Sizes, m.ready = f.buffers.next, now
+	if m.Events < full { // the last of a run
+		for source, size := range m.Sizes {
+			m.Sizes[source] = math.Floor(size * float64(m.Events) / float64(full))
+		}
+	}
+	if f.options.Derandomiser != nil && f.arrivals != nil {
+		m.ready = max(now, f.rules[len(f.rules)-1].empty)
+	}
+	if backlog := f.buffers.store(); f.offered > f.settling {
+		f.trend.add(int(3*(f.offered-f.settling-1)/(f.options.Triggers-f.settling)), backlog)
+	}
+	f.reading.Push(m)
+	f.open, f.busySince = Message{}, now
+	return f.drawNext()
+}
+
+func (f *FrontEnd) drawNext() error {
+	return f.buffers.drawNext(f.sizes, f.random, f.options.EventsPerMessage)
+}
+
+// offerUntil passes on, each at its time, the messages that leave the derandomiser by an instant.
+func (f *FrontEnd) offerUntil(p *sim.Process, until units.Time, offer func(Message)) {
+	for f.reading.Len() > 0 && f.reading.At(0).ready <= until {
+		if wait := f.reading.At(0).ready - f.world.Now(); wait > 0 {
+			p.Sleep(wait)
+		}
+		offer(f.reading.Pop())
+	}
+}
+
+func (f *FrontEnd) deadTime() units.Time {
+	dead, now := f.dead, f.world.Now()
+	if f.Busy() {
+		dead.extend(f.busySince, now)
+	}
+	return dead.upTo(now)
+}
