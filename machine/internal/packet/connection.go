@@ -22,6 +22,10 @@ type connection struct {
 	suspect bool
 	awaits  awaiting
 	since   units.Time
+	// paced says that its rate, and not its window, kept it from its last turn. It has had more to send since eagerSince.
+	paced      bool
+	eagerSince units.Time
+	sent       int64 // the end of the last segment
 
 	// Of the messages, the first arrived are at the receiver, and the first begun have set off.
 	messages       sim.FIFO[message]
@@ -93,6 +97,9 @@ func (c *connection) findWay() {
 
 func (c *connection) Send(m *carry.Message) {
 	now, size := c.engine.world.Now(), max(m.Size, 1)
+	if c.sent == c.pushed {
+		c.eagerSince = now
+	}
 	c.pushed += int64(size)
 	c.messages.Push(message{Message: m, end: c.pushed, posted: now})
 	c.sender.Push(now, size)
@@ -140,13 +147,15 @@ func (c *connection) refresh(now units.Time) {
 func (c *connection) seekTurn(now units.Time) *lane {
 	ready := c.sender.ReadyAt()
 	if ready == units.Never {
+		c.paced = false
 		c.engine.world.Cancel(&c.pace)
 		return nil
 	}
 	switch l := c.lane(); {
 	case l == nil || l.port.down:
-		c.awaits = repair
+		c.awaits, c.eagerSince = repair, units.Never
 	case ready > now && (c.suspect || ready > l.port.freeAt):
+		c.paced = true
 		c.engine.bringForward(&c.pace, ready)
 	case !c.suspect || c.tryWay(now):
 		return l
@@ -168,7 +177,12 @@ func (c *connection) emit(l *lane, now units.Time) {
 	if l.blocking.ended > c.since {
 		p.heldBy = l.blocking.root
 	}
-	l.launch(p, now)
+	resent := p.segment.Resent
+	c.sent = p.segment.Seq + int64(p.segment.Size)
+	if l.launch(p, now); !resent {
+		c.engine.eagerness.add(c, l.port.freeAt)
+	}
+	c.eagerSince = l.port.freeAt
 	c.leave(now)
 }
 

@@ -65,6 +65,7 @@ type engine struct {
 	retries      retries
 	watchdog     watchdog
 	victims      victims
+	eagerness    eagerness
 	// timedOutFor is the time that senders waited for the timeouts that expired.
 	timedOutFor float64
 }

@@ -79,7 +79,18 @@ func (e *engine) Findings() []string {
 		e.describeBackPressure(),
 		marks.sentence("packet", func(o *port, count string) string {
 			return fmt.Sprintf("%s marked %s for congestion; its queue reached %s.", o.place(), count, bytes(o.peakBytes()))
-		}))
+		}), e.describeRestraint())
+}
+
+func (e *engine) describeRestraint() (all []string) {
+	const leastShare = 0.2
+	for i, held := range []float64{e.eagerness.byRate, e.eagerness.byWindow} {
+		if held > leastShare*e.eagerness.all {
+			all = append(all, fmt.Sprintf("The senders' own congestion control held them back, by %s, for %.0f%% of the time that they had data to send.",
+				[...]string{"their rates", "their windows"}[i], 100*held/e.eagerness.all))
+		}
+	}
+	return all
 }
 
 func (o *port) describeDrops(why loss, count string) string {

@@ -177,3 +177,16 @@ func (v *victims) count(c *connection, root *port) {
 	}
 	c.victim.packets++
 }
+
+// eagerness sums the picoseconds for which senders had new data, and those in which their own congestion control held it back.
+type eagerness struct{ all, byRate, byWindow float64 }
+
+// add counts a connection's time up to the end of the packet that it has just started.
+func (e *eagerness) add(c *connection, end units.Time) {
+	e.all += float64(max(end-c.eagerSince, 0))
+	if held := float64(max(c.since-c.eagerSince, 0)); c.paced {
+		e.byRate += held
+	} else {
+		e.byWindow += held
+	}
+}

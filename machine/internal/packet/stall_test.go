@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"weft/machine/internal/carry"
+	"weft/machine/internal/transport"
 	"weft/machine/sim"
 	"weft/machine/topology"
 	"weft/machine/units"
@@ -181,4 +182,28 @@ func TestRetriesKeepTheirPaceDuringAnOutage(t *testing.T) {
 		t.Errorf("%+v, and the drops %v", p, r.counts.Drops)
 	}
 	near(t, "the arrival", float64(f.arrived), float64(15*timeout), 1e-5)
+}
+
+func TestSendersThatHoldThemselvesBackAreNamed(t *testing.T) {
+	g, h := chain(1, 1), hardware(carry.TCP)
+	g.Links[2].Delay = ms
+	r := newRig(t, g, h)
+	r.send(0, 1, mb)
+	r.finish(t, units.Never)
+	wantFindings(t, r, "by their windows, for 99% of the time")
+
+	h = hardware(carry.RoCE)
+	r = newRig(t, chain(2), h)
+	r.send(0, 1, mb)
+	if r.finish(t, units.Never); len(r.Findings()) > 0 {
+		t.Errorf("a lone flow has the findings %q", r.Findings())
+	}
+
+	h.Transport.Algorithm, h.Transport.DCQCN, h.Marking = transport.DCQCN, transport.DCQCNPaper(), carry.Marking{Min: 5 * kb, Max: 200 * kb, Probability: 0.01}
+	r = newRig(t, chain(9), h)
+	for from := range 8 {
+		r.send(from, 8, 10*mb)
+	}
+	r.finish(t, units.Never)
+	wantFindings(t, r, "s0 port 8 (to n8) marked", "by their rates, for 9")
 }
