@@ -18,6 +18,7 @@ type Figure struct {
 	Name             string                `required:"true"`
 	Source           string                `required:"true"`
 	Published        float64               `required:"true"`
+	Bound            string                `enum:"at-least|at-most" doc:"Says that the source gives only a bound."`
 	TolerancePercent float64               `required:"true" min:"0"`
 	Role             string                `required:"true" enum:"calibration|prediction|known_gap"`
 	Script           string                `required:"true"`

@@ -83,6 +83,9 @@ func (a *app) validate(session *bindings.Session, figures []bindings.Figure, for
 			return fmt.Errorf("%s: %w", figure.Name, err)
 		}
 		off := 100 * (model - figure.Published) / figure.Published
+		if figure.Bound == "at-least" && off > 0 || figure.Bound == "at-most" && off < 0 {
+			off = 0
+		}
 		ok := math.Abs(off) <= figure.TolerancePercent
 		if !ok && figure.Role != "known_gap" {
 			missed = append(missed, figure.Name)

@@ -7,14 +7,11 @@ local function from(source, script, arguments)
   return function(name, published, tolerance, role, model)
     list[#list + 1] = {
       name = name, source = source, published = published, tolerance_percent = tolerance, role = role,
-      script = script, params = arguments, model = model,
+      script = script, params = arguments, model = model, bound = name:match "/(at%-%l+)$",
     }
   end
 end
 
--- Where a source gives only a bound, a result on the right side of it counts as the bound.
-local function at_least(bound, model) return function(rows) return math.min(model(rows), bound) end end
-local function at_most(bound, model) return function(rows) return math.max(model(rows), bound) end end
 local function ratio(above, below) return function(rows) return above(rows) / below(rows) end end
 
 -- The math.min or math.max of a column, over the rows that pass a test.
@@ -47,17 +44,17 @@ local function with_dcqcn(row) return row.congestion ~= "none" end
 add("dcqcn/parking-lot/pfc/local-most-gbit", 20, 12, "prediction",
   function(rows) return testbeds.on_the_wire(near_sender "most_gbit_per_s"(rows), 1024) end)
 add("dcqcn/parking-lot/pfc/local-least-over-others-most/at-least", 1, 1, "prediction",
-  at_least(1, ratio(near_sender "least_gbit_per_s", extreme(math.max, "most_gbit_per_s", far_senders))))
+  ratio(near_sender "least_gbit_per_s", extreme(math.max, "most_gbit_per_s", far_senders)))
 add("dcqcn/parking-lot/dcqcn/largest-over-smallest-share", 1, 12, "prediction",
   ratio(extreme(math.max, "mean_gbit_per_s", with_dcqcn), extreme(math.min, "mean_gbit_per_s", with_dcqcn)))
 
 add = from("Zhu et al. 2015", "ethernet/dcqcn-incast")
 for _, senders in ipairs { 1, 2, 4, 8, 19 } do
-  add(("dcqcn/incast/gbit/%d/at-least"):format(senders), 39, 3, "calibration", at_least(39, cell("wire_gbit_per_s", { senders = senders })))
+  add(("dcqcn/incast/gbit/%d/at-least"):format(senders), 39, 3, "calibration", cell("wire_gbit_per_s", { senders = senders }))
 end
 for _, senders in ipairs { 2, 4, 8, 19 } do
   add(("dcqcn/incast/queue-kb/%d/at-most"):format(senders), 100, 12, senders == 2 and "prediction" or "known_gap",
-    at_most(100, cell("max_queue_kb", { senders = senders })))
+    cell("max_queue_kb", { senders = senders }))
 end
 
 local alizadeh = "Alizadeh et al. 2010"
@@ -70,7 +67,7 @@ for _, flows in ipairs { 2, 20 } do
   add(name "dctcp-queue-packets/%d", 20 + flows, 12, flows == 2 and "prediction" or "known_gap", cell("max_packets", dctcp))
   add(name "tcp-queue/kb/%d", 700, 12, "calibration", cell("max_queue_kb", tcp))
   add(name "tcp-queue/over-dctcp/%d/at-least", 10, 1, "calibration",
-    at_least(10, ratio(cell("median_packets", tcp), cell("median_packets", dctcp))))
+    ratio(cell("median_packets", tcp), cell("median_packets", dctcp)))
 end
 
 -- The fewest servers of a sweep at which a tenth of the queries meet a timeout, or else a step beyond the sweep.
@@ -96,7 +93,7 @@ end
 add = from(alizadeh, "ethernet/tcp-incast", { port_buffer = 0, servers = { 10, 20, 30, 40 } })
 local most_late = extreme(math.max, "timed_out", function(row) return row.congestion == "dctcp" end)
 add("dctcp/incast/shared/dctcp/percent-without-timeout", 100, 0, "prediction", function(rows) return 100 * (1 - most_late(rows)) end)
-add("dctcp/incast/shared/tcp/timeouts/at-least", 1, 0, "prediction", at_least(1, cell("timeouts", { congestion = "reno", servers = 40 })))
+add("dctcp/incast/shared/tcp/timeouts/at-least", 1, 0, "prediction", cell("timeouts", { congestion = "reno", servers = 40 }))
 
 add = from("Guo et al. 2016, at second hand", "ethernet/two-pods")
 add("roce/two-pods/long-flows/capacity-percent", 60, 12, "known_gap", cell "capacity_percent")
