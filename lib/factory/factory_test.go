@@ -82,13 +82,13 @@ func TestASavedMachineLoadsWithoutLua(t *testing.T) {
 
 func TestAMistakeNamesWhereTheOptionBelongs(t *testing.T) {
 	for want, options := range map[string]*option.Table{
-		`port_timeout is for profile = "spacewire"`:                                     option.New("port_timeout", "1ms"),
-		`clock means nothing with a LogGP profile: it is for profile = "t9000"`:         option.New("profile", "sgi", "clock", "25MHz"),
-		`jitter means nothing with profile = "spacewire": it is for a LogGP profile`:    option.New("profile", "spacewire", "jitter", 0),
-		`profile is "t9000", "spacewire" or a LogGP profile: "spacewir" is not a built`: option.New("profile", "spacewir", "port_timeout", "1ms"),
-		`profile = "spacewire" has no universal routing`:                                option.New("profile", "spacewire", "routing", "universal"),
-		`routing: unknown value "adaptiv"; did you mean "adaptive"?`:                    option.New("routing", "adaptiv"),
-		`no option "lnk_rate"; did you mean "link_rate"?`:                               option.New("lnk_rate", 1),
+		`port_timeout is for profile = "spacewire"`:                                                          option.New("port_timeout", "1ms"),
+		`clock means nothing with a LogGP profile: it is for profile = "t9000"`:                              option.New("profile", "sgi", "clock", "25MHz"),
+		`jitter means nothing with profile = "spacewire": it is for a LogGP profile`:                         option.New("profile", "spacewire", "jitter", 0),
+		`profile is "t9000", "spacewire", "infiniband", "roce", "tcp" or a LogGP profile: "spacewir" is not`: option.New("profile", "spacewir", "port_timeout", "1ms"),
+		`profile = "spacewire" has no universal routing`:                                                     option.New("profile", "spacewire", "routing", "universal"),
+		`routing: unknown value "adaptiv"; did you mean "adaptive"?`:                                         option.New("routing", "adaptiv"),
+		`no option "lnk_rate"; did you mean "link_rate"?`:                                                    option.New("lnk_rate", 1),
 		`options need names`:           option.New(1, "clos"),
 		`jitter is for LogGP profiles`: option.New("jitter", "1us"),
 	} {

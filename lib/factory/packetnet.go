@@ -13,93 +13,7 @@ import (
 	"weft/machine/packetnet"
 	"weft/machine/switched"
 	"weft/machine/topology/netfile"
-	"weft/machine/units"
 )
-
-type hostOption struct {
-	Host string `doc:"A LogGP profile, built in or from weft calibrate, with the costs of a message through one switch. The hosts add what the network does not give."`
-}
-
-type infiniBandOptions struct {
-	Preset   string     `enum:"edr|hdr|ndr" doc:"A generation of hardware, whose values the other options override."`
-	LinkRate units.Rate `type:"rate|string" doc:"The data rate of every link that has none of its own, or one of SDR, DDR, QDR, FDR10, FDR, EDR, HDR100, HDR, NDR200, NDR and XDR."`
-	packetnet.Params
-	SwitchBuffer units.Size `min:"1" max:"1GiB" doc:"The bytes that each input holds for each lane; by default 64 KiB, or more beyond 400 Gbit/s."`
-	Tables       string     `doc:"A file of OpenSM's forwarding tables, as dump_fts writes them."`
-	TablesText   string     `unlisted:"true"` // what a saved machine has in place of that file
-	hostOption
-	packetnet.ReliableParams
-}
-
-type ethernetOptions struct {
-	Preset   string     `enum:"100g-shallow|100g-deep|400g-shallow|400g-deep" doc:"A kind of switch, whose values the other options override."`
-	LinkRate units.Rate `doc:"The data rate of every link that has none of its own."`
-	packetnet.Params
-	packetnet.Ethernet
-	ECN *marking `name:"ecn" type:"size|table|boolean" doc:"The queue beyond which packets are marked, or a table, or false. By default the levels suit the congestion control."`
-	hostOption
-}
-
-type roceOptions struct {
-	ethernetOptions
-	Congestion roceCongestion `type:"string|table" doc:"\"dcqcn\" (the default, with the parameters of the 2015 paper, as is \"dcqcn-paper\"), \"dcqcn-today\" or \"none\"; a table of DCQCN's parameters; or a table of the functions on_start, on_ack, on_mark, on_loss and on_timer."`
-	packetnet.ReliableParams
-}
-
-type tcpOptions struct {
-	ethernetOptions
-	Congestion tcpCongestion `type:"string|table" doc:"\"cubic\" (the default), \"reno\" or \"dctcp\"; a table with such a name and any of the options that follow; or a table of the functions on_start, on_ack, on_mark, on_loss and on_timer."`
-	packetnet.TCPParams
-}
-
-// marking is the option ecn. Its Max is 0 for false, and negative for true.
-type marking struct{ packetnet.Marking }
-
-func (m *marking) DecodeShort(d *option.Decoder, value any) error {
-	if on, isFlag := value.(bool); isFlag {
-		if on {
-			m.Max = -1
-		}
-		return nil
-	}
-	err := d.Decode(value, &m.Min)
-	m.Max = max(m.Min, 1)
-	return err
-}
-
-// ownControl is the user's own congestion control, which Go gives as a func() packetnet.Controller.
-type ownControl struct{ create func() packetnet.Controller }
-
-// decodeOr takes such a function, or else decodes the value as the name in a table of parameters.
-func (c *ownControl) decodeOr(d *option.Decoder, value any, name *string, names ...string) error {
-	var own bool
-	if c.create, own = value.(func() packetnet.Controller); own {
-		return nil
-	}
-	if d.Decode(value, name) != nil {
-		return fmt.Errorf("expected a name, a table of parameters or a table of functions, got %s", option.Brief(value))
-	}
-	return option.OneOf(*name, names)
-}
-
-type roceCongestion struct {
-	Name string `enum:"dcqcn|dcqcn-paper|dcqcn-today|none" doc:"The set of parameters that the others override."`
-	packetnet.DCQCNParams
-	ownControl
-}
-
-func (c *roceCongestion) DecodeShort(d *option.Decoder, value any) error {
-	return c.decodeOr(d, value, &c.Name, "dcqcn", "dcqcn-paper", "dcqcn-today", "none")
-}
-
-type tcpCongestion struct {
-	Name string `enum:"cubic|reno|dctcp" doc:"The congestion control."`
-	ownControl
-}
-
-func (c *tcpCongestion) DecodeShort(d *option.Decoder, value any) error {
-	return c.decodeOr(d, value, &c.Name, "cubic", "reno", "dctcp")
-}
 
 func packetProfiles() []Profile {
 	ib, roce, tcp := packetnet.Defaults(packetnet.InfiniBand), packetnet.Defaults(packetnet.RoCE), packetnet.Defaults(packetnet.TCP)
@@ -142,8 +56,20 @@ func packetProfile(family packetnet.Family, doc string, defaults packetOptions) 
 				return nil, err
 			}
 			noteIdlePacketOptions(o, &c)
+			keepEveryClass(o.kept)
 			return m, nil
 		},
+	}
+}
+
+// keepEveryClass gives each class a weight, since an empty table would leave no trace in a saved file.
+func keepEveryClass(options *option.Table) {
+	if classes, ok := options.Get("classes").(*option.Table); ok {
+		kept := option.New()
+		for place, class := range classes.All() {
+			kept.Set(place, overlay(option.New("weight", 1), class.(*option.Table), 0))
+		}
+		options.Set("classes", kept)
 	}
 }
 
@@ -153,14 +79,6 @@ func expandPacketOptions(d decoder, family packetnet.Family, given *option.Table
 		return nil, fmt.Errorf("profile = %q is a preset already: give profile = %q with another", profile, family)
 	}
 	options := withPreset(family, given)
-	if name, ok := options.Get("link_rate").(string); ok {
-		switch rate, named := infiniBandRate(name); {
-		case named && family == packetnet.InfiniBand:
-			options.Set("link_rate", rate)
-		case named:
-			return nil, fmt.Errorf("link_rate: %s is a rate of InfiniBand; on Ethernet give one such as \"100Gbit/s\"", name)
-		}
-	}
 	if table, ok := options.Get("congestion").(*option.Table); ok && family == packetnet.TCP {
 		parameters, rest := sift(table, namesOf(d.fieldsOf(packetnet.TCPParams{}))...)
 		for key := range rest.All() {
@@ -176,7 +94,7 @@ func expandPacketOptions(d decoder, family packetnet.Family, given *option.Table
 		options = overlay(options, parameters, 0)
 		options.Set("congestion", rest)
 	}
-	return options, nil
+	return options, spellOutRate(family, options)
 }
 
 func (h hostOption) configure(o Order, c *packetnet.Config) error {

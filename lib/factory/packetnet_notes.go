@@ -39,11 +39,12 @@ func noteIdlePacketOptions(o Order, c *packetnet.Config) {
 	idle.when(len(c.Graph.Switches) == 0, withoutSwitches,
 		append(optionNames[packetnet.Ethernet](), "routing_delay", "store_and_forward", "switch_buffer", "ecn")...)
 
-	// The buffers, PFC and the name of the congestion control decide what a fluid run warns of.
-	const fluid = `with detail = "fluid", which has no packets or queues`
-	idle.when(c.Detail == "fluid" && own, fluid, "congestion")
-	idle.when(c.Detail == "fluid", fluid, slices.Concat(pausing, []string{"ecn"},
-		optionNames[packetnet.ReliableParams](), optionNames[packetnet.DCQCNParams](), optionNames[packetnet.TCPParams]())...)
+	// The other options of buffers and transports shape a fluid run, or decide what it warns of.
+	fluid, withFluid := c.Detail == "fluid", `with detail = "fluid", which runs no transport`
+	idle.when(fluid, withFluid, "ack_timeout", "ack_delay", "quick_acks", "sack", "find_lost_resends", "tail_probes", "dctcp_gain",
+		"clamp_target", "gain", "alpha_timer", "byte_counter", "fast_recovery", "additive_step", "hyper_step", "min_rate")
+	idle.when(fluid && c.Family != packetnet.TCP, withFluid, "ack_every")
+	idle.when(fluid && !c.TCP.RestartAfterIdle, withFluid, "min_rto")
 	if c.Family == packetnet.InfiniBand {
 		return
 	}

@@ -2,20 +2,29 @@ package factory
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"unicode"
 
 	"weft/lib/option"
 	"weft/machine/packetnet"
 	"weft/machine/units"
 )
 
-// infiniBandRate is the data rate of a four-lane link of a generation, or of two lanes for HDR100 and NDR200.
-func infiniBandRate(name string) (rate units.Rate, known bool) {
-	gbits, known := map[string]units.Rate{
-		"SDR": 8, "DDR": 16, "QDR": 32, "FDR10": 40, "FDR": 4 * 14.0625 * 64 / 66,
-		"EDR": 100, "HDR100": 100, "HDR": 200, "NDR200": 200, "NDR": 400, "XDR": 800,
-	}[strings.ToUpper(name)]
-	return gbits * 1000 * units.MbitPerSecond, known
+// spellOutRate puts a data rate in place of InfiniBand's name for one: that of four lanes, or of two for HDR100 and NDR200.
+func spellOutRate(family packetnet.Family, options *option.Table) error {
+	names := []string{"SDR", "DDR", "QDR", "FDR10", "FDR", "EDR", "HDR100", "HDR", "NDR200", "NDR", "XDR"}
+	gbits := []units.Rate{8, 16, 32, 40, 4 * 14.0625 * 64 / 66, 100, 100, 200, 200, 400, 800}
+	name, _ := options.Get("link_rate").(string)
+	switch i := slices.Index(names, strings.ToUpper(name)); {
+	case i >= 0 && family != packetnet.InfiniBand:
+		return fmt.Errorf(`link_rate: %s is a rate of InfiniBand; on Ethernet give one such as "100Gbit/s"`, name)
+	case i >= 0:
+		options.Set("link_rate", gbits[i]*1000*units.MbitPerSecond)
+	case family == packetnet.InfiniBand && name != "" && unicode.IsLetter(rune(name[0])):
+		return option.At("link_rate", option.OneOf(name, names))
+	}
+	return nil
 }
 
 // preset returns the options that a name stands for, or nil. The models' pages give their sources.

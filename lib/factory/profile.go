@@ -46,7 +46,7 @@ type Profile struct {
 
 // Profiles lists the profiles that are built in, the default first, and then these.
 func Profiles(more ...Profile) []Profile {
-	return slices.Concat([]Profile{t9000Profile(), spaceWireProfile()}, packetProfiles(), []Profile{loggpProfile()}, more)
+	return slices.Concat([]Profile{t9000Profile(), spaceWireProfile(), loggpProfile()}, packetProfiles(), more)
 }
 
 // String is what messages call the profile.

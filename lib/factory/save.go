@@ -49,8 +49,8 @@ func (f *Factory) Save(m fabric.Machine, path string) error {
 	g, err := switched.Describe(m)
 	file := &netfile.File{Graph: g, Settings: r.settings}
 	if wired, ok := m.(switched.Wired); ok && err == nil {
-		file.Settings, err = withRoutes(r.settings, wired.Wiring())
 		r.leaveDefaults(file, wired.Wiring().Graph())
+		file.Settings, err = withRoutes(file.Settings, wired.Wiring())
 	}
 	if err != nil {
 		return err

@@ -39,7 +39,7 @@ func t9000Profile() Profile {
 func newT9000s(o Order) (switched.Wired, error) {
 	options := o.Options.(t9000Options)
 	if options.Jitter != 0 {
-		return nil, errors.New("jitter is for LogGP profiles")
+		return nil, errors.New("jitter is for LogGP profiles, InfiniBand and Ethernet")
 	}
 	own, err := perNode(o.factory.decoder(), o.Graph, options.PerNode, options.Params)
 	if err != nil {

@@ -18,14 +18,14 @@ type hostCosts struct {
 	free     loggp.Segment
 	hardware *carry.Hardware
 	// path is the delay of two cables and a switch, with the mean jitter, and rate that of the cables.
-	path     units.Time
-	rate     units.Rate
-	switched bool
+	path            units.Time
+	rate            units.Rate
+	switched, fluid bool
 }
 
 // newHostCosts also fits the hardware's bus and delay to the profile, where the user has not set them.
 func newHostCosts(c *Config, h *carry.Hardware) (*hostCosts, error) {
-	link := c.slowestHostLink()
+	link := c.usualHostLink()
 	costs := &hostCosts{profile: c.Host, hardware: h, path: link.Delay, rate: link.Rate, switched: len(c.Graph.Switches) > 0}
 	if c.Host == nil {
 		return costs, nil
@@ -39,9 +39,7 @@ func newHostCosts(c *Config, h *carry.Hardware) (*hostCosts, error) {
 	if c.Jitter == nil {
 		h.Jitter = min(h.Jitter, c.Host.Segment(0).Latency/4)
 	}
-	if c.Detail == "packets" {
-		costs.path += h.Jitter / 2
-	}
+	costs.path, costs.fluid = costs.path+h.Jitter/2, c.Detail == "fluid"
 	bandwidth := peakBandwidth(c.Host)
 	h.BusRate = cmp.Or(h.BusRate, bandwidth)
 	smallest := c.Host.Segment(0).Latency
@@ -119,9 +117,15 @@ func (c *hostCosts) beyondNetwork(b *bundle, size units.Size) units.Time {
 // network is the time of a message through one idle switch.
 func (c *hostCosts) network(size units.Size, rails int) units.Time {
 	h := c.hardware
-	bytes := max(c.rate.TimeFor(h.Wire(size/units.Size(rails))), h.BusRate.TimeFor(size))
+	// The first packet crosses the wire, and the last is in once those before it have crossed the bus.
+	first := min(size, h.Payload())
+	before := units.Size(h.Packets(size)-1) * first
+	bytes := max(c.rate.TimeFor(h.Wire(size/units.Size(rails))), c.rate.TimeFor(h.Wire(first)).Add(h.BusRate.TimeFor(before)))
+	if c.fluid { // that engine also waits for the last to cross it
+		bytes = bytes.Add(h.BusRate.TimeFor(size - before))
+	}
 	if h.StoreAndForward && c.switched {
-		bytes = bytes.Add(c.rate.TimeFor(h.Wire(min(size, h.Payload()))))
+		bytes = bytes.Add(c.rate.TimeFor(h.Wire(first)))
 	}
 	return bytes.Add(c.path + h.HostDelay)
 }

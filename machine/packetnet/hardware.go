@@ -44,7 +44,7 @@ func (c *Config) hardware(fastest units.Rate) (*carry.Hardware, error) {
 	}
 	if c.Family == TCP {
 		h.HostDelay, h.Transport.TCP = 5*units.Microsecond, new(c.TCP)
-		h.Jitter = c.slowestHostLink().Rate.TimeFor(c.MTU)
+		h.Jitter = c.usualHostLink().Rate.TimeFor(c.MTU)
 	}
 	if c.HostDelay != nil {
 		h.HostDelay = *c.HostDelay
@@ -163,7 +163,7 @@ func (c *Config) fillMarking(h *carry.Hardware) error {
 	case c.Family == RoCE:
 		h.Marking = carry.Marking{Min: 5000, Max: 200_000, Probability: 0.01}
 	default:
-		k := max(dctcpThreshold(c.slowestHostLink().Rate), 4*h.LargestFrame())
+		k := max(dctcpThreshold(c.usualHostLink().Rate), 4*h.LargestFrame())
 		h.Marking = carry.Marking{Min: k, Max: k, Probability: 1}
 	}
 	if level := h.Marking.Min; h.PortBuffer != 0 && level >= h.PortBuffer {
@@ -177,13 +177,19 @@ func dctcpThreshold(rate units.Rate) units.Size {
 	return 1500 * max(20, units.Size(65*math.Sqrt(float64(rate/(10*gbit)))))
 }
 
-func (c *Config) slowestHostLink() (slowest topology.Link) {
+// usualHostLink has the median rate and delay of the nodes' links, so that one odd cable changes no other host.
+func (c *Config) usualHostLink() topology.Link {
+	var rates []units.Rate
+	var delays []units.Time
 	for _, l := range c.Graph.Links {
-		atHost := !c.Graph.Devices[l.Ends[0].Device].Switch || !c.Graph.Devices[l.Ends[1].Device].Switch
-		if atHost && (slowest.Rate == 0 || l.Rate < slowest.Rate) {
-			slowest = l
+		if !c.Graph.Devices[l.Ends[0].Device].Switch || !c.Graph.Devices[l.Ends[1].Device].Switch {
+			rates, delays = append(rates, l.Rate), append(delays, l.Delay)
 		}
 	}
-	slowest.Rate = cmp.Or(slowest.Rate, c.LinkRate)
-	return slowest
+	if rates == nil {
+		return topology.Link{Rate: c.LinkRate}
+	}
+	slices.Sort(rates)
+	slices.Sort(delays)
+	return topology.Link{Rate: rates[len(rates)/2], Delay: delays[len(delays)/2]}
 }

@@ -76,8 +76,7 @@ func New(w *sim.World, config Config) (*Machine, error) {
 	if err := switched.Wire(&m.Base, w, config.Kind, m, m.routes, m.engine); err != nil {
 		return nil, err
 	}
-	const leastWindow = 16 << 20
-	window := cmp.Or(config.Window, max(leastWindow, units.Size(4*longest.Seconds()*float64(fastest))))
+	window := config.window(fastest, longest)
 	hosts := make([]host, len(m.Nodes()))
 	for i, node := range m.Nodes() {
 		hosts[i].machine = m
@@ -97,6 +96,15 @@ func (c *Config) checkChoices() error {
 		return errors.New("a machine needs a graph")
 	}
 	return c.Graph.Validate()
+}
+
+// window is by default so large that megabyte messages meet in the network, and that no cable or profile is held back.
+func (c *Config) window(fastest units.Rate, longest units.Time) units.Size {
+	window := max(16<<20, units.Size(4*longest.Seconds()*float64(fastest)))
+	if c.Host != nil {
+		window = max(window, c.Host.Window)
+	}
+	return cmp.Or(c.Window, window)
 }
 
 // Counters accounts for every packet.

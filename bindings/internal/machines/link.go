@@ -22,7 +22,7 @@ func linkModule() api.Module {
 		},
 		Methods: []api.Func{
 			api.Action("fail", "Cuts the cable.", fabric.Link.Fail),
-			api.Action("restore", "Mends the cable.", fabric.Link.Restore),
+			api.Action("restore", "Mends the cable, and ends any storm.", fabric.Link.Restore),
 			{
 				Name: "noise", Sig: "(bit_error_rate: number)", Doc: "Corrupts each bit with this probability, at random from the seed. 0 ends it.",
 				Call: func(c api.Call) int {

@@ -2,6 +2,7 @@ package machines
 
 import (
 	"reflect"
+	"slices"
 
 	"weft/bindings/internal/api"
 	"weft/machine/fabric"
@@ -59,23 +60,24 @@ func PacketModule() api.Module {
 // endAt finds the end of a link that is in a device, which argument 2 gave.
 func endAt(c api.Call, link fabric.Link, device api.Value) int {
 	name, isName := api.AsString(device)
+	cabled := isName
 	if _, isSwitch := api.Held[*switched.Switch](device); isSwitch {
 		var s *switched.Switch
 		c.CheckArg(2, c.Runtime().Decode(device, &s))
-		name = s.Name()
+		name, cabled = s.Name(), slices.Contains(s.Links(), link)
 	} else if _, isNode := api.Held[*fabric.Node](device); isNode {
 		var node *fabric.Node
 		c.CheckArg(2, c.Runtime().Decode(device, &node))
-		name = node.Name
+		name, cabled = node.Name, slices.Contains(node.Links, link)
 	} else if !isName {
 		c.CheckArg(2, c.Runtime().Mismatch("a node, a switch or the name of one", device))
 	}
 	a, b := link.Ends()
-	if name != a.Device && name != b.Device {
+	end := slices.Index([]string{a.Device, b.Device}, name)
+	if end < 0 {
 		c.Raise("%s is at neither end of %s", name, link.Name())
+	} else if !cabled {
+		c.Raise("%s belongs to another machine", name)
 	}
-	if name == a.Device {
-		return 0
-	}
-	return 1
+	return end
 }
