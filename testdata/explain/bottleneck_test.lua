@@ -75,6 +75,8 @@ local machines = {
   switch = function() return machine.switch { nodes = 3 } end,
   flink = function() return machine.flink { nodes = 3 } end,
   loggp = function() return machine.loggp { nodes = 3, latency = 10 * us, bandwidth = 100 * MB } end,
+  roce = function() return machine.switch { nodes = 3, profile = "roce", window = "64KiB" } end,
+  fluid = function() return machine.switch { nodes = 3, profile = "infiniband", detail = "fluid", window = "64KiB" } end,
 }
 
 for kind, build in pairs(machines) do

@@ -11,6 +11,10 @@ local machines = {
   ["switch by its costs"] = function() return machine.switch { nodes = 3, profile = "myrinet" } end,
   flink = function() return machine.flink { nodes = 3 } end,
   loggp = function() return machine.loggp { nodes = 3, profile = "myrinet" } end,
+  infiniband = function() return machine.switch { nodes = 3, profile = "infiniband", link_rate = 1 * Gbit, ack_timeout = 200 * us } end,
+  roce = function() return machine.switch { nodes = 3, profile = "roce", link_rate = 1 * Gbit, ack_timeout = 200 * us } end,
+  tcp = function() return machine.switch { nodes = 3, profile = "tcp", link_rate = 1 * Gbit, min_rto = 200 * us } end,
+  fluid = function() return machine.switch { nodes = 3, profile = "roce", link_rate = 1 * Gbit, detail = "fluid" } end,
 }
 
 local function contains(text, part) assert(tostring(text):find(part, 1, true), ("no %q in: %s"):format(part, tostring(text))) end

@@ -8,6 +8,10 @@ local machines = {
   loggp = function(nodes)
     return machine.loggp { nodes = nodes, latency = 10 * us, bandwidth = 100 * MB, jitter = 200 * us }
   end,
+  ["roce with spray and two rails"] = function(nodes)
+    return machine.clos { nodes = nodes, profile = "roce", routing = "spray", networks = 2 }
+  end,
+  ["fluid infiniband"] = function(nodes) return machine.clos { nodes = nodes, profile = "infiniband", detail = "fluid" } end,
 }
 
 local model = { processes = 64, population = 1, lookahead = 0.5, until_time = 3, work = 10 * us }

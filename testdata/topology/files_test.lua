@@ -31,6 +31,19 @@ for name, build in pairs {
   cluster = function() return machine.clos { nodes = 18, uplinks = 1, profile = "myrinet", jitter = "1us" } end,
   flink = function() return machine.flink { nodes = 4 } end,
   loggp = function() return machine.loggp { nodes = 4, latency = 10 * us, bandwidth = 100 * MB } end,
+  roce = function()
+    return machine.clos { nodes = 8, per_switch = 4, profile = "roce", preset = "400g-deep", routing = "spray",
+      classes = { {}, { weight = 3, lossless = true } }, ecn = { min = 100, max = "1KB" },
+      congestion = { name = "dcqcn-today", gain = 0.5 } }
+  end,
+  tcp = function() return machine.switch { nodes = 40, profile = "tcp", congestion = { name = "dctcp", sack = false }, ecn = false } end,
+  ["infiniband changed by hand"] = function()
+    local m = machine.torus { shape = { 4, 3 }, profile = "hdr", link_rate = "FDR", host = "myrinet" }
+    m.links[1]:set_rate("10Mbit/s")
+    m.links[20]:set_delay(0)
+    m.links[21]:set_delay(1 * us)
+    return m
+  end,
   ["machine changed by hand"] = function()
     local m = machine.clos { nodes = 8, per_switch = 4, uplinks = 2 }
     m.switches[1]:set_groups {}

@@ -147,7 +147,11 @@ function driver.plan(target)
     if scene.name == needed then scenes = { scene } end
   end
   for i, scene in ipairs(scenes) do
-    if i == 1 or scene.machine and scenes[1].machine and (long or target.kind == "call") then plan_in(scene, target) end
+    local wanted = scene.machine and scenes[1].machine and (long or target.kind == "call" and not scene.profile)
+    if i == 1 or wanted and not (scene.profile and samples.needs_labels[target.name]) then plan_in(scene, target) end
+  end
+  for _, scene in ipairs(long and target.name == "machine.switch" and samples.scenes or {}) do
+    if scene.profile then plan_in(scene, target) end -- the options of its profile
   end
 end
 

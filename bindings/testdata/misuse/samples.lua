@@ -28,6 +28,10 @@ machine_scene("LogGP", function() return machine.loggp { nodes = 2, profile = "m
 machine_scene("FLink", function() return machine.flink { nodes = 2 } end)
 machine_scene("a switch by its costs", function() return machine.switch { nodes = 2, ports = 4, profile = "myrinet" } end)
 machine_scene("SpaceWire", function() return machine.switch { nodes = 2, ports = 4, profile = "spacewire" } end)
+for _, case in ipairs { { "roce", "packets" }, { "tcp", "packets" }, { "infiniband", "packets" }, { "infiniband", "fluid" } } do
+  machine_scene(table.concat(case, " "), function() return machine.switch { nodes = 2, profile = case[1], detail = case[2] } end)
+  samples.scenes[#samples.scenes].profile = { profile = case[1], detail = case[2] }
+end
 scene("RMAP", function(h)
   local m = machine.switch { nodes = 2, ports = 4, profile = "spacewire" }
   h.other = m.nodes[2]
@@ -99,10 +103,16 @@ end)
 samples.needs = {
   ["event_builder.run"] = "LogGP",
   ["traffic.run"] = "a switch", ["rti.init"] = "LogGP", ["rti.federate"] = "LogGP", ["rti.status"] = "federates",
+  ["traffic.flows"] = "roce packets", ["packet_link:storm"] = "roce packets",
   ["mxn.new"] = "LogGP", ["mxn.schedule"] = "MxN", ["mxn.halo"] = "MxN", ["switched_machine:spy"] = "a switch",
   ["gateway.t805"] = "a switch", ["gateway.host"] = "a switch", ["stats.run_until"] = "statistics",
   ["spacewire.flows"] = "SpaceWire", ["spacewire.settings"] = "SpaceWire", ["rmap.target"] = "SpaceWire", ["rmap.initiator"] = "SpaceWire",
   ["mxn_part:ready_end"] = "periodic MxN", ["mxn_connection:change_frequencies"] = "periodic MxN",
+}
+
+samples.needs_labels = {
+  ["switched_machine:set_header"] = true, ["switch:intervals"] = true, ["switch:set_intervals"] = true, ["switch:groups"] = true,
+  ["switch:set_groups"] = true, ["switch:deletion"] = true, ["switch:set_deletion"] = true,
 }
 
 -- These have no good call from a main script.
@@ -140,7 +150,11 @@ samples.good = {
   ["switched_machine:switch"] = function(h) return h.switch.name end,
   ["machine.loggp"] = function() return { nodes = 2, latency = 1e-6, bandwidth = 1e8 } end,
   ["machine.flink"] = function() return { nodes = 2 } end,
-  ["machine.switch"] = function() return { nodes = 2, ports = 4, per_node = { { clock = 2e7 } } } end,
+  ["machine.switch"] = function(h)
+    local choice = h.scene.profile
+    if choice then return { nodes = 2, profile = choice.profile, detail = choice.detail } end
+    return { nodes = 2, ports = 4, per_node = { { clock = 2e7 } } }
+  end,
   ["machine.clos"] = function() return { nodes = 4, per_switch = 2, uplinks = 2 } end,
   ["machine.gpmimd"] = function() return { boards = 1, networks = 1 } end,
   ["machine.grid"] = function() return { shape = { 2, 1 } } end,
@@ -162,6 +176,11 @@ samples.good = {
   ["t9000:timer_wait"] = function() return 1, "low" end,
   ["t9000:event_pin"] = function() return 1, "input" end,
   ["traffic.run"] = function(h) return { machine = h.machine, packet = 32, load = 0.3, duration = 2e-5 } end,
+  ["traffic.flows"] = function(h)
+    return { machine = h.machine, duration = 2e-5, flows = { { from = h.node, to = h.other, bytes = 100, start = 0, class = 1 } } }
+  end,
+  ["packet_link:queue"] = function(h) return h.link.a end,
+  ["packet_link:storm"] = function(h) return h.link.b end,
   ["rti.federate"] = function(h) return h.node, { lookahead = 1, timeout = 1e-4 } end,
   ["fm:begin"] = function(h) return h.other, h.handler end,
   ["fm:send"] = function(h) return h.other, h.handler, "abcd" end,
