@@ -117,7 +117,7 @@ func configureReliable(o Order, c *packetnet.Config, params packetnet.ReliablePa
 func (i infiniBandOptions) configure(o Order, c *packetnet.Config) (err error) {
 	c.LinkRate, c.Params, c.SwitchBuffer = i.LinkRate, i.Params, i.SwitchBuffer
 	configureReliable(o, c, i.ReliableParams)
-	if c.Tables, c.TablesName = i.TablesText, "weft_tables_text"; o.merged.Get("tables") != nil {
+	if c.Tables, c.TablesName = strings.Join(i.TablesText, ""), "weft_tables_text"; o.merged.Get("tables") != nil {
 		c.TablesName = i.Tables
 		if c.Tables, err = files.ReadText(o.FS, i.Tables); err == nil && strings.TrimSpace(c.Tables) == "" {
 			err = errors.New(i.Tables + " is empty")
@@ -125,9 +125,17 @@ func (i infiniBandOptions) configure(o Order, c *packetnet.Config) (err error) {
 		if err != nil {
 			return option.At("tables", err)
 		}
-		o.kept.Set("tables_text", c.Tables)
+		o.kept.Set("tables_text", inPieces(c.Tables))
 	}
 	return i.hostOption.configure(o, c)
+}
+
+// inPieces cuts a text between lines, since Graphviz refuses a string of over 16 KiB.
+func inPieces(text string) (pieces []string) {
+	for lines := range slices.Chunk(strings.Split(text, "\n"), 64) {
+		pieces = append(pieces, strings.Join(lines, "\n")+"\n")
+	}
+	return pieces
 }
 
 func (e ethernetOptions) configure(o Order, c *packetnet.Config) error {

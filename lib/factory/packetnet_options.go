@@ -18,7 +18,7 @@ type infiniBandOptions struct {
 	packetnet.Params
 	SwitchBuffer units.Size `min:"1" max:"1GiB" doc:"The bytes that each input holds for each lane; by default 64 KiB, or more beyond 400 Gbit/s."`
 	Tables       string     `doc:"A file of OpenSM's forwarding tables, as dump_fts writes them."`
-	TablesText   string     `unlisted:"true"` // what a saved machine has in place of that file
+	TablesText   []string   `unlisted:"true"` // what a saved machine has in place of that file
 	hostOption
 	packetnet.ReliableParams
 }
