@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"weft/lib/files"
 	"weft/lib/option"
@@ -78,8 +79,9 @@ func (r *recipe) leaveDefaults(file *netfile.File, built *topology.Graph) {
 	}
 }
 
-func without(settings []netfile.Setting, names ...string) []netfile.Setting {
-	return slices.DeleteFunc(slices.Clone(settings), func(s netfile.Setting) bool { return slices.Contains(names, s.Name) })
+// without leaves out an option, with all its entries if it is a table.
+func without(settings []netfile.Setting, name string) []netfile.Setting {
+	return slices.DeleteFunc(slices.Clone(settings), func(s netfile.Setting) bool { return s.Name == name || strings.HasPrefix(s.Name, name+".") })
 }
 
 // withRoutes brings the saved options up to date with relabelling and with tables set by hand.
