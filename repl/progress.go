@@ -6,6 +6,9 @@ import (
 	"github.com/schollz/progressbar/v3"
 )
 
+// unknownTotal makes a bar that only counts.
+const unknownTotal = -1
+
 // progress is a bar on standard error, drawn only on a terminal and never in colour.
 type progress struct{ bar *progressbar.ProgressBar }
 
@@ -13,6 +16,7 @@ func (a *app) newProgress(total int, what string) progress {
 	return progress{progressbar.NewOptions(total,
 		progressbar.OptionSetWriter(a.Stderr), progressbar.OptionSetVisibility(isTerminal(a.Stderr)),
 		progressbar.OptionSetDescription(what), progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionSetSpinnerChangeInterval(0),
 	)}
 }
 

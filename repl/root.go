@@ -89,6 +89,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.docCommand(),
 		a.validateCommand(),
 		a.sweepCommand(), a.sweepWorkerCommand(), a.sweepTaskCommand(),
+		a.optimizeCommand(),
 		a.exploreCommand(),
 		a.calibrateCommand(),
 	)

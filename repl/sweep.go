@@ -26,6 +26,8 @@ type sweepOptions struct {
 	format      table.Format
 	limits      limits
 	slurm       slurmOptions
+	// goal is set for weft optimize.
+	goal *sweep.Goal
 }
 
 func (a *app) sweepCommand() *cobra.Command {
@@ -40,30 +42,15 @@ func (a *app) sweepCommand() *cobra.Command {
 		Example: "  weft sweep network/load load=0.1:0.9:0.1 --seeds 10 --out loads\n" +
 			"  weft sweep my.lua size=32,64,128 --seeds 100 --out sizes --slurm --partition short --time 30",
 		ValidArgsFunction: a.completeScript,
-		RunE: func(command *cobra.Command, args []string) error {
-			if options.seeds < 1 || options.jobs < 1 && command.Flags().Changed("jobs") {
-				return usageErrorf("--seeds and --jobs must be at least 1")
-			}
-			err := options.slurm.check(command, options.out)
-			switch {
-			case err != nil:
-			case len(args) > 0:
-				err = a.sweep(filepath.Clean(args[0]), args[1:], options)
-			case options.out != "":
-				a.noteUnused(command, "without a script, since the stored sweep is only printed", "seeds", "seed", "jobs",
-					"timeout", "max-time", "max-memory", "slurm", "no-wait", "partition", "account", "time", "batch", "sbatch")
-				err = a.showStoredSweep(options)
-			default:
-				err = usageErrorf("name a script, or a stored sweep with --out; weft list shows the built-in experiments")
-			}
-			if is[*sweep.Refusal](err) {
-				return usageError{err}
-			}
-			return err
-		},
+		RunE:              func(command *cobra.Command, args []string) error { return a.sweepOrShow(command, args, options) },
 	}
+	command.Flags().IntVar(&options.seeds, "seeds", 1, "run each point with `N` seeds")
+	a.addSweepFlags(command, &options)
+	return command
+}
+
+func (a *app) addSweepFlags(command *cobra.Command, options *sweepOptions) {
 	flags := command.Flags()
-	flags.IntVar(&options.seeds, "seeds", 1, "run each point with `N` seeds")
 	flags.Uint64Var(&options.seed, "seed", defaultSeed, "the first seed `N`")
 	flags.IntVar(&options.jobs, "jobs", 0, "do `N` runs at once (default: one for each core); with --slurm, throttle the array to N tasks at once (%N)")
 	flags.StringVar(&options.out, "out", "", "keep the runs in the folder `DIR`, and resume from it")
@@ -72,7 +59,30 @@ func (a *app) sweepCommand() *cobra.Command {
 	options.limits.addFlags(command)
 	options.slurm.addFlags(command)
 	a.helpWithParams(command)
-	return command
+}
+
+const onlyPrinted = "without a script, since the stored sweep is only printed"
+
+func (a *app) sweepOrShow(command *cobra.Command, args []string, options sweepOptions) error {
+	if options.seeds < 1 || options.jobs < 1 && command.Flags().Changed("jobs") {
+		return usageErrorf("--seeds and --jobs must be at least 1")
+	}
+	err := options.slurm.check(command, options.out)
+	switch {
+	case err != nil:
+	case len(args) > 0:
+		err = a.sweep(filepath.Clean(args[0]), args[1:], options)
+	case options.out != "":
+		a.noteUnused(command, onlyPrinted, "seeds", "seed", "jobs",
+			"timeout", "max-time", "max-memory", "slurm", "no-wait", "partition", "account", "time", "batch", "sbatch")
+		err = a.showStoredSweep(options)
+	default:
+		err = usageErrorf("name a script, or a stored sweep with --out; weft list shows the built-in experiments")
+	}
+	if is[*sweep.Refusal](err) {
+		return usageError{err}
+	}
+	return err
 }
 
 func (a *app) sweep(script string, words []string, options sweepOptions) error {
@@ -84,11 +94,14 @@ func (a *app) sweep(script string, words []string, options sweepOptions) error {
 	if grid.Axes, err = a.sweepAxes(source, words); err != nil {
 		return err
 	}
-	if err := grid.Check(); err != nil {
+	if err = grid.Check(); err == nil && options.goal != nil {
+		err = options.goal.Check(grid)
+	}
+	if err != nil {
 		return usageError{err}
 	}
 	job := sweep.Job{
-		Script: source.Name, Dir: source.Dir, Text: []byte(source.Text), Version: version(),
+		Script: source.Name, Dir: source.Dir, Text: []byte(source.Text), Version: version(), Goal: options.goal,
 		MaxTime: options.limits.maxTime.text, Timeout: options.limits.timeout.text, MaxMemory: options.limits.maxMemory.text,
 	}
 	if job.Build, err = sweep.Build(); err != nil {
@@ -172,31 +185,18 @@ func (a *app) untilInterrupted(work func(context.Context) error) error {
 
 // completeSweep does the runs that the folder lacks, and prints the results.
 func (a *app) completeSweep(folder *sweep.Folder, options sweepOptions) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
 	size := folder.Grid().Size()
 	if other := folder.OtherBuild(); other != "" {
 		a.warn("note: these results come from another build of weft, %s", other)
-	} else if done := size - folder.Pending(); done > 0 {
-		a.warn("%s holds %d of the %s", options.out, done, count(size, "run"))
+	} else if held := heldRuns(folder, options); held > 0 {
+		a.warn("%s holds %d of the %s", options.out, held, count(size, "run"))
 	}
-	bar := a.newProgress(size, "runs")
-	workers := sweep.Workers{Command: []string{self, workerCommand}, Jobs: cmp.Or(options.jobs, runtime.GOMAXPROCS(0)), Progress: bar.set}
-	if options.out != "" { // a temporary folder needs no lock
-		workers.Note = func(text string) { bar.clear(); a.warn("note: %s", text) }
-	}
-	err = a.untilInterrupted(func(ctx context.Context) error {
-		if options.slurm.on {
-			return folder.RunOnSlurm(ctx, workers, options.slurm.settings(self, options.jobs))
-		}
-		return folder.Run(ctx, workers)
-	})
-	bar.clear()
+	err := a.doRuns(folder, options)
 	if errors.Is(err, sweep.ErrQueued) {
 		a.warn("Slurm has the runs, in jobs named %s; the same command collects them", folder.JobName())
-		if options.report != "" {
+		if options.goal != nil {
+			a.warn("note: a search goes in rounds, so repeat the command until it prints the answer")
+		} else if options.report != "" {
 			a.warn("note: --report writes %s only then", options.report)
 		}
 		return nil
@@ -204,10 +204,56 @@ func (a *app) completeSweep(folder *sweep.Folder, options sweepOptions) error {
 		return err
 	}
 	results := folder.Results()
-	if err = cmp.Or(err, folder.Save(results)); err == nil {
+	switch err = cmp.Or(err, folder.Save(results)); {
+	case err == nil && options.goal != nil:
+		return a.showAnswer(folder, options)
+	case err == nil:
 		return a.showSweep(folder, results, options)
-	} else if options.out == "" {
+	case options.out == "":
 		return fmt.Errorf("%w; with --out DIR a sweep can resume", err)
 	}
-	return fmt.Errorf("%w\n%s holds %d of the %s; the same command resumes the sweep", err, options.out, size-folder.Pending(), count(size, "run"))
+	return fmt.Errorf("%w\n%s holds %d of the %s; the same command resumes the sweep", err, options.out, heldRuns(folder, options), count(size, "run"))
+}
+
+func heldRuns(folder *sweep.Folder, options sweepOptions) int {
+	if options.goal != nil {
+		return folder.Grid().Size() - folder.Results().Missing
+	}
+	return folder.Grid().Size() - folder.Pending()
+}
+
+func (a *app) doRuns(folder *sweep.Folder, options sweepOptions) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	total := folder.Grid().Size()
+	if options.goal != nil {
+		total = unknownTotal
+	}
+	bar := a.newProgress(total, "runs")
+	defer bar.clear()
+	workers := sweep.Workers{Command: []string{self, workerCommand}, Jobs: cmp.Or(options.jobs, runtime.GOMAXPROCS(0)), Progress: bar.set}
+	if options.out != "" { // a temporary folder needs no lock
+		said := map[string]bool{} // each round of a search would repeat them
+		workers.Note = func(text string) {
+			if !said[text] {
+				said[text] = true
+				bar.clear()
+				a.warn("note: %s", text)
+			}
+		}
+	}
+	slurm := options.slurm.settings(self, options.jobs)
+	return a.untilInterrupted(func(ctx context.Context) error {
+		switch {
+		case options.goal != nil && options.slurm.on:
+			return folder.Search(ctx, workers, &slurm)
+		case options.goal != nil:
+			return folder.Search(ctx, workers, nil)
+		case options.slurm.on:
+			return folder.RunOnSlurm(ctx, workers, slurm)
+		}
+		return folder.Run(ctx, workers)
+	})
 }

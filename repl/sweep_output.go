@@ -29,6 +29,9 @@ func (a *app) showStoredSweep(options sweepOptions) error {
 	if err := a.checkOutputs(nil, options.report); err != nil {
 		return err
 	}
+	if options.goal != nil {
+		return a.showAnswer(folder, options)
+	}
 	return a.showSweep(folder, folder.Results(), options)
 }
 
@@ -40,51 +43,66 @@ func (a *app) showSweep(folder *sweep.Folder, results *sweep.Results, options sw
 	if err := summary().Write(a.Stdout, options.format); err != nil {
 		return err
 	}
-	var said diagnostics
-	said.add(results.Notes...)
-	a.passOn(said.all())
 	size := folder.Grid().Size()
-	if results.Missing > 0 {
+	notes := a.passOnRuns(results, size, options)
+	if results.Missing > 0 && folder.Job().Goal != nil {
+		a.warn("note: a search did these %d of the %s; weft optimize --out prints its answer", size-results.Missing, count(size, "run"))
+	} else if results.Missing > 0 {
 		a.warn("warning: the sweep is not finished; it lacks %d of its %s", results.Missing, count(size, "run"))
-	}
-	if options.out == "" && slices.ContainsFunc(results.Rows().Rows, func(row []any) bool { return row[len(row)-1] != "" }) {
-		a.warn("warning: the files that the runs wrote are kept only with --out DIR")
 	}
 	var failed error
 	if len(results.Failures) > 0 {
-		a.warn("%s", describeFailures(results.Failures, size))
 		failed = &bindings.Exit{Code: sweepExitCode(results.Failures)}
 	}
 	if options.report == "" {
 		return failed
 	}
-	return cmp.Or(files.Write(a.FS, options.report, a.sweepPage(folder, results, said.all()).Write), failed)
+	return cmp.Or(files.Write(a.FS, options.report, a.sweepPage(folder, results, notes).Write), failed)
 }
 
-func (a *app) sweepPage(folder *sweep.Folder, results *sweep.Results, notes []string) report.Page {
-	job, grid := folder.Job(), folder.Grid()
-	page := report.Page{
-		Title: "Sweep of " + strings.TrimSuffix(job.Script, ".lua"), Summary: summary(bindings.Source{Text: string(job.Text)}),
-		Version: job.Version, Script: string(job.Text), Seed: fmt.Sprint(grid.FirstSeed),
-		Parameters: &table.Table{Columns: []string{"parameter", "values"}},
-		Tables:     []report.Table{{Title: "Means, with 95% intervals over the seeds", Rows: results.Readable()}},
-	}
-	words := []string{"weft", "sweep", job.Script}
-	for _, axis := range grid.Axes {
-		words = append(words, axis.String())
-		page.Parameters.Rows = append(page.Parameters.Rows, []any{axis.Name, strings.Join(axis.Values, "; ")})
-	}
-	if words = append(words, "--seed", page.Seed, "--seeds", fmt.Sprint(grid.Seeds)); job.MaxTime != "" {
-		words = append(words, "--max-time", job.MaxTime)
-	}
-	if page.Command = shellquote.Join(words...); grid.Seeds > 1 {
-		page.Seed += fmt.Sprint(" to ", grid.FirstSeed+uint64(grid.Seeds)-1)
-	}
-	if results.Missing > 0 {
-		page.Failure = fmt.Sprintf("The sweep is not finished: it lacks %d of its %s.\n", results.Missing, count(grid.Size(), "run"))
+// passOnRuns shows what so many runs said and which of them failed, and returns the former.
+func (a *app) passOnRuns(results *sweep.Results, runs int, options sweepOptions) []string {
+	var said diagnostics
+	said.add(results.Notes...)
+	a.passOn(said.all())
+	if options.out == "" && slices.ContainsFunc(results.Rows().Rows, func(row []any) bool { return row[len(row)-1] != "" }) {
+		a.warn("warning: the files that the runs wrote are kept only with --out DIR")
 	}
 	if len(results.Failures) > 0 {
-		page.Failure += describeFailures(results.Failures, grid.Size())
+		a.warn("%s", describeFailures(results.Failures, runs))
+	}
+	return said.all()
+}
+
+// sweepWords is the command that does a folder's runs again, as weft sweep or weft optimize.
+func sweepWords(command string, folder *sweep.Folder) []string {
+	job, grid := folder.Job(), folder.Grid()
+	words := []string{"weft", command, job.Script}
+	for _, axis := range grid.Axes {
+		words = append(words, axis.String())
+	}
+	if command == "optimize" {
+		words = append(words, goalWords(job.Goal)...)
+	}
+	if words = append(words, "--seed", fmt.Sprint(grid.FirstSeed), "--seeds", fmt.Sprint(grid.Seeds)); job.MaxTime != "" {
+		words = append(words, "--max-time", job.MaxTime)
+	}
+	return words
+}
+
+// runsPage is what the reports of a sweep and of a search have in common.
+func (a *app) runsPage(command string, folder *sweep.Folder, results *sweep.Results, notes []string) report.Page {
+	job, grid := folder.Job(), folder.Grid()
+	page := report.Page{
+		Summary: summary(bindings.Source{Text: string(job.Text)}), Command: shellquote.Join(sweepWords(command, folder)...),
+		Version: job.Version, Script: string(job.Text), Seed: fmt.Sprint(grid.FirstSeed),
+		Parameters: &table.Table{Columns: []string{"parameter", "values"}},
+	}
+	for _, axis := range grid.Axes {
+		page.Parameters.Rows = append(page.Parameters.Rows, []any{axis.Name, strings.Join(axis.Values, "; ")})
+	}
+	if grid.Seeds > 1 {
+		page.Seed += fmt.Sprint(" to ", grid.FirstSeed+uint64(grid.Seeds)-1)
 	}
 	var problems error
 	page.Plots, problems = results.Plots()
@@ -92,14 +110,23 @@ func (a *app) sweepPage(folder *sweep.Folder, results *sweep.Results, notes []st
 	return page
 }
 
+func (a *app) sweepPage(folder *sweep.Folder, results *sweep.Results, notes []string) report.Page {
+	page, size := a.runsPage("sweep", folder, results, notes), folder.Grid().Size()
+	page.Title = "Sweep of " + strings.TrimSuffix(folder.Job().Script, ".lua")
+	page.Tables = []report.Table{{Title: "Means, with 95% intervals over the seeds", Rows: results.Readable()}}
+	if results.Missing > 0 {
+		page.Failure = fmt.Sprintf("The sweep is not finished: it lacks %d of its %s.\n", results.Missing, count(size, "run"))
+	}
+	if len(results.Failures) > 0 {
+		page.Failure += describeFailures(results.Failures, size)
+	}
+	return page
+}
+
 func describeFailures(failures []sweep.Failure, runs int) string {
 	var lines []string
 	for _, failure := range failures[:min(len(failures), shownFailures)] {
-		text := failure.Message
-		if !strings.HasPrefix(text, string(failure.Outcome)) {
-			text = string(failure.Outcome) + ": " + text
-		}
-		lines = append(lines, text, indent(failure.Replay))
+		lines = append(lines, failure.String(), indent(failure.Replay))
 	}
 	if more := len(failures) - shownFailures; more > 0 {
 		lines = append(lines, "and "+count(more, "other")+", which results.csv in the --out folder lists")

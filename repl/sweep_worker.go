@@ -49,6 +49,8 @@ func executeRun(job sweep.Job, run sweep.Run, fsys afero.Fs) (record sweep.Recor
 	if err != nil {
 		return sweep.Record{Outcome: sweep.Error, Message: err.Error()}
 	}
+	seedUsed := false
+	config.WorldEnding = func(w *sim.World) { seedUsed = seedUsed || w.SeedUsed() }
 	// A run that cannot be stopped is left running: the sweep ends a worker that reports a timeout or a lack of memory.
 	session, ended := bindings.New(config), make(chan sweep.Record, 1)
 	end := func(record sweep.Record) {
@@ -58,7 +60,11 @@ func executeRun(job sweep.Job, run sweep.Run, fsys afero.Fs) (record sweep.Recor
 		}
 	}
 	a.abandoned = func(err error) { end(failedRun(err)) }
-	go func() { end(a.recordRun(session, l, job)) }()
+	go func() {
+		record := a.recordRun(session, l, job)
+		record.Seedless = record.Outcome == sweep.OK && !seedUsed
+		end(record)
+	}()
 	return <-ended
 }
 

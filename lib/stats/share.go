@@ -2,6 +2,7 @@ package stats
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -45,6 +46,20 @@ func (s Shares) Burst() float64 {
 		squares += float64(residual * residual)
 	}
 	return max(1, squares*runs/(runs-1)/(sum.Count*(1-p)))
+}
+
+// UsualBurst is the median size of the bursts in the sets of runs that show one, or 0. It stands in for a burst that one set missed.
+func UsualBurst(sets []Shares) float64 {
+	var sizes []float64
+	for _, shares := range sets {
+		if size := shares.Burst(); size > 0 {
+			sizes = append(sizes, size)
+		}
+	}
+	if slices.Sort(sizes); len(sizes) == 0 {
+		return 0
+	}
+	return sizes[len(sizes)/2]
 }
 
 // widestBurst is the most that Burst could be, given what was counted: each run had one burst, and sizes vary geometrically.

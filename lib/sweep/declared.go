@@ -80,7 +80,7 @@ func (r *Results) heading(name string) string {
 	if slices.Contains(r.outputs, name) {
 		return r.names[name]
 	}
-	if i := slices.IndexFunc(r.grid.Axes, func(axis Axis) bool { return axis.Name == name }); i >= 0 {
+	if i := r.grid.axis(name); i >= 0 {
 		return r.parameters[i]
 	}
 	return name

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/afero"
 )
 
-// A folder has the first format until it holds what a reader of that one would get wrong: counts to be pooled.
+// A folder has the first format until it holds what a reader of that one would get wrong: counts to be pooled, or a search.
 const (
 	firstFormat   = 1
 	formatVersion = 2
@@ -45,6 +45,8 @@ type Job struct {
 	MaxTime   string `json:"max_time"`
 	Timeout   string `json:"timeout"`
 	MaxMemory string `json:"max_memory"`
+	// Goal, if set, makes the sweep a search, which does only the runs that it needs.
+	Goal *Goal `json:"-"`
 }
 
 type manifest struct {
@@ -59,6 +61,8 @@ type manifest struct {
 	Timeout   string            `json:"timeout,omitempty"`
 	MaxMemory string            `json:"max_memory,omitempty"`
 	Inputs    map[string]string `json:"inputs"`
+	// Goal is that of the latest start, if it was a search.
+	Goal *Goal `json:"search,omitempty"`
 }
 
 // Refusal says why a folder cannot take the sweep that was asked for. The folder has lost nothing.
@@ -81,6 +85,8 @@ type Folder struct {
 	// offsets says how much of each journal has been read, and starts how often the sweep has started.
 	offsets map[string]int64
 	starts  int
+	// round is the runs that a search needs now.
+	round []int
 
 	slurm slurmRunner
 	queue queue
@@ -141,6 +147,9 @@ func open(fsys afero.Fs, dir string, job Job, grid Grid, lock locker) (*Folder, 
 	}
 	if err := f.adopt(grid); err != nil {
 		return nil, errors.Join(err, f.Close())
+	}
+	if f.manifest.Goal = job.Goal; job.Goal != nil {
+		f.manifest.Format = formatVersion
 	}
 	if f.unguarded == nil { // or the drafts may be another sweep's
 		f.removeDrafts()
@@ -304,16 +313,17 @@ func (f *Folder) keep(record *Record) {
 func (f *Folder) record(n int) *Record { return f.records[f.manifest.run(n).key()] }
 
 func (f *Folder) pending() []int {
-	var runs []int
-	for n := range f.manifest.Size() {
-		if record := f.record(n); record == nil || !record.Outcome.final() {
-			runs = append(runs, n)
-		}
+	runs := slices.Clone(f.round)
+	for n := 0; f.job.Goal == nil && n < f.manifest.Size(); n++ {
+		runs = append(runs, n)
 	}
-	return runs
+	return slices.DeleteFunc(runs, func(n int) bool {
+		record := f.record(n)
+		return record != nil && record.Outcome.final()
+	})
 }
 
-// Pending counts the runs that have not been done, or that will be tried again.
+// Pending counts the runs that have not been done, or that will be tried again. In a search, those are the present round's.
 func (f *Folder) Pending() int { return len(f.pending()) }
 
 // Grid is the sweep's grid.
@@ -322,7 +332,7 @@ func (f *Folder) Grid() Grid { return f.manifest.Grid }
 // Job is what the stored runs were made with. Its Text is empty if the folder's copy has been altered.
 func (f *Folder) Job() Job {
 	m := f.manifest
-	job := Job{Script: m.Script, Version: m.Version, Build: m.Build, MaxTime: m.MaxTime, Timeout: m.Timeout, MaxMemory: m.MaxMemory}
+	job := Job{Script: m.Script, Version: m.Version, Build: m.Build, MaxTime: m.MaxTime, Timeout: m.Timeout, MaxMemory: m.MaxMemory, Goal: m.Goal}
 	if text, err := afero.ReadFile(f.fsys, f.path(scriptFile)); err == nil && digest(text) == m.ScriptDigest {
 		job.Text = text
 	}

@@ -102,8 +102,12 @@ func (g Grid) lacks(earlier Grid) string {
 	return ""
 }
 
+func (g Grid) axis(name string) int {
+	return slices.IndexFunc(g.Axes, func(axis Axis) bool { return axis.Name == name })
+}
+
 func (g Grid) values(name string) map[string]bool {
-	i := slices.IndexFunc(g.Axes, func(axis Axis) bool { return axis.Name == name })
+	i := g.axis(name)
 	if i < 0 {
 		return nil
 	}

@@ -37,6 +37,8 @@ type Record struct {
 	Rows    []row    `json:"rows,omitempty"`
 	// Shares holds, by row and column, the counts that cells are the values of.
 	Shares []map[string]stats.Share `json:"shares,omitempty"`
+	// Seedless says that the run made no use of its seed.
+	Seedless bool `json:"seedless,omitempty"`
 	// Plots are those that the script declared over its results.
 	Plots []plot.Spec `json:"plots,omitempty"`
 	// PlotsWithData says where it declared others, over data of their own.

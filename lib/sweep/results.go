@@ -36,12 +36,27 @@ type Failure struct {
 	Message, Replay string
 }
 
+// String is the outcome and the message.
+func (f Failure) String() string {
+	if strings.HasPrefix(f.Message, string(f.Outcome)) {
+		return f.Message
+	}
+	return string(f.Outcome) + ": " + f.Message
+}
+
 // Results gathers the records of the grid's runs.
 func (f *Folder) Results() *Results {
-	r := &Results{grid: f.manifest.Grid, records: make([]*Record, f.manifest.Size())}
-	for n := range r.records {
-		record := f.record(n)
-		if r.records[n] = record; record == nil {
+	records := make([]*Record, f.manifest.Size())
+	for n := range records {
+		records[n] = f.record(n)
+	}
+	return f.results(records)
+}
+
+func (f *Folder) results(records []*Record) *Results {
+	r := &Results{grid: f.manifest.Grid, records: records}
+	for n, record := range records {
+		if record == nil {
 			r.Missing++
 		} else if record.Outcome != OK {
 			r.Failures = append(r.Failures, Failure{record.Outcome, headline(record.Message), f.manifest.replay(f.manifest.run(n), record.Outcome)})
@@ -127,7 +142,7 @@ func (r *Results) nameColumns() {
 }
 
 func (r *Results) repeatsParameter(column string) bool {
-	i := slices.IndexFunc(r.grid.Axes, func(axis Axis) bool { return axis.Name == column })
+	i := r.grid.axis(column)
 	if i < 0 {
 		return false
 	}

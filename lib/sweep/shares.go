@@ -32,20 +32,6 @@ func sharesOf(samples []any) stats.Shares {
 	return shares
 }
 
-// usualBurst is the median size of the bursts at the points that show one, or 0. It stands in for a burst that a point's runs missed.
-func usualBurst(points []stats.Shares) float64 {
-	var sizes []float64
-	for _, shares := range points {
-		if size := shares.Burst(); size > 0 {
-			sizes = append(sizes, size)
-		}
-	}
-	if slices.Sort(sizes); len(sizes) == 0 {
-		return 0
-	}
-	return sizes[len(sizes)/2]
-}
-
 // pooling is what the points of one output have in common.
 type pooling struct {
 	// counted says that some point has shares, and assumed that the bound of one rests on bursts of one.
@@ -60,7 +46,7 @@ func poolingOf(groups []*group, output int) pooling {
 			points = append(points, shares)
 		}
 	}
-	p := pooling{counted: len(points) > 0, burst: usualBurst(points)}
+	p := pooling{counted: len(points) > 0, burst: stats.UsualBurst(points)}
 	p.assumed = p.burst == 0 && slices.ContainsFunc(points, func(shares stats.Shares) bool {
 		sum := shares.Pooled()
 		return sum.Count == 0 && sum.Burst == 0

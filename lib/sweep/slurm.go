@@ -126,7 +126,7 @@ func (f *Folder) runOnSlurm(ctx context.Context, workers Workers, slurm Slurm) e
 		}
 		// Lost runs are reported first, and tried again by the next command. A sweep that would
 		// have waited, and finds its tasks gone, is that next command.
-		if err != nil || state == submitted && (queued > 0 || slurm.NoWait) && f.Results().Missing == 0 {
+		if err != nil || state == submitted && (queued > 0 || slurm.NoWait) && len(f.unrecorded(f.pending())) == 0 {
 			return err
 		}
 	}

@@ -52,6 +52,7 @@ type World struct {
 	background    []*Event
 
 	seed      uint64
+	seedRead  bool
 	streams   map[string]*Stream
 	serials   map[string]int
 	chooser   Chooser
@@ -97,7 +98,13 @@ func (w *World) Now() Time { return w.now }
 func (w *World) In(d Time) Time { return w.now.Add(d) }
 
 // Seed is the seed that every random stream derives from.
-func (w *World) Seed() uint64 { return w.seed }
+func (w *World) Seed() uint64 {
+	w.seedRead = true
+	return w.seed
+}
+
+// SeedUsed reports whether anything has read the seed or asked for a random stream. If not, every seed gives the same run.
+func (w *World) SeedUsed() bool { return w.seedRead || len(w.streams) > 0 }
 
 // Events counts the events run so far.
 func (w *World) Events() uint64 { return w.events }

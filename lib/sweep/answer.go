@@ -1,0 +1,244 @@
+package sweep
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"weft/lib/stats"
+	"weft/lib/sweep/internal/search"
+	"weft/lib/table"
+)
+
+// Answer is what a search has found.
+type Answer struct {
+	// Found says that the first row's means meet the requirements. Settled says that it is shown to be the best design, or
+	// if none was found that none passes.
+	Found, Settled bool
+	// Text says so in a few sentences, one to a line.
+	Text string
+	// Results has the runs that the answer rests on, and Runs counts them.
+	Results *Results
+	Runs    int
+
+	inquiry *inquiry
+	found   search.Answer
+	// designs has one row for each run, and shown is its Readable summary, whose rows are those of the points in shownAt.
+	designs *Results
+	shown   *table.Table
+	shownAt map[int]int
+}
+
+// Answer judges the runs that the folder has. It gives nil if the search needs more.
+func (f *Folder) Answer() (*Answer, error) {
+	q, err := f.inquire(func([]int) error { return errUnfinished })
+	if errors.Is(err, errUnfinished) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	a := &Answer{inquiry: q, found: q.Answer(), Runs: len(q.used), shownAt: map[int]int{}}
+	a.Found, a.Settled = a.found.Best >= 0, a.found.Settled
+	records, merged := make([]*Record, f.manifest.Size()), make([]*Record, f.manifest.Size())
+	for _, n := range q.used {
+		records[n], merged[n] = f.record(n), f.record(n).inOneRow()
+	}
+	a.Results, a.designs = f.results(records), f.results(merged)
+	a.shown = a.designs.Readable()
+	for row, point := range slices.Sorted(slices.Values(a.found.Ranking)) {
+		a.shownAt[point] = row
+	}
+	a.Text = a.conclusion()
+	a.Results.Notes = append(a.Results.Notes, a.notes()...)
+	return a, nil
+}
+
+// inOneRow keeps the columns that have one value.
+func (r *Record) inOneRow() *Record {
+	if len(r.Rows) < 2 {
+		return r
+	}
+	one := &Record{Run: r.Run, Outcome: r.Outcome, Rows: []row{nil}, Shares: []map[string]stats.Share{{}}}
+	for _, column := range r.Columns {
+		if first, several := r.rowWith(column); first >= 0 && !several {
+			one.Columns, one.Rows[0] = append(one.Columns, column), append(one.Rows[0], r.cell(first, column))
+			one.Shares[0][column], _ = r.sample(first, column).(stats.Share)
+		}
+	}
+	return one
+}
+
+// Summary has a row for each design that was run: the best, and then its rivals from the nearest. Its columns are those of a
+// sweep's summary, and then verdict, confidence and why.
+func (a *Answer) Summary() *table.Table {
+	summary := a.designs.Summary()
+	return a.ranked(summary, summary.Columns)
+}
+
+// Readable is the Summary for people. Unless all are asked for, it has only the columns that the goal names.
+func (a *Answer) Readable(all bool) *table.Table {
+	if all {
+		return a.ranked(a.shown, a.shown.Columns)
+	}
+	columns := slices.Clone(a.designs.parameters)
+	for _, c := range a.inquiry.criteria {
+		if name := a.designs.heading(c.name); !slices.Contains(columns, name) && slices.Contains(a.shown.Columns, name) {
+			columns = append(columns, name)
+		}
+	}
+	return a.ranked(a.shown, append(columns, "runs"))
+}
+
+func (a *Answer) ranked(from *table.Table, columns []string) *table.Table {
+	t := &table.Table{Columns: append(slices.Clone(columns), a.designs.unused("verdict"), a.designs.unused("confidence"), a.designs.unused("why"))}
+	for _, point := range a.found.Ranking {
+		var cells []any
+		for _, column := range columns {
+			cells = append(cells, from.At(a.shownAt[point], slices.Index(from.Columns, column)))
+		}
+		var confidence any
+		if point == a.found.Best && a.found.Confidence > 0 {
+			confidence = a.found.Confidence
+		}
+		verdict, why := a.verdict(point)
+		t.Rows = append(t.Rows, append(cells, verdict, confidence, why))
+	}
+	return t
+}
+
+// design names a point by the parameters that vary.
+func (a *Answer) design(point int) string {
+	grid := a.designs.grid
+	var words []string
+	for i, value := range grid.point(point) {
+		if axis := grid.Axes[i]; len(axis.Values) > 1 {
+			words = append(words, Axis{Name: axis.Name, Values: []string{value}}.String())
+		}
+	}
+	if words == nil {
+		return "the one design"
+	}
+	return strings.Join(words, " ")
+}
+
+func (a *Answer) verdict(point int) (verdict, why string) {
+	q, f := a.inquiry, a.found.Findings[point]
+	objective, limit := q.criteria[0].name, q.criteria[f.Column].text
+	switch best := point == a.found.Best; {
+	case best && a.Settled:
+		return "best", a.passed()
+	case best && f.Verdict == search.Passes:
+		return "likely", "passes, but a rival is undecided"
+	case best:
+		return "likely", a.doubt(point)
+	case f.Verdict == search.Passes:
+		return "passes", fmt.Sprintf("passes, with a %s %s", a.worse(), objective)
+	case f.Verdict == search.Ties:
+		return "ties", "the same " + objective
+	case f.Verdict == search.Worse:
+		return "worse", a.worse() + " " + objective
+	case f.Verdict == search.Broken:
+		return "broken", q.faults[point]
+	case f.Verdict == search.Fails && f.By != point:
+		return "fails", fmt.Sprintf("misses %s, as %s does", limit, a.design(f.By))
+	case f.Verdict == search.Fails:
+		return "fails", "misses " + limit
+	}
+	return "undecided", a.doubt(point)
+}
+
+func (a *Answer) worse() string {
+	if a.inquiry.criteria[0].Higher {
+		return "lower"
+	}
+	return "higher"
+}
+
+func (a *Answer) passed() string {
+	best := "lowest"
+	if a.inquiry.criteria[0].Higher {
+		best = "highest"
+	}
+	if best = "the " + best + " " + a.inquiry.criteria[0].name; len(a.inquiry.criteria) > 1 {
+		best += " that passes"
+	}
+	return best
+}
+
+func (a *Answer) doubt(point int) string {
+	q := a.inquiry
+	switch column := a.found.Findings[point].Column; {
+	case q.faults[point] != "":
+		return q.faults[point]
+	case q.Runs(point) == 1:
+		return "one run is too few"
+	case column > 0:
+		return "may or may not meet " + q.criteria[column].text
+	}
+	return "too close to call on " + q.criteria[0].name
+}
+
+func (a *Answer) conclusion() string {
+	grid, sure := a.designs.grid, "with "+percentText(a.found.Confidence)+" confidence"
+	if a.found.Confidence == 1 {
+		sure = "for certain, since no run used its seed"
+	}
+	var lines []string
+	switch {
+	case a.Settled && a.Found:
+		lines = []string{fmt.Sprintf("The best design is %s, %s.", a.design(a.found.Best), sure)}
+	case a.Settled && len(a.inquiry.faults) == len(a.found.Ranking):
+		lines = []string{"No design passes: none could be judged."}
+	case a.Settled:
+		lines = []string{fmt.Sprintf("No design passes, %s.", sure)}
+	default:
+		lines = a.doubts()
+	}
+	if a.found.Quiet > 0 && a.found.Findings[a.found.Best].Verdict == search.Passes {
+		runs := a.inquiry.Runs(a.found.Best)
+		lines = append(lines, fmt.Sprintf("Its %d runs all gave the same %s; a burst that comes in under 1 run in %d may have been missed.",
+			runs, a.inquiry.criteria[a.found.Quiet].name, max(2, runs/3)))
+	}
+	return strings.Join(append(lines, fmt.Sprintf("It took %d of a full sweep's %d runs.", a.Runs, grid.Size())), "\n")
+}
+
+func (a *Answer) doubts() []string {
+	lines := []string{fmt.Sprintf("The search cannot tell which design is best, or whether any passes, with %s confidence.", percentText(a.inquiry.Confidence))}
+	if a.Found {
+		lines[0] = fmt.Sprintf("The search cannot tell which design is best with %s confidence. The likeliest is %s.",
+			percentText(a.inquiry.Confidence), a.design(a.found.Best))
+	}
+	var lost, short bool
+	for _, point := range a.found.Ranking {
+		switch verdict := a.found.Findings[point].Verdict; {
+		case verdict == search.Passes:
+			lines = append(lines, fmt.Sprintf("The best that is shown to pass is %s.", a.design(point)))
+		case verdict == search.Undecided:
+			lost, short = lost || a.inquiry.faults[point] != "", short || a.inquiry.Runs(point) == a.inquiry.Seeds
+		}
+	}
+	if lost {
+		lines = append(lines, "Some runs did not finish; the same command tries them again, and may have a higher --timeout or --max-memory.")
+	}
+	if short {
+		lines = append(lines, fmt.Sprintf("More than --seeds %d, or longer runs, may settle it.", a.inquiry.Seeds))
+	}
+	return lines
+}
+
+func (a *Answer) notes() []string {
+	var notes []string
+	for _, c := range a.found.Contradictions {
+		notes = append(notes, fmt.Sprintf("weft: note: %s goes against --monotonic from %s to %s, so the search did not rely on it there",
+			a.inquiry.criteria[c.Column].name, a.design(c.Design), a.design(c.Safer)))
+	}
+	lacking := slices.DeleteFunc(slices.Clone(a.found.Ranking), func(point int) bool {
+		return a.inquiry.faults[point] == "" || slices.ContainsFunc(a.designs.pointRecords(point), func(r *Record) bool { return r != nil && r.Outcome != OK })
+	})
+	if len(lacking) > 0 {
+		notes = append(notes, fmt.Sprintf("weft: note: a design is ruled out if a run lacks a result that the search needs; there are %d, such as %s, where %s",
+			len(lacking), a.design(lacking[0]), a.inquiry.faults[lacking[0]]))
+	}
+	return notes
+}
