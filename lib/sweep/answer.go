@@ -230,7 +230,7 @@ func (a *Answer) doubts() []string {
 func (a *Answer) notes() []string {
 	var notes []string
 	for _, c := range a.found.Contradictions {
-		notes = append(notes, fmt.Sprintf("weft: note: %s goes against --monotonic from %s to %s, so the search did not rely on it there",
+		notes = append(notes, fmt.Sprintf("weft: note: %s goes against --monotonic from %s to %s, so the search did not rely on that",
 			a.inquiry.criteria[c.Column].name, a.design(c.Design), a.design(c.Safer)))
 	}
 	lacking := slices.DeleteFunc(slices.Clone(a.found.Ranking), func(point int) bool {

@@ -74,7 +74,7 @@ func (h *habits) floor(x *sample) (floor float64, known bool) {
 const lastLookShare = 0.5
 
 func (s *Search) riskAt(runs int, risk float64) float64 {
-	switch early := len(s.looks) - 2; { // one run allows no test
+	switch early := len(s.looks) - 3; { // two runs agree too often for a test before the last look
 	case early < 1:
 		return risk
 	case runs >= s.Seeds:
@@ -103,6 +103,8 @@ func (s *Search) fails(x *sample, h *habits, risk float64) bool {
 		return false
 	case x.shares == nil && x.agrees():
 		return !h.varies && telling(x.mean) || n >= fewRuns && byChance(n) <= risk
+	case n < min(3, s.Seeds):
+		return false
 	case n < fewRuns && distuv.UnitNormal.Survival((x.mean-h.limit)*math.Sqrt(float64(n))/h.spread) > look:
 		return false // its few runs may lie close by chance, since those of other designs lie further apart
 	case x.shares != nil:
@@ -125,6 +127,9 @@ func (s *Search) passes(x *sample, h *habits, risk float64, designs int) bool {
 		if _, high := x.bounds(h.Column, risk/float64(designs), h.burst); high >= h.limit {
 			return false
 		}
+	}
+	if x.repeats() {
+		risk /= 2 // where most runs lose nothing, the few that do say little of the size of a burst
 	}
 	return x.agrees() || x.below(h.limit) <= risk/float64(designs)
 }

@@ -57,11 +57,12 @@ func (s *Search) judge(confidence float64) *judgement {
 	j := &judgement{Search: s, risk: 1 - confidence, findings: make([]Finding, len(s.designs)), leader: none}
 	for c := range s.Columns {
 		h := s.habitsOf(c)
-		found, contradicted := s.contradiction(c, h)
+		found, contradicted := s.contradiction(c, h, j.risk)
 		if contradicted {
 			j.contradictions = append(j.contradictions, found)
 		}
 		j.habits, j.ordered = append(j.habits, h), append(j.ordered, s.order.rising != nil && !contradicted)
+		j.ordered[c] = j.ordered[c] && j.ordered[0] // if the objective runs the other way, so may everything
 	}
 	for d := range s.designs {
 		j.tried += min(s.designs[d].runs, 1)

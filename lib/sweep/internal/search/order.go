@@ -89,8 +89,8 @@ func (o order) highestBelow(value func(design int) (float64, bool)) []int {
 // Contradiction is two designs whose runs show that a column does not follow the order. It is then not assumed to.
 type Contradiction struct{ Column, Design, Safer int }
 
-// contradiction looks only at values that are exact, or that differ by far more than their noise.
-func (s *Search) contradiction(c int, h *habits) (Contradiction, bool) {
+// contradiction looks only at values that are exact, that differ by far more than their noise, or that a limit is shown to part.
+func (s *Search) contradiction(c int, h *habits, risk float64) (Contradiction, bool) {
 	rises := 1.0
 	if c > 0 {
 		rises = -1
@@ -104,6 +104,11 @@ func (s *Search) contradiction(c int, h *habits) (Contradiction, bool) {
 			if low, _ := end(from, -1); high < low && !same(high, low) {
 				return Contradiction{c, from, d}, true
 			}
+		}
+	}
+	for d, failing := range s.order.above(func(d int) bool { return c > 0 && s.fails(&s.designs[d].samples[c], h, risk) }) {
+		if x := &s.designs[d].samples[c]; failing != none && x.count() > 3 && s.passes(x, h, risk, 1) {
+			return Contradiction{c, d, failing}, true
 		}
 	}
 	return Contradiction{}, false

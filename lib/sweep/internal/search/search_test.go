@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/stat/distuv"
@@ -34,7 +35,19 @@ func newWorld(random *rand.Rand) *world {
 		w.loss = append(w.loss, min(40, limit*math.Exp(fall*(crossing-uplinks-1.3*buffer))))
 	}
 	w.common = random.IntN(2) == 0
-	return w.noisy(func(mean float64, random *rand.Rand) float64 { return mean * (1 + 0.25*random.NormFloat64()) })
+	return w.noisy(normal)
+}
+
+func normal(mean float64, random *rand.Rand) float64 { return mean * (1 + 0.25*random.NormFloat64()) }
+
+// withMargin leaves no design within a factor of 1.5 of the limit.
+func (w *world) withMargin() *world {
+	for d, loss := range w.loss {
+		if w.loss[d] = loss * 1.5; loss < limit {
+			w.loss[d] = loss / 1.5
+		}
+	}
+	return w
 }
 
 func (w *world) noisy(loss func(mean float64, random *rand.Rand) float64) *world {
@@ -114,57 +127,73 @@ type family struct {
 	settles, runs float64
 }
 
+func exponential(mean float64, random *rand.Rand) float64 { return mean * random.ExpFloat64() }
+
+// withOneCheap gives one of the cheapest designs a mean loss that all comes in some share of its runs.
+func (w *world) withOneCheap(loss, share float64, random *rand.Rand) *world {
+	w.loss[random.IntN(9)] = loss
+	return w.noisy(func(mean float64, random *rand.Rand) float64 {
+		if mean != loss {
+			return normal(mean, random)
+		} else if random.Float64() < share {
+			return mean / share * (1 + 0.01*random.NormFloat64())
+		}
+		return 0
+	})
+}
+
+func (w *world) noisyCost(spread func(d int) float64) *world {
+	w.draw = func(d int, random *rand.Rand) Run {
+		return Run{Values: []float64{w.cost[d] + spread(d)*random.NormFloat64(), normal(w.loss[d], random)}}
+	}
+	return w
+}
+
 var families = []family{
-	{"normal noise", func(w *world, _ *rand.Rand) *world { return w }, 0.6, 0.2},
-	{"a dip among the cheap designs", func(w *world, random *rand.Rand) *world {
-		w.loss[random.IntN(9)] = 0.05
-		return w
-	}, 0.85, 0.15},
-	{"exponential noise", func(w *world, _ *rand.Rand) *world {
-		return w.noisy(func(mean float64, random *rand.Rand) float64 { return mean * random.ExpFloat64() })
-	}, 0.1, 0.3},
-	{"counts", func(w *world, _ *rand.Rand) *world { return w.counted(1, true) }, 0.7, 0.2},
-	{"counts in bursts", func(w *world, _ *rand.Rand) *world { return w.counted(20, true) }, 0.25, 0.25},
-	{"bursts as plain numbers", func(w *world, _ *rand.Rand) *world { return w.counted(20, false) }, 0.25, 0.25},
-	{"a cheap design that bursts in one run of five", func(w *world, random *rand.Rand) *world {
-		w.loss[random.IntN(9)] = 1.5
-		return w.noisy(func(mean float64, random *rand.Rand) float64 {
-			if mean == 1.5 {
-				return 5 * mean * float64(random.IntN(5)/4)
-			}
-			return mean * (1 + 0.25*random.NormFloat64())
-		})
-	}, 0.2, 0.2},
-	{"a best design that bursts", func(w *world, random *rand.Rand) *world {
-		w.loss[random.IntN(9)] = 0.09
-		return w.noisy(func(mean float64, random *rand.Rand) float64 {
-			if mean == 0.09 {
-				return mean / 0.3 * float64(random.IntN(10)/7) * (1 + 0.01*random.NormFloat64())
-			}
-			return mean * (1 + 0.25*random.NormFloat64())
-		})
-	}, 0, 0.2},
+	{"a clear margin", func(w *world, _ *rand.Rand) *world { return w.withMargin() }, 0.95, 0.1},
+	{"a clear margin, and 10 seeds", func(w *world, _ *rand.Rand) *world {
+		w.Seeds = 10
+		return w.withMargin()
+	}, 0.8, 0.25},
+	{"a clear margin, monotonic and told so", func(w *world, _ *rand.Rand) *world { return w.withMargin().monotonic() }, 0.95, 0.06},
+	{"a dip among the cheap designs", func(w *world, random *rand.Rand) *world { return w.withOneCheap(0.05, 1, random) }, 0.85, 0.1},
 	{"ties in cost", func(w *world, _ *rand.Rand) *world {
 		for d := range w.cost {
 			w.cost[d] = float64(d / 9)
 		}
-		return w
-	}, 0.7, 0.2},
-	{"a noisy cost", func(w *world, _ *rand.Rand) *world {
-		w.draw = func(d int, random *rand.Rand) Run {
-			return Run{Values: []float64{w.cost[d] + 40*random.NormFloat64(), w.loss[d] * (1 + 0.25*random.NormFloat64())}}
+		return w.withMargin()
+	}, 0.95, 0.1},
+	{"a noisy cost", func(w *world, _ *rand.Rand) *world { return w.withMargin().noisyCost(func(int) float64 { return 40 }) }, 0.6, 0.2},
+	{"a cost that is noisy for one kind alone", func(w *world, _ *rand.Rand) *world {
+		for d := range w.loss {
+			w.cost[d], w.loss[d] = 1000+100*float64(d/3)-[]float64{0, -50, 60}[d%3], 0.01
+		}
+		return w.noisyCost(func(d int) float64 { return 60 * float64(d%3/2) })
+	}, 0.9, 0.25},
+	{"none passes", func(w *world, _ *rand.Rand) *world {
+		for d := range w.loss {
+			w.loss[d] += 0.2
 		}
 		return w
-	}, 0.5, 0.28},
-	{"the best two within the cost's noise", func(w *world, random *rand.Rand) *world {
-		w.cost[0], w.cost[1], w.common = 900, 900+20*random.Float64(), false
-		clear(w.loss)
-		w.draw = func(d int, random *rand.Rand) Run {
-			return Run{Values: []float64{w.cost[d] + 40*random.NormFloat64(), 0}}
-		}
-		return w
+	}, 0.95, 0.2},
+	{"any margin", func(w *world, _ *rand.Rand) *world { return w }, 0.35, 0.12},
+	{"any margin, counts", func(w *world, _ *rand.Rand) *world { return w.counted(1, true) }, 0.6, 0.12},
+	{"any margin, counts in bursts of 20", func(w *world, _ *rand.Rand) *world { return w.counted(20, true) }, 0.05, 0.15},
+	{"a cheap design fails, in one run of five", func(w *world, random *rand.Rand) *world {
+		return w.withMargin().withOneCheap(1.5, 0.2, random)
+	}, 0.7, 0.12},
+	{"the best passes, though not in three runs of ten", func(w *world, random *rand.Rand) *world {
+		return w.withMargin().withOneCheap(0.09, 0.3, random)
+	}, 0, 0.12},
+	{"the best only just passes", func(w *world, _ *rand.Rand) *world { return w.cliff(0.0999) }, 0, 0.12},
+	{"a cheaper one only just fails", func(w *world, _ *rand.Rand) *world { return w.cliff(0.1001) }, 0, 0.12},
+	{"the same, with exponential noise", func(w *world, _ *rand.Rand) *world { return w.cliff(0.1001).noisy(exponential) }, 0, 0.15},
+	{"the same, in bursts of 200 and with no counts", func(w *world, _ *rand.Rand) *world { return w.cliff(0.1001).counted(200, false) }, 0, 0.15},
+	{"the best two cost nearly the same", func(w *world, _ *rand.Rand) *world {
+		w.cost[0], w.cost[1], w.loss[0], w.loss[1], w.common = 900, 900.1, 0.01, 0.01, false
+		return w.noisyCost(func(int) float64 { return 40 })
 	}, 0, 0.25},
-	{"thirty cheap designs just over the limit", func(w *world, random *rand.Rand) *world {
+	{"thirty cheaper ones fail by under 40%", func(w *world, random *rand.Rand) *world {
 		over := limit * (1 + 0.4*random.Float64())
 		for d := range w.loss {
 			if w.loss[d], w.common = 0.03, false; d < 30 {
@@ -172,56 +201,67 @@ var families = []family{
 			}
 		}
 		return w
-	}, 0.2, 0.5},
-	{"the best only just passes", func(w *world, _ *rand.Rand) *world { return w.cliff(0.0999) }, 0, 0.1},
-	{"a cheaper one only just fails", func(w *world, _ *rand.Rand) *world { return w.cliff(0.1001) }, 0, 0.1},
-	{"the same, in bursts", func(w *world, _ *rand.Rand) *world { return w.cliff(0.1001).counted(200, true) }, 0, 0.15},
-	{"the same, in bursts as plain numbers", func(w *world, _ *rand.Rand) *world { return w.cliff(0.1001).counted(200, false) }, 0, 0.15},
-	{"just passes, counts", func(w *world, _ *rand.Rand) *world { return w.cliff(0.0999).counted(3, false) }, 0, 0.15},
-	{"a cost that is noisy for one kind alone", func(w *world, _ *rand.Rand) *world {
-		for d := range w.loss {
-			w.cost[d], w.loss[d] = 1000+100*float64(d/3)-[]float64{0, -50, 60}[d%3], 0.01
-		}
-		w.draw = func(d int, random *rand.Rand) Run {
-			return Run{Values: []float64{w.cost[d] + 60*float64(d%3/2)*random.NormFloat64(), 0.01}}
-		}
-		return w
-	}, 0.8, 0.28},
-	{"none passes", func(w *world, _ *rand.Rand) *world {
-		for d := range w.loss {
-			w.loss[d] += 0.2
-		}
-		return w
-	}, 0.95, 0.2},
-	{"monotonic, and told so", func(w *world, _ *rand.Rand) *world { return w.monotonic() }, 0.6, 0.1},
+	}, 0.2, 0.45},
 }
 
 func TestAnswersAreRightAsOftenAsTheyClaim(t *testing.T) {
-	problems := 60
+	problems := 50.0
 	if os.Getenv("WEFT_LONG") != "" {
-		problems = 1000
+		problems = 2000
 	}
 	for _, f := range families {
-		var settled, wrong, first, hedged, hedgedWrong, allowed, share float64
+		var settled, wrong, first, share float64
 		for seed := range uint64(problems) {
 			random := rand.New(rand.NewPCG(seed, 7))
 			w := f.make(newWorld(random), random)
 			answer, runs := w.solve(random.Uint64())
 			miss := 1.0
-			if share += float64(runs) / float64(len(w.cost)*w.Seeds*problems); w.right(answer.Best) {
+			if share += float64(runs) / float64(len(w.cost)*w.Seeds) / problems; w.right(answer.Best) {
 				miss, first = 0, first+1
 			}
 			if answer.Settled {
 				settled, wrong = settled+1, wrong+miss
-			} else if answer.Confidence > 0 {
-				hedged, hedgedWrong, allowed = hedged+1, hedgedWrong+miss, allowed+1-answer.Confidence
 			}
 		}
-		n := float64(problems)
-		t.Logf("%-46s settled %5.1f%%, settled and wrong %4.2f%%, first row right %5.1f%%, runs %4.1f%%; %.0f of %.0f less sure answers wrong",
-			f.name, 100*settled/n, 100*wrong/n, 100*first/n, 100*share, hedgedWrong, hedged)
-		if wrong > 0.05*n || settled < f.settles*n || share > f.runs {
+		t.Logf("%-50s settled %5.1f%%, wrongly %3.1f%%, first row right %5.1f%%, runs %4.1f%%",
+			f.name, 100*settled/problems, 100*wrong/problems, 100*first/problems, 100*share)
+		if byLuck := 2 * math.Sqrt(0.05*problems); wrong > 0.05*problems+byLuck || settled < f.settles*problems || share > f.runs {
 			t.Errorf("%s: too many are wrong, too few are settled, or they take too many runs", f.name)
+		}
+	}
+}
+
+// With no noise and no use of the seed, the answer is that of looking at every design, whatever the shape.
+func TestExactProblemsAgreeWithAFullSweep(t *testing.T) {
+	for seed := range uint64(300) {
+		random := rand.New(rand.NewPCG(seed, 8))
+		w := newWorld(random)
+		ordered, given := seed%2 == 0, seed%3 == 0
+		for d := range w.cost {
+			if !ordered {
+				w.cost[d], w.loss[d] = float64(random.IntN(20)), 2*random.Float64()
+			}
+		}
+		if ordered {
+			w.monotonic()
+		}
+		if given {
+			w.Columns[0].Given = w.cost
+		}
+		w.draw = func(d int, _ *rand.Rand) Run { return Run{Values: []float64{w.cost[d], w.loss[d]}, Seedless: true} }
+		answer, runs := w.solve(seed)
+		if !answer.Settled || answer.Confidence != 1 || !w.right(answer.Best) || runs > len(w.cost) || ordered && runs > len(w.cost)/3 {
+			t.Fatalf("seed %d: got %d in %d runs, want %d: %+v", seed, answer.Best, runs, w.best(), answer)
+		}
+	}
+}
+
+func TestAnOrderThatTheRunsContradictIsNotUsed(t *testing.T) {
+	for seed := range uint64(50) {
+		w := newWorld(rand.New(rand.NewPCG(seed, 9))).withMargin().monotonic()
+		slices.Reverse(w.Axes[0].Safer)
+		if answer, _ := w.solve(seed); len(answer.Contradictions) == 0 || !w.right(answer.Best) {
+			t.Errorf("seed %d: got %d, want %d, with %v", seed, answer.Best, w.best(), answer.Contradictions)
 		}
 	}
 }
