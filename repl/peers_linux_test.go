@@ -77,21 +77,26 @@ func findHtsim(b *testing.B) job {
 	}
 	// It writes its logs where it runs.
 	return job{"env", "-C", b.TempDir(), program}.with(strings.Fields(`-strat ecmp_host -paths 1 -queue_type lossless_input
-		-pfc_thresholds 12 15 -q 1000 -linkspeed 100000 -mtu 4096 -hop_latency 1 -switch_latency 0 -seed 1 -end 100000`)...)
+		-pfc_thresholds 12 15 -q 1000 -linkspeed 100000 -mtu 4096 -hop_latency 1 -switch_latency 0 -seed 1`)...)
 }
 
 func benchmarkRoCE(b *testing.B) {
 	htsim := findHtsim(b)
 	for _, w := range []struct {
-		nodes  string
-		target float64
-	}{{"128", 5}, {"1024", 15}} {
-		matrix, ours := filepath.Join(b.TempDir(), "flows.cm"), script(b, "roce", "nodes="+w.nodes)
+		// htsim's senders go on ticking when they have finished, so its run ends soon after its last flow.
+		nodes, endMicroseconds int
+		target                 float64
+	}{{128, 800, 5}, {1024, 1250, 15}} {
+		matrix, ours := filepath.Join(b.TempDir(), "flows.cm"), script(b, "roce", fmt.Sprint("nodes=", w.nodes))
 		packets := ours.with("save=" + matrix).run(b).result(b)
-		if c := measure(b, ours, htsim.with("-nodes", w.nodes, "-tm", matrix)); htsim != nil {
-			atLeast(w.target, c[1].cpu/c[0].cpu, "RoCE data packets on %s nodes, times htsim's rate (%.0f/s, %.0f/s)", w.nodes, packets/c[0].cpu, packets/c[1].cpu)
-		} else {
-			fmt.Printf("RoCE data packets on %s nodes: %.0f/s\n", w.nodes, packets/c[0].cpu)
+		c := measureRounds(b, 3, ours, htsim.with("-nodes", fmt.Sprint(w.nodes), "-end", fmt.Sprint(w.endMicroseconds), "-tm", matrix))
+		switch finished := strings.Count(c[1].output, "finished at"); {
+		case htsim == nil:
+			fmt.Printf("RoCE data packets on %d nodes: %.0f/s\n", w.nodes, packets/c[0].cpu)
+		case finished != w.nodes:
+			b.Fatalf("htsim finished %d flows of %d", finished, w.nodes)
+		default:
+			atLeast(w.target, c[1].cpu/c[0].cpu, "RoCE data packets on %d nodes, times htsim's rate (%.0f/s, %.0f/s)", w.nodes, packets/c[0].cpu, packets/c[1].cpu)
 		}
 	}
 }
