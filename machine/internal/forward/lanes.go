@@ -11,8 +11,7 @@ import (
 
 // rankForFewestLanes tries the ranks of a fat tree, then those of a tree grown from one switch. It returns the lanes needed.
 func (n *subnet) rankForFewestLanes(twins []*vertex) int {
-	byLevel := func(v *vertex) int { return v.level }
-	n.rankBy(byLevel)
+	n.rankBy(heightInTree)
 	lanes := n.countLanes(twins)
 	if lanes == 1 || n.graph.GroupSize > 0 {
 		return lanes
@@ -22,9 +21,11 @@ func (n *subnet) rankForFewestLanes(twins []*vertex) int {
 	if other := n.countLanes(twins); other < lanes {
 		return other
 	}
-	n.rankBy(byLevel)
+	n.rankBy(heightInTree)
 	return lanes
 }
+
+func heightInTree(v *vertex) int { return v.level }
 
 func (n *subnet) rankBy(height func(*vertex) int) {
 	order := slices.SortedStableFunc(slices.Values(n.vertices), func(a, b *vertex) int { return cmp.Compare(height(a), height(b)) })
@@ -45,15 +46,7 @@ func (n *subnet) countLanes(twins []*vertex) int {
 	case n.detours != nil:
 		return n.detours.mostRises(w, rises) + 1
 	case n.table != nil && rises > 0: // it may avoid the worst of the shortest ways
-		rises = 0
-		for _, to := range n.endpoints {
-			rises = max(rises, w.mostRises(func(v *vertex) []output {
-				if v == to.at {
-					return nil
-				}
-				return v.outputs[n.table[to.place][v.index]:][:1]
-			}))
-		}
+		return w.mostRisesInTable() + 1
 	}
 	return rises + 1
 }
@@ -95,6 +88,18 @@ func (w *walker) mostRises(next func(*vertex) []output) (most int) {
 		if v.nodes > 0 || w.detours != nil {
 			most = max(most, w.from(v).fromBelow)
 		}
+	}
+	return most
+}
+
+func (w *walker) mostRisesInTable() (most int) {
+	for _, to := range w.endpoints {
+		most = max(most, w.mostRises(func(v *vertex) []output {
+			if v == to.at {
+				return nil
+			}
+			return v.outputs[w.table[to.place][v.index]:][:1]
+		}))
 	}
 	return most
 }

@@ -37,7 +37,6 @@ func (l *layout) install(config *Config) error {
 		return err
 	}
 	for _, n := range l.subnets {
-		n.byDestination, n.mayCycle = true, true
 		for _, to := range n.endpoints {
 			column, err := in.column(to)
 			if err != nil {
@@ -45,6 +44,9 @@ func (l *layout) install(config *Config) error {
 			}
 			n.table = append(n.table, column)
 		}
+		n.findLevels()
+		n.rankBy(heightInTree)
+		n.byDestination, n.mayCycle = true, newWalker(n).mostRisesInTable() > 0
 	}
 	return nil
 }

@@ -55,8 +55,11 @@ func TestOpenSMsTablesAndOurs(t *testing.T) {
 				if err != nil || notes != nil {
 					t.Fatal(folder, wiring, file, err, notes)
 				}
+				if _, possible := r.Cycles(); possible {
+					t.Errorf("%s: routes that go up and then down are suspected of a cycle", folder)
+				}
 				theirs := measure(r, byName(g))
-				if err := topology.Check(r, allUp); err != nil || theirs.spoilt != want.theirs || ours.mostPairs > theirs.mostPairs {
+				if err := longWay(r, allUp); err != nil || theirs.spoilt != want.theirs || ours.mostPairs > theirs.mostPairs {
 					t.Errorf("%s/%s with %s: %+v, %v", folder, wiring, file, theirs, err)
 				}
 				t.Logf("%s: OpenSM %+v, ours %+v", folder, theirs, ours)
