@@ -53,11 +53,11 @@ func (b *buffers) drawNext(sizes Sizes, random *rand.Rand, events int) error {
 	return nil
 }
 
-// store puts the next message in every buffer. It returns the most messages that one held before.
+// store puts the next message in every buffer. It returns the most messages that one then holds.
 func (b *buffers) store() (backlog int) {
 	for source, size := range b.next {
-		backlog = max(backlog, b.held[source])
 		b.held[source]++
+		backlog = max(backlog, b.held[source])
 		b.filled[source] += size
 		b.peak = max(b.peak, b.filled[source])
 	}

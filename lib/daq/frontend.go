@@ -35,11 +35,13 @@ type FrontEnd struct {
 	offered int64
 	losses  Losses
 	dead    veto
+	readout account // of busy
 	// Busy was last raised at busySince, and last dropped at busyUntil.
 	busySince, busyUntil units.Time
 	room                 sim.Waiters
 
 	settling int64
+	backlog  int // the messages in the fullest source, when the last was stored
 	trend    trend
 }
 
@@ -52,7 +54,8 @@ func New(w *sim.World, o Options, sources int, sizes Sizes) (*FrontEnd, error) {
 	if o.Rate == 0 {
 		return f, nil
 	}
-	f.rules, f.settling = newRules(o, &f.losses), int64(o.Warmup*float64(o.Triggers))
+	f.rules, f.settling = newRules(w, o, &f.losses), int64(o.Warmup*float64(o.Triggers))
+	f.readout = newAccount(w, "readout", &f.losses.Busy)
 	var err error
 	f.arrivals, err = newArrivals(o, w.Random("trigger").Rand, w.Now())
 	return f, err
@@ -98,6 +101,7 @@ func (f *FrontEnd) Release(source int, size float64) {
 	if f.buffers.release(source, size) {
 		f.busyUntil = f.world.Now()
 		f.dead.extend(f.busySince, f.busyUntil)
+		f.readout.full.extend(f.busySince, f.busyUntil)
 		f.room.WakeAll()
 	}
 }
@@ -127,20 +131,33 @@ func (f *FrontEnd) trigger(p *sim.Process, until int64, offer func(Message)) err
 			}
 			f.offerUntil(p, f.world.Now(), offer)
 		}
+		f.show()
 	}
 	return nil
+}
+
+// show brings up to date what explanations see.
+func (f *FrontEnd) show() {
+	now := f.world.Now()
+	for i := range f.rules {
+		f.rules[i].show(now, f.offered, f.rules[i].level(now))
+	}
+	if f.Busy() {
+		f.readout.full.extend(f.busySince, now)
+	}
+	f.readout.show(now, f.offered, f.backlog)
 }
 
 func (f *FrontEnd) judge(at units.Time) {
 	f.offered++
 	for i := range f.rules {
 		if r := &f.rules[i]; at < r.open() {
-			*r.losses++
+			r.refuse()
 			return
 		}
 	}
 	if f.Busy() || at < f.busyUntil {
-		f.losses.Busy++
+		f.readout.refuse()
 		return
 	}
 	for i := range f.rules {
@@ -179,8 +196,8 @@ func (f *FrontEnd) closeMessage() error {
 	if f.options.Derandomiser != nil && f.arrivals != nil {
 		m.ready = max(now, f.rules[len(f.rules)-1].empty)
 	}
-	if backlog := f.buffers.store(); f.offered > f.settling {
-		f.trend.add(int(3*(f.offered-f.settling-1)/(f.options.Triggers-f.settling)), backlog)
+	if f.backlog = f.buffers.store(); f.offered > f.settling {
+		f.trend.add(int(3*(f.offered-f.settling-1)/(f.options.Triggers-f.settling)), f.backlog)
 	}
 	f.reading.Push(m)
 	f.open, f.busySince = Message{}, now

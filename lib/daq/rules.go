@@ -1,6 +1,11 @@
 package daq
 
-import "weft/machine/units"
+import (
+	"fmt"
+
+	"weft/machine/sim"
+	"weft/machine/units"
+)
 
 // A rule is a queue of so many places with a fixed time of service. A leaky bucket and a derandomiser
 // are both that, and simple dead time is one with a single place.
@@ -8,28 +13,59 @@ type rule struct {
 	places  int
 	service units.Time
 	empty   units.Time // when it will have served all that it holds
-	// losses is where its refusals are counted.
-	losses *int64
+	account
 }
 
 // open is the first instant at which the rule has a free place.
 func (r *rule) open() units.Time { return r.empty - units.Time(r.places-1)*r.service }
 
-func (r *rule) admit(at units.Time) { r.empty = max(r.empty, at).Add(r.service) }
+func (r *rule) admit(at units.Time) {
+	r.empty = max(r.empty, at).Add(r.service)
+	r.full.extend(at, r.open())
+}
+
+func (r *rule) level(now units.Time) int {
+	return int((max(0, r.empty-now) + r.service - 1) / r.service)
+}
 
 // newRules lists the rules in the order in which they are asked, so the derandomiser is the last.
-func newRules(o Options, losses *Losses) []rule {
+func newRules(w *sim.World, o Options, losses *Losses) []rule {
 	var rules []rule
-	if o.DeadTime > 0 {
-		rules = append(rules, rule{places: 1, service: o.DeadTime, losses: &losses.DeadTime})
+	add := func(name string, places int, service units.Time, cause *int64) {
+		rules = append(rules, rule{places: places, service: service, account: newAccount(w, name, cause)})
 	}
-	for _, bucket := range o.Buckets {
-		rules = append(rules, rule{places: bucket.Size, service: bucket.Leak, losses: &losses.Bucket})
+	if o.DeadTime > 0 {
+		add("dead_time", 1, o.DeadTime, &losses.DeadTime)
+	}
+	for i, bucket := range o.Buckets {
+		add(fmt.Sprintf("bucket%d", i+1), bucket.Size, bucket.Leak, &losses.Bucket)
 	}
 	if d := o.Derandomiser; d != nil {
-		rules = append(rules, rule{places: d.Depth, service: d.Readout, losses: &losses.Derandomiser})
+		add("derandomiser", d.Depth, d.Readout, &losses.Derandomiser)
 	}
 	return rules
+}
+
+// An account is what one cause of loss has refused, for the totals and for explanations.
+type account struct {
+	cause   *int64
+	refused int64
+	full    veto
+	shown   *sim.Buffer
+}
+
+func newAccount(w *sim.World, name string, cause *int64) account {
+	return account{cause: cause, shown: sim.NewBuffer(w, name, "front end", 0)}
+}
+
+func (a *account) refuse() {
+	a.refused++
+	*a.cause++
+}
+
+func (a *account) show(now units.Time, offered int64, level int) {
+	peak := max(level, a.shown.Counts().Peak)
+	a.shown.Record(sim.Counts{Offered: offered, Refused: a.refused, Full: a.full.upTo(now), Level: level, Peak: peak}, true)
 }
 
 // A veto adds up spans of time that may overlap, given in order of their starts.

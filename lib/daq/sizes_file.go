@@ -175,9 +175,9 @@ func (r *sizesReader) readEvents() (Sizes, error) {
 	if len(labels) < 2 && len(r.sources) != len(labels) || len(r.headings(sourceHeading+"|"+weightHeading)) > 0 {
 		return nil, fmt.Errorf("%s: no heading names the sizes, among %.200q; %s", r.file, strings.Join(r.loose.Columns, ", "), layouts)
 	}
-	unit, punctuation := regexp.MustCompile(`_(`+unitWords+`)$`), regexp.MustCompile(`[^\pL\pN]+`)
+	unit, punctuation := regexp.MustCompile(`(_(`+unitWords+`))+$`), regexp.MustCompile(`[^\pL\pN]+`)
 	labels, err := r.match(labels, func(name string) string {
-		return punctuation.ReplaceAllString(unit.ReplaceAllString(strings.ToLower(name), ""), "")
+		return unit.ReplaceAllString(punctuation.ReplaceAllString(strings.ToLower(name), "_"), "")
 	})
 	if err == nil {
 		err = r.read(columns)

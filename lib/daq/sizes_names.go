@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"weft/lib/spell"
 )
@@ -25,7 +26,8 @@ func (r *sizesReader) match(labels []label, key func(string) string) ([]label, e
 	var matched []label
 	var missing []string
 	for _, source := range r.sources {
-		if l, found := byKey[key(source)]; found {
+		host, _, _ := strings.Cut(source, " ") // InfiniBand's tools write "ru01 mlx5_0"
+		if l := cmp.Or(byKey[key(source)], byKey[key(host)]); l.name != "" {
 			matched = append(matched, l)
 		} else {
 			missing = append(missing, source)

@@ -18,7 +18,8 @@ type result struct {
 	LostPercent    api.Value       `type:"share" doc:"The same as a count out of a total, for result."`
 	daq.Totals
 	Latency         traffic.Summary `doc:"From a message's first trigger to the arrival of its last fragment. It counts all that arrive after the warm-up."`
-	Latencies       []float64       `doc:"Each of them, if asked for."`
+	Collection      traffic.Summary `doc:"The same, from when its first fragment was asked for or sent."`
+	Latencies       []float64       `doc:"Every latency, if asked for."`
 	Built           int             `doc:"The events whose last fragment arrived in the measured time."`
 	Delivered       units.Size      `doc:"The bytes that arrived in that time."`
 	ManagerMessages units.Frequency `doc:"The messages a second that the manager sent and received."`

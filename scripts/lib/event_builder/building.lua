@@ -6,6 +6,7 @@ local detector = require "lib.event_builder.detector"
 ---@field triggered number that trigger's time
 ---@field events integer
 ---@field sizes number[] by source
+---@field started number? when its first fragment was asked for or sent
 ---@field missing integer the fragments that have not arrived
 ---@field destination integer? once a schedule has chosen it
 
@@ -25,7 +26,10 @@ Building.control_size = 16 -- bytes, as in the thesis's farm benchmarks
 function Building.new(plan)
   local run = setmetatable(plan, Building)
   run.processes, run.complete, run.finished, run.verified = {}, {}, run.queue("built events"), 0
-  run.tally = { built = 0, delivered = 0, manager_messages = 0, latency = stats.histogram(), latencies = run.latencies and {} or nil }
+  run.tally = {
+    built = 0, delivered = 0, manager_messages = 0, latency = stats.histogram(), collection = stats.histogram(),
+    latencies = run.latencies and {} or nil,
+  }
   run.bytes_of = run.check_bytes and detector.new()
   run.source_at = {}
   for source, node in ipairs(run.sources) do run.source_at[node] = source end
@@ -65,6 +69,7 @@ end
 ---@param message BuilderMessage
 function Building:send(source, message)
   local content = self.bytes_of and self.bytes_of(message, source) or message.sizes[source]
+  message.started = message.started or sim.now()
   self.ports.data.send(self.sources[source], self.destinations[message.destination], content, message)
 end
 
@@ -91,6 +96,7 @@ function Building:arrive(source, message, bytes)
   if self.warm then
     local latency = sim.now() - message.triggered
     tally.latency:add(latency)
+    tally.collection:add(sim.now() - message.started)
     if tally.latencies then table.insert(tally.latencies, latency) end
   end
   self.complete[message.destination]:send(message)

@@ -69,7 +69,7 @@ local function connect(run, source, d)
     end
   end)
   return function(message)
-    due[#due + 1] = message
+    due[#due + 1], message.started = message, message.started or sim.now()
     channel:send(run.bytes_of and run.bytes_of(message, source) or blob(math.floor(message.sizes[source])))
   end
 end

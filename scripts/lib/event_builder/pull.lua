@@ -17,6 +17,7 @@ local function start_destination(run, d, next_message)
       local message = next_message()
       for i = first, first + count - 1 do
         asked:send(true)
+        message.started = message.started or sim.now()
         run.ports.control.send(node, run.sources[i % count + 1], run.control_size, message)
       end
     end

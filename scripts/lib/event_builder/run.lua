@@ -12,6 +12,10 @@ local schedules = {
   shift = require "lib.event_builder.shift", manager = require "lib.event_builder.directed",
 }
 
+---@param times histogram
+---@return table
+local function summary(times) return { mean = times.mean, p50 = times.p50, p99 = times.p99, max = times.max } end
+
 ---@param run Building
 ---@param result table the front end's totals
 ---@param event_size number the mean
@@ -22,7 +26,7 @@ local function summarise(run, result, event_size)
   result.rate = per_second(result.offered - lost)
   result.bytes_per_second, result.lost = result.rate * event_size, lost / result.offered
   result.lost_percent = stats.percent(lost, result.offered, { burst = run.events_per_message })
-  result.latency = { mean = tally.latency.mean, p50 = tally.latency.p50, p99 = tally.latency.p99, max = tally.latency.max }
+  result.latency, result.collection = summary(tally.latency), summary(tally.collection)
   result.latencies, result.built, result.delivered = tally.latencies, tally.built, tally.delivered
   result.manager_messages, result.verified = per_second(tally.manager_messages), run.verified
   if result.behind > 0 and result.losses.busy == 0 then

@@ -1,0 +1,63 @@
+-- What upsets an LHCb-like linear shift on InfiniBand; modelled on the experiment, and not validated against it
+local function unused_without(change)
+  return function(p) return not table.concat(p.change):find(change) and "without change=" .. change end
+end
+local p = params {
+  change = { default = { "none", "extra", "cut", "uneven", "adaptive", "extra+adaptive" },
+    help = "what differs from the regular design: none, or any of extra, cut, uneven and adaptive, joined by +" },
+  nodes = { default = 160, type = "integer", min = 2, max = 2000, help = "servers, which all read out and build" },
+  per_switch = { default = 20, type = "integer", min = 1, max = 64, help = "servers on each leaf switch, and its uplinks" },
+  extra = { default = 3, type = "integer", min = 1, max = 100, help = "the servers to add", unused = unused_without("extra") },
+  uneven = { default = 0.2, min = 0, max = 1, help = "how far the sources' sizes lie to either side of the mean, as a share of it",
+    unused = unused_without("uneven") },
+  fragment = { default = "800B", min = 1, max = "1MB", help = "what the mean source has of one event" },
+  events_per_message = { default = 1250, type = "integer", min = 1, max = 1e6, help = "events that a source packs together" },
+  barrier = { default = true, help = "whether a barrier ends each phase" },
+  rounds = { default = 1, type = "integer", min = 1, help = "messages for each server to build" },
+  detail = { default = "fluid", choices = { "fluid", "packets" }, help = "packets take ten times as long, and show what adaptive routes cost" },
+}
+
+local function changes_in(text)
+  local changes, known = {}, { none = true, extra = true, cut = true, uneven = true, adaptive = true }
+  for word in (text .. "+"):gmatch("(.-)%+") do
+    if not known[word] then error(("change=%s: %q is not none, extra, cut, uneven or adaptive"):format(text, word), 0) end
+    changes[word] = true
+  end
+  return changes
+end
+
+local function cut_an_uplink(m)
+  for _, link in ipairs(m.links) do
+    if link.a:find("^centre") or link.b:find("^centre") then
+      link:fail()
+      return assert(m:relabel())
+    end
+  end
+end
+
+local function measure(changes)
+  sim.reset { seed = sim.seed() }
+  local nodes, sizes = p.nodes + (changes.extra and p.extra or 0), {}
+  local m = machine.clos {
+    nodes = nodes, levels = 2, per_switch = p.per_switch, uplinks = p.per_switch, centres = p.per_switch,
+    profile = "hdr", detail = p.detail, routing = changes.adaptive and "adaptive" or "deterministic",
+  }
+  if changes.cut then cut_an_uplink(m) end
+  for i = 1, nodes do sizes[i] = p.fragment * (1 + (changes.uneven and p.uneven or 0) * (2 * (i - 1) / (nodes - 1) - 1)) end
+  local run = event_builder.run {
+    machine = m, schedule = "shift", barrier = p.barrier, fragment = sim.random("sources"):shuffle(sizes),
+    events_per_message = p.events_per_message, triggers = p.rounds * nodes * p.events_per_message,
+  }
+  return { nodes = nodes, rate = run.rate, each = run.bytes_per_second / nodes }
+end
+
+for _, change in ipairs(p.change) do changes_in(change) end
+local regular = measure {}
+for _, change in ipairs(p.change) do
+  local run = change == "none" and regular or measure(changes_in(change))
+  result {
+    change = change, nodes = run.nodes, event_rate_mhz = run.rate / MHz, node_gbit_per_s = run.each / Gbit,
+    total_gbit_per_s = run.nodes * run.each / Gbit, cost_percent = math.floor(1000 * (1 - run.rate / regular.rate) + 0.5) / 10,
+  }
+end
+plot.lines { x = "change", y = "node_gbit_per_s", title = "What each server builds" }
