@@ -76,7 +76,8 @@ func (c *connection) Send(m *carry.Message) {
 	e.auditor.catchUp()
 	c.messages.Push(message{Message: m, posted: e.world.Now(), began: -1})
 	if c.busyPlace == 0 {
-		c.shadow.since, c.shadow.doubts, c.shadow.backlog, c.unsent = e.world.Now(), [measured]doubt{}, 0, 0
+		c.shadow.wake(e.world.Now())
+		c.unsent = 0
 	}
 	c.unsent += float64(e.Wire(m.Size))
 	if e.busy.add(c); c.sent == c.messages.Len()-1 {
@@ -103,7 +104,7 @@ func (c *connection) findRoute(size units.Size) {
 	f.find(&c.route, sender{c.from, c.to, c.class, way, forward.Flow(c.from, c.to, c.serial), e.Frame(min(size, e.Payload()), true)})
 	if c.barred = !c.passes(&c.route) || !known; !c.barred {
 		full := e.fullPacket()
-		c.trip = e.latency(&c.route, &train{wire: full, first: full, last: full}).Add(c.back).Seconds() + full/c.route.speed
+		c.trip = e.latency(&c.route, &train{wire: full, first: full, last: full}).Add(c.back).Add(e.Jitter).Seconds() + full/c.route.speed
 	}
 }
 
@@ -277,94 +278,4 @@ func (c *connection) rest() {
 		e.busy.remove(c)
 		e.auditor.weigh(c)
 	}
-}
-
-// interrupt stops the connection for a change of links or routes. If a fault is now in its way, what was crossing is lost.
-func (c *connection) interrupt() {
-	e := c.engine
-	if c.flow.Running() {
-		c.halt()
-	}
-	e.world.Cancel(&c.pace)
-	if c.barred {
-		return
-	}
-	for _, part := range c.route.Parts {
-		if l := &e.lanes[part.Hop]; l.loss(units.Size(c.train.first)-e.Gap()) != "" {
-			c.noteFault(l)
-			c.goBack(l.loss(units.Size(c.train.first) - e.Gap()))
-			return
-		}
-	}
-}
-
-// goBack has the messages that have not arrived sent again, from the first byte that was still on its way.
-func (c *connection) goBack(reason string) {
-	e, lost := c.engine, int64(c.sent-c.arrived)
-	if c.injected {
-		lost++
-	}
-	if c.arrived < c.sent {
-		c.flowed = c.arrivedShare(c.messages.At(c.arrived)) * float64(e.Wire(c.messages.At(c.arrived).Size))
-	}
-	for i := c.arrived; i < c.sent; i++ {
-		c.unsent += float64(e.Wire(c.messages.At(i).Size))
-	}
-	e.countDropped(reason, lost)
-	c.progress.Retransmissions += lost
-	e.congestion.Retransmissions += lost
-	c.sent, c.injected = c.arrived, false
-	e.world.Cancel(&c.arrive)
-}
-
-// resume goes on by the routes as they are. Acknowledgements wait while there is none.
-func (c *connection) resume() {
-	e := c.engine
-	c.findRoute(c.messages.At(min(c.sent, c.messages.Len()-1)).Size)
-	if c.barred {
-		e.world.Cancel(&c.ack)
-	} else if c.arrived > 0 && !c.ack.Pending() {
-		e.world.Schedule(&c.ack, e.world.In(c.back))
-	}
-	c.proceed()
-}
-
-func (c *connection) Stop() {
-	e := c.engine
-	if c.stopped {
-		return
-	}
-	if c.progress, c.stopped = c.Progress(), true; c.flow.Running() {
-		c.halt()
-	}
-	if c.injected {
-		e.countDelivered(1)
-	}
-	e.countDelivered(int64(c.sent)) // what has set off goes on its way
-	e.world.Cancel(&c.pace)
-	e.world.Cancel(&c.arrive)
-	e.world.Cancel(&c.ack)
-	c.rest()
-}
-
-// arrivedShare is how much of a message that has flowed is at the receiver.
-func (c *connection) arrivedShare(m *message) float64 {
-	return 1 - min(float64(max(m.arrives-c.engine.world.Now(), 0))/float64(max(m.drained-m.began, 1)), 1)
-}
-
-func (c *connection) Progress() carry.Progress {
-	e, progress := c.engine, c.progress
-	if c.stopped || c.arrived == c.messages.Len() {
-		return progress
-	}
-	m, flowed := c.messages.At(c.arrived), c.flowed
-	if c.arrived < c.sent {
-		progress.Delivered += units.Size(c.arrivedShare(m) * float64(m.Size))
-		return progress
-	}
-	if c.flow.Running() {
-		flowed += e.solver.Done(&c.flow) - float64(c.flow.Rate()*c.route.Delay.Add(e.HostDelay).Seconds())
-	}
-	progress.Delivered += units.Size(max(flowed, 0) / float64(e.Wire(m.Size)) * float64(m.Size))
-	return progress
 }

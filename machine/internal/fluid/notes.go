@@ -74,7 +74,7 @@ func (e *engine) tellDoubt(s story, d *doubt) {
 		byPort:    "%s would serve its input ports in turn, and not its flows, so that from %s would get another share",
 		byArrival: "flows that are slowed further on would still take their share of %s, and leave less to that from %s",
 		rateCut:   "the queue at %s would have packets marked, and DCQCN, which recovers slowly, would cut the flow from %s below its share",
-		slowAcks:  "the queue at %s would lengthen the round trip of the flow from %s, so that TCP's window would hold it below its share",
+		slowAcks:  "behind the queue at %s, TCP's window would grow too slowly to give the flow from %s its share",
 		tooShort:  "the messages that meet at %s, such as that from %s, are so short that the order of their packets would decide their times",
 	}[s], d.at.name(), e.pairName(d.from, d.to))
 }
@@ -102,7 +102,7 @@ func (c *connection) noteRoute() {
 		if e.StoreAndForward {
 			loop += l.link.rate.TimeFor(frame)
 		}
-		if most := float64(packets*frame) / loop.Seconds(); most < 0.95*part.Share*c.route.speed && c.unsent > float64(packets*frame) {
+		if most := float64(packets*frame) / loop.Seconds(); most < 0.95*min(l.wanted+float64(part.Share*c.route.speed), l.Capacity()) && (c.unsent > float64(packets*frame) || l.Flows() > 0) {
 			n.add(fewCredits, "a switch_buffer of %v gives %s credits for only %v of its %v", e.SwitchBuffer, l.name(), units.Rate(most), l.link.rate)
 		}
 	}
@@ -119,22 +119,23 @@ func (c *connection) noteFault(l *lane) {
 	}
 }
 
-// noteSharing tells what else follows when a connection has to share a link between switches.
-func (c *connection) noteSharing(l *lane, limits bool) {
-	e, n := c.engine, &c.engine.notes
-	if !n.told[cycle] && limits && c.shadow.backlog > e.lossless(l) {
+// noteSharing tells what else follows when a connection meets others on a link into a switch.
+func (c *connection) noteSharing(l *lane) {
+	e, n, s := c.engine, &c.engine.notes, &c.shadow
+	if !n.told[cycle] && l == s.at && c.unsent > e.lossless(l)/float64(l.Flows()) {
 		if harmful, possible := e.router.Cycles(); harmful && possible {
 			n.add(cycle, "buffers would fill behind %s, and these routes may form a cycle, in which they would deadlock; m:check() tells whether they do", l.name())
 		}
 	}
-	switch {
-	case !c.route.Forks:
-	case e.Transport.TCP != nil || e.router.Routing() == forward.Spray || e.Transport.Reliable.ReorderWindow == 0:
+	// Packets that are divided at random queue well before a link is full.
+	switch crowded := l.wanted > 0.6*l.Capacity(); {
+	case !c.route.Forks || c.train.first == c.train.wire:
+	case e.Transport.TCP != nil || e.Transport.Reliable.ReorderWindow == 0 || e.router.Routing() == forward.Spray && (crowded || s.at != nil):
 		if !n.told[reordering] {
-			n.add(reordering, "the packets from %s take several paths and would meet others at %s, so they would arrive out of order, and some might be sent again",
+			n.add(reordering, "the packets from %s would take several paths and meet others, as at %s, so they would arrive out of order, and some might be sent again",
 				e.pairName(c.from, c.to), l.name())
 		}
-	case limits && !n.told[adapting]:
-		n.add(adapting, "%s is full, and adaptive routes would choose for each packet, while here a message keeps the shares that it started with", l.name())
+	case !n.told[adapting] && (l.wanted > 0.99*l.Capacity() || crowded && e.Transport.Algorithm == transport.DCQCN):
+		n.add(adapting, "adaptive routes would choose for each packet, and queues would come and go at %s, while here a message keeps the shares that it started with", l.name())
 	}
 }

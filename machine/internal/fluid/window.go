@@ -11,6 +11,8 @@ import (
 type window struct {
 	size, used      float64 // in bytes on the wire
 	roundEnds, last units.Time
+	// If the round before was full, its acknowledgements come from roundBegan until acksEnd, and pace this one.
+	roundBegan, acksEnd units.Time
 }
 
 func (w *window) sent(bytes float64, now units.Time) { w.used, w.last = w.used+bytes, now }
@@ -27,10 +29,16 @@ func (c *connection) allowed(bytes float64) (float64, units.Time) {
 	}
 	now, trip, full := e.world.Now(), c.trip, e.fullPacket()
 	initial, most := e.initialWindow(), float64(tcp.ReceiveWindow)/float64(e.Payload())*full
+	if e.lanes[c.route.Parts[0].Hop].opposite().Flows() > 0 { // acknowledgements wait for the packets in front
+		trip += full / c.route.speed
+	}
 	if c.route.survival < 1 { // the square-root law of Mathis et al. (1997)
 		most = min(most, full*max(1, math.Sqrt(1.5/(1-c.route.survival))))
 	}
 	if now >= w.roundEnds {
+		if w.roundBegan, w.acksEnd = w.roundEnds, 0; w.used > max(w.size-1, 0) {
+			w.acksEnd = w.last.Add(seconds(trip - full/c.route.speed))
+		}
 		w.size, w.used, w.roundEnds = max(w.size, 2*min(w.used, w.size), initial), 0, now.Add(seconds(trip))
 		if timeouts := (now - w.last) / tcp.MinRTO; tcp.RestartAfterIdle && timeouts > 0 {
 			w.size = max(math.Ldexp(w.size, -int(min(timeouts, 60))), initial)
@@ -43,7 +51,11 @@ func (c *connection) allowed(bytes float64) (float64, units.Time) {
 	case room < 1:
 		return 0, w.roundEnds
 	case w.size < most || bytes < 2*most:
-		return min(bytes, room), 0
+		bytes = min(bytes, room)
+		if soonest := (w.roundBegan - now).Seconds() + float64((w.acksEnd-w.roundBegan).Seconds()*(w.used+bytes)/w.size); w.acksEnd > now && soonest > bytes/c.route.speed {
+			c.flow.Cap = bytes / soonest
+		}
+		return bytes, 0
 	}
 	// The window has stopped growing, so all its whole rounds can be one flow.
 	if c.route.survival == 1 && !e.notes.told[smallWindow] {

@@ -1,0 +1,67 @@
+package fluid
+
+import (
+	"math"
+
+	"weft/machine/units"
+)
+
+// A train is the packets of a message, by their bytes on the wire.
+type train struct {
+	wire, first, last float64
+	// bus is the seconds that it takes of a host's bus, and lastBus those of its last packet.
+	bus, lastBus float64
+}
+
+func (e *engine) trainOf(size units.Size) train {
+	full := units.Size(e.Packets(size) - 1)
+	rest := max(size, 1) - full*e.Payload()
+	t := train{wire: float64(e.Wire(size)), first: float64(e.Frame(min(max(size, 1), e.Payload()), true) + e.Gap())}
+	if t.last = t.first; full > 0 {
+		t.last = float64(e.Frame(rest, false) + e.Gap())
+	}
+	if e.BusRate > 0 {
+		t.bus, t.lastBus = float64(full*e.Payload())/float64(e.BusRate), float64(rest)/float64(e.BusRate)
+	}
+	if e.MessageRate > 0 {
+		t.lastBus = max(t.lastBus, 1/float64(e.MessageRate))
+	}
+	t.bus += t.lastBus
+	return t
+}
+
+// alone is the time that a train takes to flow by a route, with nothing else about.
+func (t *train) alone(r *route) float64 { return max(t.wire/r.speed, t.bus) }
+
+// latency is the time from the end of a train's flow to its arrival. Each place where packets are stored adds
+// about one packet's time, which is what a pipeline of whole packets takes beyond its slowest stage.
+func (e *engine) latency(r *route, t *train) units.Time {
+	var stored, firstOut, lastOut, rate float64
+	slowest, depth := math.Inf(1), -1
+	for _, part := range r.Parts {
+		l := e.lanes[part.Hop].link
+		if part.Depth == depth {
+			continue
+		}
+		if depth = part.Depth; float64(l.rate) == rate && !e.StoreAndForward {
+			continue
+		}
+		rate = float64(l.rate)
+		slowest, firstOut = min(slowest, rate/part.Share), firstOut+t.first/rate
+		if t.wire > t.last {
+			lastOut = max(lastOut, firstOut+(t.wire-t.first-t.last)/slowest)
+		}
+		lastOut += t.last / rate
+		stored = max(lastOut-t.wire/slowest, 0)
+	}
+	if t.bus > t.wire/r.speed {
+		stored += t.first / r.speed
+	} else {
+		stored += t.lastBus
+	}
+	return r.Delay.Add(e.HostDelay).Add(seconds(stored))
+}
+
+func seconds(s float64) units.Time {
+	return units.Time(math.Round(min(s*float64(units.Second), float64(units.Never/2))))
+}
