@@ -216,11 +216,12 @@ func TestAMessageAloneTakesWhatItsPacketsDo(t *testing.T) {
 		}
 	}
 	for name, adjust := range map[string]func(*packetnet.Config){
-		"defaults": func(*packetnet.Config) {},
-		"stored":   func(c *packetnet.Config) { c.StoreAndForward = true },
-		"uneven":   uneven(5e9, 25e9, 10e9, 12.5e9, 25e9),
-		"bus":      func(c *packetnet.Config) { c.BusRate = 4e9 },
-		"rate":     func(c *packetnet.Config) { c.MessageRate = 5e6 },
+		"defaults":   func(*packetnet.Config) {},
+		"stored":     func(c *packetnet.Config) { c.StoreAndForward = true },
+		"uneven":     uneven(5e9, 25e9, 10e9, 12.5e9, 25e9),
+		"bus":        func(c *packetnet.Config) { c.BusRate = 4e9 },
+		"slow hosts": func(c *packetnet.Config) { c.MessageRate = 5e4 },
+		"rate":       func(c *packetnet.Config) { c.MessageRate = 5e6 },
 	} {
 		for _, family := range []packetnet.Family{packetnet.InfiniBand, packetnet.RoCE, packetnet.TCP} {
 			for _, size := range []units.Size{0, 100, 4096, 5000, 14000, 100e3, 3e6} {

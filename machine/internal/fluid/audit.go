@@ -151,7 +151,7 @@ func (a *auditor) observe() (trouble bool) {
 // doubt adds to a story's effect on the connection.
 func (c *connection) doubt(s story, seconds float64, at *lane) {
 	if d := &c.shadow.doubts[s]; seconds > 0 {
-		*d = doubt{d.seconds + seconds, at, c.from, c.to}
+		*d = doubt{d.seconds + float64(seconds), at, c.from, c.to}
 	}
 }
 

@@ -183,7 +183,7 @@ func (a *auditor) room(l *lane) float64 {
 		size = float64(carry.DefaultSharedBuffer(len(l.from.Ports)))
 	}
 	if e.Lossless() {
-		size -= float64(len(l.from.Ports)) * float64(e.HeadroomFor(l.link.rate, l.link.delay, 1))
+		size -= float64(units.Size(len(l.from.Ports)) * e.HeadroomFor(l.link.rate, l.link.delay, 1))
 	}
 	if a.memory != nil {
 		size -= a.memory[l.from.Number]

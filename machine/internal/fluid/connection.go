@@ -5,6 +5,7 @@ import (
 
 	"weft/machine/internal/carry"
 	"weft/machine/internal/forward"
+	"weft/machine/internal/share"
 	"weft/machine/internal/spread"
 	"weft/machine/sim"
 	"weft/machine/units"
@@ -33,6 +34,8 @@ type connection struct {
 	barred   bool
 	obstacle *lane
 
+	owes              float64 // the seconds that the next message will take of the buses after it has arrived
+	debt              *debt
 	window            window
 	pace, arrive, ack sim.Event
 	progress          carry.Progress
@@ -123,7 +126,7 @@ func (c *connection) passes(r *route) bool {
 // proceed starts the next message, or the next part of it, unless it has to wait.
 func (c *connection) proceed() {
 	e := c.engine
-	if c.sent == c.messages.Len() || c.stopped {
+	if c.sent == c.messages.Len() || c.stopped || c.debt != nil && c.debt.flow.Running() {
 		return
 	}
 	m, now := c.messages.At(c.sent), e.world.Now()
@@ -150,7 +153,10 @@ func (c *connection) proceed() {
 		c.injected = true
 		e.countInjected(1)
 	}
-	c.flowing = now
+	if c.flowing, c.owes = now, 0; c.sending != nil && c.sending.Flows()+c.receiving.Flows() == 0 && bytes == c.train.wire {
+		c.owes = max(-e.latency(&c.route, &c.train), 0).Seconds()
+		c.train.bus, c.train.lastBus = c.train.bus-c.owes, c.train.lastBus-c.owes
+	}
 	e.start(&c.stream, &c.train, c.route.Parts, bytes, c.costOfNoise())
 }
 
@@ -175,7 +181,7 @@ func (c *connection) halt() {
 	c.flowed += done
 	c.window.sent(done, e.world.Now())
 	if narrowest != nil {
-		narrowest.waited += max((e.world.Now()-c.flowing).Seconds()-done/c.train.wire*c.train.alone(&c.route), 0)
+		narrowest.waited += max((e.world.Now()-c.flowing).Seconds()-float64(done/c.train.wire*c.train.alone(&c.route)), 0)
 		c.messages.At(c.sent).atSource = narrowest == c.sending || narrowest.ID == c.route.Parts[0].Hop
 	}
 	if s := c.route.survival; s < 1 {
@@ -200,12 +206,40 @@ func (c *connection) Drained() {
 		c.proceed()
 		return
 	}
-	m, latency := c.messages.At(c.sent), e.latency(&c.route, &c.train).Add(c.chance())
+	m, latency := c.messages.At(c.sent), max(e.latency(&c.route, &c.train), 0).Add(c.chance())
 	m.drained, m.arrives, m.alone = e.world.Now(), e.world.In(latency), latency.Add(seconds(c.train.alone(&c.route)))
 	if c.sent++; c.sent == c.arrived+1 {
 		e.world.Schedule(&c.arrive, m.arrives)
 	}
 	c.unsent, c.flowed, c.injected = c.unsent-c.train.wire, 0, false
+	if c.owes > 0 {
+		c.payDebt()
+	}
+	c.proceed()
+}
+
+// A debt is what a message takes of the hosts' buses once it has arrived. Only one that finds them idle is let through first.
+type debt struct {
+	flow       share.Flow
+	connection *connection
+}
+
+func (c *connection) payDebt() {
+	e := c.engine
+	if c.debt == nil {
+		c.debt = &debt{connection: c}
+		c.debt.flow.Owner, c.debt.flow.Class = c.debt, c.class
+	}
+	e.uses = e.uses[:0]
+	e.use(c.sending, c.owes/c.train.wire)
+	e.use(c.receiving, c.owes/c.train.wire)
+	e.solver.Start(&c.debt.flow, c.train.wire, e.uses)
+}
+
+func (d *debt) Drained() {
+	c := d.connection
+	c.engine.auditor.catchUp()
+	c.engine.solver.Stop(&d.flow)
 	c.proceed()
 }
 

@@ -71,7 +71,7 @@ func TestChangesActOnAMessageUnderWay(t *testing.T) {
 		later  units.Time
 	}{
 		"rate":  {func(_ *packetnet.Machine, l packetnet.Link) { _ = l.SetRate(l.Rate() / 2) }, "", 506 * us},
-		"delay": {func(_ *packetnet.Machine, l packetnet.Link) { _ = l.SetDelay(50 * us) }, "", 100 * us},
+		"delay": {func(_ *packetnet.Machine, l packetnet.Link) { _ = l.SetDelay(50 * us) }, "", 50 * us},
 		"noise": {func(_ *packetnet.Machine, l packetnet.Link) { l.SetNoise(1e-7) }, "", 30 * us},
 		"cut":   {func(_ *packetnet.Machine, l packetnet.Link) { l.Fail() }, "is cut", 0},
 		"storm": {func(_ *packetnet.Machine, l packetnet.Link) { _ = l.Storm(1) }, "gets no credits from centre", 0},

@@ -43,7 +43,7 @@ func (a *auditor) judgeQueue(c *connection, step float64) {
 	}
 	// A flow takes all its links at once and shares them from its start, while packets that are nearer or earlier would have passed first.
 	if s.at.Flows() > 1 {
-		lead := float64(float64(l.farthest-l.nearest)*(c.route.Delay.Seconds()/float64(c.route.switches+1))) + c.train.first/c.route.speed/2
+		lead := float64(float64(l.farthest-l.nearest)*(c.route.Delay.Seconds()/float64(c.route.switches+1))) + c.train.first/(2*c.route.speed)
 		lead += float64(0.3 * min((l.newest-l.oldest).Seconds(), c.trip))
 		c.doubt(tooShort, min(step*(1-s.rate/s.offered), lead-s.doubts[tooShort].seconds), s.at)
 	}

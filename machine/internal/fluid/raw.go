@@ -173,7 +173,7 @@ func (p *rawPacket) Drained() {
 	}
 	r.flowing--
 	r.retry()
-	latency := e.latency(&p.route, &r.train)
+	latency := max(e.latency(&p.route, &r.train), 0)
 	if e.Jitter > 0 {
 		latency = latency.Add(units.Time(e.jitter.Uint64N(uint64(e.Jitter) + 1)))
 	}

@@ -35,6 +35,7 @@ func (t *train) alone(r *route) float64 { return max(t.wire/r.speed, t.bus) }
 
 // latency is the time from the end of a train's flow to its arrival. Each place where packets are stored adds
 // about one packet's time, which is what a pipeline of whole packets takes beyond its slowest stage.
+// It is negative if the hosts are held for longer than the way takes.
 func (e *engine) latency(r *route, t *train) units.Time {
 	var stored, firstOut, lastOut, rate float64
 	slowest, depth := math.Inf(1), -1
@@ -54,12 +55,15 @@ func (e *engine) latency(r *route, t *train) units.Time {
 		lastOut += t.last / rate
 		stored = max(lastOut-t.wire/slowest, 0)
 	}
-	if t.bus > t.wire/r.speed {
-		stored += t.first / r.speed
-	} else {
-		stored += t.lastBus
+	return r.Delay.Add(e.HostDelay).Add(seconds(stored)) - t.afterArrival(r)
+}
+
+// afterArrival is how much of a train's flow comes after its last packet has left. A bus passes a packet on at the start of its turn.
+func (t *train) afterArrival(r *route) units.Time {
+	if t.bus == 0 {
+		return 0
 	}
-	return r.Delay.Add(e.HostDelay).Add(seconds(stored))
+	return seconds(t.alone(r) - max(t.wire/r.speed, t.bus-t.lastBus+t.first/r.speed))
 }
 
 func seconds(s float64) units.Time {
