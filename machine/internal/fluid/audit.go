@@ -20,6 +20,7 @@ type auditor struct {
 	engine           *engine
 	began, last, now units.Time // the busy spell's start, the last audit, and the last change
 	changes          int
+	spent            int // the connections looked at, less an allowance for each change
 	// latest is the connection that packets might make end last, with its seconds from the spell's start.
 	latest      doubt
 	latestStory story
@@ -66,15 +67,20 @@ func (s *shadow) wake(now units.Time) {
 	s.since, s.doubts, s.lateByPort, s.backlog = now, [measured]doubt{}, false, 0
 }
 
-// catchUp comes before any change to the flows.
+// catchUp comes before any change to the flows. Once a story has been told, others are sought only within a budget.
 func (a *auditor) catchUp() {
-	const flowsForEachChange, finest = 8, 32
+	const flowsForEachChange, finest, freeSteps = 8, 32, 200_000
 	e := a.engine
 	now, fresh := e.world.Now(), e.world.Now() != a.now
 	if a.now, a.changes = now, a.changes+1; len(e.busy) == 0 {
 		a.began, a.last = now, now
-	} else if fresh && (a.changes*flowsForEachChange >= len(e.busy)*(1+4*len(e.notes.findings)) || now-a.last >= (now-a.began)/finest) {
-		a.audit((now - a.last).Seconds())
+	} else if fresh && (a.changes*flowsForEachChange >= len(e.busy) || now-a.last >= (now-a.began)/finest) {
+		if a.spent -= a.changes / 4; e.notes.findings == nil {
+			a.spent = 0
+		}
+		if a.spent < freeSteps {
+			a.audit((now - a.last).Seconds())
+		}
 		a.last, a.changes = now, 0
 	}
 }
@@ -82,7 +88,7 @@ func (a *auditor) catchUp() {
 // audit takes it that the flows have had their present rates for so many seconds.
 func (a *auditor) audit(elapsed float64) {
 	const stepsInSpell, mostSteps = 24, 64
-	if !a.observe() {
+	if a.spent += len(a.engine.busy); !a.observe() {
 		return
 	}
 	e := a.engine
@@ -91,6 +97,7 @@ func (a *auditor) audit(elapsed float64) {
 		step = min(step, e.cutGap()/4)
 	}
 	steps := min(math.Ceil(elapsed/step), mostSteps)
+	a.spent += int(steps) * len(e.busy)
 	for left := steps - 1; left >= 0; left-- {
 		a.advance(elapsed/steps, left*elapsed/steps)
 		a.judge(elapsed/steps, left*elapsed/steps)

@@ -44,6 +44,8 @@ type engine struct {
 	congestion carry.Congestion
 	auditor    auditor
 	notes      notes
+	// cyclesSought says that the present routes have been checked, which is slow.
+	cyclesSought bool
 }
 
 // New makes the engine of a network.
@@ -84,6 +86,7 @@ func (e *engine) buses(from, to int) (sending, receiving *lane) {
 }
 
 func (e *engine) Reroute(int) error {
+	e.cyclesSought = false
 	e.changed()
 	return nil
 }

@@ -199,3 +199,18 @@ func TestSteadyStateDoesNotAllocate(t *testing.T) {
 		}
 	}
 }
+
+// It is on a three-level tree of 1,024 nodes, with messages of 0.5 to 2 MB.
+func BenchmarkPermutation(b *testing.B) {
+	r := rand.New(rand.NewPCG(1, 20))
+	w := sim.New(1)
+	defer w.Close()
+	m := trial{family: packetnet.InfiniBand, clos: topology.Clos{Nodes: 1024, PerSwitch: 8, Uplinks: 8, Ports: 16, Networks: 1}}.build(w, "fluid").machine
+	for nodes := m.Nodes(); b.Loop(); w.Main().Sleep(10 * units.Millisecond) {
+		for from, to := range r.Perm(len(nodes)) {
+			if from != to {
+				must(m.NewFlow(nodes[from], nodes[to], units.Size(5e5+r.IntN(15e5)), 0, sim.HandlerFunc(func() {}))).Start()
+			}
+		}
+	}
+}
