@@ -19,6 +19,8 @@ type Explanation struct {
 	// Parts lists every part that did anything, the most occupied first.
 	Parts   []Part
 	Latency Latency
+	// Phases is empty unless shared links made some late.
+	Phases probe.Phases
 }
 
 // Part is how one part spent the run.
@@ -80,6 +82,9 @@ func Of(w *sim.World, source probe.Source) Explanation {
 	}
 	e := build(source.Name(), w.Now(), append(usage, w.BufferUsage()...), source.Latency())
 	e.Bottleneck = e.findBottleneck()
+	if phased, ok := source.(interface{ Phases() probe.Phases }); ok {
+		e.addPhases(phased.Phases())
+	}
 	e.addLosses()
 	if faults := w.FaultHistory(); faults != "" {
 		e.Bottleneck.Sentence += " Faults: " + faults + "."

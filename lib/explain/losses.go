@@ -42,7 +42,7 @@ func (e *Explanation) holders() []Part {
 	return parts
 }
 
-// addLosses names the part that refused most. It is the bottleneck, unless another is saturated.
+// addLosses names the part that refused most. It is the bottleneck, unless one has been found.
 func (e *Explanation) addLosses() {
 	losers := slices.DeleteFunc(e.holders(), func(p Part) bool { return p.Refused == 0 })
 	if len(losers) == 0 {
@@ -61,7 +61,7 @@ func (e *Explanation) addLosses() {
 			account += fmt.Sprintf(" Another %d were refused by %d other parts, most by %s.", refused, len(others), others[0].Name)
 		}
 	}
-	if b.Saturated {
+	if b.Saturated || e.share(e.Phases.Lost) >= decisiveAbove {
 		b.Sentence += fmt.Sprintf("\nWork is lost at %s: %s", worst.title(), account)
 	} else {
 		*b = blame(worst, fmt.Sprintf("The bottleneck is %s, which loses work: %s", worst.title(), account))

@@ -41,7 +41,7 @@ func (e Explanation) LatencyTable() *table.Table {
 // String is the sentence and the tables.
 func (e Explanation) String() string {
 	var text strings.Builder
-	text.WriteString(e.Bottleneck.Sentence + "\n")
+	text.WriteString(e.Bottleneck.Sentence + "\n" + e.SharedLinks().String())
 	if len(e.Parts) > 0 {
 		fmt.Fprintf(&text, "The busiest parts of %s, over %v:\n%v%v%v", e.Machine, e.Elapsed, e.Busiest(), e.Refusals(), e.LatencyTable())
 	}

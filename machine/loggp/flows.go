@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"weft/machine/internal/phases"
 	"weft/machine/internal/share"
 	"weft/machine/internal/spread"
 	"weft/machine/sim"
@@ -126,6 +127,9 @@ func (f *flows) add(m *message, number int, size units.Size, left float64) {
 	if m.transfer == nil {
 		p.launch()
 		return
+	}
+	if p.counted = phases.Sizeable(size); p.counted {
+		f.machine.ledger.Begin(m.from.ID - 1)
 	}
 	p.rail = m.pair.rail(number)
 	p.rail.waiting.Push(p)

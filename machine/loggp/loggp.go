@@ -11,6 +11,7 @@ import (
 
 	"weft/machine/cpu"
 	"weft/machine/fabric"
+	"weft/machine/internal/phases"
 	"weft/machine/probe"
 	"weft/machine/sim"
 	"weft/machine/topology"
@@ -67,6 +68,7 @@ type Machine struct {
 	spare   []*message
 	counts  fabric.Counters
 	latency probe.Latency
+	ledger  *phases.Ledger
 	// streamRate is that of the largest messages, and of a cable with none of its own.
 	streamRate units.Rate
 }
@@ -108,6 +110,7 @@ func New(w *sim.World, config Config) (*Machine, error) {
 	if config.Network != nil {
 		m.flows = newFlows(m)
 	}
+	m.ledger = m.newLedger()
 	w.AddSource(m)
 	w.AddDiagnosis(m.diagnose)
 	return m, nil

@@ -2,6 +2,7 @@ package loggp
 
 import (
 	"weft/machine/fabric"
+	"weft/machine/internal/phases"
 	"weft/machine/probe"
 	"weft/machine/sim"
 	"weft/machine/units"
@@ -134,6 +135,10 @@ func (m *message) send() {
 	if m.machine.flows != nil {
 		m.machine.flows.send(m)
 		return
+	}
+	if phases.Sizeable(m.size) {
+		m.posted = m.machine.world.Now()
+		m.machine.ledger.Begin(m.from.ID - 1)
 	}
 	m.event.Init(0, m)
 	m.launch()

@@ -3,6 +3,7 @@ package loggp
 import (
 	"math"
 
+	"weft/machine/internal/phases"
 	"weft/machine/internal/share"
 	"weft/machine/internal/spread"
 	"weft/machine/sim"
@@ -15,6 +16,7 @@ type piece struct {
 	flow    share.Flow
 	arrival sim.Event
 	path    spread.Path
+	trip    phases.Trip
 	passage
 }
 
@@ -36,6 +38,8 @@ type passage struct {
 	began, flowing, departed units.Time
 	injected, atSource       bool
 	label                    label
+	// counted says that the ledger of phases is waiting for it.
+	counted bool
 }
 
 // launch sets the rest of the piece going, holds it while faults stop it, or drops it if it has no route.
@@ -77,6 +81,7 @@ func (p *piece) launch() {
 	}
 	f.solver.Start(&p.flow, work-p.after, f.uses)
 	p.tellLevels(p.flowing)
+	p.enterLinks()
 }
 
 func (p *piece) tellLevels(now units.Time) {
@@ -160,6 +165,7 @@ func (p *piece) Drained() {
 // halt stops the flow, and accounts for what it has done.
 func (p *piece) halt() {
 	machine := p.flows.machine
+	p.leaveLinks()
 	now, narrowest := machine.world.Now(), machine.lanes[p.flow.Bottleneck().ID]
 	done := p.flows.solver.Stop(&p.flow) / p.work
 	p.left = max(p.left-done, 0)
@@ -181,7 +187,9 @@ func (p *piece) halt() {
 // depart has the piece arrive after a time, unless its path is cut meanwhile.
 func (p *piece) depart(after units.Time) {
 	w := p.flows.machine.world
-	p.setActive(false)
+	if p.setActive(false); p.flow.Running() {
+		p.leaveLinks()
+	}
 	p.departed, p.atSource = w.Now(), p.flow.Running() && p.flow.Bottleneck().ID == p.path.Parts[0].Hop
 	w.Schedule(&p.arrival, w.In(after))
 }
@@ -205,6 +213,7 @@ func (p *piece) Fire() {
 	if machine.countDelivered(); m.pieces == 1 && m.transfer != nil {
 		p.divideLatency()
 	}
+	p.leaveLedger(true)
 	p.end()
 }
 
@@ -227,6 +236,7 @@ func (p *piece) divideLatency() {
 // end is the last that the piece has to do with its message. Its gap may go on.
 func (p *piece) end() {
 	m := p.message
+	p.leaveLedger(false)
 	if p.message = nil; !p.flow.Running() {
 		p.flows.spare = append(p.flows.spare, p)
 	}

@@ -1,6 +1,7 @@
 package loggp
 
 import (
+	"weft/machine/internal/phases"
 	"weft/machine/sim"
 	"weft/machine/units"
 )
@@ -37,10 +38,12 @@ type queued struct {
 	event     sim.Event
 	passed    int // how many of the two it has queued for
 	bytesTime units.Time
+	// posted is when it was sent, and slowed how long it waited for the receiver's interface.
+	posted, slowed units.Time
 }
 
 func (m *message) interfaces() [2]*lane {
-	return [2]*lane{m.machine.lanes[2*(m.from.ID-1)], m.machine.lanes[2*(m.to.ID-1)+1]}
+	return [2]*lane{m.machine.lanes[2*(m.from.ID-1)], m.machine.lanes[m.receivingHop()]}
 }
 
 // launch sends the message off, or holds it at its source while a link stops it.
@@ -75,7 +78,9 @@ func (m *message) Fire() {
 			return
 		}
 	}
-	m.machine.countDelivered()
+	if m.machine.countDelivered(); phases.Sizeable(m.size) {
+		m.leaveLedger()
+	}
 	m.finish()
 }
 
@@ -100,7 +105,9 @@ func (m *message) advance() {
 		m.since, onward = w.In(wait), m.latency
 	} else {
 		m.split.Blocked += wait
-		onward = m.bytesTime
+		if onward, m.slowed = m.bytesTime, wait; phases.Sizeable(m.size) {
+			m.machine.ledger.Queue(m.receivingHop(), m.flow(), occupancy, lane.freeAt)
+		}
 	}
 	m.split.Wire += resending + onward
 	w.Schedule(&m.event, w.In(wait).Add(resending).Add(onward))

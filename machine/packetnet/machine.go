@@ -119,6 +119,9 @@ func (m *Machine) Classes() int { return len(m.hardware.Classes) }
 // Findings are sentences for an explanation: who dropped, paused or marked, why, and who suffered.
 func (m *Machine) Findings() []string { return m.engine.Findings() }
 
+// Phases says what the sharing of links has cost traffic that goes in phases.
+func (m *Machine) Phases() probe.Phases { return m.engine.Phases() }
+
 // Latency sums the latency of the messages received.
 func (m *Machine) Latency() probe.Latency { return m.latency }
 

@@ -9,6 +9,7 @@ import (
 	"weft/machine/fabric"
 	"weft/machine/probe"
 	"weft/machine/sim"
+	"weft/machine/units"
 )
 
 // maxCountedChannels keeps a script that makes channels in a loop from holding them all for ever.
@@ -41,6 +42,31 @@ func countTimedSend(c api.Call, channel fabric.Channel, outcome error) {
 	b.Record(counts, false)
 }
 
+type phaseRecord struct {
+	Phase     int          `doc:"Its place among all the phases, from 1."`
+	Start     units.Time   `doc:"When its first message was sent."`
+	Length    units.Time   `doc:"From then until its last arrived."`
+	Lost      units.Time   `doc:"How much sooner it would have ended, had no link been shared."`
+	LinkCount int          `doc:"How many links set its pace."`
+	Links     []linkRecord `type:"table[]" doc:"Up to four of them, each with its name, and a list of the flows that shared it, the late one first."`
+}
+
+type linkRecord struct {
+	Name  string
+	Flows []string
+}
+
+func phaseRecords(phases probe.Phases) []phaseRecord {
+	records := make([]phaseRecord, len(phases.First))
+	for i, p := range phases.First {
+		records[i] = phaseRecord{Phase: p.Number, Start: p.Start, Length: p.Length, Lost: p.Lost, LinkCount: p.LinkCount}
+		for _, link := range p.Links {
+			records[i].Links = append(records[i].Links, linkRecord{link.Name, link.Flows})
+		}
+	}
+	return records
+}
+
 // ExplainModule declares the methods that say what limits a machine.
 func ExplainModule() api.Module {
 	method := func(name, results, doc string, record any, pick func(explain.Explanation) any) api.Func {
@@ -58,6 +84,8 @@ func ExplainModule() api.Module {
 				explain.Bottleneck{}, func(e explain.Explanation) any { return e.Bottleneck }),
 			method("usage", "table[]", "Every part that has been used, the most occupied first.",
 				explain.Part{}, func(e explain.Explanation) any { return e.Parts }),
+			method("phases", "table[]", "The phases of its traffic that shared links made late, as far as the first 4,096.",
+				phaseRecord{}, func(e explain.Explanation) any { return phaseRecords(e.Phases) }),
 			method("latency", "table", "Where the mean message spent its time.",
 				explain.Latency{}, func(e explain.Explanation) any { return e.Latency }),
 		},

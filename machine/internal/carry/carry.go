@@ -38,6 +38,7 @@ type Engine interface {
 	Usage() []probe.Usage
 	// Findings are sentences for an explanation: who dropped, paused or marked, why, and who suffered.
 	Findings() []string
+	Phases() probe.Phases
 }
 
 // A Link is a cable of either engine.

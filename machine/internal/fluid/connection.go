@@ -5,6 +5,7 @@ import (
 
 	"weft/machine/internal/carry"
 	"weft/machine/internal/forward"
+	"weft/machine/internal/phases"
 	"weft/machine/internal/share"
 	"weft/machine/internal/spread"
 	"weft/machine/sim"
@@ -43,6 +44,7 @@ type connection struct {
 	busyPlace         int
 	stopped           bool
 	shadow            shadow
+	legs              phases.Trip
 }
 
 type message struct {
@@ -52,6 +54,7 @@ type message struct {
 	// alone is what it would have taken from began to arrives.
 	alone    units.Time
 	atSource bool // it was its sender's own link or bus that held it
+	passage  phases.Message
 }
 
 type (
@@ -78,6 +81,9 @@ func (c *connection) Send(m *carry.Message) {
 	e := c.engine
 	e.auditor.catchUp()
 	c.messages.Push(message{Message: m, posted: e.world.Now(), began: -1})
+	if counted(m) {
+		e.ledger.Begin(c.from)
+	}
 	if c.busyPlace == 0 {
 		c.shadow.wake(e.world.Now())
 		c.unsent = 0
@@ -158,6 +164,7 @@ func (c *connection) proceed() {
 		c.train.bus, c.train.lastBus = c.train.bus-c.owes, c.train.lastBus-c.owes
 	}
 	e.start(&c.stream, &c.train, c.route.Parts, bytes, c.costOfNoise())
+	c.enterLanes(m)
 }
 
 func (p *paceEnd) Fire() { (*connection)(p).proceed() }
@@ -179,6 +186,7 @@ func (c *connection) halt() {
 	e, narrowest := c.engine, c.engine.narrowest(&c.stream)
 	done := e.stop(&c.stream, c.route.Parts)
 	c.flowed += done
+	c.leaveLanes(done, narrowest)
 	c.window.sent(done, e.world.Now())
 	if narrowest != nil {
 		narrowest.waited += max((e.world.Now()-c.flowing).Seconds()-float64(done/c.train.wire*c.train.alone(&c.route)), 0)
@@ -208,6 +216,7 @@ func (c *connection) Drained() {
 	}
 	m, latency := c.messages.At(c.sent), max(e.latency(&c.route, &c.train), 0).Add(c.chance())
 	m.drained, m.arrives, m.alone = e.world.Now(), e.world.In(latency), latency.Add(seconds(c.train.alone(&c.route)))
+	m.passage = c.passage(m)
 	if c.sent++; c.sent == c.arrived+1 {
 		e.world.Schedule(&c.arrive, m.arrives)
 	}
@@ -259,7 +268,9 @@ func (a *arrival) Fire() {
 	e, m := c.engine, c.messages.At(c.arrived)
 	now := e.world.Now()
 	m.arrives = now
-	c.divideLatency(m)
+	if c.divideLatency(m); counted(m.Message) {
+		e.ledger.End(m.passage)
+	}
 	c.progress.Delivered += m.Size
 	e.countDelivered(1)
 	e.countInjected(1)

@@ -9,6 +9,7 @@ import (
 	"weft/machine/fabric"
 	"weft/machine/internal/carry"
 	"weft/machine/internal/forward"
+	"weft/machine/internal/phases"
 	"weft/machine/internal/share"
 	"weft/machine/sim"
 	"weft/machine/topology"
@@ -44,6 +45,7 @@ type engine struct {
 	congestion carry.Congestion
 	auditor    auditor
 	notes      notes
+	ledger     *phases.Ledger
 	// cyclesSought says that the present routes have been checked, which is slow.
 	cyclesSought bool
 }
@@ -65,13 +67,14 @@ func New(n carry.Network) (carry.Engine, error) {
 	e.lanes = make([]lane, lanes)
 	for i := range e.lanes {
 		l := &e.lanes[i]
-		if l.ID = i; i >= 2*len(g.Links) {
+		if l.ID, l.tap = i, e.world.NewTap(queueUnit); i >= 2*len(g.Links) {
 			l.from = &g.Devices[g.Nodes[i/2-len(g.Links)]]
 			l.to = l.from
 			e.solver.SetCapacity(&l.Resource, 1) // a second each second
 		}
 	}
 	e.finder.init(e)
+	e.ledger = e.newLedger()
 	e.auditor.engine, e.notes.tell = e, n.Note
 	e.review.Init(0, sim.HandlerFunc(e.reviewAll))
 	e.world.AddDiagnosis(e.diagnose)

@@ -8,6 +8,7 @@ import (
 	"weft/machine/fabric"
 	"weft/machine/internal/carry"
 	"weft/machine/internal/share"
+	"weft/machine/probe"
 	"weft/machine/topology"
 	"weft/machine/units"
 )
@@ -25,6 +26,7 @@ type link struct {
 // A lane is one direction of a link, or of a host's bus.
 type lane struct {
 	share.Resource
+	tap      *probe.Tap
 	link     *link // nil for a bus
 	from, to *topology.Device
 	stormed  bool

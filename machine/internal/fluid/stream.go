@@ -27,6 +27,7 @@ func (e *engine) start(s *stream, t *train, parts []spread.Part, bytes, cost flo
 		e.use(s.receiving, t.bus/t.wire)
 	}
 	e.solver.Start(&s.flow, bytes, e.uses)
+	e.tellLevels(parts)
 	e.makeRoomForAcks(parts)
 }
 
@@ -47,6 +48,7 @@ func (e *engine) stop(s *stream, parts []spread.Part) float64 {
 			l.wanted = 0
 		}
 	}
+	e.tellLevels(parts)
 	e.makeRoomForAcks(parts)
 	return done
 }

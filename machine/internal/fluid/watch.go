@@ -5,6 +5,7 @@ import (
 
 	"weft/machine/internal/spread"
 	"weft/machine/probe"
+	"weft/machine/units"
 )
 
 // name is what explanations, notes and traces call a lane.
@@ -36,12 +37,42 @@ func (e *engine) reportFlow(parts []spread.Part, activity string) {
 	}
 }
 
+const queueUnit = "flows"
+
+// Tap tells how many flows share one direction.
+func (l *link) Tap(end int) *probe.Tap {
+	lane := l.lane(end)
+	if lane.tap == nil {
+		lane.tap = probe.NewTap(queueUnit, false)
+		lane.tap.Set(probe.Level, l.engine.world.Now(), float64(lane.Flows()))
+	}
+	return lane.tap
+}
+
+func (e *engine) tellLevels(parts []spread.Part) {
+	for _, part := range parts {
+		if l := &e.lanes[part.Hop]; l.tap != nil {
+			l.tap.Set(probe.Level, e.world.Now(), float64(l.Flows()))
+		}
+	}
+}
+
+// Busy is how long one direction has been in use.
+func (l *link) Busy(end int) units.Time { return l.engine.busyTime(l.lane(end)) }
+
+func (e *engine) busyTime(l *lane) units.Time {
+	busy := e.solver.Carried(&l.Resource)
+	if l.link != nil {
+		busy = l.busyBefore + (busy-l.carriedBefore)/float64(l.link.rate)
+	}
+	return min(seconds(busy)+l.rawBusy, e.world.Now())
+}
+
 func (e *engine) Usage() []probe.Usage {
 	parts := make([]probe.Usage, len(e.lanes))
 	for i := range e.lanes {
 		l := &e.lanes[i]
-		u := probe.Usage{Name: l.name(), Kind: probe.Link, Group: "centre links", Waited: l.waited, PeakQueue: max(l.peakFlows-1, 0)}
-		busy := e.solver.Carried(&l.Resource)
+		u := probe.Usage{Name: l.name(), Kind: probe.Link, Group: "centre links", Waited: l.waited, PeakQueue: max(l.peakFlows-1, 0), Busy: e.busyTime(l), Tap: l.tap}
 		switch {
 		case l.link == nil:
 			u.Kind, u.Owner, u.Group = probe.Interface, l.from.Name, [...]string{"sending hosts", "receiving hosts"}[i%2]
@@ -53,9 +84,8 @@ func (e *engine) Usage() []probe.Usage {
 			u.Group = "destination links"
 		}
 		if l.link != nil {
-			u.Link, busy = l.link.Name(), l.busyBefore+(busy-l.carriedBefore)/float64(l.link.rate)
+			u.Link = l.link.Name()
 		}
-		u.Busy = min(seconds(busy)+l.rawBusy, e.world.Now())
 		parts[i] = u
 	}
 	return parts

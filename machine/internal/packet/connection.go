@@ -38,6 +38,7 @@ type connection struct {
 	// padding counts the bytes that stood for empty messages, and have arrived.
 	padding int64
 	victim  *victim
+	delay   delay
 
 	from, to, way, class, serial int
 }
@@ -102,6 +103,9 @@ func (c *connection) Send(m *carry.Message) {
 	}
 	c.pushed += int64(size)
 	c.messages.Push(message{Message: m, end: c.pushed, posted: now})
+	if counted(m) {
+		c.engine.ledger.Begin(c.from)
+	}
 	c.sender.Push(now, size)
 	c.awaits = nothing
 	c.refresh(now)
@@ -109,6 +113,9 @@ func (c *connection) Send(m *carry.Message) {
 
 func (c *connection) Stop() {
 	w := c.engine.world
+	if !c.stopped {
+		c.abandon()
+	}
 	c.stopped, c.awaits = true, nothing
 	w.Cancel(&c.pace)
 	w.Cancel(&c.timer)

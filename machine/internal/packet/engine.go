@@ -12,6 +12,7 @@ import (
 	"weft/machine/fabric"
 	"weft/machine/internal/carry"
 	"weft/machine/internal/forward"
+	"weft/machine/internal/phases"
 	"weft/machine/internal/transport"
 	"weft/machine/sim"
 	"weft/machine/topology"
@@ -66,6 +67,7 @@ type engine struct {
 	watchdog     watchdog
 	victims      victims
 	eagerness    eagerness
+	ledger       *phases.Ledger
 	// timedOutFor is the time that senders waited for the timeouts that expired.
 	timedOutFor float64
 }
@@ -80,7 +82,7 @@ func New(n carry.Network) (carry.Engine, error) {
 	e.credited, e.marks = e.Kind == carry.InfiniBand, e.Marking.Max > 0 && e.Transport.Markable()
 	stream := func(name string) *sim.Stream { return e.world.Random(fmt.Sprintf("network%d.%s", e.serial, name)) }
 	e.routing, e.marking, e.jitter, e.noise = stream("routing"), stream("marking"), stream("jitter"), stream("noise")
-	e.counts.Drops = map[string]int64{}
+	e.counts.Drops, e.ledger = map[string]int64{}, e.newLedger()
 	e.isDown = func(link int) bool { return e.links[link].ports[0].down }
 	e.change.Init(changeRank, sim.HandlerFunc(e.retries.review))
 	e.retries.init(e)

@@ -143,6 +143,9 @@ func (l *lane) take(now units.Time) (p *packet) {
 		if l.blocking.ended > since {
 			p.heldBy = l.blocking.root
 		}
+		if p.kind == data {
+			l.noteWait(p, since, now)
+		}
 	}
 	if o.tap != nil || o.engine.world.Watcher() != nil {
 		o.reportQueue(now)

@@ -75,6 +75,7 @@ func (l *lane) admit(p *packet, now units.Time) bool {
 func (l *lane) overflow(p *packet, now units.Time) bool {
 	came, size := p.came, units.Size(p.frame)
 	if !l.lossless {
+		l.port.punish(p)
 		l.port.drop(p, bufferFull)
 		return false
 	}
@@ -120,6 +121,7 @@ func (l *lane) mark(p *packet) {
 		p.marked = true
 		e.congestion.Marks++
 		l.port.troubles().marks++
+		l.port.punish(p)
 	}
 }
 

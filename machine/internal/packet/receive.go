@@ -22,7 +22,9 @@ func (c *connection) receive(p *packet, now units.Time) {
 			c.padding++
 			c.progress.Delivered--
 		}
-		c.divideLatency(m, p, now)
+		if c.divideLatency(m, p, now); counted(m.Message) {
+			c.leaveLedger(m, p)
+		}
 		m.Listener.Arrived(m.Message)
 	}
 }

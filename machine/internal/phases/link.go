@@ -1,0 +1,97 @@
+package phases
+
+import (
+	"slices"
+
+	"weft/machine/units"
+)
+
+// mostUsers bounds the flows that a link remembers.
+const mostUsers = 6
+
+// A link is one hop.
+type link struct {
+	hop   int
+	spell int // that the next three fields are of
+	// sender is for the first hop of a path, and late is the last message to have lost its time here.
+	sender sender
+	late   lateMessage
+	// queued is the time on the link of all the packets that have waited for it.
+	queued units.Time
+
+	users []user
+	// crowded is the last instant at which a flow used it that users has no room for.
+	crowded units.Time
+	// flowTime is the flows that cross it, summed over the picoseconds until since.
+	flows    int
+	flowTime float64
+	since    units.Time
+
+	cost cost
+}
+
+type lateMessage struct {
+	Flow
+	posted, arrived, lost units.Time
+}
+
+// A user is a flow that used a link until some time, which is Never while it goes on.
+type user struct {
+	Flow
+	until, queued units.Time
+}
+
+func (l *Ledger) link(hop int) *link {
+	if hop < len(l.links) && l.links[hop] != nil && l.links[hop].spell == l.spell.serial {
+		return l.links[hop]
+	}
+	if l.links = grown(l.links, hop); l.links[hop] == nil {
+		l.links[hop] = &link{hop: hop, crowded: -1}
+	}
+	k := l.links[hop]
+	k.spell, k.sender, k.late, k.queued = l.spell.serial, sender{}, lateMessage{}, 0
+	for i := range k.users {
+		k.users[i].queued = 0
+	}
+	return k
+}
+
+// use notes a flow, in place of the one that ended longest ago if there is no room.
+func (k *link) use(f Flow, now, until, queued units.Time) {
+	oldest := 0
+	for i := range k.users {
+		if u := &k.users[i]; u.Flow == f {
+			u.until, u.queued = until, u.queued+queued
+			return
+		} else if u.until < k.users[oldest].until {
+			oldest = i
+		}
+	}
+	if len(k.users) < mostUsers {
+		k.users = append(k.users, user{f, until, queued})
+		return
+	}
+	k.crowded = max(k.crowded, min(k.users[oldest].until, now))
+	k.users[oldest] = user{f, until, queued}
+}
+
+// sharedWith reports whether another flow has used the link after an instant.
+func (k *link) sharedWith(f Flow, after units.Time) bool {
+	return slices.ContainsFunc(k.users, func(u user) bool { return u.Flow != f && u.until > after })
+}
+
+// Queue says that something of a flow, which takes so long on a hop, waits for it or has crossed it by the given instant.
+func (l *Ledger) Queue(hop int, f Flow, takes, until units.Time) {
+	k := l.link(hop)
+	k.queued = k.queued.Add(takes)
+	k.use(f, l.world.Now(), until, takes)
+}
+
+// Rivals is the time on a hop, in this spell, of what Queue has been told of other flows.
+func (l *Ledger) Rivals(hop int, f Flow) units.Time {
+	k := l.link(hop)
+	if i := slices.IndexFunc(k.users, func(u user) bool { return u.Flow == f }); i >= 0 {
+		return k.queued - k.users[i].queued
+	}
+	return k.queued
+}
