@@ -66,6 +66,7 @@ func (c *connection) Stop() {
 	if c.injected {
 		e.countDelivered(1)
 	}
+	c.abandon()
 	e.countDelivered(int64(c.sent)) // what has set off goes on its way
 	e.world.Cancel(&c.pace)
 	e.world.Cancel(&c.arrive)
