@@ -72,6 +72,10 @@ func TestAnOptionWithNoEffectIsNoted(t *testing.T) {
 		{"machine.%s profile = 'infiniband', switch_buffer = '8KB'}", "direct{", "switch{nodes = 2,", "switch_buffer has no effect"},
 		{star + "n[1]:send(n[2], 'a', {class = %s})", "2", "1", "class has no effect"},
 		{star + "traffic.flows{machine = m, duration = 1*ms, flows = {{from = n[1], to = n[2], start = %s}}}", "1*ms", "1*us", "sends nothing"},
+		{"local m = machine.switch{nodes = 2, profile = 'tcp'} traffic.flows{machine = m, duration = %s, flows = {{from = m.nodes[1], to = m.nodes[2]}}}",
+			"1*us", "50*us", "1 of the 1 flows, such as flows[1], delivered nothing"},
+		{"local m, f = machine.torus{shape = {5}, profile = '%s', link_rate = 100*Gbit}, {} for i = 1, 5 do f[i] = {from = m.nodes[i], to = m.nodes[(i + 1) % 5 + 1]} end " +
+			"traffic.flows{machine = m, duration = 1.5*ms, flows = f}", "roce', congestion = 'none', shared_buffer = '1MB", "infiniband", "stopped in a deadlock"},
 		{"machine.flink{nodes = 2, fifo = 4*KiB, mode = '%s'}", "point_to_point", "ring", "fifo has no effect"},
 		{replica, "max_runs = 50", "max_runs = 50, precision = 0.1", "max_runs has no effect without"},
 		{replica, "max_runs = 5, precision = 0.1", "max_runs = 10, precision = 0.1", "max_runs has no effect below"},

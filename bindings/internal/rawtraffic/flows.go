@@ -27,5 +27,16 @@ func runFlows(c api.Call) int {
 	c.Reserve(len(options.Flows) * bytesForEachFlow)
 	results, err := traffic.RunFlows(c.Process(), options.Machine, options.FlowOptions)
 	c.Check(err)
+	noteStarved(c, results)
 	return c.Return(results)
+}
+
+// noteStarved keeps a rate of 0 from passing for a measurement.
+func noteStarved(c api.Call, results []traffic.FlowResult) {
+	starved := func(r traffic.FlowResult) bool { return r.Finish == nil && r.Rate == 0 && r.Start < c.World().Now() }
+	if i := slices.IndexFunc(results, starved); i >= 0 {
+		count := len(slices.DeleteFunc(slices.Clone(results), func(r traffic.FlowResult) bool { return !starved(r) }))
+		c.Note("%d of the %d flows, such as flows[%d], delivered nothing while rates were measured: the duration may be shorter than their latency or a timeout, or their way may be blocked; --explain tells more",
+			count, len(results), i+1)
+	}
 }

@@ -100,7 +100,7 @@ func (e *engine) diagnose() (lines []string) {
 		if !c.barred {
 			continue
 		}
-		reason := "no route joins them"
+		reason := "no route joins them; after a repair, m:relabel() finds one"
 		if c.obstacle != nil {
 			reason = c.obstacle.obstacle()
 		}

@@ -116,6 +116,9 @@ func (c *connection) Stop() {
 	if !c.stopped {
 		c.abandon()
 	}
+	if c.arrived < c.messages.Len() {
+		c.engine.watchdog.noteCycle()
+	}
 	c.stopped, c.awaits = true, nothing
 	w.Cancel(&c.pace)
 	w.Cancel(&c.timer)

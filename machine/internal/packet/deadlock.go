@@ -21,6 +21,8 @@ type watchdog struct {
 	marked bool
 	// told says that it has reported the cycle that there is.
 	told bool
+	// looked is when noteCycle last did.
+	looked units.Time
 }
 
 func (w *watchdog) init(e *engine) {
@@ -72,6 +74,17 @@ func (w *watchdog) Fire() {
 	}
 	if youngest != units.Never {
 		world.Schedule(&w.event, min(now.Add(max(youngest, patience)), units.Never-1))
+	}
+}
+
+// noteCycle is for a measurement that ends before the watchdog's patience does.
+func (w *watchdog) noteCycle() {
+	e := w.engine
+	if now := e.world.Now(); w.looked < now && !w.told && e.note != nil {
+		w.looked = now
+		if cycle := w.describeCycle(now); cycle != "" {
+			e.note("the flows were stopped in a deadlock, so their rates will not last: " + cycle)
+		}
 	}
 }
 
@@ -236,7 +249,7 @@ func (e *engine) describeBarred() (lines []string) {
 
 func (c *connection) describeObstacle() string {
 	if c.out == nil {
-		return "no route joins them"
+		return "no route joins them; after a repair, m:relabel() finds one"
 	}
 	switch o, why := c.obstacle(); {
 	case o == nil:
