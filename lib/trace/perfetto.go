@@ -10,7 +10,7 @@ import (
 	"weft/machine/units"
 )
 
-// maxLanes bounds the rows of one track, which grow when many processes share a name.
+// maxLanes bounds the rows of one track, which grow when its spans overlap.
 const maxLanes = 256
 
 // perfetto writes the Trace Event format: a process for each owner and a thread for each track.
@@ -19,8 +19,11 @@ type perfetto struct {
 	separator string
 	owners    map[string]int
 	tracks    map[probe.Track][]lane
-	threads   int
-	arrows    int
+	// rows are those of processes, in order of first use. They are named last, when it is known who has used them.
+	rows     []*row
+	threadOf map[*row]int
+	threads  int
+	arrows   int
 }
 
 // lane is one row of a track. Viewers drop spans that overlap on a row.
@@ -30,7 +33,7 @@ type lane struct {
 }
 
 func newPerfetto(out *bufio.Writer) *perfetto {
-	p := &perfetto{out: out, owners: map[string]int{}, tracks: map[probe.Track][]lane{}}
+	p := &perfetto{out: out, owners: map[string]int{}, tracks: map[probe.Track][]lane{}, threadOf: map[*row]int{}}
 	_, _ = out.WriteString(`{"displayTimeUnit":"ns","traceEvents":[`) // a bufio.Writer keeps its error for Flush
 	return p
 }
@@ -41,6 +44,9 @@ func (p *perfetto) emit(format string, args ...any) {
 }
 
 func (p *perfetto) finish() error {
+	for _, r := range p.rows {
+		p.nameThread(p.owner(r.track.Owner), p.threadOf[r], r.title())
+	}
 	_, _ = p.out.WriteString("\n]}\n") // as above
 	return nil
 }
@@ -65,8 +71,8 @@ func (p *perfetto) owner(name string) int {
 	return id
 }
 
-// row finds a lane of the track that is free from the given time, and books it until the other.
-func (p *perfetto) row(track probe.Track, from, to units.Time) (owner, thread int) {
+// lane finds a row of the track that is free from the given time, and books it until the other.
+func (p *perfetto) lane(track probe.Track, from, to units.Time) (owner, thread int) {
 	owner, lanes := p.owner(track.Owner), p.tracks[track]
 	for i := range lanes {
 		if lanes[i].freeAt <= from || i == maxLanes-1 {
@@ -74,18 +80,37 @@ func (p *perfetto) row(track probe.Track, from, to units.Time) (owner, thread in
 			return owner, lanes[i].thread
 		}
 	}
-	// Threads are numbered above every owner, since a viewer takes a thread with its owner's number for the main one.
-	p.threads++
-	thread = 1<<20 + p.threads
+	thread = p.newThread()
 	p.tracks[track] = append(lanes, lane{thread, to})
-	p.emit(`"ph":"M","name":"thread_name","pid":%d,"tid":%d,"args":{"name":%s}`, owner, thread, quoted(track.Name))
+	p.nameThread(owner, thread, track.Name)
 	return owner, thread
 }
 
+// newThread numbers threads above every owner, since a viewer takes a thread with its owner's number for the main one.
+func (p *perfetto) newThread() int {
+	p.threads++
+	return 1<<20 + p.threads
+}
+
+func (p *perfetto) nameThread(owner, thread int, name string) {
+	p.emit(`"ph":"M","name":"thread_name","pid":%d,"tid":%d,"args":{"name":%s}`, owner, thread, quoted(name))
+}
+
 func (p *perfetto) Span(track probe.Track, activity string, from, to units.Time) {
-	owner, thread := p.row(track, from, to)
+	owner, thread := p.lane(track, from, to)
+	p.slice(owner, thread, activity, from, to, "")
+}
+
+func (p *perfetto) processSpan(r *row, _ int, activity string, from, to units.Time) {
+	if p.threadOf[r] == 0 {
+		p.threadOf[r], p.rows = p.newThread(), append(p.rows, r)
+	}
+	p.slice(p.owner(r.track.Owner), p.threadOf[r], activity, from, to, fmt.Sprintf(`,"args":{"process":%s}`, quoted(r.name)))
+}
+
+func (p *perfetto) slice(owner, thread int, activity string, from, to units.Time, more string) {
 	length := (to/units.Nanosecond - from/units.Nanosecond) * units.Nanosecond
-	p.emit(`"ph":"X","name":%s,"pid":%d,"tid":%d,"ts":%v,"dur":%v`, quoted(activity), owner, thread, microseconds(from), microseconds(length))
+	p.emit(`"ph":"X","name":%s,"pid":%d,"tid":%d,"ts":%v,"dur":%v%s`, quoted(activity), owner, thread, microseconds(from), microseconds(length), more)
 }
 
 func (p *perfetto) Level(track probe.Track, at units.Time, level int64) {
@@ -103,7 +128,7 @@ func (p *perfetto) Message(from, to probe.Track, sent, arrived units.Time, size 
 
 // arrowEnd writes a span of no length too, since an arrow must start and end on one.
 func (p *perfetto) arrowEnd(track probe.Track, name, phase string, at units.Time, size units.Size) {
-	owner, thread := p.row(track, units.Never, 0)
+	owner, thread := p.lane(track, units.Never, 0)
 	p.emit(`"ph":"X","name":%q,"pid":%d,"tid":%d,"ts":%v,"dur":0,"args":{"bytes":%d}`, name, owner, thread, microseconds(at), int64(size))
 	p.emit(`%s,"name":"message","cat":"message","id":%d,"pid":%d,"tid":%d,"ts":%v`, phase, p.arrows, owner, thread, microseconds(at))
 }

@@ -7,6 +7,8 @@ type signal struct {
 	track    probe.Track
 	activity string
 	kind     signalKind
+	// row names the signal in place of the track, if it is set.
+	row *row
 }
 
 type signalKind int
@@ -17,8 +19,8 @@ const (
 	level                     // its last change
 )
 
-func sentFrom(track probe.Track) signal  { return signal{track, "sent", counter} }
-func arrivedAt(track probe.Track) signal { return signal{track, "arrived", counter} }
+func sentFrom(track probe.Track) signal  { return signal{track, "sent", counter, nil} }
+func arrivedAt(track probe.Track) signal { return signal{track, "arrived", counter, nil} }
 
 // An opening is what a level or a counter has come to, in the current world, when the window starts.
 type opening struct {

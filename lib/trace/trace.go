@@ -3,6 +3,7 @@ package trace
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -25,12 +26,14 @@ type Options struct {
 // format is the encoding of a trace. Its times are on the trace's own time line.
 type format interface {
 	probe.Watcher
+	// processSpan is Span for the process with a number, which has the row for now.
+	processSpan(r *row, process int, activity string, from, to units.Time)
 	// count adds to the messages that a track has sent, or that have arrived at it, without showing them.
 	count(s signal, at units.Time, messages int64)
 	finish() error
 }
 
-// Trace streams to a file, which gets its name at Close. It is a probe.Watcher.
+// Trace streams to a file, which gets its name at Close. It is a probe.Watcher and a probe.ProcessWatcher.
 // The worlds of one script follow each other on its time line.
 type Trace struct {
 	options Options
@@ -43,6 +46,7 @@ type Trace struct {
 	names     []string
 	openings  openings
 	namesakes namesakes
+	rows      rows
 	// reached says that the current world has got as far as the window, and everReached that any has.
 	reached, everReached bool
 }
@@ -56,7 +60,7 @@ func Create(fsys afero.Fs, path string, options Options) (*Trace, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Trace{options: options, draft: draft, owners: map[string]bool{}, openings: openings{bySignal: map[signal]*opening{}}}
+	t := &Trace{options: options, draft: draft, rows: newRows(), owners: map[string]bool{}, openings: openings{bySignal: map[signal]*opening{}}}
 	if strings.HasSuffix(strings.ToLower(path), ".vcd") {
 		t.format = newWaveforms(fsys, draft.Writer, options.From)
 	} else {
@@ -75,6 +79,9 @@ func (t *Trace) EndWorld() {
 			t.open(o)
 		}
 		o.value, o.done = 0, false
+	}
+	for _, process := range slices.Sorted(maps.Keys(t.rows.held)) {
+		t.rows.release(process)
 	}
 	t.namesakes = namesakes{}
 	t.offset, t.reached, t.everReached = t.end, false, t.everReached || t.reached
@@ -125,11 +132,26 @@ func (t *Trace) place(at units.Time) units.Time {
 
 // Span keeps the part of an activity that is in the window.
 func (t *Trace) Span(track probe.Track, activity string, from, to units.Time) {
-	t.Reach(to)
-	if t.keeps(track) && to > t.options.From && from < t.options.To {
+	if t.shows(track, from, to) {
 		t.format.Span(t.namesakes.label(track), activity, t.place(from), t.place(to))
 	}
 }
+
+func (t *Trace) shows(track probe.Track, from, to units.Time) bool {
+	t.Reach(to)
+	return t.keeps(track) && to > t.options.From && from < t.options.To
+}
+
+// ProcessSpan is Span on a row that the process has to itself until it ends.
+func (t *Trace) ProcessSpan(process int, track probe.Track, activity string, from, to units.Time) {
+	if t.shows(track, from, to) {
+		from, to = t.place(from), t.place(to)
+		t.format.processSpan(t.rows.book(process, t.namesakes.label(track), from, to), process, activity, from, to)
+	}
+}
+
+// ProcessEnded frees the process's row for another.
+func (t *Trace) ProcessEnded(process int) { t.rows.release(process) }
 
 // Level keeps a change that is in the window, and the last one before it.
 func (t *Trace) Level(track probe.Track, at units.Time, value int64) {
@@ -138,7 +160,7 @@ func (t *Trace) Level(track probe.Track, at units.Time, value int64) {
 		return
 	}
 	track = t.namesakes.label(track)
-	o := t.openings.of(signal{track, "", level})
+	o := t.openings.of(signal{track, "", level, nil})
 	if at <= t.options.From && !o.done {
 		o.value = value
 		return

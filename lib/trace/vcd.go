@@ -23,10 +23,17 @@ type waveforms struct {
 	numbers map[signal]uint32
 	changes *spool
 	start   units.Time
+	users   map[*row]user
+}
+
+// A user is the latest process on a row.
+type user struct {
+	process int
+	since   units.Time
 }
 
 func newWaveforms(fsys afero.Fs, out *bufio.Writer, start units.Time) *waveforms {
-	return &waveforms{out: out, start: start, numbers: map[signal]uint32{}, changes: &spool{fsys: fsys, runLength: defaultRunLength}}
+	return &waveforms{out: out, start: start, users: map[*row]user{}, numbers: map[signal]uint32{}, changes: &spool{fsys: fsys, runLength: defaultRunLength}}
 }
 
 func (w *waveforms) change(s signal, at units.Time, value int64) {
@@ -39,13 +46,36 @@ func (w *waveforms) change(s signal, at units.Time, value int64) {
 }
 
 func (w *waveforms) Span(track probe.Track, activity string, from, to units.Time) {
-	verb, _, _ := strings.Cut(activity, " ")
-	w.change(signal{track, verb, wire}, from, 1)
-	w.change(signal{track, verb, wire}, to, -1)
+	w.pulse(signal{track: track}, activity, from, to)
+}
+
+func (w *waveforms) pulse(s signal, activity string, from, to units.Time) {
+	s.activity, _, _ = strings.Cut(activity, " ")
+	w.change(s, from, 1)
+	w.change(s, to, -1)
+}
+
+// processSpan leaves a process with a name of its own on the wires of that name, since a pulse cannot say whose it is.
+// The others take turns on a row, and a further signal has the number of the present one.
+func (w *waveforms) processSpan(r *row, process int, activity string, from, to units.Time) {
+	if r.name != "process"+strconv.Itoa(process) {
+		w.Span(probe.Track{Owner: r.track.Owner, Name: r.name}, activity, from, to)
+		return
+	}
+	s := signal{track: r.track, row: r}
+	w.pulse(s, activity, from, to)
+	s.activity, s.kind = "number", level
+	if last, used := w.users[r]; !used {
+		w.users[r] = user{process, from}
+	} else if last.process != process {
+		w.change(s, last.since, int64(last.process)) // the first user had no need of it until now
+		w.change(s, from, int64(process))
+		w.users[r] = user{process, from}
+	}
 }
 
 func (w *waveforms) Level(track probe.Track, at units.Time, value int64) {
-	w.change(signal{track, "", level}, at, value)
+	w.change(signal{track, "", level, nil}, at, value)
 }
 
 func (w *waveforms) Message(from, to probe.Track, sent, arrived units.Time, _ units.Size) {
@@ -82,6 +112,9 @@ func (w *waveforms) declare() {
 func (w *waveforms) declareSignals(signals []signal) {
 	var names []string
 	for _, s := range signals {
+		if s.row != nil {
+			s.track.Name = s.row.title()
+		}
 		names = append(names, strings.TrimSpace(s.track.Name+" "+s.activity))
 	}
 	for i, name := range identifiers(names, "unnamed") {

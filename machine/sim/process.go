@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+
+	"weft/machine/probe"
 )
 
 // State says what a process is doing.
@@ -216,6 +218,9 @@ func (p *Process) end(err error) {
 	}
 	if p.host != nil {
 		p.host.Release(p)
+	}
+	if watcher, ok := w.watcher.(probe.ProcessWatcher); ok {
+		watcher.ProcessEnded(p.id)
 	}
 	p.body, p.worker, p.reason = nil, nil, nil
 	p.joiners.WakeAll()

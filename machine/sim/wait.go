@@ -181,7 +181,11 @@ func (p *Process) reportSpan(reason Reason) {
 	} else if words, _ := reason.(Because); words != Computing {
 		activity = "wait for " + reason.WaitingFor()
 	}
-	w.watcher.Span(p.Track(), activity, p.since, w.now)
+	if watcher, ok := w.watcher.(probe.ProcessWatcher); ok {
+		watcher.ProcessSpan(p.id, p.Track(), activity, p.since, w.now)
+	} else {
+		w.watcher.Span(p.Track(), activity, p.since, w.now)
+	}
 }
 
 // Track is the process's row in a trace.
