@@ -78,6 +78,9 @@ func (w *watchers) worldStarted(world *sim.World) {
 		w.trace.EndWorld() // only now has the last one closed, and reported the waits that were cut short
 		world.Watch(w.trace)
 	}
+	if w.machines != nil {
+		world.KeepHistories()
+	}
 	if w.replay != nil {
 		w.replay.Attach(world)
 	}

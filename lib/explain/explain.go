@@ -37,10 +37,11 @@ type Part struct {
 	Refused     int64      `doc:"Those that it turned away, or whose timeout came first."`
 	// Owner is the node or switch that the part is in, if the machine says.
 	Owner string `name:"-"`
+	// Tap has its histories, if the world keeps them.
+	Tap *probe.Tap `name:"-"`
 
 	role      probe.Role
 	stalledBy []probe.Stall
-	tap       *probe.Tap
 }
 
 func (p Part) occupancy() float64 { return p.Utilisation + p.Stalled }
@@ -124,7 +125,7 @@ func build(name string, elapsed units.Time, usage []probe.Usage, sums probe.Late
 			e.Parts = append(e.Parts, Part{
 				Name: u.Name, Kind: u.Kind, Group: cmp.Or(u.Group, u.Name), Link: u.Link, PeakQueue: u.PeakQueue,
 				Utilisation: e.share(u.Busy), Stalled: e.share(u.Stalled), Full: e.share(u.Full), Offered: u.Offered, Refused: u.Refused,
-				Owner: u.Owner, role: u.Role, stalledBy: u.StalledBy, tap: u.Tap,
+				Owner: u.Owner, role: u.Role, stalledBy: u.StalledBy, Tap: u.Tap,
 			})
 		}
 	}

@@ -3,6 +3,7 @@ package watch
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"weft/lib/plot"
 	"weft/lib/table"
@@ -37,30 +38,36 @@ func (s Series) Whole() probe.Bucket {
 
 // Plot returns the rows and the lines that show the series. Unit says what it is a number of.
 func (s Series) Plot(title, unit string) (plot.Spec, *table.Table) {
-	first, last := s.Buckets[0], s.Buckets[len(s.Buckets)-1]
-	column, scale := "time_s", units.Second
-	for _, smaller := range []string{"time_ms", "time_us", "time_ns"} {
-		if last.To < 2*scale {
-			column, scale = smaller, scale/1000
-		}
-	}
-	spec := plot.Spec{Kind: plot.Lines, Title: title, X: column, Y: []string{"max", "mean", "min"}, YLabel: unit}
+	first, whole := s.Buckets[0], s.Whole()
+	column, scale := timeUnit(whole.To)
+	spec := plot.Spec{Kind: plot.Lines, Title: title, X: "time_" + column, Y: []string{"max", "mean", "min"}, YLabel: unit}
 	if !slices.ContainsFunc(s.Buckets, func(b probe.Bucket) bool { return b.Min != b.Max }) {
 		spec.Y = []string{"mean"}
 	}
-	if s.Counted {
-		spec.YLabel = fmt.Sprintf("%s in each %.3g %s", unit, float64(first.To-first.From)/float64(scale), unitOf(column))
+	per := 1.0
+	if rest, bytes := strings.CutPrefix(unit, "bytes"); bytes && whole.Max >= 2e6 {
+		spec.YLabel, per = "MB"+rest, 1e6
+	} else if bytes && whole.Max >= 2e3 {
+		spec.YLabel, per = "KB"+rest, 1e3
 	}
-	rows := &table.Table{Columns: []string{column, "min", "mean", "max"}}
+	if width := first.To - first.From; s.Counted {
+		name, scale := timeUnit(2 * width)
+		spec.YLabel = fmt.Sprintf("%s in each %.3g %s", unit, float64(width)/float64(scale), strings.Replace(name, "u", "µ", 1))
+	}
+	rows := &table.Table{Columns: []string{spec.X, "min", "mean", "max"}}
 	for _, b := range s.Buckets {
-		rows.Rows = append(rows.Rows, []any{float64(b.From) / float64(scale), b.Min, b.Mean, b.Max})
+		rows.Rows = append(rows.Rows, []any{float64(b.From) / float64(scale), b.Min / per, b.Mean / per, b.Max / per})
 	}
 	return spec, rows
 }
 
-func unitOf(column string) string {
-	if column == "time_us" {
-		return "µs"
+// timeUnit is the largest unit of which a time is at least two.
+func timeUnit(t units.Time) (name string, scale units.Time) {
+	name, scale = "s", units.Second
+	for _, smaller := range []string{"ms", "us", "ns"} {
+		if t < 2*scale {
+			name, scale = smaller, scale/1000
+		}
 	}
-	return column[len("time_"):]
+	return name, scale
 }
