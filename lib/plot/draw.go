@@ -168,8 +168,8 @@ func (f *Figure) drawLine(c draw.Canvas, p pen, points []point) {
 		c.StrokeLines(p.stroke(1.4), path[start:min(start+piece+1, len(path))])
 	}
 	for i, point := range points {
-		if point.halfWidth > 0 {
-			low, high, serif := f.at(c, point.x, point.y-point.halfWidth), f.at(c, point.x, point.y+point.halfWidth), vg.Point{X: 4}
+		if point.above > 0 {
+			low, high, serif := f.at(c, point.x, point.y-point.below), f.at(c, point.x, point.y+point.above), vg.Point{X: 4}
 			c.StrokeLines(p.stroke(0.8), []vg.Point{low, high}, []vg.Point{low.Sub(serif), low.Add(serif)}, []vg.Point{high.Sub(serif), high.Add(serif)})
 		}
 		if len(points) <= mostMarks || point.saturated {

@@ -18,8 +18,11 @@ type line struct {
 }
 
 type point struct {
-	x, y, halfWidth float64
-	saturated       bool
+	// The bar reaches from y-below to y+above.
+	x, y, below, above float64
+	saturated          bool
+	// pooled says that the bar is that of all the rows at this point.
+	pooled bool
 }
 
 func (f *Figure) addLines(s Spec, r *reader) {
@@ -47,9 +50,12 @@ func (f *Figure) addLines(s Spec, r *reader) {
 		if len(s.Y) > 1 {
 			name = lineName(column, s.Y)
 		}
-		points := make([]point, len(xs))
+		points, cells := make([]point, len(xs)), r.column(column)
 		for row := range points {
-			points[row] = point{xs[row], ys[row], math.Abs(halfWidths[row]), saturated[row] == true}
+			points[row] = point{xs[row], ys[row], math.Abs(halfWidths[row]), math.Abs(halfWidths[row]), saturated[row] == true, false}
+			if i, pooled := cells[row].(stats.Interval); pooled {
+				points[row].below, points[row].above, points[row].pooled = i.Mean-i.Low, i.High-i.Mean, true
+			}
 			drawn[groups[row]] = drawn[groups[row]] || !math.IsNaN(xs[row]+ys[row])
 		}
 		f.addGroups(name, groups, points)
@@ -99,18 +105,21 @@ func (f *Figure) merge(points []point) []point {
 		hasErrors := false
 		for ; len(points) > 0 && points[0].x == p.x; points = points[1:] {
 			values.Add(points[0].y)
-			p.saturated, hasErrors = p.saturated || points[0].saturated, hasErrors || points[0].halfWidth > 0
+			p.saturated, hasErrors = p.saturated || points[0].saturated, hasErrors || points[0].above > 0 && !points[0].pooled
 		}
-		if interval, several := values.Interval(level); several {
-			if p.y, p.halfWidth = interval.Mean, interval.HalfWidth; p.halfWidth > 0 {
+		if interval, several := values.Interval(level); several || p.pooled {
+			if !p.pooled || values.Min() != values.Max() {
+				p.y, p.below, p.above = interval.Mean, interval.HalfWidth, interval.HalfWidth
+			}
+			if p.above > 0 {
 				f.note("Bars are 95% confidence intervals.")
 			}
 			if hasErrors {
 				f.omit("The error column is not used where rows share an x.")
 			}
 		}
-		if math.IsNaN(p.halfWidth) {
-			p.halfWidth = 0
+		if math.IsNaN(p.above) {
+			p.below, p.above = 0, 0
 		}
 		if p.saturated {
 			f.note("Hollow points are saturated runs.")
@@ -126,8 +135,8 @@ func (f *Figure) fitLines() {
 		for _, p := range l.points {
 			xs.add(p.x)
 			// A bar that crosses zero does not take the axis with it, unless the values are below zero too.
-			if ys.add(p.y, p.y+p.halfWidth); p.y-p.halfWidth > 0 || p.y < 0 {
-				ys.add(p.y - p.halfWidth)
+			if ys.add(p.y, p.y+p.above); p.y-p.below > 0 || p.y < 0 {
+				ys.add(p.y - p.below)
 			} else if !f.y.log {
 				ys.add(0)
 			}

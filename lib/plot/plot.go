@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"weft/lib/spell"
+	"weft/lib/stats"
 	"weft/lib/table"
 )
 
@@ -27,7 +28,8 @@ const (
 // Spec says which columns to draw. It is plain data, and costs nothing until Figure is called.
 //
 // Rows that fall on one point are replications: lines show their mean with its 95% interval, and
-// a heat map their mean. A point is hollow if a column called "saturated" is true there.
+// a heat map their mean. A cell of Y may be a stats.Interval, the same in all those rows, which lines
+// show instead. A point is hollow if a column called "saturated" is true there.
 type Spec struct {
 	Kind  Kind   `json:"kind"`
 	Title string `json:"title,omitempty"`
@@ -171,6 +173,8 @@ func (r *reader) numbers(name string, log bool) []float64 {
 		switch cell := cell.(type) {
 		case float64:
 			n, values = cell, values+1
+		case stats.Interval:
+			n, values = cell.Mean, values+1
 		case bool:
 			if n, values = 0, values+1; cell {
 				n = 1

@@ -101,7 +101,7 @@ func (f *Figure) typeLines(s screen) (key []string) {
 	}
 	for _, l := range f.lines {
 		for _, p := range l.points {
-			for row := f.row(f.y.place(p.y-p.halfWidth), s); row <= f.row(f.y.place(p.y+p.halfWidth), s); row++ {
+			for row := f.row(f.y.place(p.y-p.below), s); row <= f.row(f.y.place(p.y+p.above), s); row++ {
 				s[row][slot(f.x.place(p.x), textColumns)] = '│'
 			}
 		}

@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -48,18 +49,22 @@ func (s Shares) Burst() float64 {
 	return max(1, squares*runs/(runs-1)/(sum.Count*(1-p)))
 }
 
-// UsualBurst is the median size of the bursts in the sets of runs that show one, or 0. It stands in for a burst that one set missed.
+// UsualBurst is the size of the bursts in the sets of runs where they are rarest, or 0 if none shows one. It stands in for a
+// burst that one set missed. A set that is overloaded varies for other reasons, so it counts only if the rest show too little.
 func UsualBurst(sets []Shares) float64 {
-	var sizes []float64
-	for _, shares := range sets {
-		if size := shares.Burst(); size > 0 {
-			sizes = append(sizes, size)
+	const enoughRuns = 5
+	rarity := func(s Shares) float64 {
+		sum := s.Pooled()
+		return min(sum.Count, sum.Total-sum.Count) / sum.Total
+	}
+	size, runs := 0.0, 0
+	for _, shares := range slices.SortedStableFunc(slices.Values(sets), func(a, b Shares) int { return cmp.Compare(rarity(a), rarity(b)) }) {
+		if burst := shares.Burst(); burst > 0 && runs < enoughRuns {
+			size = max(size, burst)
+			runs += len(slices.DeleteFunc(slices.Clone(shares), func(run Share) bool { return run.Count == 0 || run.Count == run.Total }))
 		}
 	}
-	if slices.Sort(sizes); len(sizes) == 0 {
-		return 0
-	}
-	return sizes[len(sizes)/2]
+	return size
 }
 
 // widestBurst is the most that Burst could be, given what was counted: each run had one burst, and sizes vary geometrically.

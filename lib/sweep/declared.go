@@ -100,7 +100,8 @@ func (r *Results) only(runs map[int]bool) *Results {
 
 // drawDeclared draws a script's plot over the runs that declared it, unless that would mislead.
 func (r *Results) drawDeclared(p *declaredPlot, by grouping) ([]*plot.Figure, []error) {
-	spec, rows := p.spec, r.only(p.runs).rowsToPlot()
+	declaring := r.only(p.runs)
+	spec, rows := p.spec, declaring.rowsToPlot()
 	hidden := hiddenFactors(spec, rows, r.factors(rows, by))
 	if spec.Kind != plot.Histogram && slices.Contains(rows.Columns, spec.X) && !slices.Contains(r.parameters, spec.X) {
 		if spec.X != "seed" && !fixes(rows, spec.X, append(slices.Clone(r.parameters), "row")...) {
@@ -114,7 +115,9 @@ func (r *Results) drawDeclared(p *declaredPlot, by grouping) ([]*plot.Figure, []
 	if spec.Kind != plot.HeatMap {
 		lines = max(len(spec.Y), 1) * combinations(rows, spec.By...)
 	}
-	figures, problems := draw(r.inUnits(spec, rows), rows, hidden, lines)
+	spec = r.inUnits(spec, rows)
+	declaring.poolForPlot(spec, rows, by)
+	figures, problems := draw(spec, rows, hidden, lines)
 	if len(figures) > 0 && len(p.varying) > 0 {
 		problems = append(problems, fmt.Errorf("is drawn without the script's %s, which is not the same in every run", strings.Join(p.varying, " or ")))
 	}

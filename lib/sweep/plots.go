@@ -238,6 +238,7 @@ func (r *Results) Plots() (figures []*plot.Figure, problems error) {
 			spec, others = factors[last].alongBottom(rows), factors[:last]
 		}
 		spec.Y = []string{r.names[column]}
+		r.poolForPlot(spec, rows, by)
 		more, problems := draw(spec, rows, others, 1)
 		add("the plot of "+column, more, problems)
 	}

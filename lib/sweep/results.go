@@ -63,7 +63,7 @@ func (f *Folder) results(records []*Record) *Results {
 		}
 	}
 	r.nameColumns()
-	r.Notes = append(r.gather(func(record *Record) []string { return record.Notes }), r.shareNotes()...)
+	r.Notes = append(r.gather(func(record *Record) []string { return record.Notes }), r.lossNotes()...)
 	return r
 }
 

@@ -3,10 +3,13 @@ package sweep
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 
+	"weft/lib/plot"
 	"weft/lib/stats"
+	"weft/lib/table"
 )
 
 // sample is a cell, or the stats.Share that it is the value of.
@@ -77,18 +80,83 @@ func readableBounds(mean, low, high float64) string {
 	return fmt.Sprintf("%s (%s to %s)", text(mean), text(low), text(high))
 }
 
-// shareNotes names the columns whose upper bounds could take no account of bursts.
-func (r *Results) shareNotes() []string {
-	if !slices.ContainsFunc(r.records, func(record *Record) bool { return record != nil && record.Shares != nil }) {
-		return nil
+// poolForPlot puts the summary's intervals in place of the shares that a plot draws as lines, in the rows of rowsToPlot.
+func (r *Results) poolForPlot(spec plot.Spec, rows *table.Table, by grouping) {
+	if spec.Kind != plot.Lines || spec.X == "seed" || slices.Contains(spec.By, "seed") || !r.hasShares() {
+		return
 	}
+	at, next := map[*Record]int{}, 0
+	for _, record := range r.records {
+		if record != nil && record.Outcome == OK {
+			at[record], next = next, next+max(len(record.Rows), 1)
+		}
+	}
+	groups := r.groups(by)
+	for i, output := range r.outputs[by.labels:] {
+		if !slices.Contains(spec.Y, r.names[output]) {
+			continue
+		}
+		pooling, column := poolingOf(groups, i), slices.Index(rows.Columns, r.names[output])
+		for _, g := range groups {
+			e := pooling.estimate(g.samples[i])
+			for _, p := range g.places {
+				if cell := &rows.Rows[at[p.record]+p.row][column]; e.high != nil && *cell != nil {
+					*cell, _ = e.interval()
+				}
+			}
+		}
+	}
+}
+
+func (r *Results) hasShares() bool {
+	return slices.ContainsFunc(r.records, func(record *Record) bool { return record != nil && record.Shares != nil })
+}
+
+// lossNotes names the columns whose intervals could mislead: shares whose upper bounds could take no account of bursts, and
+// rare losses that are plain numbers.
+func (r *Results) lossNotes() []string {
 	var notes []string
 	by := r.grouping()
 	groups := r.groups(by)
 	for i, column := range r.outputs[by.labels:] {
 		if poolingOf(groups, i).assumed {
 			notes = append(notes, fmt.Sprintf("weft: note: the bound on %s where none was seen holds if they come one at a time; in bursts of N it is N times as high", column))
+		} else if fault := plainLossFault(column, groups, i); fault != "" {
+			notes = append(notes, fmt.Sprintf("weft: note: %s is a plain number, so %s; as stats.percent(count, total) or stats.fraction it would get proper bounds", column, fault))
 		}
 	}
 	return notes
+}
+
+var lossName = regexp.MustCompile(`(?i)(^|[^a-z])(lost|loss|losses|drops?|dropped|missed|misses|refused|rejected|discarded|errors)($|[^a-z])`)
+
+// plainLossFault says what is wrong with Student's intervals for an output that looks like a loss: it is never negative, and
+// either has such a name or is 0 with some seeds and not with others.
+func plainLossFault(column string, groups []*group, output int) string {
+	isLoss, unseen, negative := lossName.MatchString(column), false, false
+	for _, g := range groups {
+		var tally stats.Tally
+		for _, sample := range g.samples[output] {
+			if n, ok := sample.(float64); ok && !math.IsNaN(n) && !math.IsInf(n, 0) {
+				tally.Add(n)
+			}
+		}
+		if tally.Min() < 0 {
+			return ""
+		}
+		if interval, several := tally.Interval(confidence); several && !g.places[0].record.Seedless {
+			isLoss, unseen, negative = isLoss || tally.Min() == 0 && tally.Max() > 0, unseen || tally.Max() == 0, negative || interval.Low < 0
+		}
+	}
+	const zero, below = "its 0 means only that none was seen", "an interval that reaches below 0 is also too low at the top"
+	switch {
+	case !isLoss:
+	case unseen && negative:
+		return zero + ", and " + below
+	case unseen:
+		return zero
+	case negative:
+		return below
+	}
+	return ""
 }

@@ -20,6 +20,14 @@ type group struct {
 	runs int
 	// samples holds the cells of each output that is not a label.
 	samples [][]any
+	// places are where its rows come from.
+	places []place
+}
+
+// place is a row of a run.
+type place struct {
+	record *Record
+	row    int
 }
 
 // grouping is how the rows of different seeds are matched.
@@ -120,7 +128,7 @@ func (r *Results) groupsAt(point int, by grouping) []*group {
 				g = newGroup(key)
 				index[keyText(key)] = g
 			}
-			g.runs++
+			g.runs, g.places = g.runs+1, append(g.places, place{record, row})
 			for i, column := range r.outputs[by.labels:] {
 				if cell := record.sample(row, column); cell != nil {
 					g.samples[i] = append(g.samples[i], cell)
