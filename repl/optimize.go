@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	defaultSearchSeeds = 30
+	defaultSearchSeeds = 100
 	shownDesigns       = 8
 )
 
@@ -39,6 +39,11 @@ func (a *app) optimizeCommand() *cobra.Command {
 				return usageErrorf("give either --minimize COLUMN or --maximize COLUMN")
 			} else if len(args) == 0 && options.out != "" {
 				a.noteUnused(command, onlyPrinted, "minimize", "maximize", "require", "monotonic", "confidence")
+			}
+			if len(args) > 0 && options.out != "" && !command.Flags().Changed("seeds") {
+				if folder, err := sweep.Read(a.FS, options.out); err == nil { // opening it for the search reports any fault
+					options.seeds = max(options.seeds, folder.Grid().Seeds)
+				}
 			}
 			goal.Column, goal.Maximize, options.goal = lowest+highest, highest != "", &goal
 			return a.sweepOrShow(command, args, options)
@@ -70,6 +75,9 @@ func (a *app) showAnswer(folder *sweep.Folder, options sweepOptions) error {
 	} else {
 		err = nearest(answer).Write(a.Stdout, options.format)
 		a.say("\n%s\n", answer.Text)
+		if all := len(answer.Summary().Rows); all > shownDesigns {
+			a.say("The table has %d of the %d designs that were run; --format csv and --report have them all.\n", shownDesigns, all)
+		}
 	}
 	if err != nil {
 		return err
@@ -112,6 +120,7 @@ func goalWords(goal *sweep.Goal) []string {
 func (a *app) answerPage(folder *sweep.Folder, answer *sweep.Answer, notes []string) report.Page {
 	page := a.runsPage("optimize", folder, answer.Results, notes)
 	page.Title = "Search of " + strings.TrimSuffix(folder.Job().Script, ".lua")
+	page.Plots = append(answer.Plots(), page.Plots...)
 	lines := strings.Split(answer.Text, "\n")
 	page.Before = []report.Section{{Title: "Answer", Text: lines[0], Items: lines[1:], Rows: nearest(answer)}}
 	page.Tables = []report.Table{{Title: "Every design that was run, with 95% intervals over its seeds", Rows: answer.Readable(true)}}

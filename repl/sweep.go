@@ -188,7 +188,9 @@ func (a *app) completeSweep(folder *sweep.Folder, options sweepOptions) error {
 	size := folder.Grid().Size()
 	if other := folder.OtherBuild(); other != "" {
 		a.warn("note: these results come from another build of weft, %s", other)
-	} else if held := heldRuns(folder, options); held > 0 {
+	} else if held := heldRuns(folder, options); held > 0 && options.goal != nil {
+		a.warn("%s holds %s", options.out, count(held, "run"))
+	} else if held > 0 {
 		a.warn("%s holds %d of the %s", options.out, held, count(size, "run"))
 	}
 	err := a.doRuns(folder, options)
@@ -211,6 +213,8 @@ func (a *app) completeSweep(folder *sweep.Folder, options sweepOptions) error {
 		return a.showSweep(folder, results, options)
 	case options.out == "":
 		return fmt.Errorf("%w; with --out DIR a sweep can resume", err)
+	case options.goal != nil:
+		return fmt.Errorf("%w\n%s holds %s; the same command resumes the search", err, options.out, count(heldRuns(folder, options), "run"))
 	}
 	return fmt.Errorf("%w\n%s holds %d of the %s; the same command resumes the sweep", err, options.out, heldRuns(folder, options), count(size, "run"))
 }

@@ -3,6 +3,7 @@ package sweep
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -107,16 +108,24 @@ func (a *Answer) ranked(from *table.Table, columns []string) *table.Table {
 	return t
 }
 
-// design names a point by the parameters that vary.
-func (a *Answer) design(point int) string {
-	grid := a.designs.grid
-	var words []string
-	for i, value := range grid.point(point) {
-		if axis := grid.Axes[i]; len(axis.Values) > 1 {
-			words = append(words, Axis{Name: axis.Name, Values: []string{value}}.String())
+// varied keeps, of a word for each parameter, those for the ones that have several values.
+func (a *Answer) varied(words []string) []string {
+	var kept []string
+	for i, axis := range a.designs.grid.Axes {
+		if len(axis.Values) > 1 {
+			kept = append(kept, words[i])
 		}
 	}
-	if words == nil {
+	return kept
+}
+
+// design names a point by the parameters that vary.
+func (a *Answer) design(point int) string {
+	words := a.designs.grid.point(point)
+	for i, axis := range a.designs.grid.Axes {
+		words[i] = Axis{Name: axis.Name, Values: []string{words[i]}}.String()
+	}
+	if words = a.varied(words); words == nil {
 		return "the one design"
 	}
 	return strings.Join(words, " ")
@@ -129,11 +138,13 @@ func (a *Answer) verdict(point int) (verdict, why string) {
 	case best && a.Settled:
 		return "best", a.passed()
 	case best && f.Verdict == search.Passes:
-		return "likely", "passes, but a rival is undecided"
+		return "leads", "a rival is undecided"
 	case best:
-		return "likely", a.doubt(point)
+		return "leads", a.doubt(point)
 	case f.Verdict == search.Passes:
 		return "passes", fmt.Sprintf("passes, with a %s %s", a.worse(), objective)
+	case f.Verdict == search.Ties && f.Column > 0:
+		return "undecided", fmt.Sprintf("the same %s, and seems to miss %s", objective, limit)
 	case f.Verdict == search.Ties:
 		return "ties", "the same " + objective
 	case f.Verdict == search.Worse:
@@ -187,7 +198,7 @@ func (a *Answer) conclusion() string {
 	var lines []string
 	switch {
 	case a.Settled && a.Found:
-		lines = []string{fmt.Sprintf("The best design is %s, %s.", a.design(a.found.Best), sure)}
+		lines = append([]string{fmt.Sprintf("The best design is %s, %s.", a.design(a.found.Best), sure)}, a.ties()...)
 	case a.Settled && len(a.inquiry.faults) == len(a.found.Ranking):
 		lines = []string{"No design passes: none could be judged."}
 	case a.Settled:
@@ -195,24 +206,38 @@ func (a *Answer) conclusion() string {
 	default:
 		lines = a.doubts()
 	}
-	if a.found.Quiet > 0 && a.found.Findings[a.found.Best].Verdict == search.Passes {
+	if a.found.Quiet >= 0 && a.found.Findings[a.found.Best].Verdict == search.Passes {
 		runs := a.inquiry.Runs(a.found.Best)
-		lines = append(lines, fmt.Sprintf("Its %d runs all gave the same %s; a burst that comes in under 1 run in %d may have been missed.",
-			runs, a.inquiry.criteria[a.found.Quiet].name, max(2, runs/3)))
+		lines = append(lines, fmt.Sprintf("All %d runs of %s gave the same %s; a burst that comes in under 1 run in %d may have been missed.",
+			runs, a.design(a.found.Best), a.inquiry.criteria[a.found.Quiet].name, max(2, runs/3)))
 	}
-	return strings.Join(append(lines, fmt.Sprintf("It took %d of a full sweep's %d runs.", a.Runs, grid.Size())), "\n")
+	return strings.Join(append(lines, fmt.Sprintf("The answer rests on %d of a full sweep's %d runs.", a.Runs, grid.Size())), "\n")
+}
+
+func (a *Answer) ties() []string {
+	i := slices.IndexFunc(a.found.Ranking, func(point int) bool {
+		return a.found.Findings[point].Verdict == search.Ties && a.found.Findings[point].Column == 0
+	})
+	if i < 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("There is a tie: %s has the same %s.", a.design(a.found.Ranking[i]), a.inquiry.criteria[0].name)}
 }
 
 func (a *Answer) doubts() []string {
 	lines := []string{fmt.Sprintf("The search cannot tell which design is best, or whether any passes, with %s confidence.", percentText(a.inquiry.Confidence))}
 	if a.Found {
-		lines[0] = fmt.Sprintf("The search cannot tell which design is best with %s confidence. The likeliest is %s.",
+		lines[0] = fmt.Sprintf("The search cannot tell which design is best with %s confidence. So far %s leads",
 			percentText(a.inquiry.Confidence), a.design(a.found.Best))
+		if a.found.Findings[a.found.Best].Verdict == search.Passes && len(a.inquiry.criteria) > 1 {
+			lines[0] += ", and is shown to pass"
+		}
+		lines[0] += "."
 	}
 	var lost, short bool
 	for _, point := range a.found.Ranking {
 		switch verdict := a.found.Findings[point].Verdict; {
-		case verdict == search.Passes:
+		case verdict == search.Passes && point != a.found.Best:
 			lines = append(lines, fmt.Sprintf("The best that is shown to pass is %s.", a.design(point)))
 		case verdict == search.Undecided:
 			lost, short = lost || a.inquiry.faults[point] != "", short || a.inquiry.Runs(point) == a.inquiry.Seeds
@@ -221,7 +246,10 @@ func (a *Answer) doubts() []string {
 	if lost {
 		lines = append(lines, "Some runs did not finish; the same command tries them again, and may have a higher --timeout or --max-memory.")
 	}
-	if short {
+	if jump := a.found.Jump; jump.Column > 0 {
+		lines = append(lines, fmt.Sprintf("Runs have shown bursts of about %.3g in %s; to rule them out for the leader takes about %.0f seeds, or longer runs.",
+			jump.Size, a.inquiry.criteria[jump.Column].name, math.Ceil(jump.Runs/10)*10))
+	} else if short {
 		lines = append(lines, fmt.Sprintf("More than --seeds %d, or longer runs, may settle it.", a.inquiry.Seeds))
 	}
 	return lines

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/afero"
 )
 
-// A folder has the first format until it holds what a reader of that one would get wrong: counts to be pooled, or a search.
+// A folder has the first format until it holds what a reader of that one would get wrong: counts to be pooled.
 const (
 	firstFormat   = 1
 	formatVersion = 2
@@ -148,9 +148,7 @@ func open(fsys afero.Fs, dir string, job Job, grid Grid, lock locker) (*Folder, 
 	if err := f.adopt(grid); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
-	if f.manifest.Goal = job.Goal; job.Goal != nil {
-		f.manifest.Format = formatVersion
-	}
+	f.manifest.Goal = job.Goal
 	if f.unguarded == nil { // or the drafts may be another sweep's
 		f.removeDrafts()
 	}
@@ -202,6 +200,9 @@ func (f *Folder) checkVacant() error {
 func (f *Folder) resume(grid Grid) error {
 	const elsewhere = "choose another --out"
 	stored := f.manifest
+	if stored.Goal != nil && f.slurmState() == "" {
+		stored.Seeds = min(stored.Seeds, grid.Seeds) // a search's seeds are only the most that it might have used
+	}
 	switch lacking := grid.lacks(stored.Grid); {
 	case stored.Script != f.job.Script:
 		return refuse("%s holds a sweep of %s; %s", f.dir, stored.Script, elsewhere)
@@ -317,10 +318,12 @@ func (f *Folder) pending() []int {
 	for n := 0; f.job.Goal == nil && n < f.manifest.Size(); n++ {
 		runs = append(runs, n)
 	}
-	return slices.DeleteFunc(runs, func(n int) bool {
-		record := f.record(n)
-		return record != nil && record.Outcome.final()
-	})
+	return slices.DeleteFunc(runs, f.finished)
+}
+
+func (f *Folder) finished(n int) bool {
+	record := f.record(n)
+	return record != nil && record.Outcome.final()
 }
 
 // Pending counts the runs that have not been done, or that will be tried again. In a search, those are the present round's.

@@ -60,8 +60,10 @@ var comparison = regexp.MustCompile(`^\s*([^<>=]*[^<>=\s])\s*([<>]=?)\s*([^<>=]*
 
 func parseRequirement(text string, grid Grid) (criterion, error) {
 	parts := comparison.FindStringSubmatch(text)
-	if parts == nil {
-		return criterion{}, errors.New("expected a column, one of < <= > >=, and a number, all in quotes, as in 'lost_percent < 0.1'")
+	if parts == nil && strings.Contains(text, "=") && !strings.ContainsAny(text, "<>") {
+		return criterion{}, errors.New("a mean is compared by one of < <= > >=; false and true count as 0 and 1, so 'saturated <= 0' asks for never")
+	} else if parts == nil {
+		return criterion{}, errors.New("expected a column, one of < <= > >=, and a number, all in quotes, as in 'lost_percent < 0.1'; give each condition a --require of its own")
 	}
 	c := criterion{name: parts[1], text: strings.Join(parts[1:], " ")}
 	c.Higher, c.OrEqual = parts[2][0] == '>', len(parts[2]) == 2

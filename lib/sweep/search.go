@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
 
 	"weft/lib/spell"
 	"weft/lib/stats"
@@ -80,6 +83,33 @@ func (g Grid) numbersOf(axis int) []float64 {
 }
 
 func (q *inquiry) pursue(fetch func(runs []int) error) error {
+	for {
+		if err := q.doRounds(fetch); err != nil {
+			return err
+		}
+		asked := len(q.used)
+		if err := q.takeTheRest(); err != nil {
+			return err
+		} else if len(q.used) == asked {
+			return q.checkColumns(q.used, false)
+		}
+	}
+}
+
+// takeTheRest takes the runs that a sweep or another search has left in the folder, since they may tell against the answer.
+// They come last, so that a search that is resumed goes the same way as one that is not.
+func (q *inquiry) takeTheRest() error {
+	for design := range q.folder.manifest.Size() / q.Seeds {
+		for n := design*q.Seeds + q.Runs(design); !q.Spent(design) && q.folder.finished(n); n++ {
+			if err := q.take(n); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (q *inquiry) doRounds(fetch func(runs []int) error) error {
 	for requests := q.Next(); len(requests) > 0; requests = q.Next() {
 		var round []int
 		for _, r := range requests {
@@ -87,10 +117,8 @@ func (q *inquiry) pursue(fetch func(runs []int) error) error {
 				round = append(round, r.Design*q.Seeds+seed)
 			}
 		}
-		for lacking := q.folder.unrecorded(round); len(lacking) > 0; lacking = q.folder.unrecorded(round) {
-			if err := fetch(lacking); err != nil {
-				return err
-			}
+		if err := q.fetchAll(round, fetch); err != nil {
+			return err
 		}
 		for _, n := range round {
 			if err := q.take(n); err != nil {
@@ -98,7 +126,30 @@ func (q *inquiry) pursue(fetch func(runs []int) error) error {
 			}
 		}
 	}
-	return q.checkColumns()
+	return nil
+}
+
+// pilotRuns is how many designs, from all over the grid, are tried for a misspelt column before the many others.
+const pilotRuns = 8
+
+func (q *inquiry) fetchAll(round []int, fetch func(runs []int) error) error {
+	if len(q.used) == 0 && len(round) > 2*pilotRuns {
+		pilot := make([]int, pilotRuns)
+		for i := range pilot {
+			pilot[i] = round[i*(len(round)-1)/(pilotRuns-1)]
+		}
+		if err := q.fetchAll(pilot, fetch); err != nil {
+			return err
+		} else if err := q.checkColumns(pilot, true); err != nil {
+			return err
+		}
+	}
+	for lacking := q.folder.unrecorded(round); len(lacking) > 0; lacking = q.folder.unrecorded(round) {
+		if err := fetch(lacking); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (f *Folder) unrecorded(runs []int) []int {
@@ -121,6 +172,9 @@ func (q *inquiry) take(n int) error {
 			run.Shares[i], _ = record.sample(row, c.name).(stats.Share)
 		}
 		value, ok := number(cell)
+		if is[bool](cell) {
+			run.Shares[i] = stats.Share{Count: value, Total: 1, Scale: 1}
+		}
 		switch run.Values = append(run.Values, value); {
 		case several:
 			return refuse("a search needs one value of %s from each run, and this gives several rows that differ in it:\n    %s\n"+
@@ -161,15 +215,20 @@ func (r *Record) rowWith(column string) (first int, several bool) {
 	return first, false
 }
 
-// checkColumns refuses a column that runs have had the chance to give, and none has.
-func (q *inquiry) checkColumns() error {
+// checkColumns refuses a column that none of some runs has given. If other runs may yet give it, it must look like a slip.
+func (q *inquiry) checkColumns(runs []int, onlySlips bool) error {
 	known, succeeded := q.folder.manifest.names(), false
-	for _, n := range q.used {
+	for _, n := range runs {
 		record := q.folder.record(n)
 		known, succeeded = union(known, record.Columns...), succeeded || record.Outcome == OK
 	}
 	for _, c := range q.criteria {
-		if succeeded && !slices.Contains(known, c.name) {
+		// Names with digits, as p50_us and p99_us are, differ on purpose.
+		slip := func(name string) bool {
+			meant := strings.ContainsAny(name, "0123456789") || slices.ContainsFunc(q.criteria, func(other criterion) bool { return other.name == name })
+			return !meant && levenshtein.ComputeDistance(name, c.name) <= min(2, len(name)/2)
+		}
+		if succeeded && !slices.Contains(known, c.name) && (!onlySlips || slices.ContainsFunc(known, slip)) {
 			return refuse("no run of %s gave a result called %q%s", q.folder.manifest.Script, c.name, spell.Hint(c.name, known))
 		}
 	}
@@ -190,7 +249,7 @@ func (f *Folder) Search(ctx context.Context, workers Workers, slurm *Slurm) erro
 	// A command first tries lost runs again. One that collects a round from Slurm does not, or a search might never get past them.
 	var lost []int
 	if q, _ := f.inquire(func([]int) error { return errUnfinished }); q != nil && (slurm == nil || f.slurmState() == "") {
-		lost = slices.DeleteFunc(q.used, func(n int) bool { return f.record(n).Outcome.final() })
+		lost = slices.DeleteFunc(q.used, f.finished)
 	}
 	if err := do(lost); err != nil {
 		return err

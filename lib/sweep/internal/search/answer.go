@@ -11,26 +11,34 @@ type Answer struct {
 	// Best is the best design whose means meet the limits, or -1. Settled says that it is shown to be the best, or that none passes.
 	Best    int
 	Settled bool
-	// Confidence is the problem's if the answer is settled, or 1 if nothing was random. Otherwise it is a lower one at which
-	// the answer would be settled, or 0.
+	// Confidence is 0 if the answer is not settled, 1 if nothing was random, and otherwise the problem's.
 	Confidence float64
 	Findings   []Finding
 	// Ranking has the designs that were run: the best, and then its rivals from the nearest.
 	Ranking        []int
 	Contradictions []Contradiction
-	// Quiet is a limit's column whose runs of the best design all agreed, though it is not known to be exact, or 0.
+	// Quiet is a column whose runs of the best design all agreed, though it is not known to be exact, or -1.
 	Quiet int
+	// Jump is set if the best design has had too few runs to rule out bursts like those of other designs.
+	Jump Jump
+}
+
+// Jump is the mean size of the bursts in a column, and about how many runs would rule them out.
+type Jump struct {
+	Column     int
+	Size, Runs float64
 }
 
 // Answer judges the runs so far.
 func (s *Search) Answer() Answer {
-	j := s.judge(s.Confidence)
+	j := s.judge()
 	a := Answer{Best: j.leader, Settled: j.settled(), Findings: j.findings, Ranking: j.ranking(), Contradictions: j.contradictions}
-	for c, h := range j.habits {
-		if c > 0 && a.Best != none && !h.steady {
-			if x := j.sample(a.Best, c); !x.exact && x.agrees() {
-				a.Quiet = c
-			}
+	if a.Quiet = none; a.Best != none {
+		a.Quiet = j.quietColumn(a.Best)
+		c := j.findings[a.Best].Column
+		x, h := j.sample(a.Best, c), j.habits[c]
+		if runs := h.runsToMeetJumps(x, j.risk/4); c > 0 && runs > float64(x.count()) {
+			a.Jump = Jump{c, h.jumpsLike(x).Mean(), runs}
 		}
 	}
 	switch {
@@ -38,15 +46,18 @@ func (s *Search) Answer() Answer {
 		a.Confidence = 1
 	case a.Settled:
 		a.Confidence = s.Confidence
-	default:
-		for _, lower := range []float64{0.99, 0.95, 0.9, 0.8, 0.7} {
-			if j := s.judge(lower); lower < s.Confidence && j.leader == a.Best && j.settled() {
-				a.Confidence = lower
-				break
-			}
-		}
 	}
 	return a
+}
+
+// quietColumn is the last column in which a design's runs all agree, though they need not, or none.
+func (j *judgement) quietColumn(d int) int {
+	for c, h := range slices.Backward(j.habits) {
+		if x := j.sample(d, c); x.quiet() && (c > 0 || !h.steady) || !x.exact && x.agrees() && h.varies {
+			return c
+		}
+	}
+	return none
 }
 
 func (j *judgement) ranking() []int {

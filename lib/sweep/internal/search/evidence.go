@@ -11,6 +11,9 @@ import (
 // fewRuns is the number from which runs that agree are no longer put down to chance.
 const fewRuns = 6
 
+// overload is how many times the limit a design loses in every run, if it can tell nothing of rare bursts.
+const overload = 10
+
 // habits is what all the designs together show of a column.
 type habits struct {
 	Column
@@ -25,6 +28,8 @@ type habits struct {
 	spread float64
 	// burst is the usual size of the bursts in shares.
 	burst float64
+	// The sizes of the bursts in plain numbers, at designs whose other runs gave 0 and at the rest.
+	jumpsFromZero, otherJumps stats.Tally
 }
 
 func (s *Search) habitsOf(c int) *habits {
@@ -40,16 +45,40 @@ func (s *Search) habitsOf(c int) *habits {
 		if x.count() > 3 && h.meets(x.tally.Min()) {
 			h.spread = max(h.spread, x.tally.StdDev())
 		}
-		if x.shares != nil {
+		if floor, _ := h.floor(x); x.shares != nil && (c == 0 || x.tally.Min()-floor <= overload*(h.limit-floor)) {
 			counted = append(counted, x.shares)
+		}
+		for _, size := range x.jumps(h.meets) {
+			h.jumpsLike(x).Add(size)
 		}
 	}
 	h.steady, h.burst = h.steady && !h.varies, stats.UsualBurst(counted)
 	return h
 }
 
-// telling reports whether a value that comes twice is a sign of an exact column. Losses and booleans agree on 0 and 1 by chance.
-func telling(x float64) bool { return x != 0 && math.Abs(x) != 1 }
+// telling reports whether a value that comes twice is a sign of an exact column. Losses and booleans agree on 0, 1 and 100 by chance.
+func telling(x float64) bool { return x != 0 && math.Abs(x) != 1 && math.Abs(x) != 100 }
+
+func (h *habits) jumpsLike(x *sample) *stats.Tally {
+	if telling(x.tally.Min()) {
+		return &h.otherJumps
+	}
+	return &h.jumpsFromZero
+}
+
+// runsToMeetJumps is how many a design needs before it can be trusted to have met bursts like those of other designs, if
+// they came often enough to break the limit.
+func (h *habits) runsToMeetJumps(x *sample, risk float64) float64 {
+	jump, room := h.jumpsLike(x).Mean(), h.limit-x.mean
+	if x.shares != nil || h.allowsNone(x) || jump <= room {
+		return 0
+	}
+	return math.Log(risk) / math.Log1p(-room/jump)
+}
+
+// allowsNone reports whether a design's runs are all at a limit such as "lost <= 0". No number of them proves that, so it
+// is taken to ask that none of the seeds shows a loss.
+func (h *habits) allowsNone(x *sample) bool { return x.quiet() && same(x.mean, h.limit) }
 
 func (h *habits) meets(x float64) bool {
 	if same(x, h.limit) {
@@ -121,9 +150,9 @@ func (s *Search) passes(x *sample, h *habits, risk float64, designs int) bool {
 		return false
 	case x.exact:
 		return true
-	case n < 2 || x.agrees() && !h.steady && byChance(n) > risk:
+	case n < 2 || x.agrees() && !h.steady && byChance(n) > risk, float64(n) < h.runsToMeetJumps(x, risk/float64(designs)):
 		return false
-	case x.shares != nil:
+	case x.shares != nil && !h.allowsNone(x):
 		if _, high := x.bounds(h.Column, risk/float64(designs), h.burst); high >= h.limit {
 			return false
 		}
@@ -134,10 +163,18 @@ func (s *Search) passes(x *sample, h *habits, risk float64, designs int) bool {
 	return x.agrees() || x.below(h.limit) <= risk/float64(designs)
 }
 
+// tieByChance reports whether two designs have given nothing but the same 0, which may hide rare bursts at either.
+func tieByChance(a, b *sample) bool {
+	return a.count() > 0 && a.agrees() && b.agrees() && (a.quiet() || b.quiet()) && same(a.mean, b.mean)
+}
+
 // compare says whether a rival's objective is shown to be Worse than the leader's or to Tie with it, and otherwise gives Undecided.
 func (s *Search) compare(rival, leader *sample, h *habits, risk float64) Verdict {
 	n := min(rival.count(), leader.count())
 	if n == 0 || rival.mean < leader.mean && !same(rival.mean, leader.mean) {
+		return Undecided
+	}
+	if h.varies && tieByChance(rival, leader) {
 		return Undecided
 	}
 	settled := func(x *sample) bool { return x.exact || x.agrees() && x.count() >= fewRuns }

@@ -28,7 +28,7 @@ type Finding struct {
 	By int
 }
 
-// judgement is all that the runs so far show, at one level of confidence. Each is made afresh, so a design that was ruled
+// judgement is all that the runs so far show. Each is made afresh, so a design that was ruled
 // out comes back if other runs undo the grounds for it.
 type judgement struct {
 	*Search
@@ -53,8 +53,8 @@ const (
 	compareRisk = 1.0
 )
 
-func (s *Search) judge(confidence float64) *judgement {
-	j := &judgement{Search: s, risk: 1 - confidence, findings: make([]Finding, len(s.designs)), leader: none}
+func (s *Search) judge() *judgement {
+	j := &judgement{Search: s, risk: 1 - s.Confidence, findings: make([]Finding, len(s.designs)), leader: none}
 	for c := range s.Columns {
 		h := s.habitsOf(c)
 		found, contradicted := s.contradiction(c, h, j.risk)
@@ -157,6 +157,8 @@ func (j *judgement) rank() {
 	for d := range j.findings {
 		if f := &j.findings[d]; f.Verdict == Undecided && j.designs[d].runs > 0 {
 			f.Column = j.doubtfulLimit(d)
+		} else if f.Verdict == Ties && j.designs[d].runs > 0 && !j.hopeful(d) {
+			_, f.Column = j.slack(d)
 		}
 	}
 }
@@ -190,7 +192,7 @@ func (j *judgement) candidate() int {
 		slack, _ := j.slack(d)
 		switch {
 		case slack <= needed:
-		case !j.spent(d) || j.proved(d):
+		case !j.Spent(d) || j.proved(d):
 			return d
 		case j.habits[0].varies || tries == 2:
 			return none
@@ -203,10 +205,13 @@ func (j *judgement) candidate() int {
 
 // enoughRuns is how many a design needs to pass, however good they look, because a burst that has not come leaves no trace in them.
 func (j *judgement) enoughRuns(d int) int {
-	runs := max(20, j.Seeds/2)
+	runs := max(20, j.Seeds/4)
 	for c, h := range j.habits {
-		if x := j.sample(d, c); c > 0 && !x.exact && !h.steady && x.repeats() {
-			runs = max(runs, 60)
+		switch x := j.sample(d, c); {
+		case c > 0 && h.allowsNone(x):
+			runs = j.Seeds
+		case !x.exact && !h.steady && x.repeats() && (c > 0 || h.varies || x.quiet()):
+			runs = max(runs, 60, j.Seeds/2)
 		}
 	}
 	return j.lookFrom(runs)

@@ -7,7 +7,7 @@ import (
 
 // Next gives the runs to do now, all at once. When there are none, the search is over.
 func (s *Search) Next() []Request {
-	j := s.judge(s.Confidence)
+	j := s.judge()
 	spokenFor := j.spokenFor()
 	wanted := map[int]int{}
 	for _, d := range j.firstRuns(spokenFor) {
@@ -25,7 +25,7 @@ func (s *Search) Next() []Request {
 func (s *Search) requests(wanted map[int]int) []Request {
 	var requests []Request
 	for d, runs := range wanted {
-		if !s.spent(d) && runs > s.designs[d].runs {
+		if !s.Spent(d) && runs > s.designs[d].runs {
 			requests = append(requests, Request{d, s.lookFrom(runs)})
 		}
 	}
@@ -37,7 +37,7 @@ func (s *Search) requests(wanted map[int]int) []Request {
 // One that stays in doubt is near the limit, and those below it are quicker to rule out by themselves.
 func (j *judgement) spokenFor() func(design int) int {
 	above := j.order.above(func(d int) bool {
-		if runs := j.designs[d].runs; runs == 0 || runs >= fewRuns || j.spent(d) {
+		if runs := j.designs[d].runs; runs == 0 || runs >= fewRuns || j.Spent(d) {
 			return false
 		}
 		_, c := j.slack(d)
@@ -75,8 +75,10 @@ func (j *judgement) firstRuns(spokenFor func(int) int) []int {
 // moreRuns takes each design that is in doubt to its next look.
 func (j *judgement) moreRuns(spokenFor func(int) int, wanted map[int]int) {
 	want := func(d, runs int) { wanted[d] = max(wanted[d], j.lookFrom(runs)) }
+	tied := j.tiedByChance()
 	for d, f := range j.findings {
-		if f.Verdict != Undecided || d == j.leader {
+		// While one design cannot be told from the leader, it is no use to try the others.
+		if f.Verdict != Undecided || d == j.leader || tied != none && d != tied {
 			continue
 		}
 		if by := spokenFor(d); by != none {
@@ -92,14 +94,26 @@ func (j *judgement) moreRuns(spokenFor func(int) int, wanted map[int]int) {
 	}
 }
 
+// tiedByChance is the design with the most runs among those that have given the same 0 as the leader, or none.
+func (j *judgement) tiedByChance() int {
+	tied := none
+	for _, d := range j.hopefuls {
+		if d != j.leader && j.habits[0].varies && tieByChance(j.sample(d, 0), j.sample(j.leader, 0)) && (tied == none || j.Runs(d) > j.Runs(tied)) {
+			tied = d
+		}
+	}
+	return tied
+}
+
 // fewValues is the most that a parameter has if it is taken for a choice of kind, such as a way of routing.
 const fewValues = 4
 
-// witnesses asks for the runs that would show noise in a column that has seemed exact. If no design passes, the nearest has
-// several. The objective is measured twice at the nearest rival, and for each choice of kind, since only one may be random.
-// With no limits there is nothing else to repeat a design for, so every one is.
+// witnesses asks for the runs that would show noise in a column that has seemed exact. The nearest design that fails has several,
+// if none passes or if the leader's runs show nothing of how losses come. The objective is measured twice at the nearest and
+// the furthest rival, and for each choice of kind, since only one may be random. With no limits there is nothing else to
+// repeat a design for, so every one is.
 func (j *judgement) witnesses(wanted map[int]int) {
-	if d := j.nearestMiss(); j.leader == none && d != none {
+	if d := j.nearestMiss(); d != none && (j.leader == none || j.quietColumn(j.leader) > 0) {
 		wanted[d] = fewRuns
 	}
 	if j.leader == none || j.habits[0].varies || j.Columns[0].Given != nil {
@@ -117,7 +131,7 @@ func (j *judgement) witnesses(wanted map[int]int) {
 	}
 	slices.SortStableFunc(rivals, j.byObjective)
 	for i, d := range rivals {
-		if j.markKinds(d, seen) || i == 0 || len(j.Columns) == 1 {
+		if j.markKinds(d, seen) || i == 0 || i == len(rivals)-1 || len(j.Columns) == 1 {
 			wanted[d] = 2
 		}
 	}

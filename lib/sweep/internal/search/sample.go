@@ -57,6 +57,29 @@ func (s *sample) repeats() bool {
 	return len(slices.Compact(slices.Sorted(slices.Values(s.values)))) < s.count()
 }
 
+// quiet reports whether the runs all gave a value, such as 0, that they may have agreed on by chance.
+func (s *sample) quiet() bool { return s.count() > 0 && !s.exact && s.agrees() && !telling(s.mean) }
+
+// jumps gives the size of each burst in plain numbers: a run that breaks the limit, where others gave 0 or lie close together within it.
+func (s *sample) jumps(meets func(float64) bool) []float64 {
+	if s.shares != nil || !meets(s.tally.Min()) || meets(s.tally.Max()) {
+		return nil
+	}
+	var calm stats.Tally
+	for _, x := range s.values {
+		if meets(x) {
+			calm.Add(x)
+		}
+	}
+	var sizes []float64
+	for _, x := range s.values {
+		if !meets(x) && (!telling(calm.Min()) || calm.Count() > 2 && x-calm.Max() > 10*(calm.Max()-calm.Min())) {
+			sizes = append(sizes, x-calm.Mean())
+		}
+	}
+	return sizes
+}
+
 func (s *sample) standardError() float64 { return s.tally.StdDev() / math.Sqrt(float64(s.count())) }
 
 // bounds are the shares' lower and upper ends, each wrong with a given probability.

@@ -137,8 +137,8 @@ func (s *Search) Add(design int, run Run) {
 	}
 }
 
-// spent reports whether more runs of a design could tell nothing, or are not allowed.
-func (s *Search) spent(design int) bool {
+// Spent reports whether more runs of a design could tell nothing, or are not allowed.
+func (s *Search) Spent(design int) bool {
 	d := &s.designs[design]
 	return d.runs >= s.Seeds || d.seedless || d.broken || d.lost
 }
