@@ -139,7 +139,7 @@ func TestMarksFollowTheRamp(t *testing.T) {
 		l.bytes = limit - 2*kb
 		const tries = 20_000
 		for range tries {
-			l.admit(&packet{kind: data, frame: 1000, came: &r.links[0].ports[0].only}, 0)
+			l.admit(&packet{kind: data, frame: 1000, route: &route{connection: new(connection)}, came: &r.links[0].ports[0].only}, 0)
 		}
 		near(t, "the share that is marked", float64(r.congestion.Marks)/tries, want, 0.07)
 	}
