@@ -311,12 +311,42 @@ func TestAFormat1SweepStillOpens(t *testing.T) {
 	const dir = "../testdata/sweep/format-1"
 	want, err := os.ReadFile(dir + "/summary.csv")
 	stdout, stderr, code := weft(afero.NewReadOnlyFs(afero.NewOsFs()), "sweep", "--out", dir, "--format", "csv")
-	// The last digits of an interval may differ from one processor to another.
-	short := func(text string) string { return longDigits.ReplaceAllString(text, "$1") }
-	if err != nil || short(stdout) != short(string(want)) || code != exitFailure || !strings.Contains(stderr, "weft run stored.lua delay=30us --seed 2") {
+	if err != nil || shortDigits(stdout) != shortDigits(string(want)) || code != exitFailure || !strings.Contains(stderr, "weft run stored.lua delay=30us --seed 2") {
 		t.Errorf("exit %d (%v)\n%s%s", code, err, stdout, stderr)
 	}
 }
+
+// The second folder is from a later build, whose journals also have notes and plots.
+func TestOlderSweepsResume(t *testing.T) {
+	t.Parallel()
+	for dir, c := range map[string]struct {
+		words string
+		code  int
+	}{"format-1": {"delay=10us,20us,30us --seeds 2", exitFailure}, "format-1-with-notes": {"uplinks=1:3 --seeds 3", 0}} {
+		p := newSweepPlace(t, dir)
+		if err := os.CopyFS(filepath.Join(p.dir, "o"), os.DirFS("../testdata/sweep/"+dir)); err != nil {
+			t.Fatal(err)
+		}
+		p.write("stored.lua", p.read("o/script.lua"))
+		line, stored := "weft sweep stored.lua "+c.words+" --out ", p.read("o/results.csv")
+		p.expect(line+"o", c.code, "another build of weft, 1.0.0")
+		if p.read("o/results.csv") != stored || !strings.Contains(p.read("o/sweep.json"), `"format": 1`) {
+			t.Errorf("%s has changed:\n%s%s", dir, p.read("o/results.csv"), p.read("o/sweep.json"))
+		}
+		// Only the build that began a sweep adds runs to it, so the folder is given this one's name.
+		p.expect(line+"o --seeds 4", exitUsage, "finish it with that build")
+		p.expect(line+"new --seeds 4", c.code)
+		build := regexp.MustCompile(`"build": "\w+"`)
+		p.write("o/sweep.json", build.ReplaceAllString(p.read("o/sweep.json"), build.FindString(p.read("new/sweep.json"))))
+		p.expect(line+"o --seeds 4", c.code)
+		if got, want := shortDigits(p.read("o/*.csv")), shortDigits(p.read("new/*.csv")); got != want || p.finished("o") != p.finished("new") {
+			t.Errorf("%s has\n%swant\n%s", dir, got, want)
+		}
+	}
+}
+
+// shortDigits drops the last digits of long numbers, which may differ from one processor to another.
+func shortDigits(text string) string { return longDigits.ReplaceAllString(text, "$1") }
 
 var longDigits = regexp.MustCompile(`(\.\d{8})\d+`)
 

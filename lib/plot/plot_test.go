@@ -84,7 +84,7 @@ func TestReplicationsBecomeAMeanAndItsInterval(t *testing.T) {
 	rows := rowsOf("x y saturated", []any{2.0, 9.0, true}, []any{1.0, 1.0}, []any{1.0, 2.0}, []any{1.0, 3.0}, []any{3.0})
 	points := figure(t, Spec{Kind: Lines, X: "x", Y: []string{"y"}}, rows).lines[0].points
 	// Student's t for two degrees of freedom is 4.303.
-	if len(points) != 2 || points[0].y != 2 || math.Abs(points[0].halfWidth-4.303/math.Sqrt(3)) > 1e-3 || points[1] != (point{2, 9, 0, true}) {
+	if len(points) != 2 || points[0].y != 2 || math.Abs(points[0].above-4.303/math.Sqrt(3)) > 1e-3 || points[1] != (point{x: 2, y: 9, saturated: true}) {
 		t.Errorf("%+v", points)
 	}
 }

@@ -3,8 +3,8 @@ package sweep
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"weft/lib/stats"
@@ -247,12 +247,18 @@ func (a *Answer) doubts() []string {
 		lines = append(lines, "Some runs did not finish; the same command tries them again, and may have a higher --timeout or --max-memory.")
 	}
 	if jump := a.found.Jump; jump.Column > 0 {
-		lines = append(lines, fmt.Sprintf("Runs have shown bursts of about %.3g in %s; to rule them out for the leader takes about %.0f seeds, or longer runs.",
-			jump.Size, a.inquiry.criteria[jump.Column].name, math.Ceil(jump.Runs/10)*10))
+		lines = append(lines, fmt.Sprintf("Runs have shown bursts of about %s in %s; to rule them out for the leader takes about %s seeds, or longer runs.",
+			roughly(jump.Size), a.inquiry.criteria[jump.Column].name, roughly(jump.Runs)))
 	} else if short {
 		lines = append(lines, fmt.Sprintf("More than --seeds %d, or longer runs, may settle it.", a.inquiry.Seeds))
 	}
 	return lines
+}
+
+// roughly keeps two digits.
+func roughly(x float64) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', 1, 64), 64)
+	return table.Readable(rounded)
 }
 
 func (a *Answer) notes() []string {

@@ -229,6 +229,9 @@ func (q *inquiry) checkColumns(runs []int, onlySlips bool) error {
 			return !meant && levenshtein.ComputeDistance(name, c.name) <= min(2, len(name)/2)
 		}
 		if succeeded && !slices.Contains(known, c.name) && (!onlySlips || slices.ContainsFunc(known, slip)) {
+			if longer := slices.DeleteFunc(slices.Clone(known), func(name string) bool { return !strings.HasPrefix(name, c.name+"_") }); len(longer) > 0 {
+				known = longer // "lost" is nearer to "cost" than to "lost_percent"
+			}
 			return refuse("no run of %s gave a result called %q%s", q.folder.manifest.Script, c.name, spell.Hint(c.name, known))
 		}
 	}
