@@ -104,7 +104,7 @@ func TestALongLineKeepsItsSpikes(t *testing.T) {
 func TestAHistogramCountsEverySample(t *testing.T) {
 	rows := rowsOf("x n", []any{1.0, 5.0}, []any{2.0, 1.0}, []any{4.0, 2.0}, []any{4.0, 1.0})
 	got := fmt.Sprint(figure(t, Spec{Kind: Histogram, X: "x", Y: []string{"n"}}, rows).lines[0].points)
-	if want := "[{0.5 5 0 false} {1.5 1 0 false} {2.5 0 0 false} {3.5 3 0 false} {4.5 0 0 false}]"; got != want {
+	if want := "[{0.5 5 0 0 false false} {1.5 1 0 0 false false} {2.5 0 0 0 false false} {3.5 3 0 0 false false} {4.5 0 0 0 false false}]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
