@@ -51,7 +51,7 @@ type Result struct {
 	Packets    int64      `doc:"The packets that arrived whole."`
 	Dropped    int64      `doc:"The packets that were lost or cut short."`
 	Throughput units.Rate `doc:"Payload bytes a second that arrived, at all nodes."`
-	Saturated  bool       `doc:"Whether the sources' queues were growing. If so, latency has no steady state and grows with the duration."`
+	Saturated  bool       `doc:"Whether queues were growing, or a switch's output was offered more than it carries. If so, latency has no steady state: it grows with the duration, or until a buffer overflows."`
 	Latency    Summary    `doc:"The mean, p50, p99 and max of the time from a packet's creation to its tail's arrival."`
 	Transit    Summary    `doc:"The same, from its header leaving the source."`
 }
@@ -84,6 +84,8 @@ type run struct {
 	offered, accepted, delivered float64
 	dropped                      int64
 	latency, transit             stats.Histogram
+	// earlier is what had been demanded of each output when the run began.
+	earlier []units.Time
 }
 
 // Drive blocks p, the current process, while the traffic runs. Packets that are
@@ -107,6 +109,7 @@ func Drive(p *sim.Process, network fabric.RawNetwork, options Options, nodes Nod
 		r.sources[i].start(r)
 	}
 	if r.failure == nil {
+		r.earlier = r.demands()
 		r.caller.Wait(p, sim.Because("the end of a traffic run"), r.until)
 	}
 	if r.failure != nil {
@@ -210,5 +213,23 @@ func (r *run) saturated() bool {
 		}
 		queued, byChance = queued+queue, byChance+max(2, 0.75*chance)
 	}
-	return queued > byChance || r.Load > 1 && r.accepted < 0.99*r.Load*float64(r.Duration)*float64(len(r.sources))
+	return queued > byChance || r.overloadsAnOutput() || r.Load > 1 && r.accepted < 0.99*r.Load*float64(r.Duration)*float64(len(r.sources))
+}
+
+// demands is nil unless the switches can store or drop an overload, which the sources then never feel.
+func (r *run) demands() []units.Time {
+	if network, ok := r.sources[0].link.(interface{ Demands() []units.Time }); ok {
+		return network.Demands()
+	}
+	return nil
+}
+
+func (r *run) overloadsAnOutput() bool {
+	wire, length := r.sources[0].wire, r.world.Now()-(r.from-r.Warmup)
+	for i, demand := range r.demands() {
+		if float64(demand-r.earlier[i]-length)/wire > 4*math.Sqrt(float64(length)/wire)+10 {
+			return true
+		}
+	}
+	return false
 }

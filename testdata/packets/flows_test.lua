@@ -99,3 +99,16 @@ test("each flow counts its own losses", function()
   expect.equal({ done[1].retransmissions + done[2].retransmissions, done[3].retransmissions }, { m:counters().retransmissions, 0 })
   assert(m:counters().retransmissions > 0)
 end)
+
+test("raw traffic is saturated when a switch stores or drops an overload", function()
+  for _, options in ipairs { { port_buffer = "8KB" }, { preset = "100g-deep" }, { pfc = true } } do
+    options.nodes, options.profile = 8, "tcp"
+    local m = machine.switch(options)
+    local function saturated(load)
+      local run = traffic.run { machine = m, pattern = "hotspot", hot_share = 1, packet = 1000, load = load, duration = 200 * us }
+      sim.sleep(1 * ms)
+      return run.saturated
+    end
+    expect.equal({ saturated(0.13), saturated(0.17), saturated(0.13) }, { false, true, false }) -- seven sources fill the port at 1/7
+  end
+end)

@@ -76,6 +76,7 @@ func (l *lane) overflow(p *packet, now units.Time) bool {
 	came, size := p.came, units.Size(p.frame)
 	if !l.lossless {
 		l.port.punish(p)
+		l.port.troubles().overflowed += l.port.rate.TimeFor(size + units.Size(l.port.engine.gap))
 		l.port.drop(p, bufferFull)
 		return false
 	}

@@ -40,6 +40,20 @@ func (e *engine) OpenRawLink(from, way int, payload units.Size, sink fabric.RawS
 	return &rawLink{engine: e, sink: sink, from: from, way: way, payload: payload}, nil
 }
 
+// Demands lists, for every output of the network, the time that all the packets which have wanted it take.
+func (r *rawLink) Demands() (all []units.Time) {
+	for _, l := range r.engine.links {
+		for _, o := range l.ports {
+			demand := o.busy + o.troubleSoFar().overflowed
+			for _, lane := range o.lanes {
+				demand += o.rate.TimeFor(lane.bytes + units.Size(lane.packets)*units.Size(r.engine.gap))
+			}
+			all = append(all, demand)
+		}
+	}
+	return all
+}
+
 func (r *rawLink) frame() units.Size { return r.engine.Frame(r.payload, false) }
 
 func (r *rawLink) Address(to int) (wire float64, ok bool) {

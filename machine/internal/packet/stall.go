@@ -23,7 +23,9 @@ type blocking struct {
 
 // trouble is what has gone wrong at a port. Most have none.
 type trouble struct {
-	stalled       units.Time
+	stalled units.Time
+	// overflowed is the time that the packets which found no room would have taken.
+	overflowed    units.Time
 	causes, roots []blame
 	// pauses counts those that stopped the port.
 	pauses, marks int64
