@@ -40,17 +40,19 @@ type FrontEnd struct {
 	busySince, busyUntil units.Time
 	room                 sim.Waiters
 
-	settling int64
-	backlog  int // the messages in the fullest source, when the last was stored
-	trend    trend
+	settling   int64
+	held       int // the messages in the fullest source, when the last was stored
+	unfinished int // the messages that are anywhere in the builder
+	trend      trend
 }
 
-// New prepares the front end of so many sources. Duration is the caller's to turn into Triggers.
-func New(w *sim.World, o Options, sources int, sizes Sizes) (*FrontEnd, error) {
+// New prepares the front end of so many sources, for a builder that takes their messages in rounds of so many.
+// Duration is the caller's to turn into Triggers.
+func New(w *sim.World, o Options, sources, round int, sizes Sizes) (*FrontEnd, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	f := &FrontEnd{options: o, world: w, sizes: sizes, random: w.Random("sizes").Rand, buffers: newBuffers(o, sources)}
+	f := &FrontEnd{options: o, world: w, sizes: sizes, random: w.Random("sizes").Rand, buffers: newBuffers(o, sources), trend: trend{span: max(1, round)}}
 	if o.Rate == 0 {
 		return f, nil
 	}
@@ -84,7 +86,11 @@ func (f *FrontEnd) Run(p *sim.Process, offer func(Message), measuring func(bool)
 	t := Totals{Duration: f.world.Now() - began, Offered: f.offered - f.settling, Losses: f.losses.since(losses)}
 	if t.Refused = t.Losses.sum(); f.arrivals != nil && t.Duration > 0 {
 		t.Dead = float64(f.deadTime()-dead) / float64(t.Duration)
-		t.Behind = min(int64(f.trend.growth()*float64(f.options.EventsPerMessage)), t.Offered-t.Refused)
+		growth, swing := f.trend.judge()
+		events := func(messages float64) int64 {
+			return min(int64(math.Round(messages*float64(f.options.EventsPerMessage))), t.Offered-t.Refused)
+		}
+		t.Behind, t.Swing, t.TooShort = events(growth), events(swing), f.trend.isShort()
 	}
 	if f.open.Events > 0 {
 		if err := f.closeMessage(); err != nil {
@@ -105,6 +111,9 @@ func (f *FrontEnd) Release(source int, size float64) {
 		f.room.WakeAll()
 	}
 }
+
+// Finish says that the builder has done with a message. Until then it is part of the backlog, wherever it waits.
+func (f *FrontEnd) Finish() { f.unfinished-- }
 
 // Busy reports whether a source lacks room for its next message.
 func (f *FrontEnd) Busy() bool { return f.buffers.short > 0 }
@@ -145,7 +154,7 @@ func (f *FrontEnd) show() {
 	if f.Busy() {
 		f.readout.full.extend(f.busySince, now)
 	}
-	f.readout.show(now, f.offered, f.backlog)
+	f.readout.show(now, f.offered, f.held)
 }
 
 func (f *FrontEnd) judge(at units.Time) {
@@ -196,8 +205,8 @@ func (f *FrontEnd) closeMessage() error {
 	if f.options.Derandomiser != nil && f.arrivals != nil {
 		m.ready = max(now, f.rules[len(f.rules)-1].empty)
 	}
-	if f.backlog = f.buffers.store(); f.offered > f.settling {
-		f.trend.add(int(3*(f.offered-f.settling-1)/(f.options.Triggers-f.settling)), f.backlog)
+	if f.held, f.unfinished = f.buffers.store(), f.unfinished+1; f.offered > f.settling {
+		f.trend.add(f.unfinished)
 	}
 	f.reading.Push(m)
 	f.open, f.busySince = Message{}, now

@@ -20,14 +20,17 @@ func play(t testing.TB, seed uint64, hold func(Message) units.Time, change func(
 	change(&o)
 	w := sim.New(seed)
 	t.Cleanup(w.Close)
-	f, err := New(w, o, 1, GammaSizes([]float64{100}, 0))
+	f, err := New(w, o, 1, 1, GammaSizes([]float64{100}, 0))
 	if err != nil {
 		t.Fatal(err)
 	}
 	var messages []Message
 	totals, err := f.Run(w.Main(), func(m Message) {
 		messages = append(messages, m)
-		w.After(hold(m), sim.HandlerFunc(func() { f.Release(0, m.Sizes[0]) }))
+		w.After(hold(m), sim.HandlerFunc(func() {
+			f.Release(0, m.Sizes[0])
+			f.Finish()
+		}))
 	}, func(bool) {})
 	if err != nil {
 		t.Fatal(err)
@@ -208,14 +211,53 @@ func TestATriggerCostsNoEventAndNoAllocation(t *testing.T) {
 	}
 }
 
+// oneServer plays a builder that takes one message at a time, for so many microseconds an event.
+func oneServer(t *testing.T, seed uint64, load float64, change func(*Options)) Totals {
+	var free units.Time
+	got, _, _ := play(t, seed, func(m Message) units.Time {
+		free = max(free, m.ready) + units.Time(load*float64(m.Events)*float64(us))
+		return free - m.ready
+	}, change)
+	return got
+}
+
 func TestABacklogThatGrowsCountsAsLost(t *testing.T) {
-	for _, c := range []struct{ load, behind float64 }{{0.5, 0}, {0.97, 0}, {1.05, 0.05 / 1.05}, {2, 0.5}} {
-		var free units.Time
-		got, _, _ := play(t, 7, func(m Message) units.Time {
-			free = max(free, m.ready) + units.Time(c.load*float64(m.Events)*float64(us))
-			return free - m.ready
-		}, func(*Options) {})
-		near(t, "the share behind", share(got.Behind, got), c.behind, 0.15)
+	for _, load := range []float64{0.5, 0.99, 1.02, 1.05, 2} {
+		for _, depth := range []int{0, 12} { // which never fills, or fills during the run
+			got := oneServer(t, 7, load, func(o *Options) { o.Depth = depth })
+			near(t, "the share kept", 1-share(got.Behind+got.Refused, got), min(1, 1/load), 0.005)
+			if lost := got.Behind + got.Refused; load < 1 && lost > 0 {
+				t.Errorf("%d are lost at a load of %v", lost, load)
+			}
+		}
+	}
+}
+
+func TestChanceIsSeldomTakenForGrowth(t *testing.T) {
+	const runs = 100
+	for load, most := range map[float64]int{0.5: 0, 0.8: runs / 100} {
+		alarms := 0
+		for seed := range uint64(runs) {
+			if oneServer(t, seed, load, func(o *Options) { o.Triggers, o.EventsPerMessage = 500, 1 }).Behind > 0 {
+				alarms++
+			}
+		}
+		if alarms > most {
+			t.Errorf("at a load of %v, %d of %d runs fell behind", load, alarms, runs)
+		}
+	}
+}
+
+func TestALossThatChanceHidesIsWithinTheSwing(t *testing.T) {
+	const load = 1.03
+	var allowed, offered int64
+	for seed := range uint64(50) {
+		if got := oneServer(t, seed, load, func(o *Options) { o.Triggers, o.EventsPerMessage = 500, 1 }); got.Behind == 0 {
+			allowed, offered = allowed+got.Swing, offered+got.Offered
+		}
+	}
+	if offered == 0 || float64(allowed) < (1-1/load)*float64(offered) {
+		t.Errorf("the runs that saw no loss allow for %d of %d", allowed, offered)
 	}
 }
 

@@ -1,10 +1,6 @@
 package daq
 
-import (
-	"math"
-
-	"weft/machine/units"
-)
+import "weft/machine/units"
 
 // Totals are what a front end measured after its warm-up.
 type Totals struct {
@@ -12,7 +8,9 @@ type Totals struct {
 	Offered  int64      `doc:"The triggers in that time."`
 	Refused  int64      `doc:"Those that were refused."`
 	Losses   Losses     `doc:"The refused triggers, by the first of these causes that applied."`
-	Behind   int64      `doc:"The events by which the buffers grew, if they grew all through the run. A longer run would lose these too."`
+	Behind   int64      `doc:"The events by which the backlog of unfinished ones grew, unless chance explains it. A longer run would lose these too."`
+	Swing    int64      `doc:"The events by which that backlog's level moved. A loss of this size could have gone unseen."`
+	TooShort bool       `doc:"Whether the run was too short to tell its start from a rate that holds."`
 	Dead     float64    `doc:"The share of the time in which a trigger would have been refused."`
 	Peak     float64    `type:"size" doc:"The most that one source held, in the whole run."`
 }
@@ -30,28 +28,3 @@ func (l Losses) since(earlier Losses) Losses {
 }
 
 func (l Losses) sum() int64 { return l.DeadTime + l.Bucket + l.Derandomiser + l.Busy }
-
-// A trend finds a backlog that grows. It keeps the least of each third of a run, because a builder
-// that keeps up comes back to the same level however much it swings.
-type trend struct {
-	least [3]int
-	seen  [3]bool
-	last  int
-}
-
-func (t *trend) add(third, backlog int) {
-	if !t.seen[third] || backlog < t.least[third] {
-		t.least[third], t.seen[third] = backlog, true
-	}
-	t.last = backlog
-}
-
-// growth is the rise over the whole run, or 0 if chance could explain it.
-func (t *trend) growth() float64 {
-	first, middle, final := float64(t.least[0]), float64(t.least[1]), float64(t.least[2])
-	if t.seen != [3]bool{true, true, true} || middle <= first || final < middle || final-first <= 2+math.Sqrt(4*first) {
-		return 0
-	}
-	// The first and the last third start two thirds of the run apart.
-	return min(1.5*(final-first), float64(t.last)-first)
-}

@@ -54,7 +54,7 @@ local p = machines.params("clos", {
   events = { type = "integer", min = 5, max = 1e12, help = "triggers at each rate; by default enough for 500 messages" },
 })
 local thesis = p.schedule == "manager" and p.events_per_message == 1
-local triggers, buffer = p.events or 500 * p.events_per_message, p.buffer or thesis and 32 * KB or nil
+local triggers, buffer = p.events or 500 * p.events_per_message, p.buffer and math.floor(p.buffer) or thesis and 32 * KB or nil
 local first_destination = p.folded and 1 or p.sources + 1
 local workers = p.folded and p.sources or p.sources + p.destinations
 local managed = p.schedule == "manager" or p.schedule == "pull" and p.assign == "free"

@@ -3,7 +3,7 @@ local function unused_without(change)
   return function(p) return not table.concat(p.change):find(change) and "without change=" .. change end
 end
 local p = params {
-  change = { default = { "none", "extra", "cut", "uneven", "adaptive", "extra+adaptive" },
+  change = { default = { "none", "extra", "cut", "uneven", "adaptive" },
     help = "what differs from the regular design: none, or any of extra, cut, uneven and adaptive, joined by +" },
   nodes = { default = 160, type = "integer", min = 2, max = 2000, help = "servers, which all read out and build" },
   per_switch = { default = 20, type = "integer", min = 1, max = 64, help = "servers on each leaf switch, and its uplinks" },
@@ -13,8 +13,8 @@ local p = params {
   fragment = { default = "800B", min = 1, max = "1MB", help = "what the mean source has of one event" },
   events_per_message = { default = 1250, type = "integer", min = 1, max = 1e6, help = "events that a source packs together" },
   barrier = { default = true, help = "whether a barrier ends each phase" },
-  rounds = { default = 1, type = "integer", min = 1, help = "messages for each server to build" },
-  detail = { default = "fluid", choices = { "fluid", "packets" }, help = "packets take ten times as long, and show what adaptive routes cost" },
+  rounds = { type = "integer", min = 1, help = "messages for each server to build; by default 1, or 5 without a barrier" },
+  detail = { choices = { "fluid", "packets" }, help = "by default packets for adaptive routes or with no barrier, and else fluid" },
 }
 
 local function changes_in(text)
@@ -22,6 +22,9 @@ local function changes_in(text)
   for word in (text .. "+"):gmatch("(.-)%+") do
     if not known[word] then error(("change=%s: %q is not none, extra, cut, uneven or adaptive"):format(text, word), 0) end
     changes[word] = true
+  end
+  if changes.cut and (p.per_switch == 1 or p.nodes <= p.per_switch) then
+    error("change=cut needs more than one leaf switch, each with more than one uplink", 0)
   end
   return changes
 end
@@ -38,26 +41,30 @@ end
 local function measure(changes)
   sim.reset { seed = sim.seed() }
   local nodes, sizes = p.nodes + (changes.extra and p.extra or 0), {}
+  -- What adaptive routes cost, and how senders without a barrier drift apart, lies in queues, which the fluid does not have.
+  local detail = p.detail or (changes.adaptive or not p.barrier) and "packets" or "fluid"
   local m = machine.clos {
     nodes = nodes, levels = 2, per_switch = p.per_switch, uplinks = p.per_switch, centres = p.per_switch,
-    profile = "hdr", detail = p.detail, routing = changes.adaptive and "adaptive" or "deterministic",
+    profile = "hdr", detail = detail, routing = changes.adaptive and "adaptive" or "deterministic",
   }
   if changes.cut then cut_an_uplink(m) end
   for i = 1, nodes do sizes[i] = p.fragment * (1 + (changes.uneven and p.uneven or 0) * (2 * (i - 1) / (nodes - 1) - 1)) end
   local run = event_builder.run {
     machine = m, schedule = "shift", barrier = p.barrier, fragment = sim.random("sources"):shuffle(sizes),
-    events_per_message = p.events_per_message, triggers = p.rounds * nodes * p.events_per_message,
+    events_per_message = p.events_per_message, triggers = (p.rounds or p.barrier and 1 or 5) * nodes * p.events_per_message,
   }
-  return { nodes = nodes, rate = run.rate, each = run.bytes_per_second / nodes }
+  return { nodes = nodes, detail = detail, rate = run.rate, each = run.bytes_per_second / nodes }
 end
 
 for _, change in ipairs(p.change) do changes_in(change) end
+report_section("About this model", { text = "It is modelled on LHCb's event builder, and not validated against it." })
 local regular = measure {}
 for _, change in ipairs(p.change) do
   local run = change == "none" and regular or measure(changes_in(change))
   result {
-    change = change, nodes = run.nodes, event_rate_mhz = run.rate / MHz, node_gbit_per_s = run.each / Gbit,
+    change = change, nodes = run.nodes, detail = run.detail, event_rate_mhz = run.rate / MHz, node_gbit_per_s = run.each / Gbit,
     total_gbit_per_s = run.nodes * run.each / Gbit, cost_percent = math.floor(1000 * (1 - run.rate / regular.rate) + 0.5) / 10,
   }
 end
+print("This is modelled on LHCb's event builder, and not validated against it.")
 plot.lines { x = "change", y = "node_gbit_per_s", title = "What each server builds" }

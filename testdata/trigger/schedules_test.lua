@@ -16,17 +16,48 @@ local function cluster(nodes, latency, bandwidth)
   return machine.loggp { nodes = nodes, latency = latency, bandwidth = bandwidth or "1000GB/s" }
 end
 
+local machines = {
+  { profile = "t9000" }, { profile = "spacewire" }, { profile = "myrinet" }, { profile = "infiniband" }, { profile = "roce" },
+  { profile = "tcp" }, { profile = "infiniband", detail = "fluid" }, { profile = "myrinet", window = 64 },
+  { "flink" }, { "loggp", profile = "sp2" },
+}
+
+local function build(hardware, nodes)
+  sim.reset()
+  local options = { nodes = nodes, profile = hardware.profile, detail = hardware.detail, window = hardware.window }
+  return machine[hardware[1] or "switch"](options)
+end
+
+test("on every machine a derandomiser of two places loses what an M/D/1/2 queue does", function()
+  for i, hardware in ipairs(machines) do
+    local result = run(build(hardware, 3), schedules[i % #schedules + 1], {
+      sources = 2, fragment = 1, events_per_message = 500, rate = "10kHz", triggers = 20000,
+      derandomiser = { depth = 2, readout = "100us" },
+    })
+    expect.near(result.lost, 1 - 1 / (1 + math.exp(-1)), { abs = 0.012 })
+  end
+end)
+
+test("on every machine, one destination builds as fast as plain messages reach it", function()
+  for _, hardware in ipairs(machines) do
+    local m, size = build({ hardware[1], profile = hardware.profile, detail = hardware.detail }, 3), 20 * KB
+    local times = {}
+    m:spmd(function(node)
+      for i = 1, node.id == 3 and 40 or 20 do
+        if node.id == 3 then times[i] = node:recv() and sim.now() else node:send(m.nodes[3], blob(size)) end
+      end
+    end)
+    local plain = 10 / (times[40] - times[20])
+    expect.near(run(m, { sources = 2, fragment = size, triggers = 20, in_flight = 8 }).rate, plain, { rel = 0.1 })
+  end
+end)
+
 test("every schedule delivers every byte on every machine, however the nodes share the jobs", function()
-  for _, hardware in ipairs {
-    { profile = "t9000" }, { profile = "spacewire" }, { profile = "myrinet" }, { profile = "infiniband" }, { profile = "roce" },
-    { profile = "tcp" }, { profile = "infiniband", detail = "fluid" }, { profile = "myrinet", window = 64 },
-  } do
+  for _, hardware in ipairs(machines) do
     for i, schedule in ipairs(schedules) do
       for _, jobs in ipairs { { count = 5 }, { count = 3, sources = 3 }, { count = 2, sources = 2 } } do
-        sim.reset()
-        hardware.nodes = 5
-        local result = run(machine.switch(hardware), schedule, {
-          sources = jobs.sources, triggers = 23, events_per_message = 2, fragment = 40 + i, check_bytes = true,
+        local result = run(build(hardware, 5), schedule, {
+          sources = jobs.sources, triggers = 23, warmup = 0, events_per_message = 2, fragment = 40 + i, check_bytes = true,
         })
         expect.equal({ result.verified, result.built }, { 23 * jobs.count * (40 + i), 23 })
       end
@@ -69,8 +100,7 @@ test("credits bound the queue of an incast", function()
   local function drops(credits)
     sim.reset()
     local m = machine.switch { nodes = 17, profile = "tcp", port_buffer = "64KB" }
-    run(m, { schedule = "pull", sources = 16, fragment = "14KB", credits = credits, triggers = 3 })
-    return m:counters().dropped
+    return run(m, { schedule = "pull", sources = 16, fragment = "14KB", credits = credits, triggers = 3, warmup = 0 }).network.dropped
   end
   expect.equal({ drops(4), drops(16) > 0 }, { 0, true })
 end)
@@ -93,9 +123,45 @@ test("a builder that falls behind is not hidden by a large buffer", function()
   expect.near(fast.rate, 500 * kHz, { rel = 0.02 })
 end)
 
+test("nor by the places in its destinations, or the rise and fall of a shift's rounds", function()
+  for _, schedule in ipairs(schedules) do
+    for load, lost in pairs { [0.97] = 0, [1.1] = 1 - 1 / 1.1 } do
+      local result = run(cluster(6, 1 * us), schedule, {
+        rate = "1MHz", arrivals = "periodic", events_per_message = 10, triggers = 1200, work = load * 6 * us, places = 8,
+      })
+      expect.near(result.lost, lost, { abs = 0.25 * lost })
+      expect.equal({ result.refused, result.too_short }, { 0, false })
+    end
+  end
+end)
+
+test("a run of too few rounds says so, and its loss has no useful bound", function()
+  local result = run(cluster(6, 1 * us), { schedule = "shift", rate = "1kHz", triggers = 18 })
+  expect.equal({ result.too_short, result.swing }, { true, result.offered })
+  expect.equal(run(cluster(6, 1 * us), { triggers = 11 }).too_short, true)
+  expect.equal(run(cluster(6, 1 * us), { schedule = "shift", triggers = 6 }).too_short, false)
+end)
+
+test("flat out, the rate leaves out a slow start, and gains nothing from work done in the warm-up", function()
+  for _, schedule in ipairs(schedules) do
+    local m = cluster(5, 1 * us, 1 * GB)
+    m.nodes[1]:stall()
+    sim.after(10 * ms, function() m.nodes[1]:restore() end)
+    local by_link = run(m, schedule, { sources = 1, destinations = 3, fragment = "1MB", triggers = 30 })
+    expect.near(by_link.rate, 1000, { rel = 0.01 })
+    local by_work = run(cluster(5, 1 * us), schedule, { sources = 1, destinations = 3, work = "1ms", triggers = 30 })
+    expect.near(by_work.rate, 3000, { rel = 0.02 })
+  end
+end)
+
+test("patterns choose the nodes", function()
+  local m = cluster(12, 1 * us)
+  expect.equal(run(m, { sources = "^node1", destinations = "[23]$", fragment = 10, check_bytes = true }).verified, 4 * 10 * 102)
+end)
+
 test("a shift goes on with buffers that hold less than a round", function()
   for _, barrier in ipairs { true, false } do
-    expect.equal(run(cluster(6, 1 * us), { schedule = "shift", barrier = barrier, depth = 4, triggers = 30 }).built, 30)
+    expect.equal(run(cluster(6, 1 * us), { schedule = "shift", barrier = barrier, depth = 4, triggers = 30, warmup = 0 }).built, 30)
   end
 end)
 
@@ -125,7 +191,7 @@ end)
 test("a run leaves the script's messages alone and no process behind, so another can follow", function()
   local m = cluster(4, 1 * us)
   m.nodes[1]:send(m.nodes[2], "mine")
-  for _, schedule in ipairs(schedules) do expect.equal(run(m, schedule, { triggers = 9 }).built, 9) end
+  for _, schedule in ipairs(schedules) do expect.equal(run(m, schedule, { triggers = 9, warmup = 0 }).built, 9) end
   expect.equal({ #sim.processes(), (m.nodes[2]:recv()) }, { 0, "mine" })
 end)
 
@@ -144,6 +210,9 @@ test("mistakes are refused with their cause", function()
     ['no option "credit"; did you mean "credits"'] = { credit = 1 },
     ["destinations: 3 nodes are wanted, and .* has 2 left"] = { sources = 2, destinations = 3 },
     ["sources: node1 is listed twice"] = { sources = { m.nodes[1], m.nodes[1] } },
+    ['sources: no node.s name matches ".ru"; the first is node1'] = { sources = "^ru" },
+    ["destinations: malformed pattern"] = { destinations = "[" },
+    ["work: the function's result: a time cannot be negative"] = { work = function() return -1 end },
     ["the list has 2 sizes, and there are 4 sources"] = { fragment = { 1, 2 } },
     ["the function's result: expected"] = { fragment = function() end },
     ["a message of 10 events and 10000 bytes does not fit a buffer of 9000"] = { events_per_message = 10, buffer = "9KB" },
@@ -154,7 +223,7 @@ test("mistakes are refused with their cause", function()
 end)
 
 test("require gives the same builder, and prefers a user's own module of its name", function()
-  expect.equal(require("lib.event_builder").run({ machine = cluster(2, 1 * us), triggers = 7 }).built, 7)
+  expect.equal(require("lib.event_builder").run({ machine = cluster(2, 1 * us), triggers = 7, warmup = 0 }).built, 7)
   package.preload.event_builder = function() return "mine" end
   expect.equal(require "event_builder", "mine")
   package.preload.event_builder, package.loaded.event_builder = nil, nil

@@ -5,6 +5,7 @@ package building
 import (
 	"weft/bindings/internal/api"
 	"weft/lib/daq"
+	"weft/lib/option"
 	"weft/lib/traffic"
 	"weft/machine/fabric"
 	"weft/machine/units"
@@ -24,6 +25,13 @@ type result struct {
 	Delivered       units.Size      `doc:"The bytes that arrived in that time."`
 	ManagerMessages units.Frequency `doc:"The messages a second that the manager sent and received."`
 	Verified        units.Size      `doc:"The bytes that were checked, in the whole run."`
+	Network         network         `doc:"What the machine counted in the measured time."`
+}
+
+type network struct {
+	Dropped  int64 `doc:"The packets that were dropped."`
+	Timeouts int64 `doc:"The timeouts of transports."`
+	Pauses   int64 `doc:"The pause frames."`
 }
 
 // Module declares event_builder.
@@ -44,6 +52,8 @@ type plan struct {
 	schedule
 	Sources, Destinations []*fabric.Node
 	EventsPerMessage      int
+	Triggers              int64
+	Warmup                float64
 	CheckBytes, FlatOut   bool
 	Ports                 ports
 	Front                 front
@@ -51,10 +61,12 @@ type plan struct {
 }
 
 // front is a daq.FrontEnd as Lua calls it, with sources counted from 1.
-type front struct{ Run, Release, Busy *api.Function }
+type front struct{ Run, Release, Finish, Busy *api.Function }
 
 func run(c api.Call) int {
 	o := api.Options[options](c, 1)
+	c.Check(option.At("sources", o.Sources.find(c.Runtime(), o.Machine)))
+	c.Check(option.At("destinations", o.Destinations.find(c.Runtime(), o.Machine)))
 	sources, destinations, err := o.placeNodes()
 	c.Check(err)
 	o.noteUnused(c)
@@ -63,7 +75,11 @@ func run(c api.Call) int {
 	if c.Reserve((len(sources) + len(destinations)) * bytesForEachNode); o.Schedule == "manager" {
 		c.Reserve(len(sources) * len(destinations) * bytesForEachChannel)
 	}
-	frontEnd, err := daq.New(c.World(), o.Options, len(sources), o.sizes(c, sources))
+	round := 1
+	if o.Schedule == "shift" {
+		round = len(destinations)
+	}
+	frontEnd, err := daq.New(c.World(), o.Options, len(sources), round, o.sizes(c, sources))
 	c.Check(err)
 	note := function(c, func(c api.Call) int {
 		c.Note("%s", c.String(1))
@@ -75,7 +91,8 @@ func run(c api.Call) int {
 	}
 	return c.Push(c.Runtime().Callback(start, plan{
 		schedule: o.schedule, Sources: sources, Destinations: destinations, EventsPerMessage: o.EventsPerMessage,
-		CheckBytes: o.CheckBytes, FlatOut: o.Rate == 0, Ports: newPorts(c, o.ControlClass), Front: bindFront(c, frontEnd, len(sources)), Note: note,
+		Triggers: o.Triggers, Warmup: o.Warmup, CheckBytes: o.CheckBytes, FlatOut: o.Rate == 0,
+		Ports: newPorts(c, o.ControlClass), Front: bindFront(c, frontEnd, len(sources)), Note: note,
 	})[0])
 }
 
@@ -89,6 +106,10 @@ func bindFront(c api.Call, f *daq.FrontEnd, sources int) front {
 		}),
 		Release: function(c, func(c api.Call) int {
 			f.Release(c.Int(1, 1, sources)-1, c.Number(2))
+			return 0
+		}),
+		Finish: function(c, func(api.Call) int {
+			f.Finish()
 			return 0
 		}),
 		Busy: function(c, func(c api.Call) int { return c.PushBool(f.Busy()) }),

@@ -9,25 +9,46 @@ import (
 	"weft/machine/fabric"
 )
 
-// A group is some nodes, given as a list or as a count.
+// A group is some nodes, given as a list, a count or a pattern.
 type group struct {
-	count int
-	list  []*fabric.Node
+	count   int
+	list    []*fabric.Node
+	pattern string
 }
 
-// DecodeLua takes either form.
+// DecodeLua takes any of the forms.
 func (g *group) DecodeLua(r *api.Runtime, value api.Value) error {
 	var err error
-	if api.IsTable(value) {
+	if g.pattern, _ = api.AsString(value); g.pattern != "" {
+		return nil
+	} else if api.IsTable(value) {
 		err = r.Decode(value, &g.list)
 		g.count = len(g.list)
 	} else if r.Decode(value, &g.count) != nil {
 		g.count = 0
 	}
 	if err == nil && g.count < 1 {
-		return r.Mismatch("a count of at least 1, or a list of nodes that is not empty", value)
+		return r.Mismatch("a count of at least 1, a pattern, or a list of nodes that is not empty", value)
 	}
 	return err
+}
+
+// find lists the nodes of a pattern.
+func (g *group) find(r *api.Runtime, m fabric.Machine) error {
+	if g == nil || g.pattern == "" {
+		return nil
+	}
+	for _, node := range m.Nodes() {
+		if found, err := r.Matches(node.Name, g.pattern); err != nil {
+			return err
+		} else if found {
+			g.list = append(g.list, node)
+		}
+	}
+	if g.list == nil {
+		return fmt.Errorf("no node's name matches %q; the first is %s", g.pattern, m.Nodes()[0].Name)
+	}
+	return nil
 }
 
 // among gives the group's own nodes, or else the first of the candidates.

@@ -6,6 +6,7 @@ import (
 
 	"weft/bindings/internal/api"
 	"weft/lib/daq"
+	"weft/lib/option"
 	"weft/machine/fabric"
 	"weft/machine/packetnet"
 	"weft/machine/units"
@@ -13,8 +14,8 @@ import (
 
 type options struct {
 	Machine      fabric.Machine `required:"true" doc:"Any machine."`
-	Sources      *group         `type:"integer|node[]" doc:"The nodes that read out, or how many of the first. By default all that are not destinations, or else all."`
-	Destinations *group         `type:"integer|node[]" doc:"The nodes that build, or how many: those after the sources, or with no sources given the last. By default all that are not sources, or else all."`
+	Sources      *group         `type:"integer|string|node[]" doc:"The nodes that read out, a Lua pattern for their names, or how many of the first. By default all that are not destinations, or else all."`
+	Destinations *group         `type:"integer|string|node[]" doc:"The nodes that build, a pattern, or how many: those after the sources, or with no sources given the last. By default all that are not sources, or else all."`
 
 	Fragment     api.Value `type:"size|size[]|fun(source: integer): size" doc:"What a source has of one event: a size, one for each source, or a function that is called for each source and event. By default 1 KB."`
 	Spread       float64   `min:"0" max:"10" doc:"The standard deviation of a fragment's size, as a share of its mean. Sizes then have a gamma distribution."`
@@ -57,7 +58,13 @@ func (o *options) complete(c api.Call, destinations int) {
 	if o.Buffer == nil {
 		o.Depth = cmp.Or(o.Depth, max(16, 4*destinations))
 	}
-	if _, isFunction := api.AsFunction(o.Work); !isFunction {
+	if work, isFunction := api.AsFunction(o.Work); isFunction {
+		o.Work = c.Runtime().Encode(function(c, func(c api.Call) int {
+			spent := c.Runtime().Callback(work, c.Value(1))[0]
+			c.Check(option.At("work: the function's result", c.Runtime().Decode(spent, new(units.Time))))
+			return c.Push(spent)
+		}))
+	} else {
 		o.Work = c.Runtime().Encode(decodeOr(c, "work", o.Work, units.Time(0)))
 	}
 	// A number of seconds is kept as it is, since rounding it would add up from slot to slot.
@@ -70,7 +77,7 @@ func (o *options) complete(c api.Call, destinations int) {
 	case o.Triggers > 0:
 		return
 	case o.Rate == 0:
-		rounds, least = 2, 100
+		rounds, least = 10, 100
 	case o.Duration > 0:
 		o.Triggers = int64(min(max(1, math.Round(float64(o.Rate)*o.Duration.Seconds())), 1<<53))
 		return
@@ -85,7 +92,7 @@ func (o *options) noteUnused(c api.Call) {
 			c.NoEffect(c.Value(1), why, names...)
 		}
 	}
-	idle(o.Rate == 0, "without a rate", "arrivals", "duration", "warmup", "dead_time", "buckets", "derandomiser")
+	idle(o.Rate == 0, "without a rate", "arrivals", "duration", "dead_time", "buckets", "derandomiser")
 	idle(o.Rate == 0 || o.Arrivals != "bunches", `without a rate and arrivals = "bunches"`, "bunches", "crossing")
 	idle(o.Rate > 0 && o.Triggers > 0, "beside triggers", "duration")
 	idle(o.FragmentFile != "", "with a fragment_file", "fragment", "spread")

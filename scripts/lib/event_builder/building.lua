@@ -1,5 +1,5 @@
 -- What every schedule shares: its processes, and how fragments leave the sources and become events in the destinations.
-local detector = require "lib.event_builder.detector"
+local detector, Meter = require "lib.event_builder.detector", require "lib.event_builder.meter"
 
 ---@class BuilderMessage some events, of which each source holds one fragment
 ---@field number integer that of its first trigger
@@ -14,7 +14,8 @@ local detector = require "lib.event_builder.detector"
 ---@field sources node[]
 ---@field destinations node[]
 ---@field ports table<string, {send: function, recv: function}> data, control to the sources, orders from a manager, and credits to it
----@field front {run: function, release: fun(source: integer, size: number), busy: fun(): boolean}
+---@field front {run: function, release: fun(source: integer, size: number), finish: fun(), busy: fun(): boolean}
+---@field meter BuilderMeter
 ---@field [string] any
 local Building = {}
 Building.__index = Building
@@ -25,14 +26,11 @@ Building.control_size = 16 -- bytes, as in the thesis's farm benchmarks
 ---@return Building
 function Building.new(plan)
   local run = setmetatable(plan, Building)
-  run.processes, run.complete, run.finished, run.verified = {}, {}, run.queue("built events"), 0
-  run.tally = {
-    built = 0, delivered = 0, manager_messages = 0, latency = stats.histogram(), collection = stats.histogram(),
-    latencies = run.latencies and {} or nil,
-  }
+  run.processes, run.complete, run.finished, run.meter = {}, {}, run.queue("built events"), Meter.new(run)
   run.bytes_of = run.check_bytes and detector.new()
-  run.source_at = {}
+  run.source_at, run.destination_at = {}, {}
   for source, node in ipairs(run.sources) do run.source_at[node] = source end
+  for d, node in ipairs(run.destinations) do run.destination_at[node] = d end
   return run
 end
 
@@ -41,13 +39,14 @@ end
 ---@return chan
 function Building.queue(name) return sim.chan { name = name, capacity = 2 ^ 30 } end
 
----Starts a server that lasts until the end of the run.
+---Starts a server that lasts until the end of the run. On a node that builds, it goes ahead of the work on events.
 ---@param node node
 ---@param name string
 ---@param priority "low"|"high"
 ---@param fn function
 ---@param ... any
 function Building:serve(node, name, priority, fn, ...)
+  if self.destination_at[node] and name ~= "filter" then priority = "high" end
   table.insert(self.processes, (node:spawn({ name = name, daemon = true, priority = priority }, fn, ...)))
 end
 
@@ -83,23 +82,14 @@ function Building:release(source, message) self.front.release(source, message.si
 ---@param message BuilderMessage
 ---@param bytes string|blob
 function Building:arrive(source, message, bytes)
-  local size, tally = message.sizes[source], self.tally
+  local size = message.sizes[source]
   if self.bytes_of then
     detector.check(bytes, self.bytes_of(message, source), message, self.sources[source], self.destinations[message.destination])
     size = #bytes
-    self.verified = self.verified + size
   end
   message.missing = message.missing - 1
-  if self.measuring then tally.delivered = tally.delivered + size end
-  if message.missing > 0 then return end
-  if self.measuring then tally.built = tally.built + message.events end
-  if self.warm then
-    local latency = sim.now() - message.triggered
-    tally.latency:add(latency)
-    tally.collection:add(sim.now() - message.started)
-    if tally.latencies then table.insert(tally.latencies, latency) end
-  end
-  self.complete[message.destination]:send(message)
+  self.meter:arrived(message, size)
+  if message.missing == 0 then self.complete[message.destination]:send(message) end
 end
 
 ---Starts a destination's reader of eager messages.
@@ -128,6 +118,8 @@ function Building:start_filters(done)
         local events = self.complete[d]:recv().events
         node:compute(type(work) == "function" and work(events) or work * events)
         if done then done(d) end
+        self.front.finish()
+        self.meter:finished(events)
         self.finished:send(1)
       end
     end)

@@ -7,9 +7,6 @@ local manager = {}
 ---@return BuilderSchedule
 function manager.start(run, audience)
   local node, ports, count, unassigned = run.manager, run.ports, #run.destinations, run.queue("unassigned events")
-  local function count_messages(messages)
-    if run.measuring then run.tally.manager_messages = run.tally.manager_messages + messages end
-  end
   run:start_filters(function(d) ports.credits.send(run.destinations[d], node, run.control_size, d) end)
 
   -- A credit is a place in a destination. One queue of them favours whoever is free; one each makes a rotation.
@@ -20,7 +17,7 @@ function manager.start(run, audience)
     while true do
       local d = ports.credits.recv(node)
       credits[d]:send(d)
-      count_messages(1)
+      run.meter:managed(1)
     end
   end)
   run:serve(node, "manager", "low", function()
@@ -30,7 +27,7 @@ function manager.start(run, audience)
       node:compute(run.decision)
       local told = audience(message)
       for _, other in ipairs(told) do ports.orders.send(node, other, run.control_size, message) end
-      count_messages(#told)
+      run.meter:managed(#told)
     end
   end)
   return { offer = function(message) unassigned:send(message) end }

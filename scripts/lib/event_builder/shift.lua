@@ -71,16 +71,16 @@ end
 ---@param rounds Rounds
 ---@param phases integer
 local function start_synchronised(run, rounds, phases)
-  local nodes, destination_at, arrivals, starts_at_home = {}, {}, {}, #run.sources == #run.destinations
+  local nodes, arrivals, starts_at_home = {}, {}, #run.sources == #run.destinations
   for source, node in ipairs(run.sources) do nodes[source] = node end
   run:start_filters()
   for d, node in ipairs(run.destinations) do
     if not run.source_at[node] then table.insert(nodes, node) end
-    destination_at[node], arrivals[d], starts_at_home = d, run.queue(node.name .. ".arrivals"), starts_at_home and run.source_at[node] == d
+    arrivals[d], starts_at_home = run.queue(node.name .. ".arrivals"), starts_at_home and run.source_at[node] == d
     run:start_reader(d, function() arrivals[d]:send(true) end)
   end
   for place, node in ipairs(nodes) do
-    local queue, wait_for_all, source, d = rounds:queue_for(node), barrier(run, nodes, place), run.source_at[node], destination_at[node]
+    local queue, wait_for_all, source, d = rounds:queue_for(node), barrier(run, nodes, place), run.source_at[node], run.destination_at[node]
     run:serve(node, "shift", "high", function()
       while true do
         local round = queue:recv()

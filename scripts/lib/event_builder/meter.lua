@@ -1,0 +1,119 @@
+-- What a run of the builder measures. With a rate the front end says when; flat out, it is from the warm-up's last message to the end.
+
+---@class BuilderMeter
+---@field run Building
+---@field settling integer flat out, the messages of the warm-up
+---@field began number? when the measured time began
+---@field ended number?
+---@field [string] any
+local Meter = {}
+Meter.__index = Meter
+
+local counted = { "dropped", "timeouts", "pauses" }
+
+---A warm-up is whole rounds, since the phases of a shift differ, and it leaves at least one.
+---@param run Building
+---@return integer
+local function warmup_messages(run)
+  local rounds = math.floor(math.ceil(run.triggers / run.events_per_message) / #run.destinations)
+  return #run.destinations * math.max(0, math.min(math.ceil(run.warmup * rounds - 1e-9), rounds - 1))
+end
+
+---@param run Building
+---@return BuilderMeter
+function Meter.new(run)
+  return setmetatable({
+    run = run, machine = run.sources[1].machine, settling = run.flat_out and warmup_messages(run) or 0, network = {},
+    events = 0, bytes = 0, verified = 0, done = 0, built = 0, delivered = 0, worked = 0, manager_messages = 0,
+    latency = stats.histogram(), collection = stats.histogram(), latencies = run.latencies and {} or nil,
+  }, Meter)
+end
+
+---@param on boolean
+function Meter:measure(on)
+  local counters = self.machine:counters()
+  for _, name in ipairs(counted) do self.network[name] = (counters[name] or 0) - (self.network[name] or 0) end
+  self.measuring, self[on and "began" or "ended"] = on, sim.now()
+end
+
+---@param on boolean
+function Meter:front_end_measures(on)
+  if not self.run.flat_out or on and self.settling == 0 then self:measure(on) end
+end
+
+---@param message BuilderMessage
+function Meter:offered(message)
+  self.events = self.events + message.events
+  for _, size in ipairs(message.sizes) do self.bytes = self.bytes + size end
+end
+
+---@param message BuilderMessage
+---@param size number of its fragment that has arrived
+function Meter:arrived(message, size)
+  if self.run.check_bytes then self.verified = self.verified + size end
+  if self.measuring then self.delivered, self.last_arrival = self.delivered + size, sim.now() end
+  if message.missing > 0 or not self.began then return end
+  if self.measuring then self.built = self.built + message.events end
+  local latency = sim.now() - message.triggered
+  self.latency:add(latency)
+  self.collection:add(sim.now() - message.started)
+  if self.latencies then table.insert(self.latencies, latency) end
+end
+
+---@param events integer of a message that a destination has done with
+function Meter:finished(events)
+  if self.measuring then self.worked = self.worked + events end
+  self.done = self.done + 1
+  if self.done == self.settling then self:measure(true) end
+end
+
+---@param messages integer that the manager has sent or received
+function Meter:managed(messages)
+  if self.measuring then self.manager_messages = self.manager_messages + messages end
+end
+
+---The network may have run ahead of the processors in the warm-up, or be part of the way through many messages. So the slower counts.
+---@param result table
+---@param event_size number
+function Meter:judge_flat_out(result, event_size)
+  self:measure(false)
+  local run = self.run
+  result.duration, result.offered = self.ended - self.began, self.worked
+  result.rate = result.duration > 0 and self.worked / result.duration or math.huge
+  if self.delivered > 0 and self.last_arrival > self.began then
+    result.rate = math.min(result.rate, self.delivered / event_size / (self.last_arrival - self.began))
+  end
+  -- A barrier leaves the network empty, so a shift's first round is as its others are.
+  result.too_short = self.settling == 0 and not (run.schedule == "shift" and run.barrier and self.done >= #run.destinations)
+end
+
+---@param result table
+function Meter:note_doubts(result)
+  local run = self.run
+  if result.too_short and not (run.flat_out and run.warmup == 0) then
+    run.note("the run is too short to tell its start from a rate that holds; give it more triggers")
+  elseif result.behind > 0 and result.losses.busy == 0 then
+    run.note("the backlog was still growing when the run ended: either the builder does not keep up, or the run is too short to settle")
+  end
+end
+
+---@param times histogram
+---@return table
+local function summary(times) return { mean = times.mean, p50 = times.p50, p99 = times.p99, max = times.max } end
+
+---@param result table the front end's totals
+---@return table result as event_builder.run returns it
+function Meter:result(result)
+  local event_size, lost = self.bytes / math.max(self.events, 1), result.refused + result.behind
+  local function per_second(count) return result.duration > 0 and count / result.duration or 0 end
+  if self.run.flat_out then self:judge_flat_out(result, event_size) else result.rate = per_second(result.offered - lost) end
+  result.bytes_per_second, result.lost = event_size > 0 and result.rate * event_size or 0, lost / result.offered
+  result.lost_percent = stats.percent(lost, result.offered, { burst = math.max(self.run.events_per_message, result.swing) })
+  result.latency, result.collection = summary(self.latency), summary(self.collection)
+  result.latencies, result.built, result.delivered = self.latencies, self.built, self.delivered
+  result.manager_messages, result.verified, result.network = per_second(self.manager_messages), self.verified, self.network
+  self:note_doubts(result)
+  return result
+end
+
+return Meter
