@@ -3,7 +3,7 @@ local function unused_without(change)
   return function(p) return not table.concat(p.change):find(change) and "without change=" .. change end
 end
 local p = params {
-  change = { default = { "none", "extra", "cut", "uneven", "adaptive" },
+  change = { default = { "none", "extra", "cut", "uneven", "adaptive", "extra+adaptive" },
     help = "what differs from the regular design: none, or any of extra, cut, uneven and adaptive, joined by +" },
   nodes = { default = 160, type = "integer", min = 2, max = 2000, help = "servers, which all read out and build" },
   per_switch = { default = 20, type = "integer", min = 1, max = 64, help = "servers on each leaf switch, and its uplinks" },
@@ -14,7 +14,7 @@ local p = params {
   events_per_message = { default = 1250, type = "integer", min = 1, max = 1e6, help = "events that a source packs together" },
   barrier = { default = true, help = "whether a barrier ends each phase" },
   rounds = { type = "integer", min = 1, help = "messages for each server to build; by default 1, or 5 without a barrier" },
-  detail = { choices = { "fluid", "packets" }, help = "by default packets for adaptive routes or with no barrier, and else fluid" },
+  detail = { default = "fluid", choices = { "fluid", "packets" }, help = "packets take ten times as long" },
 }
 
 local function changes_in(text)
@@ -38,22 +38,45 @@ local function cut_an_uplink(m)
   end
 end
 
-local function measure(changes)
+local function build(changes, nodes, detail)
   sim.reset { seed = sim.seed() }
-  local nodes, sizes = p.nodes + (changes.extra and p.extra or 0), {}
-  -- What adaptive routes cost, and how senders without a barrier drift apart, lies in queues, which the fluid does not have.
-  local detail = p.detail or (changes.adaptive or not p.barrier) and "packets" or "fluid"
   local m = machine.clos {
     nodes = nodes, levels = 2, per_switch = p.per_switch, uplinks = p.per_switch, centres = p.per_switch,
     profile = "hdr", detail = detail, routing = changes.adaptive and "adaptive" or "deterministic",
   }
   if changes.cut then cut_an_uplink(m) end
+  return m
+end
+
+---The mean time of a few phases, which the seed picks.
+local function phase_time(m, sizes)
+  local steps, sampled = {}, math.min(8, #sizes - 1)
+  for step = 1, #sizes - 1 do steps[step] = step end
+  for _, step in ipairs { unpack(sim.random("phases"):shuffle(steps), 1, sampled) } do
+    local flows = {}
+    for i, size in ipairs(sizes) do
+      flows[i] = { from = m.nodes[i], to = m.nodes[(i - 1 + step) % #sizes + 1], bytes = math.floor(size * p.events_per_message) + 1 }
+    end
+    traffic.flows { machine = m, flows = flows }
+  end
+  return sim.now() / sampled
+end
+
+local function measure(changes)
+  local nodes, sizes, detail = p.nodes + (changes.extra and p.extra or 0), {}, p.detail
+  local m, round = build(changes, nodes, detail), nodes * p.events_per_message
   for i = 1, nodes do sizes[i] = p.fragment * (1 + (changes.uneven and p.uneven or 0) * (2 * (i - 1) / (nodes - 1) - 1)) end
-  local run = event_builder.run {
-    machine = m, schedule = "shift", barrier = p.barrier, fragment = sim.random("sources"):shuffle(sizes),
-    events_per_message = p.events_per_message, triggers = (p.rounds or p.barrier and 1 or 5) * nodes * p.events_per_message,
-  }
-  return { nodes = nodes, detail = detail, rate = run.rate, each = run.bytes_per_second / nodes }
+  sizes = sim.random("sources"):shuffle(sizes)
+  local rate = event_builder.run {
+    machine = m, schedule = "shift", barrier = p.barrier, fragment = sizes,
+    events_per_message = p.events_per_message, triggers = (p.rounds or p.barrier and 1 or 5) * round,
+  }.rate
+  -- Adaptive routes lose time in queues, which the fluid does not have. Packets show how much, on a sample of the phases.
+  if changes.adaptive and p.barrier and detail == "fluid" then
+    local queueing = phase_time(build(changes, nodes, "packets"), sizes) - phase_time(build(changes, nodes, "fluid"), sizes)
+    rate, detail = round / (round / rate + (nodes - 1) * queueing), "both"
+  end
+  return { nodes = nodes, detail = detail, rate = rate, each = rate * p.fragment }
 end
 
 for _, change in ipairs(p.change) do changes_in(change) end
