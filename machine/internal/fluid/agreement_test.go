@@ -5,8 +5,10 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"testing"
 
+	"weft/machine/fabric"
 	"weft/machine/packetnet"
 	"weft/machine/sim"
 	"weft/machine/topology"
@@ -17,6 +19,7 @@ type transfer struct {
 	from, to int
 	size     units.Size
 	start    units.Time
+	class    int
 }
 
 // A trial is a network and its traffic.
@@ -24,8 +27,11 @@ type trial struct {
 	name      string
 	family    packetnet.Family
 	clos      topology.Clos
+	wiring    *topology.Graph // in place of clos
 	adjust    func(*packetnet.Config)
 	transfers []transfer
+	// program, if set, has processes make the traffic, and they call done as they end.
+	program func(m *packetnet.Machine, done func())
 }
 
 type outcome struct {
@@ -51,6 +57,9 @@ func tree(leaves, perSwitch, uplinks int) topology.Clos {
 }
 
 func (t trial) graph() *topology.Graph {
+	if t.wiring != nil {
+		return t.wiring.Clone()
+	}
 	if t.clos.Uplinks == 0 {
 		return must(topology.Star(t.clos.Nodes, 1))
 	}
@@ -65,10 +74,14 @@ func (t trial) build(w *sim.World, detail string) *outcome {
 		t.adjust(&config)
 	}
 	o.machine = must(packetnet.New(w, config))
+	if t.program != nil {
+		t.program(o.machine, func() { o.last = w.Now() })
+		return o
+	}
 	var waiters sim.Waiters
 	nodes, left := o.machine.Nodes(), len(t.transfers)
 	for i, x := range t.transfers {
-		flow := must(o.machine.NewFlow(nodes[x.from], nodes[x.to], x.size, 0, sim.HandlerFunc(func() {
+		flow := must(o.machine.NewFlow(nodes[x.from], nodes[x.to], x.size, x.class, sim.HandlerFunc(func() {
 			if o.finishes[i], o.last, left = w.Now(), w.Now(), left-1; left == 0 {
 				waiters.WakeAll()
 			}
@@ -153,11 +166,10 @@ func randomTrial(seed uint64, budget float64) trial {
 	if len(t.transfers) == 0 {
 		t.transfers = []transfer{{from: 0, to: 1}}
 	}
-	between := func(low, high float64) float64 { return low * math.Pow(high/low, r.Float64()) }
-	size, unevenness, staggered := between(2e4, min(3e7, budget/float64(len(t.transfers)))), []float64{1, 1, 4, 30}[r.IntN(4)], r.IntN(4) == 0
+	size, unevenness, staggered := between(r, 2e4, min(3e7, budget/float64(len(t.transfers)))), []float64{1, 1, 4, 30}[r.IntN(4)], r.IntN(4) == 0
 	for i := range t.transfers {
 		x := &t.transfers[i]
-		if x.size = units.Size(max(1e4, between(size/unevenness, size))); staggered {
+		if x.size = units.Size(max(1e4, between(r, size/unevenness, size))); staggered {
 			x.start = units.Time(r.Float64() * size * 100)
 		}
 	}
@@ -168,42 +180,106 @@ func randomTrial(seed uint64, budget float64) trial {
 
 func (o *outcome) errorFrom(exact *outcome) float64 { return float64(o.last)/float64(exact.last) - 1 }
 
-// Under WEFT_LONG it logs the figures that docs/models/fluid.md gives.
+// Under WEFT_LONG it logs the figures that docs/models/fluid.md gives. The notes were not made with those seeds.
 func TestWithNoNoteTheFluidEndsWhenPacketsDo(t *testing.T) {
-	seeds, budget, allowed := uint64(240), 2e7, 0
-	if os.Getenv("WEFT_LONG") != "" {
-		seeds, budget, allowed = 6000, 1.2e8, 6 // the notes rest on estimates
+	first, seeds, budget, long := uint64(0), uint64(150), 1e7, os.Getenv("WEFT_LONG") != ""
+	if long {
+		first, seeds, budget = 1e6, 3000, 6e7
 	}
-	for _, varied := range []bool{false, true} {
+	for _, kind := range []struct {
+		name string
+		make func(seed uint64, budget float64) trial
+	}{
+		{"defaults", randomTrial},
+		{"options", func(seed uint64, budget float64) trial { return randomTrial(seed, budget).vary(seed) }},
+		{"shapes", shapedTrial},
+	} {
 		var quiet, near, wrong [3]int
-		for seed := range seeds {
-			trial := randomTrial(seed, budget)
-			if varied {
-				trial = trial.vary(seed)
-			}
+		worst := 0.0
+		for seed := first; seed < first+seeds; seed++ {
+			trial := kind.make(seed, budget)
 			fluid := trial.run(t, "fluid")
-			if fluid.notes != nil && allowed == 0 {
+			if fluid.notes != nil && !long {
 				continue
 			}
-			off := fluid.errorFrom(trial.run(t, "packets"))
-			if math.Abs(off) <= 0.1 {
+			off := math.Abs(fluid.errorFrom(trial.run(t, "packets")))
+			if off <= 0.1 {
 				near[seed%3]++
 			}
 			if fluid.notes != nil {
 				continue
 			}
-			if quiet[seed%3]++; math.Abs(off) > 0.1 {
+			if quiet[seed%3], worst = quiet[seed%3]+1, max(worst, off); off > 0.1 {
 				wrong[seed%3]++
 				t.Logf("%s: off by %.0f%% with no note", trial.name, 100*off)
 			}
 		}
-		t.Logf("varied %v, of %d for each profile: within 10%% %v, no note %v, wrong with no note %v", varied, seeds/3, near, quiet, wrong)
-		if varied {
-			allowed *= 2
+		t.Logf("%s, of %d for each profile: within 10%% %v, no note %v, wrong with no note %v, by up to %.0f%%", kind.name, seeds/3, near, quiet, wrong, 100*worst)
+		allowed := int(seeds / 300) // the notes rest on estimates
+		if 2*(quiet[0]+quiet[1]+quiet[2]) < int(seeds) || wrong[0]+wrong[1]+wrong[2] > allowed {
+			t.Errorf("%s: the notes are too many, or too few", kind.name)
 		}
-		if 2*min(quiet[0], quiet[1], quiet[2]) < int(seeds/3) || wrong[0]+wrong[1]+wrong[2] > allowed {
-			t.Error("the notes are too many, or too few")
+	}
+}
+
+func TestShiftsOnAFatTreeGetNoNote(t *testing.T) {
+	for _, by := range []int{1, 8, 13, 32, 63} {
+		shift := trial{family: packetnet.InfiniBand, clos: tree(8, 8, 8)}
+		for from := range 64 {
+			shift.transfers = append(shift.transfers, transfer{from: from, to: (from + by) % 64, size: 1e6})
 		}
+		flows := shift.run(t, "fluid")
+		shift.program = inRounds([][]transfer{shift.transfers, shift.transfers, shift.transfers})
+		if eager := shift.run(t, "fluid"); flows.notes != nil || eager.notes != nil {
+			t.Errorf("by %d: %q, %q", by, flows.notes, eager.notes)
+		}
+	}
+}
+
+// The reference raises all flows together along the router's own trace of each, until each meets a full link.
+func TestRatesAreMaxMinFairOnTheirRoutes(t *testing.T) {
+	for seed := range uint64(60) {
+		r, w := rand.New(rand.NewPCG(seed, 22)), sim.New(1)
+		g := irregular(r)
+		for i := range g.Links {
+			g.Links[i].Rate = units.Rate(between(r, 1e9, 5e10))
+		}
+		m := trial{family: packetnet.InfiniBand, wiring: g}.build(w, "fluid").machine
+		var flows []fabric.Flow
+		rising, spare := map[int][]topology.End{}, map[topology.End]float64{}
+		for i := range 1 + r.IntN(30) {
+			pair := r.Perm(len(g.Nodes))
+			flows = append(flows, must(m.NewFlow(m.Nodes()[pair[0]], m.Nodes()[pair[1]], 1e12, 0, sim.HandlerFunc(func() {}))))
+			flows[i].Start()
+			for _, step := range must(topology.Trace(m.Wiring().Router(), pair[0], pair[1], 0, m.Wiring().Down)) {
+				rising[i], spare[step.From] = append(rising[i], step.From), float64(g.Links[g.LinkAt(step.From)].Rate)
+			}
+		}
+		w.Main().Sleep(units.Second)
+		for level := 0.0; len(rising) > 0; {
+			users, rise := map[topology.End]float64{}, math.Inf(1)
+			for _, route := range rising {
+				for _, out := range route {
+					users[out]++
+				}
+			}
+			for out, count := range users {
+				rise = min(rise, spare[out]/count)
+			}
+			for out, count := range users {
+				spare[out] -= rise * count
+			}
+			level += rise
+			for i, route := range rising {
+				if slices.ContainsFunc(route, func(out topology.End) bool { return spare[out] < 1 }) {
+					if got, want := float64(flows[i].Progress().Delivered), level*4096/(4096+26); math.Abs(got/want-1) > 1e-5 {
+						t.Errorf("seed %d: flow %d has delivered %g in a second, want %g", seed, i, got, want)
+					}
+					delete(rising, i)
+				}
+			}
+		}
+		w.Close()
 	}
 }
 

@@ -7,36 +7,24 @@ import (
 	"weft/machine/units"
 )
 
-// A story is told if it could change one connection's time by the first share, or the end of a busy spell by the second.
-const (
-	ofItsOwnTime = 0.3
-	ofTheSpell   = 0.04
-)
-
 // An auditor estimates, from the flows' rates, the queues that packets would build, and what would follow from them.
 // It changes no rate. It looks back over the time since it last did, after a number of changes that grows with the
 // number of flows, so that its cost for each message is bounded.
 type auditor struct {
 	engine           *engine
 	began, last, now units.Time // the busy spell's start, the last audit, and the last change
+	underWay         int        // the messages that have not arrived
 	changes          int
 	spent            int // the connections looked at, less an allowance for each change
-	// latest is the connection that packets might make end last, with its seconds from the spell's start.
-	latest      doubt
-	latestStory story
+	// latest is of the connection that packets might make end last.
+	latest legacy
 
 	lanes  []laneShadow     // by lane, from the first audit that needs them
 	filled []*lane          // those with an entry
 	inputs map[[2]int]input // by lane, and the hop before it
 	keys   [][2]int         // of those that take turns, in order
 	memory []float64        // by device: all its queues
-}
-
-// A doubt is the seconds by which a story might move the end of a connection, and where.
-type doubt struct {
-	seconds  float64
-	at       *lane
-	from, to int
+	heirs  []legacy         // by node, from the first doubt
 }
 
 // A shadow is what a connection's packets would be doing.
@@ -44,6 +32,9 @@ type shadow struct {
 	since      units.Time // when it became busy
 	doubts     [measured]doubt
 	lateByPort bool // the turns of ports could make it end last
+	inherited  legacy
+	// ahead is how long the packets in front would have held the present message when it set off.
+	ahead doubt
 	// backlog is the bytes that its sender would have sent beyond the flow. They wait at the lane that limits it.
 	backlog float64
 	at      *lane
@@ -64,7 +55,7 @@ type shadow struct {
 
 // wake follows a rest, which a cut rate and a window outlast.
 func (s *shadow) wake(now units.Time) {
-	s.since, s.doubts, s.lateByPort, s.backlog = now, [measured]doubt{}, false, 0
+	s.since, s.doubts, s.lateByPort, s.inherited, s.backlog = now, [measured]doubt{}, false, legacy{began: now}, 0
 }
 
 // catchUp comes before any change to the flows. Once a story has been told, others are sought only within a budget.
@@ -74,6 +65,7 @@ func (a *auditor) catchUp() {
 	now, fresh := e.world.Now(), e.world.Now() != a.now
 	if a.now, a.changes = now, a.changes+1; len(e.busy) == 0 {
 		a.began, a.last = now, now
+		a.forgetQueues()
 	} else if fresh && (a.changes*flowsForEachChange >= len(e.busy) || now-a.last >= (now-a.began)/finest) {
 		if a.spent -= a.changes / 4; e.notes.findings == nil {
 			a.spent = 0
@@ -89,6 +81,7 @@ func (a *auditor) catchUp() {
 func (a *auditor) audit(elapsed float64) {
 	const stepsInSpell, mostSteps = 24, 64
 	if a.spent += len(a.engine.busy); !a.observe() {
+		a.forgetQueues()
 		return
 	}
 	e := a.engine
@@ -145,7 +138,7 @@ func (a *auditor) observe() (trouble bool) {
 				c.noteSharing(l)
 			}
 		}
-		trouble = trouble || s.at != nil || s.cut > 0 || s.backlog > 0 || s.marked
+		trouble = trouble || s.at != nil || s.cut > 0 || s.backlog > 0 || s.marked || c.answersOutranked() != nil
 	}
 	if !trouble && e.Transport.TCP != nil {
 		for _, c := range e.busy {
@@ -153,38 +146,4 @@ func (a *auditor) observe() (trouble bool) {
 		}
 	}
 	return trouble
-}
-
-// doubt adds to a story's effect on the connection.
-func (c *connection) doubt(s story, seconds float64, at *lane) {
-	if d := &c.shadow.doubts[s]; seconds > 0 {
-		*d = doubt{d.seconds + float64(seconds), at, c.from, c.to}
-	}
-}
-
-// weigh follows the end of one of a connection's messages, or of all of them.
-func (a *auditor) weigh(c *connection) {
-	e, s := a.engine, &c.shadow
-	own, spell, all, chief := (a.now - s.since).Seconds(), (a.now - a.began).Seconds(), 0.0, spreads
-	for kind := range measured {
-		d := &s.doubts[kind]
-		if d.seconds > ofItsOwnTime*own && kind != tooShort {
-			e.tellDoubt(kind, d)
-		}
-		if kind != byPort || s.lateByPort {
-			if all += d.seconds; d.seconds > s.doubts[chief].seconds {
-				chief = kind
-			}
-		}
-	}
-	if all > 0 && spell+all > a.latest.seconds {
-		a.latest, a.latestStory = s.doubts[chief], chief
-		a.latest.seconds = spell + all
-	}
-	if len(e.busy) == 0 {
-		if a.latest.seconds > (1+ofTheSpell)*spell {
-			e.tellDoubt(a.latestStory, &a.latest)
-		}
-		a.latest = doubt{}
-	}
 }

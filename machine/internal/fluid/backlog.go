@@ -13,6 +13,7 @@ import (
 type laneShadow struct {
 	listed bool
 	queue  float64
+	queued uint8   // has a bit for each class in it
 	bursts float64 // what the flows in that queue would send before they heard of it
 	// If its inputs would be full, it would serve them in turn. Those that want more than an even share are
 	// the busy ones, and divide what the rest leave of the load.
@@ -40,11 +41,9 @@ func (a *auditor) lane(l *lane) *laneShadow {
 	return s
 }
 
-// advance moves the backlogs on by a step that ended so many seconds ago, and adds them up.
-func (a *auditor) advance(step, ago float64) {
-	e := a.engine
-	if a.lanes == nil {
-		a.lanes, a.memory, a.inputs = make([]laneShadow, len(e.lanes)), make([]float64, len(e.graph.Switches)), map[[2]int]input{}
+func (a *auditor) forgetQueues() {
+	if len(a.filled) == 0 {
+		return
 	}
 	for _, l := range a.filled {
 		if a.lanes[l.ID] = (laneShadow{}); l.from.Switch {
@@ -53,6 +52,15 @@ func (a *auditor) advance(step, ago float64) {
 	}
 	a.filled = a.filled[:0]
 	clear(a.inputs)
+}
+
+// advance moves the backlogs on by a step that ended so many seconds ago, and adds them up.
+func (a *auditor) advance(step, ago float64) {
+	e := a.engine
+	if a.lanes == nil {
+		a.lanes, a.memory, a.inputs = make([]laneShadow, len(e.lanes)), make([]float64, len(e.graph.Switches)), map[[2]int]input{}
+	}
+	a.forgetQueues()
 	for _, c := range e.busy {
 		s := &c.shadow
 		if s.rate == 0 && s.at == nil {
@@ -73,6 +81,7 @@ func (a *auditor) advance(step, ago float64) {
 		}
 		l, key := a.lane(s.at), [2]int{s.at.ID, s.input}
 		l.queue, l.bursts, l.nearest, l.farthest = l.queue+s.backlog, l.bursts+burst, min(l.nearest, s.depth+c.route.switches), max(l.farthest, s.depth+c.route.switches)
+		l.queued |= 1 << c.class
 		began := c.messages.At(c.sent).began
 		if l.oldest, l.newest = min(l.oldest, began), max(l.newest, began); e.Classes[c.class].Lossless {
 			in := a.inputs[key]

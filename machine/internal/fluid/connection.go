@@ -53,6 +53,7 @@ type message struct {
 	posted, began, drained, arrives units.Time
 	// alone is what it would have taken from began to arrives.
 	alone    units.Time
+	heldAt   *lane
 	atSource bool // it was its sender's own link or bus that held it
 	passage  phases.Message
 }
@@ -89,6 +90,7 @@ func (c *connection) Send(m *carry.Message) {
 		c.unsent = 0
 	}
 	c.unsent += float64(e.Wire(m.Size))
+	e.auditor.posted(c)
 	if e.busy.add(c); c.sent == c.messages.Len()-1 {
 		c.proceed()
 	}
@@ -153,7 +155,9 @@ func (c *connection) proceed() {
 		bytes = math.Inf(1)
 	}
 	if m.began < 0 {
-		m.began = now
+		if m.began, c.shadow.ahead = now, (doubt{}); m.posted == now {
+			c.shadow.ahead = e.auditor.waitAhead(c)
+		}
 	}
 	if !c.injected {
 		c.injected = true
@@ -187,10 +191,11 @@ func (c *connection) halt() {
 	done := e.stop(&c.stream, c.route.Parts)
 	c.flowed += done
 	c.leaveLanes(done, narrowest)
-	c.window.sent(done, e.world.Now())
+	c.window.sent(float64(done*c.train.weight), e.world.Now())
 	if narrowest != nil {
 		narrowest.waited += max((e.world.Now()-c.flowing).Seconds()-float64(done/c.train.wire*c.train.alone(&c.route)), 0)
-		c.messages.At(c.sent).atSource = narrowest == c.sending || narrowest.ID == c.route.Parts[0].Hop
+		m := c.messages.At(c.sent)
+		m.heldAt, m.atSource = narrowest, narrowest == c.sending || narrowest.ID == c.route.Parts[0].Hop
 	}
 	if s := c.route.survival; s < 1 {
 		c.harmed += done / c.train.first * (1 - s) / s
@@ -217,6 +222,7 @@ func (c *connection) Drained() {
 	m, latency := c.messages.At(c.sent), max(e.latency(&c.route, &c.train), 0).Add(c.chance())
 	m.drained, m.arrives, m.alone = e.world.Now(), e.world.In(latency), latency.Add(seconds(c.train.alone(&c.route)))
 	m.passage = c.passage(m)
+	c.judgeMessage(m)
 	if c.sent++; c.sent == c.arrived+1 {
 		e.world.Schedule(&c.arrive, m.arrives)
 	}
@@ -271,6 +277,7 @@ func (a *arrival) Fire() {
 	if c.divideLatency(m); counted(m.Message) {
 		e.ledger.End(m.passage)
 	}
+	e.auditor.arrived(c)
 	c.progress.Delivered += m.Size
 	e.countDelivered(1)
 	e.countInjected(1)

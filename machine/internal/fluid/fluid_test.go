@@ -35,8 +35,10 @@ func TestEachStoryIsToldOnceAndIsTrue(t *testing.T) {
 		"DCQCN, which recovers slowly": {family: roce, clos: single(3), transfers: incast([]int{1, 2}, 0, 5e6)},
 		"TCP's window would grow too slowly": {family: tcp, clos: single(4),
 			transfers: append(incast([]int{1, 2}, 0, 2e6), transfer{from: 3, to: 0, size: 1e5, start: 150 * us})},
+		"would wait behind them": {family: roce, clos: single(4), adjust: func(c *packetnet.Config) { c.Congestion = "none" },
+			transfers: append(incast([]int{1, 2}, 0, 1e6), transfer{from: 3, to: 0, size: 64, start: 50 * us})},
 		"credits for only": {family: ib, clos: single(2), transfers: incast([]int{1}, 0, 1e6), adjust: func(c *packetnet.Config) { c.CableDelay = 5 * us }},
-		"out of order": {family: tcp, clos: tree(2, 4, 4), transfers: []transfer{{0, 4, 3e6, 0}, {1, 5, 3e6, 0}, {2, 6, 3e6, 0}, {3, 7, 3e6, 0}},
+		"out of order": {family: tcp, clos: tree(2, 4, 4), transfers: []transfer{{0, 4, 3e6, 0, 0}, {1, 5, 3e6, 0, 0}, {2, 6, 3e6, 0, 0}, {3, 7, 3e6, 0, 0}},
 			adjust: func(c *packetnet.Config) { c.Routing = "spray" }},
 	} {
 		fluid, packets, worst := trial.run(t, "fluid"), trial.run(t, "packets"), 0.0
@@ -47,6 +49,28 @@ func TestEachStoryIsToldOnceAndIsTrue(t *testing.T) {
 		if found := strings.Count(strings.Join(fluid.machine.Findings(), "\n"), want); told != 1 || found != 1 || worst < 0.2 {
 			t.Errorf("%q is in %d notes and %d findings, and a flow is off by %.0f%%: %q", want, told, found, 100*worst, fluid.notes)
 		}
+	}
+}
+
+// A program ends when its last message arrives, before that is acknowledged.
+func TestAProgramHearsOfWhatWouldMoveItsEnd(t *testing.T) {
+	victim := append(incast([]int{2, 3, 5}, 0, 2e6), transfer{from: 4, to: 1, size: 7e6})
+	for want, trial := range map[string]trial{
+		"fall out of step": {family: packetnet.RoCE, clos: tree(3, 4, 4), program: byChannels(incast([]int{1, 2, 9, 10}, 5, 31e3), 5),
+			adjust: func(c *packetnet.Config) { c.Congestion = "none" }},
+		"victims": {family: packetnet.InfiniBand, clos: tree(2, 4, 1), program: inRounds([][]transfer{victim})},
+	} {
+		fluid := trial.run(t, "fluid")
+		if off := fluid.errorFrom(trial.run(t, "packets")); math.Abs(off) < 0.1 || !strings.Contains(strings.Join(fluid.notes, ""), want) {
+			t.Errorf("it is off by %.0f%%, and %q is not in %q", 100*off, want, fluid.notes)
+		}
+	}
+}
+
+func TestSmallSegmentsFillTCPsWindowByTheirPayload(t *testing.T) {
+	stream := trial{family: packetnet.TCP, clos: single(2), program: inRounds([][]transfer{slices.Repeat(incast([]int{1}, 0, 6153), 7)})}
+	if off := stream.run(t, "fluid").errorFrom(stream.run(t, "packets")); math.Abs(off) > 0.05 {
+		t.Errorf("off by %.0f%%", 100*off)
 	}
 }
 

@@ -67,6 +67,7 @@ func (c *connection) Stop() {
 		e.countDelivered(1)
 	}
 	c.abandon()
+	e.auditor.underWay -= c.messages.Len() - c.arrived
 	e.countDelivered(int64(c.sent)) // what has set off goes on its way
 	e.world.Cancel(&c.pace)
 	e.world.Cancel(&c.arrive)

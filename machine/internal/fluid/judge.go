@@ -56,8 +56,14 @@ func (a *auditor) judgeNeighbours(c *connection, step float64) {
 	var root, place *lane
 	for i, part := range c.route.Parts {
 		l, shared := &a.lanes[part.Hop], &e.lanes[part.Hop]
-		if l.stuck != nil && l.stuck.class == c.class && l.stuck.shadow.rate < held {
-			held, root = l.stuck.shadow.rate, l.stuck.shadow.at
+		if l.stuck != nil && l.stuck.class == c.class {
+			each := l.stuck.shadow.rate
+			if l.stuck.shadow.at != c.shadow.at {
+				each *= 0.8 // a victim gets at best a packet for each of that flow's, so even one that needs no more falls behind
+			}
+			if each < held {
+				held, root = each, l.stuck.shadow.at
+			}
 		}
 		if even := shared.Capacity() / float64(shared.Flows()); l.hog != nil && l.hog.class == c.class && (i == 0 || !c.route.Forks) && even < crowded {
 			crowded, place = max(even, l.hog.shadow.rate), shared
@@ -99,9 +105,12 @@ func (a *auditor) judgeWindow(c *connection, step float64) {
 			break
 		}
 	}
+	if l := c.answersOutranked(); l != nil {
+		c.doubt(slowAcks, step, l)
+	}
 	rate := s.rate
 	if place != nil && rate == 0 {
-		c.doubt(slowAcks, step*queued/(c.trip+queued), place)
+		c.doubt(slowAcks, max(step*queued/(c.trip+queued), min(queued-s.doubts[slowAcks].seconds, step)), place)
 	} else if place != nil {
 		usual := min(rate, c.shadowWindow()/c.trip)
 		allowed := min(rate, c.shadowWindow()/(c.trip+queued))

@@ -32,6 +32,9 @@ type lane struct {
 	stormed  bool
 	// wanted is the rate that its flows would take if nothing else held them.
 	wanted float64
+	// frame is the first packet of the flow that last started on it, and classes counts its flows in each.
+	frame   float64
+	classes [8]int32
 
 	// It was busy for so many seconds, with so many bytes, before its rate was last set.
 	busyBefore, carriedBefore float64

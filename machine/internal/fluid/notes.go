@@ -23,6 +23,8 @@ const (
 	rateCut
 	slowAcks
 	tooShort
+	behindQueue
+	inStep
 
 	overflow
 	cycle
@@ -72,12 +74,14 @@ func (e *engine) tellDoubt(s story, d *doubt) {
 		return
 	}
 	e.notes.add(s, [measured]string{
-		spreads:   "congestion at %s would fill the buffers before it, spread, and hold up victims such as the flow from %s",
-		byPort:    "%s would serve its input ports in turn, and not its flows, so that from %s would get another share",
-		byArrival: "flows that are slowed further on would still take their share of %s, and leave less to that from %s",
-		rateCut:   "the queue at %s would have packets marked, and DCQCN, which recovers slowly, would cut the flow from %s below its share",
-		slowAcks:  "behind the queue at %s, TCP's window would grow too slowly to give the flow from %s its share",
-		tooShort:  "the messages that meet at %s, such as that from %s, are so short that the order of their packets would decide their times",
+		spreads:     "congestion at %s would fill the buffers before it, spread, and hold up victims such as the flow from %s",
+		byPort:      "%s would serve its input ports in turn, and not its flows, so that from %s would get another share",
+		byArrival:   "flows that are slowed further on would still take their share of %s, and leave less to that from %s",
+		rateCut:     "the queue at %s would have packets marked, and DCQCN, which recovers slowly, would cut the flow from %s below its share",
+		slowAcks:    "behind the queue at %s, TCP's window would grow too slowly to give the flow from %s its share",
+		tooShort:    "the messages that meet at %s, such as that from %s, are so short that the order of their packets would decide their times",
+		behindQueue: "other packets would be waiting at %s, and those from %s would wait behind them",
+		inStep:      "the messages that share %s, such as that from %s, end together here, but would end one by one, and those that wait for them would fall out of step",
 	}[s], d.at.name(), e.pairName(d.from, d.to))
 }
 

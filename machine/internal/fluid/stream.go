@@ -19,7 +19,8 @@ func (e *engine) start(s *stream, t *train, parts []spread.Part, bytes, cost flo
 	e.uses = e.uses[:0]
 	for _, part := range parts {
 		l := &e.lanes[part.Hop]
-		l.wanted += float64(part.Share * s.route.speed)
+		l.wanted, l.frame = l.wanted+float64(part.Share*s.route.speed), t.first
+		l.classes[s.flow.Class]++
 		e.use(l, part.Share*cost)
 	}
 	if s.sending != nil {
@@ -44,6 +45,7 @@ func (e *engine) stop(s *stream, parts []spread.Part) float64 {
 	done := e.solver.Stop(&s.flow)
 	for _, part := range parts {
 		l := &e.lanes[part.Hop]
+		l.classes[s.flow.Class]--
 		if l.wanted -= float64(part.Share * s.route.speed); l.Flows() == 0 {
 			l.wanted = 0
 		}

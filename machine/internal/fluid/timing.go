@@ -11,6 +11,8 @@ type train struct {
 	wire, first, last float64
 	// bus is the seconds that it takes of a host's bus, and lastBus those of its last packet.
 	bus, lastBus float64
+	// weight is what each of its bytes takes of TCP's window, which does not count the headers of short segments.
+	weight float64
 }
 
 func (e *engine) trainOf(size units.Size) train {
@@ -27,6 +29,7 @@ func (e *engine) trainOf(size units.Size) train {
 		t.lastBus = max(t.lastBus, 1/float64(e.MessageRate))
 	}
 	t.bus += t.lastBus
+	t.weight = float64(max(size, 1)) / float64(e.Payload()) * e.fullPacket() / t.wire
 	return t
 }
 

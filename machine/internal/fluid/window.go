@@ -9,7 +9,7 @@ import (
 // A window is TCP's, in slow start. The sender goes in rounds: it sends a window, waits for what is left of a
 // round trip, and may then send twice as much. Once the window would fill the route it no longer matters.
 type window struct {
-	size, used      float64 // in bytes on the wire
+	size, used      float64 // in bytes on the wire, as if all segments were full
 	roundEnds, last units.Time
 	// If the round before was full, its acknowledgements come from roundBegan until acksEnd, and pace this one.
 	roundBegan, acksEnd units.Time
@@ -23,10 +23,20 @@ func (e *engine) initialWindow() float64 {
 
 // allowed says how many of some bytes may flow at once, or else when to ask again. It sets the flow's cap.
 func (c *connection) allowed(bytes float64) (float64, units.Time) {
-	e, w, tcp := c.engine, &c.window, c.engine.Transport.TCP
-	if tcp == nil {
+	if c.engine.Transport.TCP == nil {
 		return bytes, 0
 	}
+	counted := bytes * c.train.weight
+	fits, wait := c.fits(counted)
+	if c.flow.Cap /= c.train.weight; fits == counted {
+		return bytes, wait
+	}
+	return fits / c.train.weight, wait
+}
+
+// fits is the same in the window's bytes.
+func (c *connection) fits(bytes float64) (float64, units.Time) {
+	e, w, tcp := c.engine, &c.window, c.engine.Transport.TCP
 	now, trip, full := e.world.Now(), c.trip, e.fullPacket()
 	initial, most := e.initialWindow(), float64(tcp.ReceiveWindow)/float64(e.Payload())*full
 	if e.lanes[c.route.Parts[0].Hop].opposite().Flows() > 0 { // acknowledgements wait for the packets in front
