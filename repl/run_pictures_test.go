@@ -95,3 +95,42 @@ func TestAScriptsSectionsStandRoundItsResults(t *testing.T) {
 		t.Errorf("exit %d, %s\n%s", code, diagnostics, page)
 	}
 }
+
+const incast = `
+local p = params { options = "{}", size = "500KB" }
+local m = machine.switch(loadstring("return " .. p.options)())
+for id = 2, #m.nodes do m.nodes[id]:spawn(function() m.nodes[id]:send(m.nodes[1], blob(p.size)) end) end
+for _ = 2, #m.nodes do m.nodes[1]:recv() end
+result { ps = sim.now_ps(), events = sim.events(), drops = m:counters().dropped, pauses = m:counters().pauses or 0 }
+`
+
+func TestAReportPlotsQueuesPausesAndDropsAndChangesNothing(t *testing.T) {
+	for name, c := range map[string]struct{ options, size, queue string }{
+		"pauses":     {`profile="roce",shared_buffer="2MB"`, "500KB", "The bottleneck: switch1:0 -> node1:0"},
+		"drops":      {`profile="tcp",port_buffer="60KB"`, "500KB", "The bottleneck: switch1:0 -> node1:0"},
+		"InfiniBand": {`profile="infiniband"`, "100KB", "The bottleneck: switch1:0 -> node1:0"},
+		"fluid":      {`profile="infiniband",detail="fluid"`, "100KB", "The bottleneck: switch1:0 -> node1:0"},
+		"LogGP":      {`profile="myrinet"`, "20KB", "The bottleneck: node1:0--switch1:0 to node1"},
+		"T9000":      {``, "1KB", "The longest queue: switch1:0 -> node1:0"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			fsys, words := afero.NewMemMapFs(), []string{"run", "-e", incast, "options={nodes=6," + c.options + "}", "size=" + c.size, "--format", "csv"}
+			plain, _, _ := weft(fsys, words...)
+			rows, stderr, code := weft(fsys, append(words, "--report", "r.html")...)
+			if code != 0 || rows != plain {
+				t.Fatalf("exit %d, %s\n%s\nwith no report:\n%s", code, stderr, rows, plain)
+			}
+			page, _ := afero.ReadFile(fsys, "r.html")
+			text, counts := html.UnescapeString(string(page)), strings.Split(strings.Fields(rows)[1], ",")
+			if !strings.Contains(text, `aria-label="`+c.queue+`"`) {
+				t.Errorf("there is no plot %q", c.queue)
+			}
+			for kind, count := range map[string]string{"drops": counts[2], "pauses": counts[3]} {
+				plotted := regexp.MustCompile(`(?i)aria-label="` + kind + `: ` + count + `\b`).MatchString(text)
+				if plotted != (kind == name) || plotted != (count != "0") {
+					t.Errorf("there were %s %s; plotted: %v", count, kind, plotted)
+				}
+			}
+		})
+	}
+}

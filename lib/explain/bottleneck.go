@@ -107,9 +107,6 @@ func leaders(parts []Part, weight func(Part) float64, within float64) suspects {
 
 func (e *Explanation) findBottleneck() Bottleneck {
 	if len(e.Parts) == 0 || e.Parts[0].occupancy() == 0 {
-		if held := e.holders(); len(held) > 0 {
-			return blame(held[0], fmt.Sprintf("Nothing was refused. The fullest buffer is %s, full for %s of the time.", held[0].Name, finePercent(held[0].Full)))
-		}
 		return Bottleneck{Sentence: "There is no bottleneck: nothing has used the machine."}
 	}
 	first := leaders(e.Parts, Part.occupancy, sharedAbove)

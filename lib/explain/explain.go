@@ -16,6 +16,8 @@ type Explanation struct {
 	Machine    string
 	Elapsed    units.Time
 	Bottleneck Bottleneck
+	// Limited says that the Bottleneck is one, and not just the tightest spot.
+	Limited bool
 	// Parts lists every part that did anything, the most occupied first.
 	Parts   []Part
 	Latency Latency
@@ -40,8 +42,10 @@ type Part struct {
 	// Tap has its histories, if the world keeps them.
 	Tap *probe.Tap `name:"-"`
 
-	role      probe.Role
-	stalledBy []probe.Stall
+	role       probe.Role
+	waited     float64
+	overflowed int64
+	stalledBy  []probe.Stall
 }
 
 func (p Part) occupancy() float64 { return p.Utilisation + p.Stalled }
@@ -83,8 +87,12 @@ func Of(w *sim.World, source probe.Source) Explanation {
 	}
 	e := build(source.Name(), w.Now(), append(usage, w.BufferUsage()...), source.Latency())
 	e.Bottleneck = e.findBottleneck()
+	e.Limited = e.Bottleneck.Saturated
+	e.addOverflow()
 	if phased, ok := source.(interface{ Phases() probe.Phases }); ok {
 		e.addPhases(phased.Phases())
+	} else {
+		e.addBlocking()
 	}
 	e.addLosses()
 	if faults := w.FaultHistory(); faults != "" {
@@ -125,7 +133,7 @@ func build(name string, elapsed units.Time, usage []probe.Usage, sums probe.Late
 			e.Parts = append(e.Parts, Part{
 				Name: u.Name, Kind: u.Kind, Group: cmp.Or(u.Group, u.Name), Link: u.Link, PeakQueue: u.PeakQueue,
 				Utilisation: e.share(u.Busy), Stalled: e.share(u.Stalled), Full: e.share(u.Full), Offered: u.Offered, Refused: u.Refused,
-				Owner: u.Owner, role: u.Role, stalledBy: u.StalledBy, Tap: u.Tap,
+				Owner: u.Owner, role: u.Role, waited: u.Waited, overflowed: u.Overflowed, stalledBy: u.StalledBy, Tap: u.Tap,
 			})
 		}
 	}

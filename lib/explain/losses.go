@@ -17,12 +17,13 @@ type holder struct {
 	count int
 }
 
-// holders lists the parts that refused something and the script's buffers that were full, those that refused most first.
+// holders lists the parts that refused something and the script's buffers and pools that were full, those that refused most first.
 func (e *Explanation) holders() []Part {
 	var found []holder
 	byName := map[[2]string]int{}
 	for _, part := range e.Parts {
-		if part.Refused == 0 && (part.role != probe.Holding || part.Full == 0) {
+		pool := part.Kind == probe.Resource && part.Full < part.Utilisation // of several units, since one alone is full whenever it is busy
+		if part.Refused == 0 && (part.Full == 0 || part.role != probe.Holding && !pool) {
 			continue
 		}
 		key := [2]string{part.Name, part.Group}
@@ -44,10 +45,15 @@ func (e *Explanation) holders() []Part {
 
 // addLosses names the part that refused most. It is the bottleneck, unless one has been found.
 func (e *Explanation) addLosses() {
-	losers := slices.DeleteFunc(e.holders(), func(p Part) bool { return p.Refused == 0 })
-	if len(losers) == 0 {
+	held := e.holders()
+	if len(held) == 0 {
 		return
 	}
+	if held[0].Refused == 0 {
+		e.addFullest(held[0])
+		return
+	}
+	losers := slices.DeleteFunc(held, func(p Part) bool { return p.Refused == 0 })
 	worst, b := losers[0], &e.Bottleneck
 	account := worst.describeLoss()
 	if others := losers[1:]; len(others) > 0 {
@@ -61,12 +67,35 @@ func (e *Explanation) addLosses() {
 			account += fmt.Sprintf(" Another %d were refused by %d other parts, most by %s.", refused, len(others), others[0].Name)
 		}
 	}
-	if b.Saturated || e.share(e.Phases.Lost) >= decisiveAbove {
-		b.Sentence += fmt.Sprintf("\nWork is lost at %s: %s", worst.title(), account)
+	if e.Limited {
+		b.Sentence += fmt.Sprintf("\nWork is turned away by %s: %s", worst.title(), account)
 	} else {
-		*b = blame(worst, fmt.Sprintf("The bottleneck is %s, which loses work: %s", worst.title(), account))
+		*b = blame(worst, fmt.Sprintf("The bottleneck is %s, which turns work away: %s", worst.title(), account))
 	}
-	b.LostAt = worst.Name
+	b.LostAt, e.Limited = worst.Name, true
+}
+
+// addOverflow is for a network that looks idle because its senders spend their time recovering from drops.
+func (e *Explanation) addOverflow() {
+	if e.Limited || len(e.Parts) == 0 || e.Latency.Blocked <= e.Latency.Total/2 {
+		return
+	}
+	if worst := slices.MaxFunc(e.Parts, func(a, b Part) int { return cmp.Compare(a.overflowed, b.overflowed) }); worst.overflowed > 0 {
+		e.Limited, e.Bottleneck = true, blame(worst, fmt.Sprintf("The bottleneck is the queue for %s, which overflows in bursts, though the link is busy only %s of the time.",
+			worst.Name, finePercent(worst.Utilisation)))
+	}
+}
+
+// addFullest is for a script that looks before it asks, and so loses work with no refusal to count.
+// Beside a machine, a full channel is more often one of credits, and is left to the table.
+func (e *Explanation) addFullest(part Part) {
+	const mentionedAbove = 0.01
+	sentence := fmt.Sprintf("Nothing was refused, but %s was full for %s of the time.", part.title(), finePercent(part.Full))
+	if e.Bottleneck.Name == "" {
+		e.Bottleneck = blame(part, sentence)
+	} else if !e.Limited && part.Kind == probe.Resource && part.Full >= mentionedAbove {
+		e.Bottleneck.Sentence += "\n" + sentence
+	}
 }
 
 func (p Part) title() string {

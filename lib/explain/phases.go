@@ -15,30 +15,68 @@ const (
 	mentionedAbove = 0.005
 	// They are the bottleneck, where nothing is saturated, if they lost this share of the run.
 	decisiveAbove = 0.05
+	// Otherwise sharing is mentioned if messages lost this share of their time to it.
+	slowedAbove = 0.15
+	// With no account of phases, waiting for one link is mentioned if it sums to this share of the run.
+	waitedAbove = 0.02
 )
 
-// addPhases names the shared links that made phases late.
+// addPhases names the shared links that made phases late, or else those that slowed messages much.
 func (e *Explanation) addPhases(phases probe.Phases) {
-	if phases.Late == 0 || float64(phases.Lost) < mentionedAbove*float64(phases.Length) {
-		return
+	b, late := &e.Bottleneck, phases.Late > 0 && float64(phases.Lost) >= mentionedAbove*float64(phases.Length)
+	if late {
+		e.Phases = phases
+		account := e.describePhases()
+		part := slices.IndexFunc(e.Parts, func(p Part) bool { return p.Name == phases.Links[0].Name })
+		if !e.Limited && part >= 0 && phases.InTurn && e.share(phases.Lost) >= decisiveAbove {
+			*b = blame(e.Parts[part], "The bottleneck is the sharing of links, though none is saturated on average: "+account)
+			b.Count, e.Limited = len(phases.Links), true
+			return
+		}
+		b.Sentence += "\nPhases were late: " + account
 	}
-	e.Phases = phases
-	worst, b := phases.Links[0], &e.Bottleneck
-	cost := fmt.Sprintf("set the pace of %d of %s, and cost %v, which is %s of the run.",
-		phases.Late, plural(int64(phases.Count), "phase"), roughly(phases.Lost), finePercent(e.share(phases.Lost)))
-	if len(phases.Links) == 1 {
-		cost += fmt.Sprintf(" It is %s, shared by %s.", worst.Name, listFlows(worst))
+	if !e.Limited && phases.Slowed >= slowedAbove && float64(e.Phases.Lost) < decisiveAbove*float64(max(phases.Length, 1)) {
+		b.Sentence += fmt.Sprintf("\nMessages lost %s of their time in the network to shared links, most at %s, shared by such flows as %s.",
+			percent(phases.Slowed), phases.Slowest.Name, listFlows(phases.Slowest))
+	}
+}
+
+func (e *Explanation) describePhases() string {
+	phases, worst := e.Phases, e.Phases.Links[0]
+	what, cost := fmt.Sprintf("set the pace of %d of %s", phases.Late, plural(int64(phases.Count), "phase")), roughly(phases.Lost).String()
+	if phases.Origin != nil {
+		what, cost = "slowed steps that have no barrier between them", "at least "+cost
+	}
+	if phases.InTurn {
+		cost = fmt.Sprintf("cost %s, which is %s of the run.", cost, finePercent(e.share(phases.Lost)))
 	} else {
-		cost += fmt.Sprintf(" The costliest is %s, in %s, shared by such flows as %s.", worst.Name, plural(int64(worst.Phases), "phase"), listFlows(worst))
+		cost = fmt.Sprintf("added %s, which is %s of their length; nothing shows that a late phase delays the next.", cost, finePercent(float64(phases.Lost)/float64(phases.Length)))
 	}
-	links := plural(int64(len(phases.Links)), "shared link")
-	part := slices.IndexFunc(e.Parts, func(p Part) bool { return p.Name == worst.Name })
-	if b.Saturated || part < 0 || e.share(phases.Lost) < decisiveAbove {
-		b.Sentence += fmt.Sprintf("\nPhases were late: %s %s", links, cost)
+	text := fmt.Sprintf("%s %s, and %s", plural(int64(len(phases.Links)), "shared link"), what, cost)
+	switch {
+	case len(phases.Links) == 1:
+		return text + fmt.Sprintf(" It is %s, shared by %s.", worst.Name, listFlows(worst))
+	case phases.Origin != nil:
+		return text + fmt.Sprintf(" The delays began at %s, shared by %s, and were greatest at %s.", phases.Origin.Name, listFlows(*phases.Origin), worst.Name)
+	}
+	return text + fmt.Sprintf(" The costliest is %s, in %s, shared by such flows as %s.", worst.Name, plural(int64(worst.Phases), "phase"), listFlows(worst))
+}
+
+// addBlocking is for a machine that keeps no account of phases. It names the link that packets waited for longest.
+func (e *Explanation) addBlocking() {
+	if e.Bottleneck.Saturated {
 		return
 	}
-	*b = blame(e.Parts[part], fmt.Sprintf("The bottleneck is the sharing of links, though none is saturated on average: %s %s", links, cost))
-	b.Count = len(phases.Links)
+	var worst Part
+	for _, part := range e.Parts {
+		if part.Kind == probe.Link && part.waited > worst.waited {
+			worst = part
+		}
+	}
+	if worst.waited > waitedAbove*e.Elapsed.Seconds() {
+		e.Bottleneck.Sentence += fmt.Sprintf("\nPackets waited longest for %s, %v in all. This machine does not measure what such waits cost work that goes in phases.",
+			worst.Name, roughly(units.Time(min(worst.waited, 1e6)*float64(units.Second))))
+	}
 }
 
 func listFlows(link probe.SharedLink) string {

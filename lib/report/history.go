@@ -33,7 +33,7 @@ func histories(e explain.Explanation) []*plot.Figure {
 		}
 	}
 	if i := slices.IndexFunc(e.Parts, func(p explain.Part) bool { return p.Name == e.Bottleneck.Name }); i >= 0 {
-		addQueue("The bottleneck", e.Parts[i])
+		addQueue(map[bool]string{true: "The bottleneck", false: "The tightest spot"}[e.Limited], e.Parts[i])
 	}
 	if longest, ok := longestQueue(e.Parts); ok && (shown == nil || longest.PeakQueue > 2*peakOf(e.Parts, shown[0])) {
 		addQueue("The longest queue", longest)

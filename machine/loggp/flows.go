@@ -129,7 +129,7 @@ func (f *flows) add(m *message, number int, size units.Size, left float64) {
 		return
 	}
 	if p.counted = phases.Sizeable(size); p.counted {
-		f.machine.ledger.Begin(m.from.ID - 1)
+		p.lag = f.machine.ledger.Begin(m.from.ID - 1)
 	}
 	p.rail = m.pair.rail(number)
 	p.rail.waiting.Push(p)

@@ -138,7 +138,7 @@ func (m *message) send() {
 	}
 	if phases.Sizeable(m.size) {
 		m.posted = m.machine.world.Now()
-		m.machine.ledger.Begin(m.from.ID - 1)
+		m.lag = m.machine.ledger.Begin(m.from.ID - 1)
 	}
 	m.event.Init(0, m)
 	m.launch()

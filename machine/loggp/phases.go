@@ -43,7 +43,7 @@ func (p *piece) leaveLedger(arrived bool) {
 	case arrived:
 		source := p.path.Parts[0].Hop
 		machine.ledger.End(phases.Message{
-			Flow: m.flow(), Posted: m.since, Source: source, Loss: p.trip.Take(),
+			Flow: m.flow(), Posted: m.since, Lag: p.lag, Source: source, Loss: p.trip.Take(),
 			Sending: machine.lanes[source].occupancy(m.costs, p.size), Streaming: p.alone, Alone: p.wire,
 		})
 	default:
@@ -57,7 +57,7 @@ func (p *piece) leaveLedger(arrived bool) {
 func (m *message) leaveLedger() {
 	sending := m.interfaces()[0].occupancy(m.costs, m.size)
 	m.machine.ledger.End(phases.Message{
-		Flow: m.flow(), Posted: m.posted, Source: 2 * (m.from.ID - 1), Loss: phases.Loss{Slowed: m.slowed, Hop: m.receivingHop()},
+		Flow: m.flow(), Posted: m.posted, Lag: m.lag, Source: 2 * (m.from.ID - 1), Loss: phases.Loss{Slowed: m.slowed, Hop: m.receivingHop()},
 		Sending: sending, Streaming: max(sending, m.bytesTime), Alone: m.latency.Add(m.bytesTime),
 	})
 }

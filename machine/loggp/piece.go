@@ -40,6 +40,7 @@ type passage struct {
 	label                    label
 	// counted says that the ledger of phases is waiting for it.
 	counted bool
+	lag     phases.Lag
 }
 
 // launch sets the rest of the piece going, holds it while faults stop it, or drops it if it has no route.

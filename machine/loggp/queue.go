@@ -40,6 +40,7 @@ type queued struct {
 	bytesTime units.Time
 	// posted is when it was sent, and slowed how long it waited for the receiver's interface.
 	posted, slowed units.Time
+	lag            phases.Lag
 }
 
 func (m *message) interfaces() [2]*lane {

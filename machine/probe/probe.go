@@ -64,6 +64,8 @@ type Usage struct {
 	// Full is time that it had no room for another request. Of those Offered, it Refused the ones whose timeout came first.
 	Full             units.Time
 	Offered, Refused int64
+	// Overflowed counts the packets that it dropped because its queue was full.
+	Overflowed int64
 	// Tap has the part's histories, if the world keeps them.
 	Tap *Tap
 }

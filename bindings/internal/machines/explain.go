@@ -46,7 +46,7 @@ type phaseRecord struct {
 	Phase     int          `doc:"Its place among all the phases, from 1."`
 	Start     units.Time   `doc:"When its first message was sent."`
 	Length    units.Time   `doc:"From then until its last arrived."`
-	Lost      units.Time   `doc:"How much sooner it would have ended, had no link been shared."`
+	Lost      units.Time   `doc:"How much sooner it would have ended, had no link been shared. For many steps with no barrier between them, it is a lower bound."`
 	LinkCount int          `doc:"How many links set its pace."`
 	Links     []linkRecord `type:"table[]" doc:"Up to four of them, each with its name, and a list of the flows that shared it, the late one first."`
 }
@@ -56,7 +56,14 @@ type linkRecord struct {
 	Flows []string
 }
 
-func phaseRecords(phases probe.Phases) []phaseRecord {
+func latePhases(c api.Call) int {
+	source := api.Self[probe.Source](c)
+	phased, ok := source.(interface{ Phases() probe.Phases })
+	if !ok {
+		c.Host().Note("%s lists no late phases, since only LogGP, InfiniBand and Ethernet machines look for them", source.Name())
+		return c.Return([]phaseRecord{})
+	}
+	phases := phased.Phases()
 	records := make([]phaseRecord, len(phases.First))
 	for i, p := range phases.First {
 		records[i] = phaseRecord{Phase: p.Number, Start: p.Start, Length: p.Length, Lost: p.Lost, LinkCount: p.LinkCount}
@@ -64,7 +71,7 @@ func phaseRecords(phases probe.Phases) []phaseRecord {
 			records[i].Links = append(records[i].Links, linkRecord{link.Name, link.Flows})
 		}
 	}
-	return records
+	return c.Return(records)
 }
 
 // ExplainModule declares the methods that say what limits a machine.
@@ -84,8 +91,10 @@ func ExplainModule() api.Module {
 				explain.Bottleneck{}, func(e explain.Explanation) any { return e.Bottleneck }),
 			method("usage", "table[]", "Every part that has been used, the most occupied first.",
 				explain.Part{}, func(e explain.Explanation) any { return e.Parts }),
-			method("phases", "table[]", "The phases of its traffic that shared links made late, as far as the first 4,096.",
-				phaseRecord{}, func(e explain.Explanation) any { return phaseRecords(e.Phases) }),
+			{
+				Name: "phases", Sig: "(): table[]", Record: phaseRecord{}, Call: latePhases,
+				Doc: "The phases of its traffic that shared links made late, as far as the first 4,096. Only LogGP, InfiniBand and Ethernet machines find them.",
+			},
 			method("latency", "table", "Where the mean message spent its time.",
 				explain.Latency{}, func(e explain.Explanation) any { return e.Latency }),
 		},

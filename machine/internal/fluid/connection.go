@@ -83,7 +83,7 @@ func (c *connection) Send(m *carry.Message) {
 	e.auditor.catchUp()
 	c.messages.Push(message{Message: m, posted: e.world.Now(), began: -1})
 	if counted(m) {
-		e.ledger.Begin(c.from)
+		c.messages.At(c.messages.Len() - 1).passage.Lag = e.ledger.Begin(c.from)
 	}
 	if c.busyPlace == 0 {
 		c.shadow.wake(e.world.Now())

@@ -46,7 +46,7 @@ func (c *connection) leaveLanes(bytes float64, narrowest *lane) {
 func (c *connection) passage(m *message) phases.Message {
 	source := &c.engine.lanes[c.route.Parts[0].Hop]
 	return phases.Message{
-		Flow: c.pair(), Posted: m.posted, Source: source.ID, Loss: c.legs.Take(), Alone: m.alone,
+		Flow: c.pair(), Posted: m.posted, Lag: m.passage.Lag, Source: source.ID, Loss: c.legs.Take(), Alone: m.alone,
 		Sending: seconds(max(c.train.wire/float64(source.link.rate), c.train.bus)), Streaming: seconds(c.train.alone(&c.route)),
 	}
 }

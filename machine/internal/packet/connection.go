@@ -3,6 +3,7 @@ package packet
 import (
 	"weft/machine/internal/carry"
 	"weft/machine/internal/forward"
+	"weft/machine/internal/phases"
 	"weft/machine/internal/transport"
 	"weft/machine/sim"
 	"weft/machine/units"
@@ -47,6 +48,7 @@ type message struct {
 	*carry.Message
 	end           int64 // in the stream
 	posted, began units.Time
+	lag           phases.Lag
 }
 
 type (
@@ -104,7 +106,7 @@ func (c *connection) Send(m *carry.Message) {
 	c.pushed += int64(size)
 	c.messages.Push(message{Message: m, end: c.pushed, posted: now})
 	if counted(m) {
-		c.engine.ledger.Begin(c.from)
+		c.messages.At(c.messages.Len() - 1).lag = c.engine.ledger.Begin(c.from)
 	}
 	c.sender.Push(now, size)
 	c.awaits = nothing

@@ -143,7 +143,7 @@ func (l *lane) take(now units.Time) (p *packet) {
 		if l.blocking.ended > since {
 			p.heldBy = l.blocking.root
 		}
-		if p.kind == data {
+		if p.kind == data || o.holdsUpWindow(p, now-since) {
 			l.noteWait(p, since, now)
 		}
 	}

@@ -34,7 +34,13 @@ type delay struct {
 	charged   units.Time
 }
 
-// noteWait follows a data packet's wait for a lane. While that was itself held up, the wait is the root's doing.
+// holdsUpWindow reports whether a packet is an acknowledgement of TCP that has waited in a standing queue, which slows its sender.
+func (o *port) holdsUpWindow(p *packet, wait units.Time) bool {
+	const standing = 8 // packets
+	return p.kind == ack && o.engine.Kind == carry.TCP && wait > standing*units.Time(o.engine.largest)*o.perByte
+}
+
+// noteWait follows a packet's wait for a lane. While that was itself held up, the wait is the root's doing.
 func (l *lane) noteWait(p *packet, since, now units.Time) {
 	o, c := l.port, p.route.connection
 	takes := units.Time(p.frame+o.engine.gap) * o.perByte
@@ -70,7 +76,7 @@ func (o *port) punish(p *packet) {
 func (c *connection) leaveLedger(m message, last *packet) {
 	e, d, source := c.engine, &c.delay, last.route.start.port
 	wire := e.Wire(m.Size)
-	arrived := phases.Message{Flow: c.flow(), Posted: m.posted, Source: source.hop(), Sending: source.rate.TimeFor(wire), Loss: phases.Loss{Hop: phases.Nowhere}}
+	arrived := phases.Message{Flow: c.flow(), Posted: m.posted, Lag: m.lag, Source: source.hop(), Sending: source.rate.TimeFor(wire), Loss: phases.Loss{Hop: phases.Nowhere}}
 	if e.BusRate > 0 {
 		arrived.Sending = max(arrived.Sending, e.BusRate.TimeFor(m.Size))
 	}

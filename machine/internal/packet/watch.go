@@ -104,6 +104,11 @@ func (o *port) usage(now units.Time) probe.Usage {
 		Name: o.name(), Kind: probe.Link, Group: "centre links", Busy: o.busyUntil(now), Tap: o.tap,
 		Stalled: t.stalled, Waited: o.waited / float64(units.Second), PeakQueue: int(o.peakPackets),
 	}
+	for _, d := range t.drops {
+		if d.why == bufferFull {
+			u.Overflowed = d.packets
+		}
+	}
 	for _, cause := range t.causes {
 		u.StalledBy = append(u.StalledBy, probe.Stall{Name: cause.port.name(), Time: cause.time})
 	}

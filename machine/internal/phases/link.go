@@ -12,10 +12,12 @@ const mostUsers = 6
 // A link is one hop.
 type link struct {
 	hop   int
-	spell int // that the next three fields are of
+	spell int // that the next four fields are of
 	// sender is for the first hop of a path, and late is the last message to have lost its time here.
 	sender sender
 	late   lateMessage
+	// slowed is what all of them have lost.
+	slowed units.Time
 	// queued is the time on the link of all the packets that have waited for it.
 	queued units.Time
 
@@ -27,12 +29,40 @@ type link struct {
 	flowTime float64
 	since    units.Time
 
-	cost cost
+	// sharing is that of the last message ever to have lost its time here, and everSlowed the picoseconds that all have.
+	sharing    sharing
+	everSlowed float64
 }
 
-type lateMessage struct {
-	Flow
-	posted, arrived, lost units.Time
+type lateMessage struct{ arrived, lost units.Time }
+
+// A sharing is a late flow, and then those that used a link while its message was under way.
+type sharing struct {
+	hop    int
+	flows  []Flow
+	others bool
+	lost   units.Time
+}
+
+func (s sharing) clone() sharing {
+	s.flows = slices.Clone(s.flows)
+	return s
+}
+
+func (k *link) noteSharing(late Flow, posted units.Time) {
+	const slight = 16 // times less than the greatest user, as a barrier's messages are
+	flows, most := append(k.sharing.flows[:0], late), units.Time(0)
+	for _, u := range k.users {
+		if u.Flow != late && u.until > posted {
+			most = max(most, u.queued)
+		}
+	}
+	for _, u := range k.users {
+		if u.Flow != late && u.until > posted && u.queued >= most/slight {
+			flows = append(flows, u.Flow)
+		}
+	}
+	k.sharing = sharing{hop: k.hop, flows: flows, others: k.crowded > posted}
 }
 
 // A user is a flow that used a link until some time, which is Never while it goes on.
@@ -49,7 +79,7 @@ func (l *Ledger) link(hop int) *link {
 		l.links[hop] = &link{hop: hop, crowded: -1}
 	}
 	k := l.links[hop]
-	k.spell, k.sender, k.late, k.queued = l.spell.serial, sender{}, lateMessage{}, 0
+	k.spell, k.sender, k.late, k.slowed, k.queued = l.spell.serial, sender{}, lateMessage{}, 0, 0
 	for i := range k.users {
 		k.users[i].queued = 0
 	}
