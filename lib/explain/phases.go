@@ -25,9 +25,12 @@ const (
 func (e *Explanation) addPhases(phases probe.Phases) {
 	b, late := &e.Bottleneck, phases.Late > 0 && float64(phases.Lost) >= mentionedAbove*float64(phases.Length)
 	if late {
+		part := slices.IndexFunc(e.Parts, func(p Part) bool { return p.Name == phases.Links[0].Name })
+		if part >= 0 && e.Parts[part].Utilisation >= saturatedAbove {
+			return // the mean has said it all
+		}
 		e.Phases = phases
 		account := e.describePhases()
-		part := slices.IndexFunc(e.Parts, func(p Part) bool { return p.Name == phases.Links[0].Name })
 		if !e.Limited && part >= 0 && phases.InTurn && e.share(phases.Lost) >= decisiveAbove {
 			*b = blame(e.Parts[part], "The bottleneck is the sharing of links, though none is saturated on average: "+account)
 			b.Count, e.Limited = len(phases.Links), true

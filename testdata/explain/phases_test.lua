@@ -181,3 +181,13 @@ test("a wormhole machine says that it does not measure phases", function()
   end
   has(m:bottleneck().sentence, "This machine does not measure")
 end)
+
+test("an incast that saturates its link is said once", function()
+  local m = machine.switch { nodes = 9, profile = "infiniband", detail = "fluid" }
+  m:spmd(function(node)
+    if node.id > 1 then return node:send(m.nodes[1], blob(SIZE)) end
+    for _ = 2, 9 do node:recv() end
+  end)
+  has(m:bottleneck().sentence, "The bottleneck is the link switch1:0 -> node1:0")
+  assert(not m:bottleneck().sentence:find("hase"))
+end)

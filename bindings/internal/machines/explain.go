@@ -48,12 +48,12 @@ type phaseRecord struct {
 	Length    units.Time   `doc:"From then until its last arrived."`
 	Lost      units.Time   `doc:"How much sooner it would have ended, had no link been shared. For many steps with no barrier between them, it is a lower bound."`
 	LinkCount int          `doc:"How many links set its pace."`
-	Links     []linkRecord `type:"table[]" doc:"Up to four of them, each with its name, and a list of the flows that shared it, the late one first."`
+	Links     []linkRecord `type:"table[]" doc:"Up to four of them."`
 }
 
 type linkRecord struct {
-	Name  string
-	Flows []string
+	Name  string   `doc:"The direction of a link, as usage names it."`
+	Flows []string `doc:"Some of the pairs of nodes that shared it, the late one first."`
 }
 
 func latePhases(c api.Call) int {
