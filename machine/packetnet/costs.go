@@ -18,9 +18,9 @@ type hostCosts struct {
 	free     loggp.Segment
 	hardware *carry.Hardware
 	// path is the delay of two cables and a switch, with the mean jitter, and rate that of the cables.
-	path            units.Time
-	rate            units.Rate
-	switched, fluid bool
+	path     units.Time
+	rate     units.Rate
+	switched bool
 }
 
 // newHostCosts also fits the hardware's bus and delay to the profile, where the user has not set them.
@@ -39,7 +39,7 @@ func newHostCosts(c *Config, h *carry.Hardware) (*hostCosts, error) {
 	if c.Jitter == nil {
 		h.Jitter = min(h.Jitter, c.Host.Segment(0).Latency/4)
 	}
-	costs.path, costs.fluid = costs.path+h.Jitter/2, c.Detail == "fluid"
+	costs.path += h.Jitter / 2
 	bandwidth := peakBandwidth(c.Host)
 	h.BusRate = cmp.Or(h.BusRate, bandwidth)
 	smallest := c.Host.Segment(0).Latency
@@ -121,9 +121,6 @@ func (c *hostCosts) network(size units.Size, rails int) units.Time {
 	first := min(size, h.Payload())
 	before := units.Size(h.Packets(size)-1) * first
 	bytes := max(c.rate.TimeFor(h.Wire(size/units.Size(rails))), c.rate.TimeFor(h.Wire(first)).Add(h.BusRate.TimeFor(before)))
-	if c.fluid { // that engine also waits for the last to cross it
-		bytes = bytes.Add(h.BusRate.TimeFor(size - before))
-	}
 	if h.StoreAndForward && c.switched {
 		bytes = bytes.Add(c.rate.TimeFor(h.Wire(first)))
 	}
