@@ -49,6 +49,7 @@ type connection struct {
 
 type message struct {
 	*carry.Message
+	wire float64 // its bytes there
 	// It was posted, began to flow, had flowed, and so arrives; and then is acknowledged.
 	posted, began, drained, arrives units.Time
 	// alone is what it would have taken from began to arrives.
@@ -81,7 +82,11 @@ func (c *connection) place() *int { return &c.busyPlace }
 func (c *connection) Send(m *carry.Message) {
 	e := c.engine
 	e.auditor.catchUp()
-	c.messages.Push(message{Message: m, posted: e.world.Now(), began: -1})
+	wire := float64(e.Wire(m.Size))
+	if e.Transport.TCP != nil && c.sent < c.messages.Len() { // it shares segments with its neighbours in the stream
+		wire = e.inFullPackets(m.Size)
+	}
+	c.messages.Push(message{Message: m, wire: wire, posted: e.world.Now(), began: -1})
 	if counted(m) {
 		c.messages.At(c.messages.Len() - 1).passage.Lag = e.ledger.Begin(c.from)
 	}
@@ -89,7 +94,7 @@ func (c *connection) Send(m *carry.Message) {
 		c.shadow.wake(e.world.Now())
 		c.unsent = 0
 	}
-	c.unsent += float64(e.Wire(m.Size))
+	c.unsent += wire
 	e.auditor.posted(c)
 	if e.busy.add(c); c.sent == c.messages.Len()-1 {
 		c.proceed()
@@ -145,7 +150,7 @@ func (c *connection) proceed() {
 		return
 	}
 	c.noteRoute()
-	c.train = e.trainOf(m.Size)
+	c.train = e.trainOf(m.Size, m.wire)
 	bytes, wait := c.allowed(c.train.wire - c.flowed)
 	if wait > now {
 		e.world.Schedule(&c.pace, wait)

@@ -2,9 +2,11 @@ package fluid
 
 import "weft/machine/units"
 
-// A story is told if it could change one connection's time by the first share, or the end of a busy spell by the second.
+// A story is told if it could change one connection's time by the first share, that of a chain of messages by the second,
+// or the end of a busy spell by the third.
 const (
 	ofItsOwnTime = 0.3
+	ofItsChain   = 0.15
 	ofTheSpell   = 0.04
 )
 
@@ -99,7 +101,7 @@ func (a *auditor) weigh(c *connection) {
 	if l := s.legacy(a.now, false); l.seconds > max(a.latest.left(a.now), 0) {
 		a.latest = l
 	}
-	if l := &s.inherited; l.seconds > ofItsOwnTime*(a.now-l.began).Seconds() {
+	if l := &s.inherited; l.seconds > ofItsChain*(a.now-l.began).Seconds() {
 		e.tellDoubt(l.story, &l.doubt)
 	}
 	l, end := &a.latest, a.now

@@ -67,10 +67,12 @@ func TestAProgramHearsOfWhatWouldMoveItsEnd(t *testing.T) {
 	}
 }
 
-func TestSmallSegmentsFillTCPsWindowByTheirPayload(t *testing.T) {
-	stream := trial{family: packetnet.TCP, clos: single(2), program: inRounds([][]transfer{slices.Repeat(incast([]int{1}, 0, 6153), 7)})}
-	if off := stream.run(t, "fluid").errorFrom(stream.run(t, "packets")); math.Abs(off) > 0.05 {
-		t.Errorf("off by %.0f%%", 100*off)
+func TestSmallMessagesShareTCPsSegments(t *testing.T) {
+	for size, count := range map[units.Size]int{6153: 7, 8: 5000, 700: 1000} {
+		stream := trial{family: packetnet.TCP, clos: single(2), program: inRounds([][]transfer{slices.Repeat(incast([]int{1}, 0, size), count)})}
+		if off := stream.run(t, "fluid").errorFrom(stream.run(t, "packets")); math.Abs(off) > 0.05 {
+			t.Errorf("%d of %v: off by %.0f%%", count, size, 100*off)
+		}
 	}
 }
 

@@ -31,10 +31,10 @@ func (c *connection) goBack(reason string) {
 		lost++
 	}
 	if c.arrived < c.sent {
-		c.flowed = c.arrivedShare(c.messages.At(c.arrived)) * float64(e.Wire(c.messages.At(c.arrived).Size))
+		c.flowed = c.arrivedShare(c.messages.At(c.arrived)) * c.messages.At(c.arrived).wire
 	}
 	for i := c.arrived; i < c.sent; i++ {
-		c.unsent += float64(e.Wire(c.messages.At(i).Size))
+		c.unsent += c.messages.At(i).wire
 	}
 	e.countDropped(reason, lost)
 	c.progress.Retransmissions += lost
@@ -93,6 +93,6 @@ func (c *connection) Progress() carry.Progress {
 	if c.flow.Running() {
 		flowed += e.solver.Done(&c.flow) - float64(c.flow.Rate()*c.route.Delay.Add(e.HostDelay).Seconds())
 	}
-	progress.Delivered += units.Size(max(flowed, 0) / float64(e.Wire(m.Size)) * float64(m.Size))
+	progress.Delivered += units.Size(max(flowed, 0) / m.wire * float64(m.Size))
 	return progress
 }

@@ -138,7 +138,7 @@ func (c *connection) noteSharing(l *lane) {
 	}
 	// Packets that are divided at random queue well before a link is full.
 	switch crowded := l.wanted > 0.6*l.Capacity(); {
-	case !c.route.Forks || c.train.first == c.train.wire:
+	case !c.route.Forks || c.train.first >= c.train.wire:
 	case e.Transport.TCP != nil || e.Transport.Reliable.ReorderWindow == 0 || e.router.Routing() == forward.Spray && (crowded || s.at != nil):
 		if !n.told[reordering] {
 			n.add(reordering, "the packets from %s would take several paths and meet others, as at %s, so they would arrive out of order, and some might be sent again",

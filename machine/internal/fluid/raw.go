@@ -66,9 +66,9 @@ func (e *engine) OpenRawLink(from, way int, payload units.Size, sink fabric.RawS
 		return nil, fmt.Errorf("packet must be from 0 to %d bytes, which is what the mtu leaves, got %d", e.Payload(), payload)
 	}
 	frame := e.Frame(payload, false)
-	r := &rawLink{engine: e, sink: sink, way: way, payload: payload, train: e.trainOf(payload), sender: sender{from: from, frame: frame}, most: ethernetPackets}
 	wire := float64(frame + e.Gap())
-	r.train.wire, r.train.first, r.train.last = wire, wire, wire
+	r := &rawLink{engine: e, sink: sink, way: way, payload: payload, train: e.trainOf(payload, wire), sender: sender{from: from, frame: frame}, most: ethernetPackets}
+	r.train.first, r.train.last = wire, wire
 	if e.Kind == carry.InfiniBand {
 		r.most = int(min(max(e.SwitchBuffer/frame, 1), ethernetPackets))
 	}

@@ -15,10 +15,10 @@ type train struct {
 	weight float64
 }
 
-func (e *engine) trainOf(size units.Size) train {
+func (e *engine) trainOf(size units.Size, wire float64) train {
 	full := units.Size(e.Packets(size) - 1)
 	rest := max(size, 1) - full*e.Payload()
-	t := train{wire: float64(e.Wire(size)), first: float64(e.Frame(min(max(size, 1), e.Payload()), true) + e.Gap())}
+	t := train{wire: wire, first: float64(e.Frame(min(max(size, 1), e.Payload()), true) + e.Gap())}
 	if t.last = t.first; full > 0 {
 		t.last = float64(e.Frame(rest, false) + e.Gap())
 	}
@@ -29,8 +29,13 @@ func (e *engine) trainOf(size units.Size) train {
 		t.lastBus = max(t.lastBus, 1/float64(e.MessageRate))
 	}
 	t.bus += t.lastBus
-	t.weight = float64(max(size, 1)) / float64(e.Payload()) * e.fullPacket() / t.wire
+	t.weight = e.inFullPackets(size) / wire
 	return t
+}
+
+// inFullPackets is what so many bytes take of a link when no packet is short.
+func (e *engine) inFullPackets(size units.Size) float64 {
+	return float64(float64(max(size, 1)) / float64(e.Payload()) * e.fullPacket())
 }
 
 // alone is the time that a train takes to flow by a route, with nothing else about.

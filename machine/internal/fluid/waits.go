@@ -35,7 +35,7 @@ func (a *auditor) queueAhead(c *connection, l *lane, input int) (seconds float64
 	flows := float64(l.Flows())
 	if e.Kind == carry.InfiniBand { // it has only its own input's queue ahead, but the others take their turns
 		in := a.inputs[[2]int{l.ID, input}]
-		return seconds + (float64(flows*l.frame/2)+float64(min(in.backlog, e.lossless(l))*s.queue/max(in.backlog, 1)))/l.Capacity()
+		return seconds + (float64(flows*l.frame)+float64(min(in.backlog, e.lossless(l))*s.queue/max(in.backlog, 1)))/l.Capacity()
 	}
 	return seconds + s.queue/l.Capacity()
 }
