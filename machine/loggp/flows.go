@@ -39,7 +39,14 @@ type rail struct {
 func newFlows(m *Machine) *flows {
 	f := &flows{machine: m, solver: share.New(m.world, nil)}
 	times := make([]share.Resource, len(m.lanes))
+	trunks := map[[2]string]*trunk{}
 	for hop, l := range m.lanes {
+		ends := [2]string{l.from, l.to}
+		if trunks[ends] == nil || l.link.atNode {
+			trunks[ends] = new(trunk)
+		}
+		l.trunk = trunks[ends]
+		l.trunk.lanes = append(l.trunk.lanes, l)
 		l.time, times[hop].ID = &times[hop], hop
 		f.solver.SetCapacity(l.time, 1)
 	}
@@ -142,24 +149,25 @@ func (r *rail) next() {
 		p := r.waiting.Pop()
 		r.current, p.began = p, p.flows.machine.world.Now()
 		if p.launch(); p.flow.Running() {
-			p.flows.makeWay(p)
+			p.flows.divideIfCrowded(p.flows.makeWay(p))
 		}
 	}
 }
 
 // makeWay mends what choosing paths one at a time gets wrong. If a piece has to share a link between switches, its rival
 // moves to a path that is no worse, and so on down the chain. On two levels that is how a bipartite graph's edges are coloured.
-func (f *flows) makeWay(p *piece) {
+// It returns the last piece that took a new path.
+func (f *flows) makeWay(p *piece) *piece {
 	const longestChain = 64
 	for moves, depth := 0, -1; moves < longestChain && p.path.Forks; moves++ {
 		worst, _ := f.paths.crowding(&p.path, 0)
 		l := f.machine.lanes[worst.Hop]
 		if l.link.atNode || l.time.Flows() < 2 || worst.Depth == depth { // then every link of that stage is as full
-			return
+			break
 		}
 		rival := l.time.Rival(&p.flow).Owner.(*piece)
 		if rival.place < 0 || !rival.path.Forks || f.review.Pending() {
-			return
+			break
 		}
 		_, had := f.paths.crowding(&rival.path, 0)
 		rival.halt()
@@ -172,10 +180,29 @@ func (f *flows) makeWay(p *piece) {
 		}
 		rival.launch()
 		if f.paths.shunned = nil; !better || !rival.flow.Running() {
-			return
+			break
 		}
 		p, depth = rival, worst.Depth
 	}
+	return p
+}
+
+// divideIfCrowded spreads a piece over parallel cables where no single one has room for it, so that they are as good as one
+// fast cable. Among many flows, whole ones even out well enough, and cost less.
+func (f *flows) divideIfCrowded(p *piece) {
+	const manyFlows, gain = 8, 1.05
+	if !p.path.Forks || f.review.Pending() {
+		return
+	}
+	worst, had := f.paths.crowding(&p.path, 0)
+	if l := f.machine.lanes[worst.Hop]; len(l.trunk.lanes) == 1 || l.load > manyFlows {
+		return
+	}
+	p.halt()
+	f.paths.divide(&f.trial, p.message.from.ID-1, p.message.to.ID-1, p.rail.number, p.size)
+	_, gets := f.paths.crowding(&f.trial, 1)
+	p.divided = len(f.trial.Parts) > 0 && gets > gain*had
+	p.launch()
 }
 
 // changed follows a change of links or routes. All those of an instant are taken together.

@@ -51,8 +51,13 @@ type lane struct {
 	tap             *probe.Tap
 	queue                           // without a Network
 	time            *share.Resource // with one: the flows share a second of it each second
-	traced          units.Time      // how far a trace has heard of them
+	load            float64         // counts them, each by its share of the lane
+	trunk           *trunk
+	traced          units.Time // how far a trace has heard of them
 }
+
+// A trunk is all the lanes from one switch to another, or a single lane of a node.
+type trunk struct{ lanes []*lane }
 
 func (m *Machine) addLink(cable Cable, a, b *fabric.Node) error {
 	if cable.Rate != 0 {

@@ -88,7 +88,7 @@ func New(w *sim.World, config Config) (*Machine, error) {
 		return nil, err
 	}
 	if config.Window == 0 {
-		config.Window = config.Profile.window()
+		config.Window = config.Profile.window(config.longestHop())
 	}
 	network := config.Network
 	if network == nil {
@@ -114,6 +114,17 @@ func New(w *sim.World, config Config) (*Machine, error) {
 	w.AddSource(m)
 	w.AddDiagnosis(m.diagnose)
 	return m, nil
+}
+
+// longestHop is the most that a cable and a switch add to the latency.
+func (c *Config) longestHop() (longest units.Time) {
+	if c.Network == nil || c.Network.Router == nil {
+		return 0
+	}
+	for _, l := range c.Network.Router.Graph().Links {
+		longest = max(longest, l.Delay)
+	}
+	return longest.Add(c.RoutingDelay)
 }
 
 // timeslice lets the processes of one node take turns, as under an operating system.

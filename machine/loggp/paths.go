@@ -17,6 +17,8 @@ type paths struct {
 	router  topology.Router
 	walker  spread.Walker[topology.Packet]
 	outs    []topology.Packet
+	firsts  []topology.Packet // what it offers at the sender
+	other   spread.Path
 	hops    []int // what Network.Route last gave
 	shunned *lane // if set, no path may take it
 
@@ -25,6 +27,8 @@ type paths struct {
 	size  units.Size
 	forks bool // some switch has offered several outputs
 	hasty bool // each switch offers only its emptiest output
+	// along, if it has any, are the hops of a path. The message is divided among them and the cables parallel to them.
+	along []spread.Part
 }
 
 func (p *paths) init(m *Machine) {
@@ -60,15 +64,23 @@ func (p *paths) rails(from, to int) int {
 		return 1
 	}
 	p.ask(topology.Packet{At: topology.End{Device: device, Port: topology.AnyPort}, To: to})
-	return max(len(p.outs), 1)
+	return max(interfaces(p.outs), 1)
+}
+
+// interfaces counts the sender's links among its outputs. Those that follow repeat one, for another link of the receiver.
+func interfaces(outs []topology.Packet) int {
+	for i := range outs {
+		if slices.ContainsFunc(outs[:i], func(out topology.Packet) bool { return out.At == outs[i].At }) {
+			return i
+		}
+	}
+	return len(outs)
 }
 
 // find fills in the path of a message by one rail: of those that the routes offer, the one that would give it most.
-// Each switch first looks only at its own outputs, which is far quicker. That will do if the message fits a frame,
-// or if no link on the way gives it less than its nodes' own.
 func (p *paths) find(path *spread.Path, from, to, rail int, size units.Size) {
 	*path = spread.Path{Parts: path.Parts[:0], Blocked: -1}
-	p.to, p.size, p.hasty, p.forks = to, size, true, false
+	p.to, p.size = to, size
 	if p.router == nil {
 		if p.hops = p.machine.config.Network.Route(from, to, p.hops[:0]); len(p.hops) > 0 {
 			p.walker.Walk(path, p.listed(0))
@@ -78,24 +90,70 @@ func (p *paths) find(path *spread.Path, from, to, rail int, size units.Size) {
 	if p.ask(topology.Packet{At: topology.End{Device: p.router.Graph().Nodes[from], Port: topology.AnyPort}, To: to}); len(p.outs) == 0 {
 		return
 	}
-	first := p.routed(p.outs[rail%len(p.outs)])
+	p.firsts = append(p.firsts[:0], p.outs...)
+	rails := interfaces(p.firsts)
+	own := p.firsts[rail%rails]
+	p.follow(path, own)
+	for _, first := range p.firsts[rails:] {
+		if first.At != own.At {
+			continue
+		}
+		p.follow(&p.other, first)
+		if len(p.other.Parts) > 0 && (len(path.Parts) == 0 || p.lastWidth(&p.other) > p.lastWidth(path)) {
+			*path, p.other = p.other, *path
+		}
+	}
+}
+
+func (p *paths) lastWidth(path *spread.Path) float64 {
+	return p.width(p.machine.lanes[path.Parts[len(path.Parts)-1].Hop])
+}
+
+// follow is find for one of the sender's outputs. Each switch first looks only at its own outputs, which is far quicker.
+// That will do if the message fits a frame, or if no link on the way gives it less than its nodes' own.
+func (p *paths) follow(path *spread.Path, out topology.Packet) {
+	first := p.routed(out)
+	p.hasty, p.forks = len(p.along) == 0, false
 	if p.walker.Walk(path, first); !p.forks {
+		path.Forks = false
 		return
 	}
-	if worst, _ := p.crowding(path, 1); len(path.Parts) == 0 || size > frameBytes && !p.machine.lanes[worst.Hop].link.atNode {
+	if worst, _ := p.crowding(path, 1); len(path.Parts) == 0 || p.size > frameBytes && !p.machine.lanes[worst.Hop].link.atNode {
 		p.hasty = false
 		p.walker.Walk(path, first)
 	}
-	path.Forks = size > frameBytes
+	path.Forks = p.size > frameBytes
+}
+
+// divide is find for a message that also takes the cables parallel to its path's, by the room that they have.
+func (p *paths) divide(path *spread.Path, from, to, rail int, size units.Size) {
+	if p.find(path, from, to, rail, size); len(path.Parts) > 0 {
+		p.walker.Mode, p.along = spread.ByWidth, append(p.along, path.Parts...)
+		p.find(path, from, to, rail, size)
+		if p.walker.Mode, p.along = spread.Widest, p.along[:0]; len(path.Parts) == 0 { // the routes offer none of those with room
+			p.find(path, from, to, rail, size)
+		}
+	}
+}
+
+// evenShare is the part of one more flow that would load a lane as much as those parallel to it, for their rates.
+func (p *paths) evenShare(l *lane) float64 {
+	load, rate := 1.0, 0.0
+	for _, other := range l.trunk.lanes {
+		if !other.link.stops(p.size) {
+			load, rate = load+other.load, rate+float64(other.link.Rate())
+		}
+	}
+	return max(float64(load/rate*float64(l.link.Rate()))-l.load, 0)
 }
 
 // crowding finds the hop of a path where a flow would get least, if there were so many more, and how much.
 // Of equals it prefers one at a node, which no other path avoids.
-func (p *paths) crowding(path *spread.Path, more int) (worst spread.Part, width float64) {
+func (p *paths) crowding(path *spread.Path, more float64) (worst spread.Part, width float64) {
 	width = math.Inf(1)
 	for _, part := range path.Parts {
 		l := p.machine.lanes[part.Hop]
-		if each := float64(l.link.Rate()) / float64(l.time.Flows()+more); each < width || each == width && l.link.atNode {
+		if each := float64(l.link.Rate()) / (l.load + float64(more*part.Share)); each < width || each == width && l.link.atNode {
 			worst, width = part, each
 		}
 	}
@@ -107,7 +165,10 @@ func (p *paths) width(l *lane) float64 {
 	if l == p.shunned || l.link.stops(p.size) {
 		return 0
 	}
-	width := float64(l.link.Rate()) / float64(1+l.time.Flows())
+	if len(p.along) > 0 {
+		return p.evenShare(l)
+	}
+	width := float64(l.link.Rate()) / (1 + l.load)
 	if s := p.shunned; s != nil && (l.from == s.from || l.to == s.to) {
 		return 0.99 * width // of two crowds, it should join the one at another stage
 	}
@@ -142,16 +203,18 @@ func (p *paths) routed(out topology.Packet) step {
 
 func (p *paths) nextRouted(steps []step, after *step) []step {
 	g, in := p.router.Graph(), after.State
-	if !g.Devices[in.At.Device].Switch {
-		if in.At.Device != g.Nodes[in.To] { // the tables have sent it astray
-			return steps
+	switch {
+	case g.Devices[in.At.Device].Switch:
+		p.ask(in)
+	case in.At.Device != g.Nodes[in.To]: // the tables have sent it astray
+		return steps
+	default: // a node passes it on, by any of its links to the next
+		if p.ask(topology.Packet{At: topology.End{Device: in.At.Device, Port: topology.AnyPort}, To: p.to}); len(p.outs) > 1 {
+			next := p.outs[0].To
+			p.outs = slices.DeleteFunc(p.outs, func(out topology.Packet) bool { return out.To != next })
 		}
-		if p.ask(topology.Packet{At: topology.End{Device: in.At.Device, Port: topology.AnyPort}, To: p.to}); len(p.outs) == 0 {
-			return steps
-		}
-		return append(steps, p.routed(p.outs[0]))
 	}
-	if p.ask(in); p.hasty && len(p.outs) > 1 {
+	if p.hasty && len(p.outs) > 1 {
 		best, widest := 0, 0.0
 		for i := range p.outs {
 			if width := p.width(p.machine.lanes[spread.Hop(g, p.outs[i].At)]); width > widest {
@@ -162,7 +225,10 @@ func (p *paths) nextRouted(steps []step, after *step) []step {
 		return append(steps, p.routed(p.outs[best]))
 	}
 	for _, out := range p.outs {
-		steps = append(steps, p.routed(out))
+		s := p.routed(out)
+		if l := p.machine.lanes[s.Hop]; len(p.along) == 0 || slices.ContainsFunc(p.along, func(part spread.Part) bool { return l.trunk == p.machine.lanes[part.Hop].trunk }) {
+			steps = append(steps, s)
+		}
 	}
 	return steps
 }

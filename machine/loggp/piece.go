@@ -37,6 +37,7 @@ type passage struct {
 	resent                   int64
 	began, flowing, departed units.Time
 	injected, atSource       bool
+	divided                  bool // among parallel cables
 	label                    label
 	// counted says that the ledger of phases is waiting for it.
 	counted bool
@@ -72,6 +73,7 @@ func (p *piece) launch() {
 	p.flowing, p.label, p.after = f.machine.world.Now(), label{m.size, m.from, m.to}, 0
 	for _, part := range p.path.Parts {
 		l := f.machine.lanes[part.Hop]
+		l.load += part.Share
 		if l.peakQueue = max(l.peakQueue, l.time.Flows()); l.time.Flows() == 0 {
 			l.traced = p.flowing
 		}
@@ -93,13 +95,16 @@ func (p *piece) tellLevels(now units.Time) {
 
 // findPath tries the piece's own rail, and then the others.
 func (p *piece) findPath() bool {
-	paths, m, own := &p.flows.paths, p.message, 0
+	ways, m, own := &p.flows.paths, p.message, 0
 	if p.rail != nil {
 		own = p.rail.number
 	}
-	from, to, blocked := m.from.ID-1, m.to.ID-1, -1
-	for i := 0; i == 0 || i < paths.rails(from, to); i++ {
-		if paths.find(&p.path, from, to, own+i, p.size); len(p.path.Parts) > 0 {
+	from, to, blocked, find := m.from.ID-1, m.to.ID-1, -1, (*paths).find
+	if p.divided {
+		find = (*paths).divide
+	}
+	for i := 0; i == 0 || i < ways.rails(from, to); i++ {
+		if find(ways, &p.path, from, to, own+i, p.size); len(p.path.Parts) > 0 {
 			return true
 		}
 		if blocked < 0 {
@@ -121,13 +126,14 @@ func (p *piece) plan() {
 	bytesTime := m.costs.Bandwidth.TimeFor(p.size)
 	for _, part := range p.path.Parts {
 		l := f.machine.lanes[part.Hop]
-		held := l.occupancy(m.costs, p.size)
+		size := units.Size(math.Round(part.Share * float64(p.size)))
+		held := l.occupancy(m.costs, size)
 		if rate := l.link.rate; rate != 0 {
-			bytesTime = max(bytesTime, rate.TimeFor(p.size))
+			bytesTime = max(bytesTime, rate.TimeFor(size))
 		}
 		if l.link.noise > 0 {
-			frames := l.link.resent(p.size)
-			resending := l.resending(m.costs, p.size, frames)
+			frames := l.link.resent(size)
+			resending := l.resending(m.costs, size, frames)
 			p.resent, p.wire, held = p.resent+frames, p.wire.Add(resending), held.Add(resending)
 		}
 		p.alone = max(p.alone, held)
@@ -170,6 +176,7 @@ func (p *piece) halt() {
 	now, narrowest := machine.world.Now(), machine.lanes[p.flow.Bottleneck().ID]
 	done := p.flows.solver.Stop(&p.flow) / p.work
 	p.left = max(p.left-done, 0)
+	p.unload()
 	p.tellLevels(now)
 	machine.countLost("bit_error", int64(math.Round(done*float64(p.resent))))
 	narrowest.waited += max((now-p.flowing).Seconds()-float64(done*p.alone.Seconds()), 0)
@@ -181,6 +188,15 @@ func (p *piece) halt() {
 		if l := machine.lanes[part.Hop]; l.traced < now {
 			l.reportSpan(p.label, l.traced, now)
 			l.traced = now
+		}
+	}
+}
+
+func (p *piece) unload() {
+	for _, part := range p.path.Parts {
+		l := p.flows.machine.lanes[part.Hop]
+		if l.load -= part.Share; l.time.Flows() == 0 {
+			l.load = 0
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package loggp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -83,15 +84,14 @@ func (p Profile) Segment(size units.Size) *Segment {
 }
 
 // window is by default 32 times the bytes that pass in one latency,
-// so that waiting for room costs a stream 6% at most.
-func (p Profile) window() units.Size {
+// so that waiting for room costs a stream 6% at most, and as much again for the delay of a hop.
+func (p Profile) window(hop units.Time) units.Size {
 	const latencies, largest = 32, 1 << 30
-	if p.Window > 0 {
-		return p.Window
-	}
 	first, last := &p.Segments[0], &p.Segments[len(p.Segments)-1]
-	bytes := latencies * max(first.fixedTime(), last.fixedTime()).Seconds() * float64(last.streamRate())
-	return max(fabric.DefaultWindow, units.Size(min(bytes, largest))/1024*1024)
+	fills := func(latency units.Time) units.Size {
+		return units.Size(min(latencies*latency.Seconds()*float64(last.streamRate()), largest)) / 1024 * 1024
+	}
+	return cmp.Or(p.Window, max(fabric.DefaultWindow, fills(max(first.fixedTime(), last.fixedTime())))) + fills(hop)
 }
 
 // BuiltIn lists the built-in profiles.

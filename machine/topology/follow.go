@@ -61,6 +61,7 @@ func (r *Routes) forward(outs []Packet, in Packet) ([]Packet, error) {
 
 // GroupByLabel lets a packet take any output that is as good for its label, as today's switches do, until a switch's
 // groups or deletions are set by hand. A C104's group has only the outputs that are alike for every label.
+// A sender may then also choose among all the links of a receiver that has more than it.
 func (r *Routes) GroupByLabel() { r.groupsByLabel = true }
 
 // turn returns the packet at the output that the input's table names, and that output's group.

@@ -65,6 +65,9 @@ func (r *Routes) pairs(list []endpointPair, from, to int) []endpointPair {
 			list = append(list, endpointPair{near, far})
 		}
 	}
+	if r.groupsByLabel && from != to && len(r.byNode[to]) > 1 {
+		list = r.withSpareLinks(list, to)
+	}
 	if len(list) > 0 || from == to || r.Addressed() {
 		return list
 	}
@@ -78,6 +81,24 @@ func (r *Routes) pairs(list []endpointPair, from, to int) []endpointPair {
 			best, list = relays[component].hops, list[:0]
 		}
 		list = append(list, endpointPair{near, int(relays[component].endpoint)})
+	}
+	return list
+}
+
+// withSpareLinks deals the receiver's links that no pair has to the sender's, in turn.
+func (r *Routes) withSpareLinks(list []endpointPair, to int) []endpointPair {
+	turn := 0
+	for _, far := range r.byNode[to] {
+		if slices.ContainsFunc(list, func(p endpointPair) bool { return p.far == far }) {
+			continue
+		}
+		for range list {
+			near := list[turn%len(list)].near
+			if turn++; r.endpoints[near].component == r.endpoints[far].component {
+				list = append(list, endpointPair{near, far})
+				break
+			}
+		}
 	}
 	return list
 }

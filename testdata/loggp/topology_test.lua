@@ -158,3 +158,73 @@ test("a machine that was relabelled as universal loads again", function()
   expect.equal(#loaded:route(loaded.nodes[1], loaded.nodes[2]), 4)
   expect.equal(elapsed { { loaded.nodes[1], loaded.nodes[2], 1 * MB } }, 102)
 end)
+
+test("parallel cables are as good as one of their whole rate, for any number of messages", function()
+  for _, rates in ipairs { { 20 }, { 10, 10 }, { 5, 5, 5, 5 }, { 12.5, 7.5 } } do
+    for senders = 1, 5 do
+      sim.reset()
+      local b = machine.builder()
+      local left, right, transfers = b:switch "left", b:switch "right", {}
+      for i = 1, 2 * senders do b:link(b:node("n" .. i), i <= senders and left or right) end
+      for _, rate in ipairs(rates) do b:link(left, right, { rate = rate * GB }) end
+      local nodes = b:build { profile = plain() }.nodes
+      for i = 1, senders do transfers[i] = { nodes[i], nodes[i + senders], 1 * MB } end
+      expect.near(elapsed(transfers), 2 + math.max(100, 50 * senders), { rel = 0.05 })
+    end
+  end
+end)
+
+test("a node with more links than its partners uses them all, and does without one that is cut", function()
+  local b = machine.builder()
+  local switch, server = b:switch "switch", b:node "server"
+  for i = 1, 3 do
+    b:link(server, switch)
+    b:link(b:node("client" .. i), switch)
+  end
+  local nodes, inward, outward = b:build { profile = plain() }.nodes, {}, {}
+  for i = 1, 3 do inward[i], outward[i] = { nodes[i + 1], nodes[1], 3 * MB }, { nodes[1], nodes[i + 1], 3 * MB } end
+  expect.near(elapsed(inward), 302, { abs = 1e-5 })
+  expect.near(elapsed(outward), 302, { abs = 1e-5 })
+  nodes[1].links[1]:fail()
+  expect.equal(elapsed { inward[1], inward[2] }, 302)
+end)
+
+test("nodes that pass messages on use every network", function()
+  local nodes = machine.grid { shape = { 3, 3 }, per_switch = 0, networks = 2, profile = plain() }.nodes
+  expect.equal(elapsed { { nodes[1], nodes[9], 1 * MB } }, 52)
+end)
+
+test("the default window keeps long cables busy", function()
+  local a, b = unpack(machine.switch { nodes = 2, profile = plain(), cable_delay = "500us" }.nodes)
+  expect.near(elapsed { { a, b, 100 * KB, 300 } }, 2 + 1000 + 3000, { rel = 0.001 })
+end)
+
+test("every message arrives once and in order on a seeded network whose cables fail and change", function()
+  for seed = 1, 25 do
+    sim.reset { seed = seed }
+    local random, b, switches = sim.random "network", machine.builder(), {}
+    for i = 1, 4 do
+      switches[i] = b:switch("s" .. i)
+      for _ = 1, i > 1 and random:int(1, 3) or 0 do b:link(switches[i], switches[random:int(1, i - 1)], { rate = random:int(2, 12) * GB }) end
+    end
+    for i = 1, 6 do
+      local node = b:node("n" .. i)
+      for _ = 1, random:int(1, 3) do b:link(node, switches[random:int(1, 4)]) end
+    end
+    local m = b:build { profile = plain(), link_rate = 10 * GB }
+    for _ = 1, 10 do
+      local link, at = m.links[random:int(1, #m.links)], random:int(0, 200) * us
+      sim.after(at, function() link:fail() end)
+      sim.after(at + 20 * us, function()
+        link:restore()
+        link:set_rate(random:int(2, 10) * GB)
+      end)
+    end
+    m:spmd(function(node)
+      for n = 1, 8 do node:send(m.nodes[node.id % 6 + 1], blob(random:int(0, 70) * KB, n)) end
+      for n = 1, 8 do expect.equal(node:recv().value, n) end
+    end)
+    local count = m:counters()
+    expect.equal({ count.injected, count.in_flight }, { count.delivered + count.dropped, 0 })
+  end
+end)
