@@ -23,7 +23,7 @@ func TestAProfileSharesTheLinksOfARealFabricEvenly(t *testing.T) {
 		f, _ := newFactory(t)
 		must(0, afero.WriteFile(f.FS, "fabric.out", wiring, 0o666))
 		must(0, afero.WriteFile(f.FS, "ndr.json", []byte(profile), 0o666))
-		nodes, main := must(f.Load("fabric.out", option.New("profile", "ndr.json", "routing", routing))).Nodes(), f.World.Main()
+		nodes, main := must(f.Load("fabric.out", option.New("profile", "ndr.json", "routing", routing, "window", "20MB"))).Nodes(), f.World.Main()
 		for i, node := range nodes {
 			must(0, node.Send(main, nodes[(i+len(nodes)/2)%len(nodes)], fabric.ScriptPort, fabric.Message{Pad: 10e6}, sim.Never))
 		}
