@@ -32,11 +32,18 @@ func histories(e explain.Explanation) []*plot.Figure {
 			}
 		}
 	}
+	elsewhere := "The longest queue"
 	if i := slices.IndexFunc(e.Parts, func(p explain.Part) bool { return p.Name == e.Bottleneck.Name }); i >= 0 {
-		addQueue(map[bool]string{true: "The bottleneck", false: "The tightest spot"}[e.Limited], e.Parts[i])
+		role := "The tightest spot"
+		if e.Limited {
+			role = "The bottleneck"
+		}
+		if addQueue(role, e.Parts[i]); shown == nil && e.Parts[i].Tap != nil {
+			elsewhere = role + " had no queue. " + elsewhere
+		}
 	}
 	if longest, ok := longestQueue(e.Parts); ok && (shown == nil || longest.PeakQueue > 2*peakOf(e.Parts, shown[0])) {
-		addQueue("The longest queue", longest)
+		addQueue(elsewhere, longest)
 	}
 	var totals []total
 	for _, measure := range []probe.Measure{probe.Pauses, probe.Drops, probe.Refusals} {

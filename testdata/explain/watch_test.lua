@@ -55,7 +55,8 @@ local function incast(m, size)
 end
 
 test("a link's queue, drops and pauses are what the machine itself reports", function()
-  for measure, options in pairs { drops = { profile = "tcp", port_buffer = "60KB" }, pauses = { profile = "roce", shared_buffer = "2MB" } } do
+  local networks = { drops = { profile = "tcp", port_buffer = "60KB" }, pauses = { profile = "roce", shared_buffer = "2MB" } }
+  for measure, options in pairs(networks) do
     sim.reset()
     options.nodes = 6
     local m = machine.switch(options)

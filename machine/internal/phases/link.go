@@ -21,7 +21,8 @@ type link struct {
 	// queued is the time on the link of all the packets that have waited for it.
 	queued units.Time
 
-	users []user
+	users  []user
+	latest int // of them
 	// crowded is the last instant at which a flow used it that users has no room for.
 	crowded units.Time
 	// flowTime is the flows that cross it, summed over the picoseconds until since.
@@ -79,30 +80,36 @@ func (l *Ledger) link(hop int) *link {
 		l.links[hop] = &link{hop: hop, crowded: -1}
 	}
 	k := l.links[hop]
-	k.spell, k.sender, k.late, k.slowed, k.queued = l.spell.serial, sender{}, lateMessage{}, 0, 0
-	for i := range k.users {
-		k.users[i].queued = 0
+	if k.queued > 0 {
+		for i := range k.users {
+			k.users[i].queued = 0
+		}
 	}
+	k.spell, k.sender, k.late, k.slowed, k.queued = l.spell.serial, sender{}, lateMessage{}, 0, 0
 	return k
 }
 
 // use notes a flow, in place of the one that ended longest ago if there is no room.
 func (k *link) use(f Flow, now, until, queued units.Time) {
-	oldest := 0
-	for i := range k.users {
-		if u := &k.users[i]; u.Flow == f {
-			u.until, u.queued = until, u.queued+queued
-			return
-		} else if u.until < k.users[oldest].until {
-			oldest = i
-		}
-	}
-	if len(k.users) < mostUsers {
-		k.users = append(k.users, user{f, until, queued})
+	users := k.users
+	if i := k.latest; i < len(users) && users[i].Flow == f { // most often, and quicker than the search
+		users[i].until, users[i].queued = until, users[i].queued+queued
 		return
 	}
-	k.crowded = max(k.crowded, min(k.users[oldest].until, now))
-	k.users[oldest] = user{f, until, queued}
+	oldest, ended := 0, units.Never
+	for i := range users {
+		if u := &users[i]; u.Flow == f {
+			u.until, u.queued, k.latest = until, u.queued+queued, i
+			return
+		} else if u.until < ended {
+			oldest, ended = i, u.until
+		}
+	}
+	if len(users) < mostUsers {
+		k.latest, k.users = len(users), append(users, user{f, until, queued})
+		return
+	}
+	k.latest, k.crowded, users[oldest] = oldest, max(k.crowded, min(ended, now)), user{f, until, queued}
 }
 
 // sharedWith reports whether another flow has used the link after an instant.
