@@ -215,3 +215,13 @@ func TestSlurmSearchesInRounds(t *testing.T) {
 	}
 	p.expectSame("local", "later")
 }
+
+func TestSlurmSearchIsCancelledAtCtrlCAndResumes(t *testing.T) {
+	p := newSearchPlace(slurmPlace(t, "here"))
+	const words = "optimize s.lua n=2,4 --minimize cost --require lost_percent<0.1 --seeds 3 --slurm --out o"
+	interrupted := p.start("HANG=1", words+" --batch 1")
+	p.await("the run that does not hang", func() bool { return p.finished("o") == 1 })
+	_ = interrupted.Process.Signal(syscall.SIGINT)
+	p.expectExit(interrupted, exitInterrupted)
+	p.expect("weft "+strings.Replace(words, "<", "\\<", 1), 0, "o holds 1 run", "The best design is n=2")
+}

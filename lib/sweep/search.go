@@ -249,9 +249,9 @@ func (f *Folder) Search(ctx context.Context, workers Workers, slurm *Slurm) erro
 		}
 		return f.Run(ctx, workers)
 	}
-	// A command first tries lost runs again. One that collects a round from Slurm does not, or a search might never get past them.
+	// A command first tries lost runs again. One that only collects a round from Slurm does not, or a search might never get past them.
 	var lost []int
-	if q, _ := f.inquire(func([]int) error { return errUnfinished }); q != nil && (slurm == nil || f.slurmState() == "") {
+	if q, _ := f.inquire(func([]int) error { return errUnfinished }); q != nil && (slurm == nil || !slurm.NoWait || f.slurmState() == "") {
 		lost = slices.DeleteFunc(q.used, f.finished)
 	}
 	if err := do(lost); err != nil {

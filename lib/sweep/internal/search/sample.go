@@ -71,9 +71,11 @@ func (s *sample) jumps(meets func(float64) bool) []float64 {
 			calm.Add(x)
 		}
 	}
+	// The fewer the calm runs, the likelier they are to lie close by chance.
+	gap := (calm.Max() - calm.Min()) * max(10, math.Pow(1e4, 1/float64(max(calm.Count()-1, 1))))
 	var sizes []float64
 	for _, x := range s.values {
-		if !meets(x) && (!telling(calm.Min()) || calm.Count() > 2 && x-calm.Max() > 10*(calm.Max()-calm.Min())) {
+		if !meets(x) && (!telling(calm.Min()) || calm.Count() > 1 && x-calm.Max() > gap) {
 			sizes = append(sizes, x-calm.Mean())
 		}
 	}

@@ -48,9 +48,9 @@ var families = []family{
 	{"any margin, counts in bursts of 20", func(w *world, _ *rand.Rand) *world { return w.counted(20, true) }, 0.35, 0.08},
 	{"any margin, lognormal noise", func(w *world, _ *rand.Rand) *world { return w.noisy(lognormal(1)) }, 0, 0.12},
 	{"any margin, Pareto noise", func(w *world, _ *rand.Rand) *world { return w.noisy(pareto) }, 0.2, 0.1},
-	{"a factor of 2, lognormal noise", func(w *world, _ *rand.Rand) *world { return w.apart(2).noisy(lognormal(1)) }, 0, 1},
-	{"a factor of 3, mostly 0, bursts of 5 times the limit", func(w *world, _ *rand.Rand) *world { return w.apart(3).noisy(inBursts(0, 0.5)) }, 0, 1},
-	{"a factor of 3, mostly 0, bursts of 20 times", func(w *world, _ *rand.Rand) *world { return w.apart(3).noisy(inBursts(0, 2)) }, 0, 1},
+	{"a factor of 2, lognormal noise", func(w *world, _ *rand.Rand) *world { return w.apart(2).noisy(lognormal(1)) }, 0.9, 0.05},
+	{"a factor of 3, mostly 0, bursts of 5 times the limit", func(w *world, _ *rand.Rand) *world { return w.apart(3).noisy(inBursts(0, 0.5)) }, 0.9, 0.05},
+	{"a factor of 3, mostly 0, bursts of 20 times", func(w *world, _ *rand.Rand) *world { return w.apart(3).noisy(inBursts(0, 2)) }, 0.15, 0.12},
 	{"any margin, mostly 0, bursts of 20 times", func(w *world, _ *rand.Rand) *world { return w.noisy(inBursts(0, 2)) }, 0, 0.3},
 	{"any margin, mostly 0, bursts of 100 times", func(w *world, _ *rand.Rand) *world { return w.noisy(inBursts(0, 10)) }, 0, 0.3},
 	{"any margin, calm, bursts of 100 times", func(w *world, _ *rand.Rand) *world { return w.noisy(inBursts(0.03, 10)) }, 0, 0.3},
@@ -156,6 +156,25 @@ func TestAnOrderThatTheRunsContradictIsNotUsed(t *testing.T) {
 		slices.Reverse(w.Axes[0].Safer)
 		if answer, _ := w.solve(seed); len(answer.Contradictions) == 0 || !w.right(answer.Best) {
 			t.Errorf("seed %d: got %d, want %d, with %v", seed, answer.Best, w.best(), answer.Contradictions)
+		}
+	}
+}
+
+// One design has a burst in its tenth run. The other has none in 100, which is too few to show that it is free of them.
+func TestBurstsAtOneDesignCastDoubtOnAnother(t *testing.T) {
+	for _, calm := range []float64{0, 0.03} {
+		s := New(Problem{Axes: []Axis{{Size: 2}}, Columns: []Column{{Given: []float64{1, 2}}, {Limit: limit}}, Seeds: 100, Confidence: 0.95})
+		random := rand.New(rand.NewPCG(1, 2))
+		for run := range 110 {
+			loss := normal(calm, random)
+			if run == 9 {
+				loss += 20
+			}
+			s.Add(min(run/10, 1), Run{Values: []float64{0, loss}})
+		}
+		// Bursts of 20 in one run of 200 would reach the limit, and 875 runs miss those once in 80 times.
+		if a := s.Answer(); a.Settled || a.Best != 1 || math.Abs(a.Jump.Size-20) > 0.1 || calm == 0 && math.Abs(a.Jump.Runs-875) > 2 {
+			t.Errorf("got %+v", a)
 		}
 	}
 }
