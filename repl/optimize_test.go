@@ -19,6 +19,7 @@ local loss = ({ 3, 0.05, 1, 0.05, 0.02, 0.01 })[p.n] * (p.mode == "exact" and 1 
 if p.n == 2 and os.getenv("HANG") and sim.seed() == tonumber(os.getenv("HANG")) then while true do end end
 if p.mode == "error" then error("=broken") end
 if p.mode == "deadlock" and p.n == 2 and sim.seed() == 5 then sim.spawn(function() sim.chan():recv() end); sim.run() end
+if p.mode == "chatty" then io.stderr:write(p.n == 2 and "near\n" or "far\n") end
 if p.mode == "rows" then result { link = "a", busy = 0.1 }; result { link = "b", busy = 0.2 } end
 result {
   cost = 10 * p.n, price = math.ceil(p.n / 3), lost_percent = (p.mode ~= "silent" or p.n ~= 2) and loss or nil,
@@ -62,6 +63,7 @@ func TestOptimizeGivesVerdicts(t *testing.T) {
 		{cheapest + "mode=deadlock", 0, "4 best", "weft run s.lua n=2 mode=deadlock --seed 5"},
 		{cheapest + "mode=silent", 0, "4 best", "such as n=2, where seed 1 gave no lost_percent"},
 		{cheapest + "mode=error", exitFailure, "1 broken", "none could be judged"},
+		{cheapest + "mode=chatty", 0, "2 best", "near\nfar (only at other designs)\n"},
 		{cheapest + "mode=rows", 0, "2 best", ""},
 		{"HANG=3 " + cheapest + "--timeout 2s", exitLimit, "4 leads, 2 undecided", "may have a higher --timeout"},
 		{search + "--minimize cost --require 'lost_percent < 0.0495' --require 'n > 3'", exitLimit, "", "cannot tell which design is best"},

@@ -51,7 +51,9 @@ func (f *Folder) Answer() (*Answer, error) {
 		a.shownAt[point] = row
 	}
 	a.Text = a.conclusion()
-	a.Results.Notes = append(a.Results.Notes, a.notes()...)
+	a.Results.Notes = slices.Concat(a.runsNotes(), a.notes(), a.designs.lossNotes(func(column string) bool {
+		return slices.ContainsFunc(q.criteria, func(c criterion) bool { return c.name == column })
+	}))
 	return a, nil
 }
 
@@ -259,6 +261,22 @@ func (a *Answer) doubts() []string {
 func roughly(x float64) string {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', 1, 64), 64)
 	return table.Readable(rounded)
+}
+
+// runsNotes puts first what the first row's runs wrote, and marks the rest, since a design that is overloaded has much to say.
+func (a *Answer) runsNotes() []string {
+	all := a.Results.gather(notesOf)
+	if !a.Found {
+		return all
+	}
+	own := (&Results{records: a.Results.pointRecords(a.found.Best)}).gather(notesOf)
+	notes := slices.Clone(own)
+	for _, text := range all {
+		if !slices.Contains(own, text) {
+			notes = append(notes, text+" (only at other designs)")
+		}
+	}
+	return notes
 }
 
 func (a *Answer) notes() []string {

@@ -50,8 +50,12 @@ func (f *Folder) Results() *Results {
 	for n := range records {
 		records[n] = f.record(n)
 	}
-	return f.results(records)
+	r := f.results(records)
+	r.Notes = append(r.gather(notesOf), r.lossNotes(func(string) bool { return true })...)
+	return r
 }
+
+func notesOf(record *Record) []string { return record.Notes }
 
 func (f *Folder) results(records []*Record) *Results {
 	r := &Results{grid: f.manifest.Grid, records: records}
@@ -63,7 +67,6 @@ func (f *Folder) results(records []*Record) *Results {
 		}
 	}
 	r.nameColumns()
-	r.Notes = append(r.gather(func(record *Record) []string { return record.Notes }), r.lossNotes()...)
 	return r
 }
 

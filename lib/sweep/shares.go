@@ -114,15 +114,18 @@ func (r *Results) hasShares() bool {
 
 // lossNotes names the columns whose intervals could mislead: shares whose upper bounds could take no account of bursts, and
 // rare losses that are plain numbers.
-func (r *Results) lossNotes() []string {
+func (r *Results) lossNotes(matters func(column string) bool) []string {
 	var notes []string
 	by := r.grouping()
 	groups := r.groups(by)
 	for i, column := range r.outputs[by.labels:] {
+		if !matters(column) {
+			continue
+		}
 		if poolingOf(groups, i).assumed {
 			notes = append(notes, fmt.Sprintf("weft: note: the bound on %s where none was seen holds if they come one at a time; in bursts of N it is N times as high", column))
 		} else if fault := plainLossFault(column, groups, i); fault != "" {
-			notes = append(notes, fmt.Sprintf("weft: note: %s is a plain number, so %s; as stats.percent(count, total) or stats.fraction it would get proper bounds", column, fault))
+			notes = append(notes, fmt.Sprintf("weft: note: %s is a plain number, so %s; a count out of a total gets proper bounds from stats.percent", column, fault))
 		}
 	}
 	return notes

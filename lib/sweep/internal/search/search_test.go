@@ -95,33 +95,47 @@ var families = []family{
 }
 
 func TestAnswersAreRightAsOftenAsTheyClaim(t *testing.T) {
+	for _, f := range families {
+		f.try(t, 0.05)
+	}
+}
+
+// In these the one design that matters may show no sign of its worst runs, and the manual says so.
+func TestAnswersAreRightLessOftenWhereNoRunCanTell(t *testing.T) {
+	family{"a cheaper one fails by 0.1%, in bursts of 30 times", func(w *world, _ *rand.Rand) *world {
+		return w.cliff(0.1001).counted(3000, true)
+	}, 0, 0.2}.try(t, 0.1)
+	family{"a cheaper one fails by 0.1%, with a very heavy tail", func(w *world, _ *rand.Rand) *world {
+		return w.cliff(0.1001).noisy(lognormal(2))
+	}, 0, 0.2}.try(t, 0.15)
+}
+
+func (f family) try(t *testing.T, mostWrong float64) {
 	problems := 30.0
 	if testing.Short() {
 		problems = 10
 	} else if os.Getenv("WEFT_LONG") != "" {
 		problems = 1000
 	}
+	var settled, wrong, first, share float64
+	for seed := range uint64(problems) {
+		random := rand.New(rand.NewPCG(seed, 7))
+		w := f.make(newWorld(random), random)
+		answer, runs := w.solve(random.Uint64())
+		miss := 1.0
+		if share += float64(runs) / float64(len(w.cost)*w.Seeds) / problems; w.right(answer.Best) {
+			miss, first = 0, first+1
+		}
+		if answer.Settled {
+			settled, wrong = settled+1, wrong+miss
+		}
+	}
+	t.Logf("%-55s settled %5.1f%%, wrongly %3.1f%%, first row right %5.1f%%, runs %4.1f%%",
+		f.name, 100*settled/problems, 100*wrong/problems, 100*first/problems, 100*share)
 	// byLuck is two standard deviations of the number of problems in which something happens.
 	byLuck := func(share float64) float64 { return 2 * math.Sqrt(share*(1-share)*problems) }
-	for _, f := range families {
-		var settled, wrong, first, share float64
-		for seed := range uint64(problems) {
-			random := rand.New(rand.NewPCG(seed, 7))
-			w := f.make(newWorld(random), random)
-			answer, runs := w.solve(random.Uint64())
-			miss := 1.0
-			if share += float64(runs) / float64(len(w.cost)*w.Seeds) / problems; w.right(answer.Best) {
-				miss, first = 0, first+1
-			}
-			if answer.Settled {
-				settled, wrong = settled+1, wrong+miss
-			}
-		}
-		t.Logf("%-55s settled %5.1f%%, wrongly %3.1f%%, first row right %5.1f%%, runs %4.1f%%",
-			f.name, 100*settled/problems, 100*wrong/problems, 100*first/problems, 100*share)
-		if wrong > 0.05*problems+byLuck(0.05) || settled < f.settles*problems-byLuck(f.settles) || share > f.runs {
-			t.Errorf("%s: too many are wrong, too few are settled, or they take too many runs", f.name)
-		}
+	if wrong > mostWrong*problems+byLuck(mostWrong) || settled < f.settles*problems-byLuck(f.settles) || share > f.runs {
+		t.Errorf("%s: too many are wrong, too few are settled, or they take too many runs", f.name)
 	}
 }
 
@@ -175,6 +189,22 @@ func TestBurstsAtOneDesignCastDoubtOnAnother(t *testing.T) {
 		// Bursts of 20 in one run of 200 would reach the limit, and 875 runs miss those once in 80 times.
 		if a := s.Answer(); a.Settled || a.Best != 1 || math.Abs(a.Jump.Size-20) > 0.1 || calm == 0 && math.Abs(a.Jump.Runs-875) > 2 {
 			t.Errorf("got %+v", a)
+		}
+	}
+}
+
+func TestObjectivesOfZeroTieOnlyIfNoDesignHasShownChance(t *testing.T) {
+	for _, varies := range []bool{false, true} {
+		s := New(Problem{Axes: []Axis{{Size: 3}}, Columns: []Column{{}}, Seeds: 30, Confidence: 0.95})
+		for run := range 90 {
+			loss := 5 * float64(run/60)
+			if varies {
+				loss *= float64(run % 2)
+			}
+			s.Add(run/30, Run{Values: []float64{loss}})
+		}
+		if a := s.Answer(); a.Settled == varies || a.Findings[2].Verdict != Worse {
+			t.Errorf("varies %v: got %+v", varies, a)
 		}
 	}
 }
