@@ -58,7 +58,8 @@ func (f *Figure) draw(canvas vg.CanvasSizer) {
 	f.x.configure(&p.X)
 	f.y.configure(&p.Y)
 	if f.x.crowded(c.Size().X - 50) {
-		p.X.Tick.Label.Rotation, p.X.Tick.Label.XAlign, p.X.Tick.Label.YAlign = math.Pi/5, text.XRight, text.YTop
+		p.X.Tick.Label.Rotation, p.X.Tick.Label.XAlign, p.X.Tick.Label.YAlign = slant, text.XRight, text.YTop
+		c.Min.X += f.x.overhang(c.Size().X - 50)
 	}
 	p.Draw(c)
 }
@@ -87,6 +88,18 @@ func (a *axis) crowded(length vg.Length) bool {
 		end = middle + half
 	}
 	return false
+}
+
+const slant = math.Pi / 5
+
+// overhang is how far slanted labels would reach past the left edge, in the widest font that a viewer may use.
+func (a *axis) overhang(length vg.Length) vg.Length {
+	const narrowestAxis = 25
+	var most vg.Length
+	for _, t := range a.ticks {
+		most = max(most, fallbackWidth*lettering(9).Width(t.label)*vg.Length(math.Cos(slant))-vg.Length(t.place)*length-narrowestAxis)
+	}
+	return min(most, length/3)
 }
 
 type plotterFunc func(c draw.Canvas)
