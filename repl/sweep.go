@@ -26,7 +26,7 @@ type sweepOptions struct {
 	format      table.Format
 	limits      limits
 	slurm       slurmOptions
-	// goal is set for weft optimize.
+	// goal is set for a search.
 	goal *sweep.Goal
 }
 

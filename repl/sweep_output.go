@@ -74,7 +74,7 @@ func (a *app) passOnRuns(results *sweep.Results, runs int, options sweepOptions)
 	return said.all()
 }
 
-// sweepWords is the command that does a folder's runs again, as weft sweep or weft optimize.
+// sweepWords is the command that does a folder's runs again, as a sweep or as a search.
 func sweepWords(command string, folder *sweep.Folder) []string {
 	job, grid := folder.Job(), folder.Grid()
 	words := []string{"weft", command, job.Script}

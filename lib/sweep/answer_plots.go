@@ -16,6 +16,8 @@ const (
 	plottedDesigns = 12
 	// nearLimit is how many times the limit's own size a design may be from it, before it would flatten the others in a plot.
 	nearLimit = 4
+	// barRuns is the fewest runs that get a bar, for the same reason.
+	barRuns = 4
 )
 
 // Plots draws each requirement for the best design and its nearest rivals, beside its limit.
@@ -35,11 +37,15 @@ func (a *Answer) Plots() []*plot.Figure {
 		for _, point := range points {
 			verdict, _ := a.verdict(point)
 			name := fmt.Sprintf("%s (%s)", strings.Join(a.varied(a.designs.grid.point(point)), ", "), verdict)
-			rows.Rows = append(rows.Rows, []any{name, values[point], "mean"}, []any{name, c.Limit, "limit"})
+			var value any = values[point]
+			if a.inquiry.Runs(point) < barRuns {
+				value = values[point].Mean
+			}
+			rows.Rows = append(rows.Rows, []any{name, value, "mean"}, []any{name, c.Limit, "limit"})
 		}
 		spec := plot.Spec{
 			Kind: plot.Lines, Title: "The nearest designs, and " + c.text, X: "design", Y: []string{"y"}, By: []string{"line"}, YLabel: c.name,
-			XLabel: strings.Join(a.varied(a.designs.grid.names()), ", ") + ", in order of " + objective.name,
+			XLabel: fmt.Sprintf("%s, in order of %s (no bar under %d runs)", strings.Join(a.varied(a.designs.grid.names()), ", "), objective.name, barRuns),
 		}
 		// The table says all that there is to say of one design.
 		if figure, err := spec.Figure(rows); err == nil && len(points) > 1 {
