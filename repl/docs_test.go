@@ -31,7 +31,8 @@ func markdownPages(t *testing.T, roots ...string) []string {
 
 // TestDocs runs every example in the manual, and the command transcripts. A block with file=NAME
 // is saved for the page's later blocks, a lua block must run, and a console block must print what
-// it shows, where a line "..." stands for any lines and "[exit N]" for the exit code.
+// it shows, where a line "..." stands for any lines and "[exit N]" for the exit code. A page starts with the files of
+// the folder of its own name, if there is one.
 func TestDocs(t *testing.T) {
 	for _, page := range markdownPages(t, "../README.md", "../docs", "../testdata") {
 		name := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(page, "../"), "docs/"), ".md")
@@ -48,6 +49,11 @@ func runPage(t *testing.T, page string) {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()
+	if inputs := strings.TrimSuffix(page, ".md"); isFolder(inputs) {
+		if err := os.CopyFS(dir, os.DirFS(inputs)); err != nil {
+			t.Fatal(err)
+		}
+	}
 	save := func(name, text string) {
 		path := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
@@ -77,6 +83,11 @@ func runPage(t *testing.T, page string) {
 			t.Fatal(err)
 		}
 	}
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // runConsole returns the block with any wrong output corrected.

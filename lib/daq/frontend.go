@@ -86,7 +86,7 @@ func (f *FrontEnd) Run(p *sim.Process, offer func(Message), measuring func(bool)
 	t := Totals{Duration: f.world.Now() - began, Offered: f.offered - f.settling, Losses: f.losses.since(losses)}
 	if t.Refused = t.Losses.sum(); f.arrivals != nil && t.Duration > 0 {
 		t.Dead = float64(f.deadTime()-dead) / float64(t.Duration)
-		growth, swing := f.trend.judge()
+		growth, swing := f.trend.judge(t.Losses.Busy > 0)
 		events := func(messages float64) int64 {
 			return min(int64(math.Round(messages*float64(f.options.EventsPerMessage))), t.Offered-t.Refused)
 		}

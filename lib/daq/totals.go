@@ -9,7 +9,7 @@ type Totals struct {
 	Refused  int64      `doc:"Those that were refused."`
 	Losses   Losses     `doc:"The refused triggers, by the first of these causes that applied."`
 	Behind   int64      `doc:"The events by which the backlog of unfinished ones grew, unless chance explains it. A longer run would lose these too."`
-	Swing    int64      `doc:"The events by which that backlog's level moved. A loss of this size could have gone unseen."`
+	Swing    int64      `doc:"The events by which that backlog's level moved otherwise. A loss of this size could have gone unseen."`
 	TooShort bool       `doc:"Whether the run was too short to tell its start from a rate that holds."`
 	Dead     float64    `doc:"The share of the time in which a trigger would have been refused."`
 	Peak     float64    `type:"size" doc:"The most that one source held, in the whole run."`

@@ -40,9 +40,9 @@ func (t *trend) add(backlog int) {
 
 func (t *trend) isShort() bool { return t.count < fewestBatches*t.span }
 
-// judge gives, in messages, the backlog's rise over the run, or 0 if chance could explain it; and how far its level moved.
-// A run that is too short has all of its rise counted, and could hide any loss.
-func (t *trend) judge() (growth, swing float64) {
+// judge gives, in messages, the backlog's rise over the run, or 0 if chance could explain it; and how far else its level moved.
+// A run that is too short has all of its rise counted, and could hide any loss. Where the buffers filled, the rise need not be steady.
+func (t *trend) judge(filled bool) (growth, swing float64) {
 	if t.isShort() {
 		return float64(max(0, t.last-t.first)), float64(t.count)
 	}
@@ -50,12 +50,13 @@ func (t *trend) judge() (growth, swing float64) {
 	means, third := t.means[:n], (n+2)/3
 	swing = slices.Max(means) - slices.Min(means)
 	// A builder that keeps up comes back to the same level, however much it swings.
-	if slices.Min(t.least[n-third:n]) <= slices.Min(t.least[:third]) || !rises(means) {
+	if slices.Min(t.least[n-third:n]) <= slices.Min(t.least[:third]) || !filled && !rises(means) {
 		return 0, swing
 	}
 	// Each mean stands for the middle of its batch, so the two ends of the run are reached by the slopes there.
 	before, after := max(0, means[1]-means[0])/2, max(0, means[n-1]-means[n-2])*(float64(t.count)/float64(t.span)-float64(n)+0.5)
-	return max(0, before+means[n-1]-means[0]+after), swing
+	growth = max(0, before+means[n-1]-means[0]+after)
+	return growth, max(0, swing-growth)
 }
 
 // rises reports whether the slope of a line through the values is over three times its standard error.
