@@ -25,9 +25,9 @@ const (
 
 // ReadSizes reads the sizes of single events' fragments from CSV text, for sources with the given names. The file has one column of
 // sizes, with or without columns for the source and for a count, or else a column for each source and a row for each event.
-// The notes name what was skipped or assumed.
-func ReadSizes(file, text string, sources []string) (sizes Sizes, notes []string, err error) {
-	r := sizesReader{file: file, text: text, sources: sources}
+// Decimal is the decimal mark, or 0 to work it out. The notes name what was skipped or assumed.
+func ReadSizes(file, text string, decimal byte, sources []string) (sizes Sizes, notes []string, err error) {
+	r := sizesReader{file: file, text: text, decimal: decimal, sources: sources}
 	if err := r.survey(); err != nil {
 		return nil, nil, err
 	}
@@ -43,6 +43,7 @@ func ReadSizes(file, text string, sources []string) (sizes Sizes, notes []string
 
 type sizesReader struct {
 	file, text string
+	decimal    byte
 	sources    []string
 	// loose is the file with no column asked for, and sheet the file as its layout has it.
 	loose, sheet *table.Sheet
@@ -51,7 +52,8 @@ type sizesReader struct {
 
 func (r *sizesReader) survey() (err error) {
 	// The usual heading, if it is there, tells the header from any title above it.
-	r.loose, err = table.Read(r.file, r.text, table.ReadOptions{Columns: []table.Column{{Name: "bytes", Kind: table.String, Optional: true}}})
+	usual := []table.Column{{Name: "bytes", Kind: table.String, Optional: true}}
+	r.loose, err = table.Read(r.file, r.text, table.ReadOptions{Columns: usual, Decimal: r.decimal})
 	if err == nil && len(r.loose.Rows) == 0 {
 		return fmt.Errorf("%s has no rows under a header; %s", r.file, layouts)
 	}
@@ -64,7 +66,7 @@ func (r *sizesReader) headings(pattern string) []string {
 }
 
 func (r *sizesReader) read(columns []table.Column) (err error) {
-	if r.sheet, err = table.Read(r.file, r.text, table.ReadOptions{Columns: columns, NoteUnused: true}); err != nil {
+	if r.sheet, err = table.Read(r.file, r.text, table.ReadOptions{Columns: columns, Decimal: r.decimal, NoteUnused: true}); err != nil {
 		return err
 	}
 	if r.notes = append(r.notes, r.sheet.Notes...); len(r.sheet.Rows) == 0 {
@@ -168,7 +170,7 @@ func (r *sizesReader) readEvents() (Sizes, error) {
 	var columns []table.Column
 	skipped := r.headings(labelHeading)
 	for _, heading := range r.loose.Columns {
-		if !slices.Contains(skipped, heading) && !r.isEmpty(heading) {
+		if !slices.Contains(skipped, heading) && r.hasFigures(heading) {
 			labels, columns = append(labels, label{name: heading}), append(columns, r.sizeColumn(heading))
 		}
 	}
@@ -198,7 +200,11 @@ func (r *sizesReader) readEvents() (Sizes, error) {
 	return eventSizes(rows), nil
 }
 
-func (r *sizesReader) isEmpty(heading string) bool {
+// hasFigures is false of a column that is empty, or holds remarks.
+func (r *sizesReader) hasFigures(heading string) bool {
 	place := slices.Index(r.loose.Columns, heading)
-	return !slices.ContainsFunc(r.loose.Rows, func(row []any) bool { return row[place] != nil })
+	return slices.ContainsFunc(r.loose.Rows, func(row []any) bool {
+		text, isText := row[place].(string)
+		return row[place] != nil && (!isText || strings.IndexAny(text, "0123456789") == 0)
+	})
 }

@@ -62,9 +62,10 @@ func TestEveryLayoutOfAFileGivesEachSourceItsSizes(t *testing.T) {
 		{"source,bytes\nvelo,7\nmuon,3\n", [2]float64{7, 3}, `in order: "velo" is ru-a`},
 		{"source,bytes\nru-a,7\nru-c,1\nru-b,3\n", [2]float64{7, 3}, `f.csv:3: "ru-c" is not a source`},
 		{"RU-B (KiB),RU-A\n1,10\n3,30\n", [2]float64{20, 2048}, ""},
+		{"ru-a,ru-b,Remarks\n1,10,fine\n3,30,\n", [2]float64{2, 20}, `column "Remarks" is not used`},
 		{"time_us,velo,muon\n1,10,1\n2,30,3\n", [2]float64{20, 2}, `in order: "velo" is ru-a`},
 	} {
-		sizes, notes, err := ReadSizes("f.csv", c.text, []string{"ru-a", "ru-b mlx5_0"})
+		sizes, notes, err := ReadSizes("f.csv", c.text, 0, []string{"ru-a", "ru-b mlx5_0"})
 		if all := strings.Join(notes, "\n"); err != nil || !strings.Contains(all, c.note) || c.note == "" && all != "" {
 			t.Errorf("%q: %v, with the notes %q", c.text, err, notes)
 			continue
@@ -75,9 +76,19 @@ func TestEveryLayoutOfAFileGivesEachSourceItsSizes(t *testing.T) {
 	}
 }
 
+func TestTheDecimalMarkSettlesADoubt(t *testing.T) {
+	for mark, want := range map[byte]float64{'.': 1500, ',': 1_500_000} {
+		sizes, _, err := ReadSizes("f.csv", "size_kb;count\n1.500;1\n", mark, []string{"a"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		near(t, string(mark), draws(sizes, 1, 1, 1)[0][0], want, 0)
+	}
+}
+
 func TestOnlyAColumnForEachSourceKeepsEventsWhole(t *testing.T) {
 	for text, want := range map[string]float64{"a,b\n1,10\n5,50\n": 1, "source,bytes\na,1\nb,10\na,5\nb,50\n": 0} {
-		sizes, _, err := ReadSizes("f.csv", text, []string{"a", "b"})
+		sizes, _, err := ReadSizes("f.csv", text, 0, []string{"a", "b"})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -102,7 +113,7 @@ func TestABadFileIsRefusedWithItsPlace(t *testing.T) {
 		"x,y,z\n1,2,3\n":                 "has sizes for 3 sources",
 		"ru-a,ru-b\n1,2\n3,\n":           "f.csv:3: column 2 (ru_b): the cell is empty",
 	} {
-		if _, _, err := ReadSizes("f.csv", text, []string{"ru-a", "ru-b"}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := ReadSizes("f.csv", text, 0, []string{"ru-a", "ru-b"}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}

@@ -44,7 +44,6 @@ local function measure(remedy, credits, buffer)
   }
 end
 
-report_section("About this model", { text = "It is modelled on ATLAS's event builder, and not validated against it." })
 for _, remedy in ipairs(p.remedy) do
   for _, credits in ipairs(remedy == "credits" and p.credits or { false }) do
     for _, buffer in ipairs(p.buffer) do measure(remedy, credits, buffer) end

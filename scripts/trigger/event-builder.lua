@@ -51,10 +51,12 @@ local p = machines.params("clos", {
   derandomiser = { type = "integer", min = 1, max = 1e6, help = "the events that the detector's queue holds" },
   readout = { default = "1us", min = "1ps", max = 1, help = "the time to read one out of it", unused = without("derandomiser") },
   stall = { default = "0ms", help = "how long the first destination freezes, from the middle of the run" },
-  events = { type = "integer", min = 5, max = 1e12, help = "triggers at each rate; by default enough for 500 messages" },
+  events = { type = "integer", min = 5, max = 1e12, help = "triggers at each rate; by default enough for 500 messages, "
+    .. "and for 20 to each destination unless schedule=manager sends single events" },
 })
 local thesis = p.schedule == "manager" and p.events_per_message == 1
-local triggers, buffer = p.events or 500 * p.events_per_message, p.buffer and math.floor(p.buffer) or thesis and 32 * KB or nil
+local messages = thesis and 500 or math.max(500, 20 * (p.folded and p.sources or p.destinations))
+local triggers, buffer = p.events or messages * p.events_per_message, p.buffer and math.floor(p.buffer) or thesis and 32 * KB or nil
 local first_destination = p.folded and 1 or p.sources + 1
 local workers = p.folded and p.sources or p.sources + p.destinations
 local managed = p.schedule == "manager" or p.schedule == "pull" and p.assign == "free"

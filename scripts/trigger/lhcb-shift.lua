@@ -63,27 +63,27 @@ local function phase_time(m, sizes)
 end
 
 local function measure(changes)
-  local nodes, sizes, detail = p.nodes + (changes.extra and p.extra or 0), {}, p.detail
-  local m, round = build(changes, nodes, detail), nodes * p.events_per_message
+  local nodes, sizes, detail, queueing = p.nodes + (changes.extra and p.extra or 0), {}, p.detail, 0
   for i = 1, nodes do sizes[i] = p.fragment * (1 + (changes.uneven and p.uneven or 0) * (2 * (i - 1) / (nodes - 1) - 1)) end
+  sim.reset { seed = sim.seed() }
   sizes = sim.random("sources"):shuffle(sizes)
-  local rate = event_builder.run {
-    machine = m, schedule = "shift", barrier = p.barrier, fragment = sizes,
-    events_per_message = p.events_per_message, triggers = (p.rounds or p.barrier and 1 or 5) * round,
-  }.rate
   -- Adaptive routes lose time in queues, which the fluid does not have. Packets show how much, on a sample of the phases.
   if changes.adaptive and p.barrier and detail == "fluid" then
-    local queueing = phase_time(build(changes, nodes, "packets"), sizes) - phase_time(build(changes, nodes, "fluid"), sizes)
-    rate, detail = round / (round / rate + (nodes - 1) * queueing), "both"
+    detail, queueing = "both", phase_time(build(changes, nodes, "packets"), sizes) - phase_time(build(changes, nodes, "fluid"), sizes)
   end
+  local round = nodes * p.events_per_message
+  local run = event_builder.run {
+    machine = build(changes, nodes, p.detail), schedule = "shift", barrier = p.barrier, fragment = sizes,
+    events_per_message = p.events_per_message, triggers = (p.rounds or p.barrier and 1 or 5) * round,
+  }
+  local rate = round / (round / run.rate + (nodes - 1) * queueing)
   return { nodes = nodes, detail = detail, rate = rate, each = rate * p.fragment }
 end
 
 for _, change in ipairs(p.change) do changes_in(change) end
-report_section("About this model", { text = "It is modelled on LHCb's event builder, and not validated against it." })
 local regular = measure {}
-for _, change in ipairs(p.change) do
-  local run = change == "none" and regular or measure(changes_in(change))
+for row, change in ipairs(p.change) do
+  local run = row == 1 and change == "none" and regular or measure(changes_in(change))
   result {
     change = change, nodes = run.nodes, detail = run.detail, event_rate_mhz = run.rate / MHz, node_gbit_per_s = run.each / Gbit,
     total_gbit_per_s = run.nodes * run.each / Gbit, cost_percent = math.floor(1000 * (1 - run.rate / regular.rate) + 0.5) / 10,

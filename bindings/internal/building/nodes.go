@@ -3,6 +3,7 @@ package building
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"weft/bindings/internal/api"
 	"weft/lib/option"
@@ -19,7 +20,8 @@ type group struct {
 // DecodeLua takes any of the forms.
 func (g *group) DecodeLua(r *api.Runtime, value api.Value) error {
 	var err error
-	if g.pattern, _ = api.AsString(value); g.pattern != "" {
+	if text, _ := api.AsString(value); strings.Trim(text, "0123456789") != "" { // "4" is more likely meant as a count
+		g.pattern = text
 		return nil
 	} else if api.IsTable(value) {
 		err = r.Decode(value, &g.list)

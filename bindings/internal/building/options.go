@@ -20,6 +20,7 @@ type options struct {
 	Fragment     api.Value `type:"size|size[]|fun(source: integer): size" doc:"What a source has of one event: a size, one for each source, or a function that is called for each source and event. By default 1 KB."`
 	Spread       float64   `min:"0" max:"10" doc:"The standard deviation of a fragment's size, as a share of its mean. Sizes then have a gamma distribution."`
 	FragmentFile string    `doc:"In place of fragment, a CSV file to draw from: a column bytes, with source and count if wanted, or a column for each source."`
+	Decimal      string    `enum:".|," doc:"That file's decimal mark, where it leaves it in doubt."`
 	CheckBytes   bool      `doc:"Sends real bytes, and compares each one on arrival."`
 	daq.Options
 	schedule
@@ -96,6 +97,7 @@ func (o *options) noteUnused(c api.Call) {
 	idle(o.Rate == 0 || o.Arrivals != "bunches", `without a rate and arrivals = "bunches"`, "bunches", "crossing")
 	idle(o.Rate > 0 && o.Triggers > 0, "beside triggers", "duration")
 	idle(o.FragmentFile != "", "with a fragment_file", "fragment", "spread")
+	idle(o.FragmentFile == "", "without a fragment_file", "decimal")
 	_, isFunction := api.AsFunction(o.Fragment)
 	idle(o.FragmentFile == "" && isFunction, "when fragment is a function", "spread")
 

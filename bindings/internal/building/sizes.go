@@ -14,7 +14,7 @@ import (
 
 func (o *options) sizes(c api.Call, sources []*fabric.Node) daq.Sizes {
 	if o.FragmentFile != "" {
-		return readSizes(c, o.FragmentFile, sources)
+		return o.readSizes(c, sources)
 	}
 	if fn, ok := api.AsFunction(o.Fragment); ok {
 		return func(_ *rand.Rand, events int, into []float64) {
@@ -56,14 +56,18 @@ func meanSize(c api.Call, name string, value api.Value) float64 {
 	return float64(size)
 }
 
-func readSizes(c api.Call, file string, sources []*fabric.Node) daq.Sizes {
-	text, err := files.ReadText(c.Host().FS, file)
+func (o *options) readSizes(c api.Call, sources []*fabric.Node) daq.Sizes {
+	text, err := files.ReadText(c.Host().FS, o.FragmentFile)
 	c.Check(err)
+	var decimal byte
+	if o.Decimal != "" {
+		decimal = o.Decimal[0]
+	}
 	names := make([]string, len(sources))
 	for i, node := range sources {
 		names[i] = node.Name
 	}
-	sizes, notes, err := daq.ReadSizes(file, text, names)
+	sizes, notes, err := daq.ReadSizes(o.FragmentFile, text, decimal, names)
 	c.Check(err)
 	for _, note := range notes {
 		c.Host().Note("%s", note)
