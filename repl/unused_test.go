@@ -118,7 +118,7 @@ func TestAParameterWithNoEffectIsNoted(t *testing.T) {
 		{builder, "fragment=10B", "fragment_file=sizes.csv", ""},
 		{builder, "in_flight=2", "shaping=barrel", ""},
 		{builder, "slot=1ms", "", "shaping=barrel"},
-		{"trigger/data-flow events=5 buffers=2", "rate=10kHz", "work=10ms", "work=0,10ms"},
+		{"trigger/data-flow events=300 buffers=2", "rate=10kHz", "work=10ms", "work=0,10ms"},
 		{"trigger/level2 events=10 rate=1kHz nodes=3", "links_per_pair=3", "virtual_links=2", "virtual_links=3"},
 		{"trigger/level3 settling=0 events=1", "selection=random", "", "active=5"},
 		{"cplear/farm workers=1 settling=0 duration=1s", "rate=10Hz", "mode=playback", ""},

@@ -48,17 +48,24 @@ func (r *sizesReader) match(labels []label, key func(string) string) ([]label, e
 	case len(labels) != len(r.sources):
 		return nil, fmt.Errorf("%s has sizes for %d sources, from %.40q on, and the builder has %d; %s", r.file, len(labels), labels[0].name, len(r.sources), layouts)
 	}
+	if !sortByNumber(labels) {
+		r.notes = append(r.notes, fmt.Sprintf("%s: its sources are not named as the nodes are, so they are taken in order: %.40q is %s", r.file, labels[0].name, r.sources[0]))
+	}
+	return labels, nil
+}
+
+// sortByNumber reports false, and changes nothing, unless every label is a number in a cell.
+func sortByNumber(labels []label) bool {
 	numbers := map[string]float64{}
 	for _, l := range labels {
 		n, err := strconv.ParseFloat(l.name, 64)
 		if err != nil || l.line == 0 {
-			r.notes = append(r.notes, fmt.Sprintf("%s: its sources are not named as the nodes are, so they are taken in order: %.40q is %s", r.file, labels[0].name, r.sources[0]))
-			return labels, nil
+			return false
 		}
 		numbers[l.name] = n
 	}
 	slices.SortStableFunc(labels, func(a, b label) int { return cmp.Compare(numbers[a.name], numbers[b.name]) })
-	return labels, nil
+	return true
 }
 
 func (r *sizesReader) place(l label) string {
