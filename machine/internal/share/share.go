@@ -68,6 +68,7 @@ type Solver struct {
 	drained        []*Flow
 	spare          []*edge
 	started        uint64
+	crowd          crowd
 	// visits counts the edges looked at, for tests of cost.
 	visits int
 }
@@ -80,6 +81,7 @@ func New(w *sim.World, classes []Class) *Solver {
 	s := &Solver{world: w, classes: classes}
 	s.settle.Init(afterProcesses, sim.HandlerFunc(s.solve))
 	s.finish.Init(0, sim.HandlerFunc(s.drain))
+	s.crowd.deadline.Init(0, sim.HandlerFunc(s.hurry))
 	return s
 }
 
@@ -91,13 +93,13 @@ func (s *Solver) SetCapacity(r *Resource, capacity float64) {
 	}
 	if r.flows > 0 {
 		s.touch(&r.first, 0)
-		s.wake()
+		s.hurry()
 	}
 }
 
 // Start sets a flow to do so much work, which may be infinite. It needs a Cap or a use, and no two uses of one resource.
 func (s *Solver) Start(f *Flow, work float64, uses []Use) {
-	f.uses = f.uses[:0]
+	f.uses = slices.Grow(f.uses[:0], len(uses))
 	for _, u := range uses {
 		if u.Amount > 0 {
 			f.uses = append(f.uses, use{flow: f, lane: s.laneOf(u.Resource, f.Class), amount: u.Amount})
@@ -128,7 +130,10 @@ func (s *Solver) Start(f *Flow, work float64, uses []Use) {
 	for i := range f.uses {
 		s.touch(f.uses[i].lane, 0)
 	}
-	s.wake()
+	if s.crowd.running++; s.crowd.running == 1 {
+		s.crowd.since = s.world.Now()
+	}
+	s.changed(f, group, work)
 }
 
 // Extend gives a flow more work.
@@ -141,7 +146,7 @@ func (s *Solver) Extend(f *Flow, work float64) {
 
 // Stop ends a flow, and returns the work that it has done.
 func (s *Solver) Stop(f *Flow) float64 {
-	done := s.Done(f)
+	done, group := s.Done(f), f.group
 	s.leave(f)
 	f.group, f.drained = nil, false
 	for i := range f.uses {
@@ -151,7 +156,8 @@ func (s *Solver) Stop(f *Flow) float64 {
 		r.carried += float64(done * u.amount)
 		s.touch(u.lane, math.Inf(1))
 	}
-	s.wake()
+	s.crowd.running--
+	s.changed(f, group, done)
 	return done
 }
 
@@ -233,8 +239,12 @@ func (s *Solver) retime(g *lane) {
 
 // solve brings the rates up to date, and then the time at which the next flow drains.
 func (s *Solver) solve() {
-	s.fill()
-	s.arbitrate()
+	if c := &s.crowd; c.urgent {
+		s.fill()
+		s.arbitrate()
+		c.urgent, c.putOff = false, 0
+		s.world.Cancel(&c.deadline)
+	}
 	now := s.world.Now()
 	for _, g := range s.retimed {
 		if g.retimed, g.dueAt = false, g.firstDrains(now); g.dueAt != units.Never {

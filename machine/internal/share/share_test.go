@@ -252,6 +252,41 @@ func TestALargeIncastCostsLittleForEachFlowAndAllocatesNothing(t *testing.T) {
 	}
 }
 
+// Each node's flows to the others are followed by a second, so that starts are put off too.
+func TestACrowdIsSolvedLessOftenAndEndsMuchAsItWould(t *testing.T) {
+	const nodes = 48
+	run := func(exact bool) ([]job, int) {
+		w, s, resources := network(t, 4*nodes)
+		random, jobs := rand.New(rand.NewPCG(1, 5)), make([]job, nodes*nodes)
+		for i := range jobs {
+			j, again := &jobs[i], true
+			j.work, j.uses = float64(5e5+random.IntN(1e6)), treePath(nil, resources, i/nodes, i%nodes, 8)
+			j.then = func() {
+				if again {
+					again = false
+					j.start(s)
+				}
+				if exact {
+					s.hurry()
+				}
+			}
+			j.start(s)
+		}
+		w.Main().Sleep(units.Second)
+		return jobs, s.visits
+	}
+	got, cost := run(false)
+	want, exactCost := run(true)
+	for i := range got {
+		if off := float64(got[i].ended)/float64(want[i].ended) - 1; !(math.Abs(off) < lateness) {
+			t.Fatalf("flow %d ended at %v, want %v", i, got[i].ended, want[i].ended)
+		}
+	}
+	if 10*cost > 9*exactCost {
+		t.Errorf("%d visits, against %d", cost, exactCost)
+	}
+}
+
 func BenchmarkIncast(b *testing.B) {
 	w, s, resources := network(b, 17+2000)
 	jobs := make([]job, 2000)

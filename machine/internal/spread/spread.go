@@ -3,6 +3,7 @@ package spread
 
 import (
 	"math"
+	"slices"
 
 	"weft/machine/topology"
 	"weft/machine/units"
@@ -169,7 +170,7 @@ func (w *Walker[S]) measure() (pruned bool) {
 }
 
 func (w *Walker[S]) divide(path *Path) {
-	w.visits[0].share = 1
+	w.visits[0].share, path.Parts = 1, slices.Grow(path.Parts, len(w.visits))
 	for i := range w.visits {
 		v := &w.visits[i]
 		if v.share == 0 {
