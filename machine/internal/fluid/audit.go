@@ -42,7 +42,11 @@ type shadow struct {
 	input   int // the hop before it
 	// rate and unsent are the flow's at the audit, and offered is what the sender's link would let it send.
 	rate, unsent, offered float64
+	control
+}
 
+// A control is what the sender's congestion control would have made of them.
+type control struct {
 	// grown is what slow start has added to TCP's window.
 	grown  float64
 	marked bool // DCTCP has ended slow start

@@ -12,11 +12,13 @@ import (
 	"weft/machine/units"
 )
 
-// A connection sends its messages one after another, each as a flow. It is a carry.Connection.
+// A connection sends its messages one after another, each as a flow.
 type connection struct {
 	stream
-	engine                       *engine
-	from, to, way, class, serial int
+	identity
+	engine *engine
+	handle *handle
+	listed bool // in engine.rested
 
 	// Of the messages, the first arrived are at the receiver, and the first sent have flowed.
 	messages      sim.FIFO[message]
@@ -65,21 +67,9 @@ type (
 	ackReply connection
 )
 
-func (e *engine) Open(from, to, way, class, serial int) carry.Connection {
-	c := &connection{engine: e, from: from, to: to, way: way, class: class, serial: serial}
-	c.flow.Owner, c.flow.Class = c, class
-	if e.hostsHaveLimits() {
-		c.sending, c.receiving = e.buses(from, to)
-	}
-	c.pace.Init(0, (*paceEnd)(c))
-	c.arrive.Init(0, (*arrival)(c))
-	c.ack.Init(0, (*ackReply)(c))
-	return c
-}
-
 func (c *connection) place() *int { return &c.busyPlace }
 
-func (c *connection) Send(m *carry.Message) {
+func (c *connection) send(m *carry.Message) {
 	e := c.engine
 	e.auditor.catchUp()
 	wire := float64(e.Wire(m.Size))
@@ -139,7 +129,7 @@ func (c *connection) passes(r *route) bool {
 // proceed starts the next message, or the next part of it, unless it has to wait.
 func (c *connection) proceed() {
 	e := c.engine
-	if c.sent == c.messages.Len() || c.stopped || c.debt != nil && c.debt.flow.Running() {
+	if c.sent == c.messages.Len() || c.stopped || c.inDebt() {
 		return
 	}
 	m, now := c.messages.At(c.sent), e.world.Now()
@@ -244,13 +234,15 @@ type debt struct {
 	connection *connection
 }
 
+func (c *connection) inDebt() bool { return c.debt != nil && c.debt.flow.Running() }
+
 func (c *connection) payDebt() {
 	e := c.engine
 	if c.debt == nil {
 		c.debt = &debt{connection: c}
-		c.debt.flow.Owner, c.debt.flow.Class = c.debt, c.class
+		c.debt.flow.Owner = c.debt
 	}
-	e.uses = e.uses[:0]
+	e.uses, c.debt.flow.Class = e.uses[:0], c.class
 	e.use(c.sending, c.owes/c.train.wire)
 	e.use(c.receiving, c.owes/c.train.wire)
 	e.solver.Start(&c.debt.flow, c.train.wire, e.uses)
@@ -334,5 +326,9 @@ func (c *connection) rest() {
 	if c.busyPlace != 0 {
 		e.busy.remove(c)
 		e.auditor.weigh(c)
+	}
+	if !c.listed {
+		c.listed = true
+		e.rested.Push(c)
 	}
 }

@@ -39,7 +39,9 @@ type engine struct {
 	review sim.Event
 	// busy has the connections with messages that are not acknowledged.
 	busy roll[*connection]
-	raw  rawTraffic
+	// rested has those that have been without any, in order of the first time.
+	rested sim.FIFO[*connection]
+	raw    rawTraffic
 
 	counts     fabric.Counters
 	congestion carry.Congestion

@@ -183,6 +183,37 @@ func TestEveryMessageArrivesInOrderWhateverTheFaults(t *testing.T) {
 	}
 }
 
+// The others' flows take the first's connection while it rests.
+func TestAPairThatWasLongSilentGoesOnWhereItWas(t *testing.T) {
+	second := func(others int) units.Time {
+		w := sim.New(1)
+		defer w.Close()
+		nodes := trial{family: packetnet.TCP, clos: single(4), adjust: func(c *packetnet.Config) { c.Jitter = new(units.Time) }}.build(w, "fluid").machine.Nodes()
+		exchange := func() units.Time {
+			began := w.Now()
+			must(0, nodes[0].Send(w.Main(), nodes[1], fabric.ScriptPort, fabric.Message{Pad: 1e6}, sim.Never))
+			_, _, err := nodes[1].Recv(w.Main(), fabric.ScriptPort, sim.Never)
+			return must(w.Now()-began, err)
+		}
+		first := exchange()
+		var flows []fabric.Flow
+		for i := range others {
+			flows = append(flows, must(nodes[0].Machine.(*packetnet.Machine).NewFlow(nodes[2], nodes[3], units.Size(1+i), 0, sim.HandlerFunc(func() {}))))
+			flows[i].Start()
+			w.Main().Sleep(20 * us)
+		}
+		for i, flow := range flows {
+			if got := flow.Progress().Delivered; got != units.Size(1+i) {
+				t.Errorf("flow %d has delivered %v", i, got)
+			}
+		}
+		return first - exchange()
+	}
+	if kept, given := second(1), second(100); kept != given || kept < 20*us {
+		t.Errorf("an open window saves %v, and %v after a long rest", kept, given)
+	}
+}
+
 func TestClassesShareByPriorityAndWeight(t *testing.T) {
 	w := sim.New(1)
 	defer w.Close()

@@ -55,12 +55,12 @@ func (c *connection) resume() {
 	c.proceed()
 }
 
-func (c *connection) Stop() {
+func (c *connection) stop() {
 	e := c.engine
 	if c.stopped {
 		return
 	}
-	if c.progress, c.stopped = c.Progress(), true; c.flow.Running() {
+	if c.progress, c.stopped = c.progressNow(), true; c.flow.Running() {
 		c.halt()
 	}
 	if c.injected {
@@ -80,7 +80,7 @@ func (c *connection) arrivedShare(m *message) float64 {
 	return 1 - min(float64(max(m.arrives-c.engine.world.Now(), 0))/float64(max(m.drained-m.began, 1)), 1)
 }
 
-func (c *connection) Progress() carry.Progress {
+func (c *connection) progressNow() carry.Progress {
 	e, progress := c.engine, c.progress
 	if c.stopped || c.arrived == c.messages.Len() {
 		return progress
