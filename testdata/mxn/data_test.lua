@@ -129,3 +129,20 @@ test("objects are looked up, listed and unregistered", function()
   expect.equal(port:list(), { b })
   expect.error(function() a:part(1):ready() end, "no longer registered")
 end)
+
+test("rows become columns over a fluid, in the time that packets take", function()
+  local function transpose(detail)
+    sim.reset()
+    local m = machine.switch { nodes = 4, profile = "infiniband", detail = detail }
+    local port, data = mxn.new(m), {}
+    for i, grid in ipairs { { 2, 1 }, { 1, 2 } } do
+      local layout = mxn.layout { shape = { 200, 300 }, grid = grid }
+      data[i] = port:register { name = "side" .. i, layout = layout, nodes = { m.nodes[2 * i - 1], m.nodes[2 * i] } }
+    end
+    for rank = 1, 2 do data[1]:part(rank):write(data[1].layout:owned(rank)) end
+    move(port, data[1], data[2])
+    for rank = 1, 2 do expect.equal(data[2]:part(rank):read(), data[2].layout:owned(rank)) end
+    return sim.now()
+  end
+  expect.near(transpose "fluid", transpose "packets", { rel = 0.05 })
+end)

@@ -89,7 +89,7 @@ func (r *Runtime) encodeStruct(v reflect.Value) lua.LValue {
 	fields := r.decoder.Fields(v.Type())
 	record := r.VM.L.CreateTable(0, len(fields))
 	for _, f := range fields {
-		if field := v.FieldByIndex(f.Index); f.Tag.Get("omit") == "" || !field.IsZero() {
+		if field := v.FieldByIndex(f.Index); !field.IsZero() || f.Tag.Get("omit") == "" {
 			record.RawSetString(f.Name, r.Encode(field.Interface()))
 		}
 	}
