@@ -6,7 +6,9 @@ local p = params {
   uneven = { default = 0, help = "how far the sizes lie to either side of the mean, as a share of it" },
   at_once = { default = false, help = "whether a node sends all its messages before it receives any" },
 }
-local m = machine.clos { nodes = p.nodes, per_switch = 20, uplinks = 20, ports = 40, profile = "hdr", detail = p.detail, window = 4 * p.size }
+local m = machine.clos {
+  nodes = p.nodes, per_switch = 20, uplinks = 20, ports = 40, profile = "hdr", detail = p.detail, window = 4 * p.size,
+}
 local random, spread = sim.random "sizes", math.floor(p.uneven * p.size)
 m:spmd(function(node)
   for by = 1, p.nodes - 1 do

@@ -205,7 +205,9 @@ test("every message arrives once and in order on a seeded network whose cables f
     local random, b, switches = sim.random "network", machine.builder(), {}
     for i = 1, 4 do
       switches[i] = b:switch("s" .. i)
-      for _ = 1, i > 1 and random:int(1, 3) or 0 do b:link(switches[i], switches[random:int(1, i - 1)], { rate = random:int(2, 12) * GB }) end
+      for _ = 1, i > 1 and random:int(1, 3) or 0 do
+        b:link(switches[i], switches[random:int(1, i - 1)], { rate = random:int(2, 12) * GB })
+      end
     end
     for i = 1, 6 do
       local node = b:node("n" .. i)

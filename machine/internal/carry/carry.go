@@ -65,6 +65,21 @@ func CheckCable(rate units.Rate, delay units.Time) error {
 	return nil
 }
 
+// Fault is what reports say of a link, or "" if it is sound. Stormer names the device at which it has a storm, if any.
+func (h *Hardware) Fault(cut bool, stormer string, noise float64) string {
+	switch {
+	case cut:
+		return "is cut"
+	case stormer != "" && h.Kind == InfiniBand:
+		return "gets no credits from " + stormer
+	case stormer != "":
+		return "has a storm of pauses from " + stormer
+	case noise > 0:
+		return fmt.Sprintf("has a bit error rate of %g", noise)
+	}
+	return ""
+}
+
 // A Connection carries messages one way, reliably and in order. It retries for ever.
 type Connection interface {
 	// Send queues a message. The engine keeps it until it has called Acknowledged.

@@ -223,15 +223,15 @@ func TestWithNoNoteTheFluidEndsWhenPacketsDo(t *testing.T) {
 }
 
 func TestShiftsOnAFatTreeGetNoNote(t *testing.T) {
-	for _, by := range []int{1, 8, 13, 32, 63} {
-		shift := trial{family: packetnet.InfiniBand, clos: tree(8, 8, 8)}
+	for _, c := range [][2]int{{1, 8}, {8, 8}, {13, 8}, {32, 8}, {63, 8}, {8, 4}, {32, 2}} {
+		by, shift := c[0], trial{family: packetnet.InfiniBand, clos: tree(8, 8, c[1])}
 		for from := range 64 {
 			shift.transfers = append(shift.transfers, transfer{from: from, to: (from + by) % 64, size: 1e6})
 		}
 		flows := shift.run(t, "fluid")
 		shift.program = inRounds([][]transfer{shift.transfers, shift.transfers, shift.transfers})
 		if eager := shift.run(t, "fluid"); flows.notes != nil || eager.notes != nil {
-			t.Errorf("by %d: %q, %q", by, flows.notes, eager.notes)
+			t.Errorf("by %d, with %d uplinks: %q, %q", by, c[1], flows.notes, eager.notes)
 		}
 	}
 }

@@ -120,7 +120,7 @@ func TestChangesActOnAMessageUnderWay(t *testing.T) {
 				t.Errorf("%s: %v", name, err)
 			}
 			if uplink.Restore(); name == "switch" {
-				err = wiring.Relabel(topology.Deterministic)
+				must(0, wiring.Relabel(topology.Deterministic))
 			}
 			_, err = w.Run()
 		}

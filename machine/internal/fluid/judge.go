@@ -58,7 +58,7 @@ func (a *auditor) judgeNeighbours(c *connection, step float64) {
 		l, shared := &a.lanes[part.Hop], &e.lanes[part.Hop]
 		if l.stuck != nil && l.stuck.class == c.class {
 			each := l.stuck.shadow.rate
-			if l.stuck.shadow.at != c.shadow.at {
+			if l.stuck.shadow.at != c.shadow.at && shared.wanted <= shared.Capacity() {
 				each *= 0.8 // a victim gets at best a packet for each of that flow's, so even one that needs no more falls behind
 			}
 			if each < held {

@@ -93,7 +93,7 @@ func (l *link) retime(rate units.Rate, delay units.Time) error {
 // reliable connection take less than a thousandth.
 func (l *lane) setCapacity() {
 	e, capacity := l.link.engine, float64(l.link.rate)
-	if tcp := e.Transport.TCP; tcp != nil && l.opposite().Flows() > 0 && !(l.from.Switch && l.to.Switch) {
+	if tcp := e.Transport.TCP; tcp != nil && l.opposite().Flows() > 0 && (!l.from.Switch || !l.to.Switch) {
 		capacity /= 1 + float64(e.AckFrame(0)+e.Gap())/float64(e.fullPacket()*float64(tcp.AckEvery))
 	}
 	if capacity != l.Capacity() {
@@ -133,20 +133,13 @@ func (l *link) Storm(end int) error {
 }
 
 func (l *link) fault() string {
-	if l.cut {
-		return "is cut"
-	}
-	for end := range 2 {
-		if held := l.lane(end); held.stormed && l.engine.Kind == carry.InfiniBand {
-			return "gets no credits from " + held.to.Name
-		} else if held.stormed {
-			return "has a storm of pauses from " + held.to.Name
+	stormer := ""
+	for _, held := range [...]*lane{l.lane(1), l.lane(0)} {
+		if held.stormed {
+			stormer = held.to.Name
 		}
 	}
-	if l.noise > 0 {
-		return fmt.Sprintf("has a bit error rate of %g", l.noise)
-	}
-	return ""
+	return l.engine.Fault(l.cut, stormer, l.noise)
 }
 
 func (l *link) setFaults(set func()) {

@@ -95,20 +95,13 @@ func (l *link) Storm(end int) error {
 }
 
 func (l *link) fault() string {
-	if l.cut {
-		return "is cut"
+	stormer := ""
+	if l.ports[0].stormed {
+		stormer = l.ports[0].to.Name
+	} else if l.ports[1].stormed {
+		stormer = l.ports[1].to.Name
 	}
-	for _, o := range l.ports {
-		if o.stormed && o.engine.Kind == carry.InfiniBand {
-			return "gets no credits from " + o.to.Name
-		} else if o.stormed {
-			return "has a storm of pauses from " + o.to.Name
-		}
-	}
-	if l.noise > 0 {
-		return fmt.Sprintf("has a bit error rate of %g", l.noise)
-	}
-	return ""
+	return l.ports[0].engine.Fault(l.cut, stormer, l.noise)
 }
 
 func (l *link) setFaults(set func()) {
