@@ -95,11 +95,14 @@ func (c *hostCosts) of(size units.Size) *loggp.Segment {
 }
 
 // occupancy is how long a message keeps the sender's next from starting.
-func (c *hostCosts) occupancy(size units.Size) units.Time {
-	if c.profile == nil {
-		return 0
+func (c *hostCosts) occupancy(size units.Size) (least units.Time) {
+	if h := c.hardware; h.Transport.TCP != nil && h.MessageRate > 0 { // or they would leave together, in one segment
+		least = units.Rate(h.MessageRate).TimeFor(1)
 	}
-	return interfaceTime(c.profile.Segment(size), size)
+	if c.profile == nil {
+		return least
+	}
+	return max(least, interfaceTime(c.profile.Segment(size), size))
 }
 
 // beyondNetwork is what the profile's one-way time has that neither its overheads nor the network give.

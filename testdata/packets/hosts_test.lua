@@ -80,6 +80,9 @@ for _, detail in ipairs { "packets", "fluid" } do
 
   check("a host has a message rate and a bus", function()
     expect.near(stream(star { message_rate = 1e6 }, 8, 200), 200 * us, { rel = 0.03 })
+    local tcp = machine.switch { nodes = 2, profile = "tcp", detail = detail, message_rate = 1e6 }
+    expect.near(stream(tcp, 8, 100), 105 * us, { rel = 0.03 }) -- though they could share one segment
+    expect.near(stream(tcp, 8, 5000), 5 * ms, { rel = 0.03 })
     expect.near(stream(star { bus_rate = 5 * GB, networks = 2 }, 1 * MB, 2), 400 * us, { rel = 0.03 })
   end)
 

@@ -2,6 +2,7 @@ package packet
 
 import (
 	"cmp"
+	"sort"
 
 	"weft/machine/internal/carry"
 	"weft/machine/topology"
@@ -52,9 +53,21 @@ func (e *engine) busTime(p *packet) (cost units.Time) {
 		cost = e.BusRate.TimeFor(units.Size(p.segment.Size))
 	}
 	if e.MessageRate > 0 && p.segment.Last {
-		cost = max(cost, units.Rate(e.MessageRate).TimeFor(1))
+		cost = max(cost, units.Rate(e.MessageRate).TimeFor(units.Size(p.messagesEnded())))
 	}
 	return cost
+}
+
+// messagesEnded counts the messages that a last packet ends. Only TCP puts several in one.
+func (p *packet) messagesEnded() int {
+	c := p.route.connection
+	if c == nil {
+		return 1
+	}
+	endingBy := func(seq int64) int {
+		return sort.Search(c.messages.Len(), func(i int) bool { return c.messages.At(i).end > seq })
+	}
+	return max(endingBy(p.segment.Seq+int64(p.segment.Size))-endingBy(p.segment.Seq), 1)
 }
 
 // payBus charges a packet that an interface has sent to its host's bus. Paying afterwards lets interfaces take turns.
