@@ -3,6 +3,7 @@ package daq
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"weft/machine/sim"
 	"weft/machine/units"
@@ -33,6 +34,7 @@ type FrontEnd struct {
 	open    Message
 	reading sim.FIFO[Message] // full, and still in the derandomiser
 	offered int64
+	stretch int64 // the run may have up to so many times Triggers, while fewer than Triggers are accepted
 	losses  Losses
 	dead    veto
 	readout account // of busy
@@ -41,7 +43,8 @@ type FrontEnd struct {
 	room                 sim.Waiters
 
 	settling   int64
-	held       int // the messages in the fullest source, when the last was stored
+	settled    bool
+	held       int // the messages in the fullest source, when the last was stored or finished
 	unfinished int // the messages that are anywhere in the builder
 	trend      trend
 }
@@ -52,7 +55,10 @@ func New(w *sim.World, o Options, sources, round int, sizes Sizes) (*FrontEnd, e
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	f := &FrontEnd{options: o, world: w, sizes: sizes, random: w.Random("sizes").Rand, buffers: newBuffers(o, sources), trend: trend{span: max(1, round)}}
+	f := &FrontEnd{
+		options: o, world: w, sizes: sizes, random: w.Random("sizes").Rand, buffers: newBuffers(o, sources),
+		stretch: 1, trend: trend{span: max(1, round)},
+	}
 	if o.Rate == 0 {
 		return f, nil
 	}
@@ -62,6 +68,13 @@ func New(w *sim.World, o Options, sources, round int, sizes Sizes) (*FrontEnd, e
 	f.arrivals, err = newArrivals(o, w.Random("trigger").Rand, w.Now())
 	return f, err
 }
+
+// CountAccepted makes the run last until Triggers have been accepted, or a hundred times as many have come.
+// An overloaded builder then still gets enough events to settle, and to show what it can build.
+func (f *FrontEnd) CountAccepted() { f.stretch = 100 }
+
+// progress is how far the run has come, in the terms of Triggers.
+func (f *FrontEnd) progress() int64 { return max(f.offered-f.losses.sum(), f.offered/f.stretch) }
 
 // Run blocks p, the current process, until every trigger has come and every message has been given to offer.
 // It calls measuring with true when the warm-up ends, and with false at the last trigger. Neither may block for long.
@@ -77,13 +90,14 @@ func (f *FrontEnd) Run(p *sim.Process, offer func(Message), measuring func(bool)
 	if err := advance(p, f.settling, offer); err != nil {
 		return Totals{}, err
 	}
-	began, losses, dead := f.world.Now(), f.losses, f.deadTime()
+	began, offered, losses, dead, rules := f.world.Now(), f.offered, f.losses, f.deadTime(), slices.Clone(f.rules)
+	f.settled = true
 	measuring(true)
 	if err := advance(p, f.options.Triggers, offer); err != nil {
 		return Totals{}, err
 	}
 	measuring(false)
-	t := Totals{Duration: f.world.Now() - began, Offered: f.offered - f.settling, Losses: f.losses.since(losses)}
+	t := Totals{Duration: f.world.Now() - began, Offered: f.offered - offered, Losses: f.losses.since(losses)}
 	if t.Refused = t.Losses.sum(); f.arrivals != nil && t.Duration > 0 {
 		t.Dead = float64(f.deadTime()-dead) / float64(t.Duration)
 		growth, swing := f.trend.judge(t.Losses.Busy > 0)
@@ -91,6 +105,9 @@ func (f *FrontEnd) Run(p *sim.Process, offer func(Message), measuring func(bool)
 			return min(int64(math.Round(messages*float64(f.options.EventsPerMessage))), t.Offered-t.Refused)
 		}
 		t.Behind, t.Swing, t.TooShort = events(growth), events(swing), f.trend.isShort()
+		for _, r := range rules {
+			t.Behind = max(t.Behind, r.excess(t.Offered-t.Refused, t.Duration))
+		}
 	}
 	if f.open.Events > 0 {
 		if err := f.closeMessage(); err != nil {
@@ -109,11 +126,15 @@ func (f *FrontEnd) Release(source int, size float64) {
 		f.dead.extend(f.busySince, f.busyUntil)
 		f.readout.full.extend(f.busySince, f.busyUntil)
 		f.room.WakeAll()
+		f.showReadout()
 	}
 }
 
 // Finish says that the builder has done with a message. Until then it is part of the backlog, wherever it waits.
-func (f *FrontEnd) Finish() { f.unfinished-- }
+func (f *FrontEnd) Finish() {
+	f.unfinished, f.held = f.unfinished-1, slices.Max(f.buffers.held)
+	f.showReadout()
+}
 
 // Busy reports whether a source lacks room for its next message.
 func (f *FrontEnd) Busy() bool { return f.buffers.short > 0 }
@@ -123,9 +144,9 @@ func (f *FrontEnd) Busy() bool { return f.buffers.short > 0 }
 func (f *FrontEnd) trigger(p *sim.Process, until int64, offer func(Message)) error {
 	const mostAhead = 4096
 	var ahead []units.Time
-	for f.offered < until {
+	for f.progress() < until {
 		ahead = ahead[:0]
-		for range min(int64(f.options.EventsPerMessage-f.open.Events), until-f.offered, mostAhead) {
+		for range min(int64(f.options.EventsPerMessage-f.open.Events), until-f.progress(), mostAhead) {
 			ahead = append(ahead, f.arrivals())
 		}
 		last := ahead[len(ahead)-1]
@@ -151,6 +172,14 @@ func (f *FrontEnd) show() {
 	for i := range f.rules {
 		f.rules[i].show(now, f.offered, f.rules[i].level(now))
 	}
+	f.showReadout()
+}
+
+func (f *FrontEnd) showReadout() {
+	if f.arrivals == nil {
+		return
+	}
+	now := f.world.Now()
 	if f.Busy() {
 		f.readout.full.extend(f.busySince, now)
 	}
@@ -205,7 +234,7 @@ func (f *FrontEnd) closeMessage() error {
 	if f.options.Derandomiser != nil && f.arrivals != nil {
 		m.ready = max(now, f.rules[len(f.rules)-1].empty)
 	}
-	if f.held, f.unfinished = f.buffers.store(), f.unfinished+1; f.offered > f.settling {
+	if f.held, f.unfinished = f.buffers.store(), f.unfinished+1; f.settled {
 		f.trend.add(f.unfinished)
 	}
 	f.reading.Push(m)

@@ -233,6 +233,37 @@ func TestABacklogThatGrowsCountsAsLost(t *testing.T) {
 	}
 }
 
+func TestABucketThatIsStillFillingHidesNoOverload(t *testing.T) {
+	for _, size := range []int{10, 100_000, 1_000_000} { // full in the warm-up, during the run, and never
+		for leak, kept := range map[units.Time]float64{us / 10: 1, 2 * us: 0.5} {
+			got, _, _ := play(t, 8, briefly, func(o *Options) { o.Buckets = []Bucket{{size, leak}} })
+			near(t, "the share kept", 1-share(got.Behind+got.Refused, got), kept, 0.005)
+		}
+	}
+}
+
+func TestExplanationsSeeTheBuffersDrainAfterTheLastTrigger(t *testing.T) {
+	o := Defaults()
+	o.Rate, o.Arrivals, o.Triggers, o.Depth = units.MHz, "periodic", 10, 2
+	w := sim.New(1)
+	t.Cleanup(w.Close)
+	f, err := New(w, o, 1, 1, GammaSizes([]float64{100}, 0))
+	if err == nil {
+		_, err = f.Run(w.Main(), func(Message) {}, func(bool) {})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	for range 2 {
+		w.Main().Sleep(90 * us)
+		f.Release(0, 100)
+		f.Finish()
+	}
+	if got := f.readout.shown.Counts(); got.Level != 0 || got.Full != 98*us {
+		t.Errorf("the buffer was full from 2 to 100 us and is now empty, but shows %+v", got)
+	}
+}
+
 func TestChanceIsSeldomTakenForGrowth(t *testing.T) {
 	const runs = 100
 	for load, most := range map[float64]int{0.5: 0, 0.8: runs / 100} {

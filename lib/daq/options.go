@@ -15,7 +15,7 @@ type Options struct {
 	Arrivals string          `enum:"poisson|periodic|bunches" doc:"How triggers are spaced. With bunches, every filled crossing has the same chance of one."`
 	Bunches  []int           `min:"0" max:"100000" doc:"One orbit, as counts of filled and of empty crossings in turn. By default the LHC's: 2,808 of 3,564, in trains of 72."`
 	Crossing units.Time      `min:"1ps" max:"1ms" doc:"The time from one crossing to the next."`
-	Triggers int64           `min:"1" doc:"The length of the run. By default enough for 20 messages to each destination and 500 in all; with no rate, 10 and 100."`
+	Triggers int64           `min:"1" doc:"The length of the run. By default it goes on until 20 messages for each destination and 500 in all are accepted, or is 100 times that long; with no rate, 10 and 100."`
 	Duration units.Time      `min:"1ps" doc:"In place of triggers: as many as the rate gives in this time."`
 	Warmup   float64         `min:"0" max:"0.9" doc:"The share of the triggers, at the start, that is not measured. With no rate it is rounded up to a message for each destination, or several."`
 

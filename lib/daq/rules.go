@@ -24,6 +24,15 @@ func (r *rule) admit(at units.Time) {
 	r.full.extend(at, r.open())
 }
 
+// excess is how many of the triggers accepted in a time are more than the rule can serve in it. A deep bucket lets them
+// through until it is full, so they count only if it had refused none when that time began.
+func (r *rule) excess(accepted int64, in units.Time) int64 {
+	if r.refused > 0 {
+		return 0
+	}
+	return max(0, accepted-int64(in/r.service)-1)
+}
+
 func (r *rule) level(now units.Time) int {
 	return int((max(0, r.empty-now) + r.service - 1) / r.service)
 }

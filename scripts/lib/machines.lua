@@ -29,6 +29,11 @@ function machines.without_topology(p) return not p.topology and "without a topol
 ---@return string?
 function machines.with_own_machine(p) return machines.with_topology(p) or p.profile and "with a profile" end
 
+---A topology takes the hardware that `machine` names, if that is InfiniBand or Ethernet.
+---@param p table
+---@return string?
+local function profile_of(p) return p.profile or networks[p.machine] and p.machine or nil end
+
 ---Declares a script's parameters, with `machine`, `topology` and `profile` added after its own.
 ---@param default string|string[] the machine, or the machines, to use when none is named
 ---@param declarations table as for params
@@ -36,7 +41,7 @@ function machines.with_own_machine(p) return machines.with_topology(p) or p.prof
 function machines.params(default, declarations)
   declarations.machine = { default = default, help = "the machine, unless a topology or a profile is given",
     choices = { "switch", "clos", "grid", "torus", "flink", "myrinet", "sgi", "sp2", "meiko", "infiniband", "roce", "tcp" },
-    unused = machines.with_own_machine }
+    unused = function(p) return profile_of(p) ~= p.machine and machines.with_own_machine(p) end }
   declarations.topology = { help = "a file that describes your own network" }
   declarations.topology_nodes = { help = "a pattern for the names of the nodes, where that file does not mark them",
     unused = machines.without_topology }
@@ -52,13 +57,13 @@ end
 ---@return machine
 function machines.build(p, nodes)
   if p.topology then
-    local m = machine.load(p.topology, { profile = p.profile, nodes = p.topology_nodes, per_switch = p.per_switch })
+    local m = machine.load(p.topology, { profile = profile_of(p), nodes = p.topology_nodes, per_switch = p.per_switch })
     if #m.nodes < nodes then
       error(("%s has %d nodes, and this run needs %d"):format(p.topology, #m.nodes, nodes), 0)
     end
     return m
-  elseif networks[p.profile or p.machine] then
-    return machine.clos { nodes = nodes, profile = p.profile or p.machine }
+  elseif networks[profile_of(p)] then
+    return machine.clos { nodes = nodes, profile = profile_of(p) }
   elseif p.profile or clusters[p.machine] then
     return machine.loggp { nodes = nodes, profile = p.profile or p.machine }
   elseif p.machine == "grid" or p.machine == "torus" then

@@ -51,8 +51,8 @@ local p = machines.params("clos", {
   derandomiser = { type = "integer", min = 1, max = 1e6, help = "the events that the detector's queue holds" },
   readout = { default = "1us", min = "1ps", max = 1, help = "the time to read one out of it", unused = without("derandomiser") },
   stall = { default = "0ms", help = "how long the first destination freezes, from the middle of the run" },
-  events = { type = "integer", min = 5, max = 1e12, help = "triggers at each rate; by default enough for 500 messages, "
-    .. "and for 20 to each destination unless schedule=manager sends single events" },
+  events = { type = "integer", min = 5, max = 1e12, help = "triggers at each rate; by default 500 with schedule=manager "
+    .. "and one event to a message, and otherwise until 500 messages, and 20 for each destination, are accepted" },
 })
 local thesis = p.schedule == "manager" and p.events_per_message == 1
 local messages = thesis and 500 or math.max(500, 20 * (p.folded and p.sources or p.destinations))
@@ -62,14 +62,16 @@ local workers = p.folded and p.sources or p.sources + p.destinations
 local managed = p.schedule == "manager" or p.schedule == "pull" and p.assign == "free"
 local checked = p.check_bytes or p.check_bytes == nil and p.schedule == "manager"
 
--- The thesis's builder draws every source's sizes from the whole of the column bytes. Any other file is the module's to read.
+-- The thesis's builder draws every source's sizes from the whole of the column bytes. A histogram, or any other file, is the module's.
 local sizes, largest = nil, not p.fragment_file and p.spread == 0 and p.fragment * p.events_per_message
 local columns = { bytes = { type = "integer", min = 0, max = buffer, optional = true } }
-if p.fragment_file and thesis and (csv.read(p.fragment_file, { columns = columns })[1] or {}).bytes then
+local first_row = p.fragment_file and thesis and csv.read(p.fragment_file, { columns = columns })[1] or {}
+if first_row.bytes then
   sizes, largest, columns.bytes.optional = {}, 0, false
-  for i, row in ipairs((csv.read(p.fragment_file, { columns = columns, note_unused = true }))) do
+  for i, row in ipairs((csv.read(p.fragment_file, { columns = columns, note_unused = not first_row.count }))) do
     sizes[i], largest = row.bytes, math.max(largest, row.bytes)
   end
+  if first_row.count then sizes = nil end
 end
 
 local function fresh_machine()
@@ -102,8 +104,8 @@ for _, rate in ipairs(p.rate) do
     end)
   end
   local run = builder.run {
-    machine = m, sources = p.sources, destinations = destinations, rate = rate, triggers = triggers, arrivals = p.arrivals,
-    dead_time = p.dead_time, buckets = p.bucket and { { size = p.bucket, leak = p.leak } },
+    machine = m, sources = p.sources, destinations = destinations, rate = rate, triggers = p.events or thesis and triggers or nil,
+    arrivals = p.arrivals, dead_time = p.dead_time, buckets = p.bucket and { { size = p.bucket, leak = p.leak } },
     derandomiser = p.derandomiser and { depth = p.derandomiser, readout = p.readout },
     fragment = sizes and function() return sizes[drawn:int(1, #sizes)] end or unless(p.fragment_file, p.fragment),
     spread = unless(p.fragment_file, p.spread), fragment_file = unless(sizes, p.fragment_file),

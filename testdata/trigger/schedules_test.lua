@@ -142,6 +142,27 @@ test("a run of too few rounds says so, and its loss has no useful bound", functi
   expect.equal(run(cluster(6, 1 * us), { schedule = "shift", triggers = 6 }).too_short, false)
 end)
 
+test("by default an overloaded builder runs until it has shown what it can build", function()
+  for _, schedule in ipairs(schedules) do
+    local result = run(cluster(4, 1 * us), schedule, { sources = 2, work = "100us", rate = "1MHz", buffer = "150KB" })
+    expect.near(result.rate, 2 / (100 * us), { rel = 0.15 })
+    expect.equal(result.too_short, false)
+  end
+  expect.equal(run(cluster(4, 1 * us), { rate = "1MHz", dead_time = 1 }).offered, 100 * 400)
+  expect.equal(run(cluster(4, 1 * us), { rate = "1MHz", dead_time = "1us", duration = "1ms" }).offered, 800)
+end)
+
+test("a run that is shorter than a timeout says so, and counts the timeouts that its drops cause", function()
+  local function incast(port_buffer)
+    sim.reset()
+    local m = machine.switch { nodes = 17, profile = "tcp", port_buffer = port_buffer }
+    return run(m, { sources = 16, fragment = "14KB", rate = "1kHz", triggers = 20, warmup = 0, depth = 8 })
+  end
+  local shallow, deep = incast("20KB"), incast("1MB")
+  expect.equal({ shallow.too_short, shallow.swing, shallow.network.timeouts > 0 }, { true, 20, true })
+  expect.equal({ deep.too_short, deep.lost, deep.network.timeouts }, { false, 0, 0 })
+end)
+
 test("flat out, the rate leaves out a slow start, and gains nothing from work done in the warm-up", function()
   for _, schedule in ipairs(schedules) do
     local m = cluster(5, 1 * us, 1 * GB)

@@ -25,7 +25,7 @@ type result struct {
 	Delivered       units.Size      `doc:"The bytes that arrived in that time."`
 	ManagerMessages units.Frequency `doc:"The messages a second that the manager sent and received."`
 	Verified        units.Size      `doc:"The bytes that were checked, in the whole run."`
-	Network         network         `doc:"What the machine counted in the measured time."`
+	Network         network         `doc:"What the machine counted from the end of the warm-up until the last event was built."`
 }
 
 type network struct {
@@ -70,6 +70,7 @@ func run(c api.Call) int {
 	sources, destinations, err := o.placeNodes()
 	c.Check(err)
 	o.noteUnused(c)
+	openEnded := o.Triggers == 0 && o.Duration == 0
 	o.complete(c, len(destinations))
 	const bytesForEachNode, bytesForEachChannel = 32 << 10, 8 << 10
 	if c.Reserve((len(sources) + len(destinations)) * bytesForEachNode); o.Schedule == "manager" {
@@ -80,7 +81,9 @@ func run(c api.Call) int {
 		round = len(destinations)
 	}
 	frontEnd, err := daq.New(c.World(), o.Options, len(sources), round, o.sizes(c, sources))
-	c.Check(err)
+	if c.Check(err); openEnded {
+		frontEnd.CountAccepted()
+	}
 	note := function(c, func(c api.Call) int {
 		c.Note("%s", c.String(1))
 		return 0

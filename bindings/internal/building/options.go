@@ -37,7 +37,7 @@ type schedule struct {
 	Manager      *fabric.Node `doc:"The manager's node. By default the first that has no other job, or else the last."`
 	Decision     units.Time   `doc:"The manager's processor time for each message."`
 	Slot         api.Value    `type:"time" doc:"With the manager's schedule, the time slot of a barrel shifter that the sources keep to."`
-	Places       int          `min:"1" doc:"The messages that a destination may hold at once; with push and shift, those that wait for its processor."`
+	Places       int          `min:"1" max:"1000000" doc:"The messages that a destination may hold at once; with push and shift, those that wait for its processor."`
 	Work         api.Value    `type:"time|fun(events: integer): time" doc:"A destination's processor time for each event, or a function that gives it for a whole message."`
 	ControlClass int          `min:"1" max:"8" doc:"The class of traffic of requests, receipts and barriers, on InfiniBand and Ethernet. The data have the first."`
 	Latencies    bool         `doc:"Also returns every latency, which takes memory as the run goes on."`
@@ -112,7 +112,7 @@ func (o *options) noteUnused(c api.Call) {
 	idle(pull && o.Assign != "free", with+`, unless assign = "free"`, "manager", "decision")
 	idle(shift && o.Barrier, "with a barrier", "in_flight")
 	idle(shift && !o.Barrier, "without a barrier", "fanout")
-	idle(manager && !api.IsNil(o.Slot), "with a slot", "in_flight")
+	idle(manager && decodeOr(c, "slot", o.Slot, units.Time(0)) > 0, "with a slot", "in_flight")
 	if _, hasClasses := o.Machine.(*packetnet.Machine); !hasClasses && o.ControlClass > 1 {
 		o.ControlClass = 1
 		idle(true, "on a machine that is not InfiniBand or Ethernet", "control_class")

@@ -29,10 +29,15 @@ function Meter.new(run)
   }, Meter)
 end
 
----@param on boolean
-function Meter:measure(on)
+---The first call takes the machine's counters, and the second leaves what they have risen by.
+function Meter:count_network()
   local counters = self.machine:counters()
   for _, name in ipairs(counted) do self.network[name] = (counters[name] or 0) - (self.network[name] or 0) end
+end
+
+---@param on boolean
+function Meter:measure(on)
+  if on then self:count_network() end
   self.measuring, self[on and "began" or "ended"] = on, sim.now()
 end
 
@@ -87,10 +92,14 @@ function Meter:judge_flat_out(result, event_size)
   result.too_short = self.settling == 0 and not (run.schedule == "shift" and run.barrier and self.done >= #run.destinations)
 end
 
+---An event that took over half of the measured time, as in a transport's timeout, was held up by more than the run can average.
 ---@param result table
 function Meter:note_doubts(result)
   local run = self.run
-  if result.too_short and not (run.flat_out and run.warmup == 0) then
+  if not run.flat_out and (self.collection.max or 0) > result.duration / 2 then
+    result.too_short, result.swing = true, result.offered
+    run.note("an event took over half of the measured time to collect, so the rate and the losses may be far off; give the run more triggers")
+  elseif result.too_short and not (run.flat_out and run.warmup == 0) then
     run.note("the run is too short to tell its start from a rate that holds; give it more triggers")
   elseif result.behind > 0 and result.losses.busy == 0 then
     run.note("the backlog was still growing when the run ended: either the builder does not keep up, or the run is too short to settle")
@@ -107,12 +116,13 @@ function Meter:result(result)
   local event_size, lost = self.bytes / math.max(self.events, 1), result.refused + result.behind
   local function per_second(count) return result.duration > 0 and count / result.duration or 0 end
   if self.run.flat_out then self:judge_flat_out(result, event_size) else result.rate = per_second(result.offered - lost) end
+  self:note_doubts(result)
+  self:count_network() -- only now, since a timeout comes long after its drop
   result.bytes_per_second, result.lost = event_size > 0 and result.rate * event_size or 0, lost / result.offered
   result.lost_percent = stats.percent(lost, result.offered, { burst = math.max(self.run.events_per_message, result.swing) })
   result.latency, result.collection = summary(self.latency), summary(self.collection)
   result.latencies, result.built, result.delivered = self.latencies, self.built, self.delivered
   result.manager_messages, result.verified, result.network = per_second(self.manager_messages), self.verified, self.network
-  self:note_doubts(result)
   return result
 end
 
