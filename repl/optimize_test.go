@@ -89,6 +89,17 @@ func TestOptimizeGivesVerdicts(t *testing.T) {
 	}
 }
 
+func TestADesignThatFailsShowsNoPassingValue(t *testing.T) {
+	t.Parallel()
+	p := newSweepPlace(t, "here")
+	p.write("two.lua", `local lost = params { n = 1 }.n == 2 and 0 or ({ 20, 60 })[2 - sim.seed() % 2]
+		result { lost = stats.percent(lost, 1000), kept = stats.percent(1000 - lost, 1000), plain = lost / 10 }`)
+	// The two runs lose 2% and 6%. At a risk of 3.5% the bets win against any limit up to 0.54%.
+	for requirement, want := range map[string]string{"lost < 0.2": "4 (over 0.54)", "plain < 0.2": "4 (over 0.54)", "kept > 99.8": "96 (under 99.46)"} {
+		p.expect("weft optimize two.lua n=1,2 --seeds 2 --minimize n --require '"+requirement+"' | grep fails", 0, want)
+	}
+}
+
 func TestOptimizeIsTheSameForAnyJobsAndAfterCtrlC(t *testing.T) {
 	t.Parallel()
 	p := newSearchPlace(newSweepPlace(t, "here"))
@@ -152,6 +163,7 @@ func TestOptimizeRefusesMistakes(t *testing.T) {
 		}
 	}
 	p := newSearchPlace(newSweepPlace(t, "here"))
+	p.expect(search+"mode=a,b --minimize mode", exitUsage, "the values of mode, since they are not numbers")
 	p.expect(search+"mode=rows --minimize busy", exitUsage, "several rows", "weft run s.lua n=1 mode=rows --seed 1")
 	p.expect(search+"--minimize cost --require 'lost < 1'", exitUsage, `no run of s.lua gave a result called "lost"`, "lost_percent")
 	if p.expect(search+"mode=a,b,c,d,e --minimize cots --out o", exitUsage, `did you mean "cost"?`); p.finished("o") != 8 {

@@ -3,6 +3,7 @@ package sweep
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,11 +51,41 @@ func (f *Folder) Answer() (*Answer, error) {
 	for row, point := range slices.Sorted(slices.Values(a.found.Ranking)) {
 		a.shownAt[point] = row
 	}
+	a.showGrounds()
 	a.Text = a.conclusion()
 	a.Results.Notes = slices.Concat(a.runsNotes(), a.notes(), a.designs.lossNotes(func(column string) bool {
 		return slices.ContainsFunc(q.criteria, func(c criterion) bool { return c.name == column })
 	}))
 	return a, nil
+}
+
+// showGrounds replaces each interval that still has passing values in it, though its design is shown to fail, with the
+// bound that the verdict rests on. An interval from two or three runs is wide, however far beyond the limit all of them are.
+func (a *Answer) showGrounds() {
+	for i, c := range a.inquiry.criteria {
+		values := a.intervals(c.name)
+		for point, bound := range a.found.Beyond {
+			value, known := values[point]
+			if !known || a.found.Findings[point].Column != i || !straddles(value, c.Limit) {
+				continue
+			}
+			a.shown.Rows[a.shownAt[point]][slices.Index(a.shown.Columns, a.designs.heading(c.name))] = oneSided(value.Mean, bound, c)
+		}
+	}
+}
+
+// oneSided is "mean (over bound)". The bound is rounded towards the limit, to two digits of their distance.
+func oneSided(mean, bound float64, c criterion) string {
+	scale := math.Pow10(1 - int(math.Floor(math.Log10(max(math.Abs(bound-c.Limit), math.Abs(mean-c.Limit)/100, 1e-15)))))
+	side, rounded := "over", max(math.Floor(bound*scale)/scale, c.Limit)
+	if c.Higher {
+		side, rounded = "under", min(math.Ceil(bound*scale)/scale, c.Limit)
+	}
+	return fmt.Sprintf("%s (%s %s)", table.Readable(math.Round(mean*scale)/scale), side, table.Readable(rounded))
+}
+
+func straddles(i stats.Interval, limit float64) bool {
+	return i.Low < i.High && i.Low <= limit && limit <= i.High
 }
 
 // inOneRow keeps the columns that have one value.
@@ -199,6 +230,8 @@ func (a *Answer) conclusion() string {
 	}
 	var lines []string
 	switch {
+	case a.Settled && a.Found && grid.Size() == grid.Seeds:
+		lines = []string{fmt.Sprintf("There is only one design, and it passes, %s.", sure)}
 	case a.Settled && a.Found:
 		lines = append([]string{fmt.Sprintf("The best design is %s, %s.", a.design(a.found.Best), sure)}, a.ties()...)
 	case a.Settled && len(a.inquiry.faults) == len(a.found.Ranking):

@@ -38,7 +38,7 @@ func (a *Answer) Plots() []*plot.Figure {
 			verdict, _ := a.verdict(point)
 			name := fmt.Sprintf("%s (%s)", strings.Join(a.varied(a.designs.grid.point(point)), ", "), verdict)
 			var value any = values[point]
-			if a.inquiry.Runs(point) < barRuns {
+			if a.inquiry.Runs(point) < barRuns || verdict == "fails" && straddles(values[point], c.Limit) {
 				value = values[point].Mean
 			}
 			rows.Rows = append(rows.Rows, []any{name, value, "mean"}, []any{name, c.Limit, "limit"})

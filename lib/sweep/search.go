@@ -184,6 +184,8 @@ func (q *inquiry) take(n int) error {
 			q.shadowed = append(q.shadowed, c.name)
 			return errShadowed
 		case c.Given != nil || ok:
+		case cell == nil && q.folder.manifest.axis(c.name) >= 0 && !slices.Contains(q.shadowed, c.name):
+			return refuse("a search cannot compare the values of %s, since they are not numbers", c.name)
 		case len(record.Rows) == 0:
 			fault = fmt.Sprintf("seed %d gave no row", record.Seed)
 		case cell == nil:

@@ -17,6 +17,8 @@ type Answer struct {
 	// Ranking has the designs that were run: the best, and then its rivals from the nearest.
 	Ranking        []int
 	Contradictions []Contradiction
+	// Beyond has, for each design that fails by its own runs, the furthest limit that they would still be shown to break.
+	Beyond map[int]float64
 	// Quiet is a column whose runs of the best design all agreed, though it is not known to be exact, or -1.
 	Quiet int
 	// Jump is set if the best design has had too few runs to rule out bursts like those of other designs.
@@ -33,6 +35,12 @@ type Jump struct {
 func (s *Search) Answer() Answer {
 	j := s.judge()
 	a := Answer{Best: j.leader, Settled: j.settled(), Findings: j.findings, Ranking: j.ranking(), Contradictions: j.contradictions}
+	a.Beyond = map[int]float64{}
+	for d, f := range j.findings {
+		if f.Verdict == Fails && f.By == d {
+			a.Beyond[d] = j.furthestBroken(d, f.Column)
+		}
+	}
 	if a.Quiet = none; a.Best != none {
 		a.Quiet = j.quietColumn(a.Best)
 		c := j.findings[a.Best].Column
@@ -48,6 +56,20 @@ func (s *Search) Answer() Answer {
 		a.Confidence = s.Confidence
 	}
 	return a
+}
+
+// furthestBroken bisects between a limit that a design is shown to break and its mean.
+func (j *judgement) furthestBroken(d, c int) float64 {
+	x, moved := j.sample(d, c), *j.habits[c]
+	broken, met := moved.limit, x.mean
+	for range 20 {
+		if moved.limit = (broken + met) / 2; j.fails(x, &moved, failRisk*j.risk/float64(len(j.Columns)-1)) {
+			broken = moved.limit
+		} else {
+			met = moved.limit
+		}
+	}
+	return moved.orient(broken)
 }
 
 // quietColumn is the last column in which a design's runs all agree, though they need not, or none.
