@@ -28,7 +28,7 @@ func shareFunc(name string, scale float64) api.Func {
 
 func shareClass() api.Class {
 	return api.Class{
-		Name: "share", Doc: "A count out of a total. In a row it is its value.", Type: reflect.TypeFor[*stats.Share](), Timeless: true,
+		Name: "share", Doc: "A count out of a total. In a row it is its value; arithmetic and comparisons need the field.", Type: reflect.TypeFor[*stats.Share](), Timeless: true,
 		Fields: []api.Field{
 			api.Getter("value", "number?", "The percent or fraction, or nil if the total is 0.", api.ShareCell),
 			api.Getter("count", "integer", "The count.", func(s *stats.Share) any { return s.Count }),
