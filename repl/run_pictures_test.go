@@ -108,7 +108,7 @@ func TestAReportPlotsQueuesPausesAndDropsAndChangesNothing(t *testing.T) {
 	for name, c := range map[string]struct{ options, size, queue string }{
 		"pauses":     {`profile="roce",shared_buffer="2MB"`, "500KB", "The bottleneck: switch1:0 -> node1:0"},
 		"drops":      {`profile="tcp",port_buffer="60KB"`, "500KB", "The bottleneck: switch1:0 -> node1:0"},
-		"InfiniBand": {`profile="infiniband"`, "100KB", "The bottleneck: switch1:0 -> node1:0"},
+		"InfiniBand": {`profile="infiniband",switch_buffer="32KiB"`, "100KB", "The bottleneck: switch1:0 -> node1:0"},
 		"fluid":      {`profile="infiniband",detail="fluid"`, "100KB", "The bottleneck: switch1:0 -> node1:0"},
 		"LogGP":      {`profile="myrinet"`, "20KB", "The bottleneck: node1:0--switch1:0 to node1"},
 		"T9000":      {``, "1KB", "The longest queue: switch1:0 -> node1:0"},
@@ -125,6 +125,9 @@ func TestAReportPlotsQueuesPausesAndDropsAndChangesNothing(t *testing.T) {
 			if !strings.Contains(text, `aria-label="`+c.queue+`"`) {
 				t.Errorf("there is no plot %q", c.queue)
 			}
+			if plotted := strings.Contains(text, `aria-label="Links waiting for credit`); plotted != (name == "InfiniBand") {
+				t.Errorf("waits for credit are plotted: %v", plotted)
+			}
 			for kind, count := range map[string]string{"drops": counts[2], "pauses": counts[3]} {
 				plotted := regexp.MustCompile(`(?i)aria-label="` + kind + `: ` + count + `\b`).MatchString(text)
 				if plotted != (kind == name) || plotted != (count != "0") {
@@ -132,5 +135,18 @@ func TestAReportPlotsQueuesPausesAndDropsAndChangesNothing(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAWorldOfSeveralMachinesTellsOfTheScriptsLossOnce(t *testing.T) {
+	const script = `sim.buffer { name = "fifo", capacity = 1 }:put(2)
+		for _ = 1, 2 do
+			local m = machine.direct {}
+			m.nodes[1]:send(m.nodes[2], "a")
+			m.nodes[2]:recv()
+		end`
+	text, stderr, _ := weft(afero.NewMemMapFs(), "run", "-e", script, "--explain")
+	if text += stderr; strings.Count(text, "the buffer fifo") != 1 || strings.Count(text, "Nothing is saturated") != 1 {
+		t.Errorf("got\n%s", text)
 	}
 }

@@ -31,7 +31,7 @@ type Bottleneck struct {
 	Group       string     `omit:"true" doc:"The parts that play its role, such as \"centre links\"."`
 	Count       int        `doc:"How many of them share the blame."`
 	Utilisation float64    `doc:"The mean share of the run that they spent on their own work."`
-	LostAt      string     `omit:"true" doc:"The part that refused most requests, if any did."`
+	LostAt      string     `omit:"true" doc:"The part that refused most requests, or else the link whose queue dropped most packets, if any did."`
 }
 
 // suspects are parts of one group, the most to blame first.

@@ -78,14 +78,26 @@ func (l Latency) shares() []part {
 
 // Of explains one machine. The script's own resources, channels and buffers take part, since one of them may be the limit.
 // A source with a method Findings() []string adds a line to the sentence for each.
-func Of(w *sim.World, source probe.Source) Explanation {
-	usage := source.Usage()
-	for _, other := range w.Sources() {
-		if _, resource := other.(*sim.Resource); resource {
-			usage = append(usage, other.Usage()...)
+func Of(w *sim.World, source probe.Source) Explanation { return of(w, source, true) }
+
+// scriptUsage has the script's own parts, with or without what they lost.
+func scriptUsage(w *sim.World, losses bool) (usage []probe.Usage) {
+	for _, source := range w.Sources() {
+		if _, resource := source.(*sim.Resource); resource {
+			usage = append(usage, source.Usage()...)
 		}
 	}
-	e := build(source.Name(), w.Now(), append(usage, w.BufferUsage()...), source.Latency())
+	if losses {
+		return append(usage, w.BufferUsage()...)
+	}
+	for i := range usage {
+		usage[i].Full, usage[i].Refused = 0, 0
+	}
+	return usage
+}
+
+func of(w *sim.World, source probe.Source, scriptLosses bool) Explanation {
+	e := build(source.Name(), w.Now(), append(source.Usage(), scriptUsage(w, scriptLosses)...), source.Latency())
 	e.Bottleneck = e.findBottleneck()
 	e.Limited = e.Bottleneck.Saturated
 	e.addOverflow()
@@ -106,12 +118,12 @@ func Of(w *sim.World, source probe.Source) Explanation {
 	return e
 }
 
-// World explains each machine that did anything, or the script's resources if none did.
+// World explains each machine that did anything, or the script's resources if none did. Only the first tells of the script's losses.
 func World(w *sim.World) []Explanation {
 	var all []Explanation
 	for _, source := range w.Sources() {
 		if _, resource := source.(*sim.Resource); !resource && len(build("", w.Now(), source.Usage(), source.Latency()).Parts) > 0 {
-			all = append(all, Of(w, source))
+			all = append(all, of(w, source, all == nil))
 		}
 	}
 	if alone := Of(w, noMachine{}); len(all) == 0 && len(alone.Parts) > 0 {

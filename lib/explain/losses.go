@@ -43,7 +43,8 @@ func (e *Explanation) holders() []Part {
 	return parts
 }
 
-// addLosses names the part that refused most. It is the bottleneck, unless one has been found.
+// addLosses names the part that refused most. It is the bottleneck, unless one has been found, or it was
+// full only for a moment of a run in which another part was mostly busy.
 func (e *Explanation) addLosses() {
 	held := e.holders()
 	if len(held) == 0 {
@@ -67,23 +68,33 @@ func (e *Explanation) addLosses() {
 			account += fmt.Sprintf(" Another %d were refused by %d other parts, most by %s.", refused, len(others), others[0].Name)
 		}
 	}
-	if e.Limited {
+	const brief, busy = 0.01, 0.5
+	if e.Limited || worst.Full < brief && b.Utilisation >= busy && b.Name != worst.Name {
 		b.Sentence += fmt.Sprintf("\nWork is turned away by %s: %s", worst.title(), account)
 	} else {
-		*b = blame(worst, fmt.Sprintf("The bottleneck is %s, which turns work away: %s", worst.title(), account))
+		sentence := fmt.Sprintf("The bottleneck is %s, which turns work away: %s", worst.title(), account)
+		if _, findings, more := strings.Cut(b.Sentence, "\n"); more {
+			sentence += "\n" + findings
+		}
+		*b, e.Limited = blame(worst, sentence), true
 	}
-	b.LostAt, e.Limited = worst.Name, true
+	b.LostAt = worst.Name
 }
 
-// addOverflow is for a network that looks idle because its senders spend their time recovering from drops.
+// addOverflow finds the queue that dropped most. It is the bottleneck of a network that looks idle because its senders
+// spend their time recovering.
 func (e *Explanation) addOverflow() {
-	if e.Limited || len(e.Parts) == 0 || e.Latency.Blocked <= e.Latency.Total/2 {
-		return
+	var worst Part
+	for _, part := range e.Parts {
+		if part.overflowed > worst.overflowed {
+			worst = part
+		}
 	}
-	if worst := slices.MaxFunc(e.Parts, func(a, b Part) int { return cmp.Compare(a.overflowed, b.overflowed) }); worst.overflowed > 0 {
+	if worst.overflowed > 0 && !e.Limited && e.Latency.Blocked > e.Latency.Total/2 {
 		e.Limited, e.Bottleneck = true, blame(worst, fmt.Sprintf("The bottleneck is the queue for %s, which overflows in bursts, though the link is busy only %s of the time.",
 			worst.Name, finePercent(worst.Utilisation)))
 	}
+	e.Bottleneck.LostAt = worst.Name
 }
 
 // addFullest is for a script that looks before it asks, and so loses work with no refusal to count.

@@ -17,8 +17,8 @@ const (
 	decisiveAbove = 0.05
 	// Otherwise sharing is mentioned if messages lost this share of their time to it.
 	slowedAbove = 0.15
-	// With no account of phases, waiting for one link is mentioned if it sums to this share of the run.
-	waitedAbove = 0.02
+	// With no account of phases, it is mentioned if they were blocked for this share of their time.
+	blockedAbove = 0.1
 )
 
 // addPhases names the shared links that made phases late, or else those that slowed messages much.
@@ -26,21 +26,22 @@ func (e *Explanation) addPhases(phases probe.Phases) {
 	b, late := &e.Bottleneck, phases.Late > 0 && float64(phases.Lost) >= mentionedAbove*float64(phases.Length)
 	if late {
 		part := slices.IndexFunc(e.Parts, func(p Part) bool { return p.Name == phases.Links[0].Name })
-		if part >= 0 && e.Parts[part].Utilisation >= saturatedAbove {
-			return // the mean has said it all
+		if part >= 0 && phases.Count == 1 && (e.Parts[part].Utilisation >= saturatedAbove || e.Limited && b.Name == e.Parts[part].Name) {
+			return // the one phase is the whole run, and its link has been named
 		}
 		e.Phases = phases
 		account := e.describePhases()
 		if !e.Limited && part >= 0 && phases.InTurn && e.share(phases.Lost) >= decisiveAbove {
+			lostAt := b.LostAt
 			*b = blame(e.Parts[part], "The bottleneck is the sharing of links, though none is saturated on average: "+account)
-			b.Count, e.Limited = len(phases.Links), true
+			b.Count, b.LostAt, e.Limited = len(phases.Links), lostAt, true
 			return
 		}
 		b.Sentence += "\nPhases were late: " + account
 	}
 	if !e.Limited && phases.Slowed >= slowedAbove && float64(e.Phases.Lost) < decisiveAbove*float64(max(phases.Length, 1)) {
-		b.Sentence += fmt.Sprintf("\nMessages lost %s of their time in the network to shared links, most at %s, shared by such flows as %s.",
-			percent(phases.Slowed), phases.Slowest.Name, listFlows(phases.Slowest))
+		b.Sentence += fmt.Sprintf("\nMessages lost %s of their time in the network to shared links, most at %s, shared by such flows as %s.%s",
+			percent(phases.Slowed), phases.Slowest.Name, listFlows(phases.Slowest), incast(phases.Slowest))
 	}
 }
 
@@ -53,16 +54,25 @@ func (e *Explanation) describePhases() string {
 	if phases.InTurn {
 		cost = fmt.Sprintf("cost %s, which is %s of the run.", cost, finePercent(e.share(phases.Lost)))
 	} else {
-		cost = fmt.Sprintf("added %s, which is %s of their length; nothing shows that a late phase delays the next.", cost, finePercent(float64(phases.Lost)/float64(phases.Length)))
+		cost = fmt.Sprintf("added %s, which is %s of their length. That is %s of the run if each phase waits for the one before, but the traffic does not show that it does.",
+			cost, finePercent(float64(phases.Lost)/float64(phases.Length)), finePercent(e.share(phases.Lost)))
 	}
 	text := fmt.Sprintf("%s %s, and %s", plural(int64(len(phases.Links)), "shared link"), what, cost)
 	switch {
 	case len(phases.Links) == 1:
-		return text + fmt.Sprintf(" It is %s, shared by %s.", worst.Name, listFlows(worst))
+		return text + fmt.Sprintf(" The link is %s, shared by %s.", worst.Name, listFlows(worst)) + incast(worst)
 	case phases.Origin != nil:
 		return text + fmt.Sprintf(" The delays began at %s, shared by %s, and were greatest at %s.", phases.Origin.Name, listFlows(*phases.Origin), worst.Name)
 	}
-	return text + fmt.Sprintf(" The costliest is %s, in %s, shared by such flows as %s.", worst.Name, plural(int64(worst.Phases), "phase"), listFlows(worst))
+	return text + fmt.Sprintf(" The costliest is %s, in %s, shared by such flows as %s.", worst.Name, plural(int64(worst.Phases), "phase"), listFlows(worst)) + incast(worst)
+}
+
+// incast warns a reader who would add links that the flows would still meet.
+func incast(link probe.SharedLink) string {
+	if !link.OneReceiver {
+		return ""
+	}
+	return " Those flows go to one node, so other routes would not part them."
 }
 
 // addBlocking is for a machine that keeps no account of phases. It names the link that packets waited for longest.
@@ -76,9 +86,9 @@ func (e *Explanation) addBlocking() {
 			worst = part
 		}
 	}
-	if worst.waited > waitedAbove*e.Elapsed.Seconds() {
-		e.Bottleneck.Sentence += fmt.Sprintf("\nPackets waited longest for %s, %v in all. This machine does not measure what such waits cost work that goes in phases.",
-			worst.Name, roughly(units.Time(min(worst.waited, 1e6)*float64(units.Second))))
+	if worst.waited > 0 && e.Latency.Blocked > blockedAbove*e.Latency.Total {
+		e.Bottleneck.Sentence += fmt.Sprintf("\nMessages were blocked behind other traffic for %s of their time, and packets waited longest for %s.",
+			percent(e.Latency.Blocked/e.Latency.Total), worst.Name)
 	}
 }
 

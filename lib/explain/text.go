@@ -42,10 +42,10 @@ func (e Explanation) LatencyTable() *table.Table {
 func (e Explanation) String() string {
 	var text strings.Builder
 	text.WriteString(e.Bottleneck.Sentence + "\n" + e.SharedLinks().String())
-	if len(e.Parts) > 0 {
-		fmt.Fprintf(&text, "The busiest parts of %s, over %v:\n%v%v%v", e.Machine, e.Elapsed, e.Busiest(), e.Refusals(), e.LatencyTable())
+	if busiest := e.Busiest(); len(busiest.Rows) > 0 {
+		fmt.Fprintf(&text, "The busiest parts of %s, over %v:\n%v", e.Machine, e.Elapsed, busiest)
 	}
-	return text.String()
+	return text.String() + e.Refusals().String() + e.LatencyTable().String()
 }
 
 func rounded(x float64, decimals int) float64 {

@@ -10,7 +10,7 @@ import (
 	"weft/machine/probe"
 )
 
-// histories plots against time the queues that matter most, and then the whole machine's pauses, drops and refusals.
+// histories plots against time the queues that matter most, and then the whole machine's pauses or waits for credit, drops and refusals.
 // There are none unless the world kept histories, and a handful at most, however large the machine.
 func histories(e explain.Explanation) []*plot.Figure {
 	var figures []*plot.Figure
@@ -46,9 +46,12 @@ func histories(e explain.Explanation) []*plot.Figure {
 		addQueue(elsewhere, longest)
 	}
 	var totals []total
-	for _, measure := range []probe.Measure{probe.Pauses, probe.Drops, probe.Refusals} {
+	for _, measure := range []probe.Measure{probe.Pauses, probe.Stalled, probe.Drops, probe.Refusals} {
+		if measure == probe.Stalled && totals != nil {
+			continue // the pauses are their cause
+		}
 		if t := sum(e, measure); t.parts > 0 {
-			if totals = append(totals, t); measure != probe.Pauses {
+			if totals = append(totals, t); measure == probe.Drops || measure == probe.Refusals {
 				addQueue("Where most "+t.worst.Tap.Unit(measure)+" were", t.worst)
 			}
 		}
@@ -72,7 +75,7 @@ func peakOf(parts []explain.Part, name string) int {
 	return parts[slices.IndexFunc(parts, func(p explain.Part) bool { return p.Name == name })].PeakQueue
 }
 
-// A total is a count, over all the parts that had any.
+// A total is a count, or the mean of a level in each bucket, summed over all the parts that had any.
 type total struct {
 	watch.Series
 	measure probe.Measure
@@ -81,30 +84,34 @@ type total struct {
 }
 
 func sum(e explain.Explanation, measure probe.Measure) total {
-	t, most := total{Series: watch.Series{Counted: true}, measure: measure}, 0.0
+	t, most := total{Series: watch.Series{Counted: measure.Counted()}, measure: measure}, 0.0
 	for _, part := range e.Parts {
 		h := part.Tap.Kept(measure)
 		if h == nil {
 			continue
 		}
-		own := watch.Series{Buckets: h.Buckets(e.Elapsed), Counted: true}
-		if count := own.Whole().Mean; count > most {
-			t.worst, most = part, count
+		own := watch.Series{Buckets: h.Buckets(e.Elapsed), Counted: t.Counted}
+		amount := own.Whole().Mean
+		if amount == 0 {
+			continue
+		} else if amount > most {
+			t.worst, most = part, amount
 		}
 		if t.parts++; t.parts == 1 {
-			t.Buckets = own.Buckets
-			continue
+			t.Buckets = make([]probe.Bucket, len(own.Buckets))
 		}
 		for i, b := range own.Buckets { // kept histories all have the same buckets
-			to := &t.Buckets[i]
-			to.Mean += b.Mean
-			to.Min, to.Max = to.Mean, to.Mean
+			all := t.Buckets[i].Mean + b.Mean
+			t.Buckets[i] = probe.Bucket{From: b.From, To: b.To, Min: all, Mean: all, Max: all}
 		}
 	}
 	return t
 }
 
 func (t total) title() string {
+	if t.measure == probe.Stalled {
+		return "Links waiting for credit, longest " + t.worst.Name
+	}
 	what := map[probe.Measure]string{probe.Pauses: "Pauses", probe.Drops: "Drops", probe.Refusals: "Refusals"}[t.measure]
 	if t.parts == 1 {
 		return fmt.Sprintf("%s: %.0f, all at %s", what, t.Whole().Mean, t.worst.Name)

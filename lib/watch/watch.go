@@ -29,7 +29,7 @@ type form uint8
 const (
 	level form = iota
 	count
-	// busy has the seconds of each history, of which the greatest is shown as a percentage.
+	// busy has the time at work in each history, of which the one with most is shown as a percentage.
 	busy
 )
 
@@ -160,6 +160,8 @@ func (w *Watch) catchUp() {
 	}
 }
 
+func total(buckets []probe.Bucket) float64 { return Series{buckets, true}.Whole().Mean }
+
 // Series is what has been seen so far.
 func (w *Watch) Series() Series {
 	w.catchUp()
@@ -169,8 +171,8 @@ func (w *Watch) Series() Series {
 		return s
 	}
 	for _, other := range w.histories[1:] {
-		for i, b := range other.Buckets(end) {
-			s.Buckets[i].Mean = max(s.Buckets[i].Mean, b.Mean)
+		if buckets := other.Buckets(end); total(buckets) > total(s.Buckets) {
+			s.Buckets = buckets
 		}
 	}
 	if last := len(s.Buckets) - 1; last > 0 && s.Buckets[last].From == end {

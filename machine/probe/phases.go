@@ -42,4 +42,6 @@ type SharedLink struct {
 	// Flows has some of the pairs of nodes that shared it, the late one first. Others says that there were more.
 	Flows  []string
 	Others bool
+	// OneReceiver says that those flows all go to one node.
+	OneReceiver bool
 }

@@ -9,12 +9,14 @@ import (
 // Measure is something of a part that can be followed over time.
 type Measure uint8
 
-// The measures. The first two are levels, and the others are counts.
+// The measures. The first three are levels, and the others are counts.
 const (
 	// Level is what the part holds, or its queue.
 	Level Measure = iota
 	// Waiting is the processes that queue for it.
 	Waiting
+	// Stalled is 1 while a link has traffic, and no credit or leave to send it.
+	Stalled
 	Refusals
 	// Pauses are those that stopped it.
 	Pauses
@@ -50,7 +52,7 @@ func NewTap(unit string, keep bool) *Tap { return &Tap{unit: unit, keeps: keep} 
 
 // Unit is what a measure counts.
 func (t *Tap) Unit(measure Measure) string {
-	return [measures]string{t.unit, "processes waiting", "refusals", "pauses", "drops"}[measure]
+	return [measures]string{t.unit, "processes waiting", "links stalled", "refusals", "pauses", "drops"}[measure]
 }
 
 // Set gives the new value of a level.

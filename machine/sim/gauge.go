@@ -147,6 +147,9 @@ func (b *Buffer) Name() string { return b.name }
 // Len counts what it holds.
 func (b *Buffer) Len() int { return b.gauge.level }
 
+// Cap is its capacity, or 0 for no limit.
+func (b *Buffer) Cap() int { return b.gauge.capacity }
+
 // Tap tells of its Level and its Refusals.
 func (b *Buffer) Tap() *probe.Tap { return b.gauge.openTap() }
 

@@ -26,6 +26,7 @@ type Resource struct {
 	waited          float64
 	peakQueue       int
 	gauge           gauge
+	queued          int // the waiters that are prepared to wait
 }
 
 // NewResource returns a resource with all of its units free. The name may be empty.
@@ -55,13 +56,14 @@ func (r *Resource) Waiting() int { return r.waiters.Len() }
 // Tap tells of the units in use as its Level, of the processes Waiting, and of its Refusals.
 func (r *Resource) Tap() *probe.Tap {
 	tap := r.gauge.openTap()
-	r.tellWaiting(r.waiters.Len())
+	r.enqueue(0)
 	return tap
 }
 
-func (r *Resource) tellWaiting(processes int) {
-	if tap := r.gauge.tap; tap != nil {
-		tap.Set(probe.Waiting, r.world.now, float64(processes))
+func (r *Resource) enqueue(change int) {
+	if r.queued += change; r.gauge.tap != nil {
+		// One that has been granted its units counts itself out only when it runs.
+		r.gauge.tap.Set(probe.Waiting, r.world.now, float64(min(r.queued, r.waiters.Len()+max(change, 0))))
 	}
 }
 
@@ -75,12 +77,15 @@ func (r *Resource) Acquire(p *Process, units int, deadline Time) error {
 		return nil
 	}
 	p.handoff = units
-	r.peakQueue = max(r.peakQueue, r.waiters.Len()+1)
-	if deadline > r.world.now {
-		r.tellWaiting(r.waiters.Len() + 1)
+	resumed, queues := false, deadline > r.world.now
+	if queues {
+		r.peakQueue = max(r.peakQueue, min(r.queued, r.waiters.Len())+1)
+		r.enqueue(1)
 	}
-	resumed := false
 	defer func(since Time) {
+		if queues {
+			r.enqueue(-1)
+		}
 		r.waited += (r.world.now - since).Seconds()
 		if !resumed && p.handoff == nil && !p.killed { // the main script lives on after a failed run
 			_ = r.Release(p, units) // others may have released them meanwhile
@@ -115,8 +120,8 @@ func (r *Resource) grant() {
 		r.take(p, p.handoff.(int))
 		p.handoff = nil
 		r.waiters.WakeFirst()
+		r.enqueue(0)
 	}
-	r.tellWaiting(r.waiters.Len())
 }
 
 func (r *Resource) account(change int) {

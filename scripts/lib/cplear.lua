@@ -46,7 +46,7 @@ end
 ---@param o FarmOptions
 ---@return FarmPort
 local function new_port(node, o)
-  local port = { node = node, feeder = sim.chan(4) }
+  local port = { node = node, feeder = sim.chan { name = node.name .. ".feeder", capacity = 4 } }
   if o.feed == "t805" then port.gateway = gateway.t805(node) end
   function port.connect(worker)
     if port.gateway then return port.gateway:connect(worker) end

@@ -93,6 +93,36 @@ test("a wait that times out is a refusal, and one that ends in time is not", fun
   expect.equal({ part(m, "lock").offered, part(m, "lock").refused }, { 3, 1 })
 end)
 
+test("a request that will not wait is in no queue", function()
+  local m, lock = idle_machine(), sim.resource { name = "lock" }
+  local waiting = sim.watch(lock, { measure = "waiting" })
+  lock:acquire()
+  for _, timeout in ipairs { 0, 0, 2 * us, 0, 0, 4 * us } do
+    sim.spawn(function() lock:acquire(1, { timeout = timeout }) end)
+  end
+  sim.sleep(6 * us)
+  expect.equal({ part(m, "lock").peak_queue, waiting:max() }, { 2, 2 })
+  expect.near(waiting:mean(), 1, { rel = 1e-9 })
+end)
+
+test("a moment's refusals do not displace a part that was mostly busy", function()
+  local m, loader, feeder = idle_machine(), sim.resource { name = "loader" }, sim.buffer { name = "feeder", capacity = 1 }
+  loader:acquire()
+  sim.sleep(600 * us)
+  loader:release()
+  sim.sleep(400 * us)
+  feeder:put(2)
+  expect.equal({ m:bottleneck().name, m:bottleneck().lost_at }, { "loader", "feeder" })
+end)
+
+test("counts that cannot be true are refused", function()
+  local buffer = sim.buffer { capacity = 2 }
+  sim.sleep(1 * us)
+  expect.error(function() buffer:record { full = 2 * us } end, "full for 2 us of 1 us")
+  expect.error(function() buffer:record { peak = 3 } end, "its capacity is 2")
+  expect.error(function() buffer:record { offered = 1, refused = 2 } end, "refused 2 of 1")
+end)
+
 test("a machine's channel counts the sends that time out", function()
   local m = machine.direct {}
   local channel = m:channel(m.nodes[1], m.nodes[2])
@@ -136,5 +166,6 @@ test("a queue that overflows is the bottleneck of an idle network", function()
     for _ = 2, 17 do m.nodes[1]:recv() end
     sim.sleep(1 * ms)
     expect.equal(m:bottleneck().sentence:find("the queue for switch1:0 -> node1:0, which overflows", 1, true) ~= nil, overflows)
+    expect.equal(m:bottleneck().lost_at, overflows and "switch1:0 -> node1:0" or nil)
   end
 end)

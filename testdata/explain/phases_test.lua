@@ -100,7 +100,7 @@ for _, kind in ipairs(profiles) do
     local shared, cost = compare(kind, in_phases(function(k) sim.sleep(k * 100 * us - sim.now()) end))
     assert(cost < shared.claimed / 10)
     has(shared.sentence, "Nothing is saturated")
-    has(shared.sentence, "nothing shows that a late phase delays the next")
+    has(shared.sentence, "the traffic does not show that it does")
   end)
 
   test(kind.name .. ": random traffic has no phases to blame", function()
@@ -171,15 +171,53 @@ test("steps with no barrier are explained while they go on", function()
   has(shared.sentence, "no barrier between them")
 end)
 
-test("a wormhole machine says that it does not measure phases", function()
-  local m = machine.clos { nodes = 27, per_switch = 6, uplinks = 6, routing = "deterministic" }
-  for k = 6, 9 do
-    m:spmd(function(node)
-      node:send(m.nodes[(node.id - 1 + k) % 27 + 1], blob(2 * KB))
-      node:recv()
-    end)
+test("a wormhole machine names the link that packets waited for, if they waited much", function()
+  for uplinks, named in pairs { [1] = true, [6] = false } do
+    sim.reset()
+    local m = machine.clos { nodes = 27, per_switch = 6, uplinks = uplinks, routing = "deterministic" }
+    for k = 6, 9 do
+      m:spmd(function(node)
+        node:send(m.nodes[(node.id - 1 + k) % 27 + 1], blob(2 * KB))
+        node:recv()
+      end)
+      sim.sleep(2 * ms)
+    end
+    expect.equal(m:bottleneck().sentence:find("packets waited longest for terminal") ~= nil, named)
   end
-  has(m:bottleneck().sentence, "This machine does not measure")
+end)
+
+--- Four nodes send through one uplink in each of 12 phases, which start no sooner than a clock lets them.
+local function through_one_uplink(period, receiver)
+  local m = machine.clos { nodes = 8, per_switch = 4, uplinks = 1, profile = "infiniband" }
+  for k = 0, 11 do
+    sim.sleep(math.max(k * period - sim.now(), 0))
+    for id = 1, 4 do m.nodes[id]:spawn(function() m.nodes[id]:send(m.nodes[receiver(id)], blob(100 * KB)) end) end
+    for id = 1, 4 do m.nodes[receiver(id)]:recv() end
+  end
+  return m:bottleneck().sentence
+end
+
+test("equal phases that a quick clock starts are not said to cost the run", function()
+  local sentence = through_one_uplink(30 * us, function(id) return id + 4 end)
+  has(sentence, "if each phase waits for the one before")
+  assert(not sentence:find("bottleneck") and not sentence:find("one node"), sentence)
+end)
+
+test("a saturated link is still given the cost of its phases", function()
+  local sentence = through_one_uplink(0, function(id) return id + 4 end)
+  has(sentence, "The bottleneck is the centre links")
+  has(sentence, "12 of 12 phases, and cost")
+end)
+
+test("flows that go to one node are not left to look like a lack of uplinks", function()
+  has(through_one_uplink(100 * us, function() return 5 end), "Those flows go to one node")
+end)
+
+test("a loss does not hide late phases", function()
+  sim.buffer { capacity = 1 }:put(2)
+  local sentence = through_one_uplink(100 * us, function(id) return id + 4 end)
+  has(sentence, "which turns work away")
+  has(sentence, "Phases were late")
 end)
 
 test("an incast that saturates its link is said once", function()

@@ -74,6 +74,33 @@ test("a link's queue, drops and pauses are what the machine itself reports", fun
   end
 end)
 
+test("a link is stalled for as long as its usage says", function()
+  for _, options in ipairs { { profile = "infiniband" }, { profile = "roce", shared_buffer = "2MB", congestion = "none" } } do
+    sim.reset()
+    options.nodes = 6
+    local m = machine.switch(options)
+    local stalled, found = sim.watch(m.nodes[2].links[1], { measure = "stalled", from = m.nodes[2] }), nil
+    incast(m, 1 * MB)
+    for _, part in ipairs(m:usage()) do
+      if part.name == "node2:0 -> switch1:1" then found = part end
+    end
+    assert(found.stalled > 0.1)
+    expect.near(stalled:mean(), found.stalled, { rel = 1e-9 })
+  end
+end)
+
+test("a link whose directions take turns is as busy as one of them", function()
+  local m = machine.switch { nodes = 2, profile = "infiniband" }
+  local both, down = m.nodes[1].links[1], m.switches[1]
+  both, down = sim.watch(both, { measure = "busy" }), sim.watch(both, { measure = "busy", from = down })
+  for from, size in ipairs { 1 * MB, 2 * MB } do
+    m.nodes[from]:send(m.nodes[3 - from], blob(size))
+    m.nodes[3 - from]:recv()
+  end
+  expect.near(both:mean(), 100 * 2 / 3, { abs = 2 })
+  expect.equal(both:rows(), down:rows())
+end)
+
 local machines = {
   T9000 = { size = 2 * KB },
   LogGP = { profile = "cluster.json" },

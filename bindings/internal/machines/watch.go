@@ -18,8 +18,8 @@ import (
 )
 
 type watchOptions struct {
-	Measure string     `enum:"level|waiting|refusals|busy|pauses|drops" doc:"What to follow. By default the level: values in a channel or buffer, a resource's units in use, a node's inbox, or a link's queue."`
-	From    api.Value  `type:"node|switch|string" doc:"For a link, the device whose output is watched. By default both are: their sum, or the busier."`
+	Measure string     `enum:"level|waiting|refusals|busy|stalled|pauses|drops" doc:"What to follow. By default the level: values in a channel or buffer, a resource's units in use, a node's inbox, or a link's queue."`
+	From    api.Value  `type:"node|switch|string" doc:"For a link, the device whose output is watched. By default both are: their sum, or for busy the one that is busier in all."`
 	Every   units.Time `doc:"For a function, the time between samples. By default it is called after every instant at which anything happens."`
 	Buckets int        `min:"2" max:"100000" doc:"The most rows that are kept."`
 	Name    string     `doc:"The title of its plot."`
@@ -82,6 +82,8 @@ type watchable struct {
 	measures []string
 	taps     func() []*probe.Tap
 	busy     []func() units.Time
+	// lacks, if set, says which of the measures this model of the part leaves at 0.
+	lacks func(probe.Measure) bool
 }
 
 type tapped interface {
@@ -111,7 +113,7 @@ func findWatchable(c api.Call, o watchOptions) watchable {
 	c.NoEffect(c.Value(2), "unless a link is watched", "from")
 	if _, ok := api.Held[*fabric.Node](c.Value(1)); ok {
 		node := api.Arg[*fabric.Node](c, 1)
-		found := watchable{node.Name, []string{"level", "refusals"}, func() []*probe.Tap { return []*probe.Tap{node.Inbox(fabric.ScriptPort).Tap()} }, nil}
+		found := watchable{node.Name, []string{"level", "refusals"}, func() []*probe.Tap { return []*probe.Tap{node.Inbox(fabric.ScriptPort).Tap()} }, nil, nil}
 		if node.CPU != nil {
 			found.measures, found.busy = append(found.measures, "busy"), append(found.busy, func() units.Time { return node.CPU.Usage().Busy })
 		}
@@ -121,7 +123,7 @@ func findWatchable(c api.Call, o watchOptions) watchable {
 		c.CheckArg(1, c.Runtime().Mismatch("a sim.chan, a resource, a buffer, a node, a link or a function", c.Value(1)))
 	}
 	part := api.Arg[tapped](c, 1)
-	found := watchable{part.Name(), []string{"level", "refusals"}, func() []*probe.Tap { return []*probe.Tap{part.Tap()} }, nil}
+	found := watchable{part.Name(), []string{"level", "refusals"}, func() []*probe.Tap { return []*probe.Tap{part.Tap()} }, nil, nil}
 	if _, ok := part.(*sim.Resource); ok {
 		found.measures = append(found.measures, "waiting")
 	}
@@ -147,7 +149,11 @@ func watchableLink(c api.Call, link fabric.Link, from api.Value) watchable {
 		found.name += " from " + [...]string{a.Device, b.Device}[ends[0]]
 	}
 	if _, ok := link.(packetnet.Link); ok {
-		found.measures = append(found.measures, "pauses", "drops")
+		found.measures = append(found.measures, "stalled", "pauses", "drops")
+		found.lacks = func(measure probe.Measure) bool {
+			packets, ok := link.(interface{ Has(probe.Measure) bool })
+			return measure != probe.Level && (!ok || !packets.Has(measure))
+		}
 	}
 	for _, end := range ends {
 		found.busy = append(found.busy, func() units.Time { return metered.Busy(end) })
@@ -189,8 +195,12 @@ func watchPart(c api.Call, part watchable, o watchOptions) *watch.Watch {
 	}
 	taps := part.taps()
 	chosen := map[string]probe.Measure{
-		"level": probe.Level, "waiting": probe.Waiting, "refusals": probe.Refusals, "pauses": probe.Pauses, "drops": probe.Drops,
+		"level": probe.Level, "waiting": probe.Waiting, "refusals": probe.Refusals,
+		"stalled": probe.Stalled, "pauses": probe.Pauses, "drops": probe.Drops,
 	}[measure]
+	if part.lacks != nil && part.lacks(chosen) {
+		c.Host().Note("sim.watch: %q stays at 0, since a fluid has no stalls, pauses or drops, and InfiniBand stalls with no pauses", measure)
+	}
 	w := watch.Taps(c.World(), o.Buckets, chosen, taps...)
 	w.Name, w.Unit = part.name, taps[0].Unit(chosen)
 	return w

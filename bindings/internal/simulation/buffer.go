@@ -82,6 +82,12 @@ func recordCounts(c api.Call) int {
 	if o.Offered != nil && counts.Refused > counts.Offered {
 		c.Raise("%s cannot have refused %d of %d requests", b.Name(), counts.Refused, counts.Offered)
 	}
+	if now := c.World().Now(); counts.Full > now {
+		c.Raise("%s cannot have been full for %v of %v", b.Name(), counts.Full, now)
+	}
+	if held := max(counts.Level, counts.Peak); b.Cap() > 0 && held > b.Cap() {
+		c.Raise("%s cannot have held %d, since its capacity is %d", b.Name(), held, b.Cap())
+	}
 	b.Record(counts, o.Full != nil)
 	return 0
 }

@@ -110,6 +110,7 @@ func (o *port) stall(now units.Time) {
 	for i := 0; o.waiting > 0 && i < len(o.lanes); i++ {
 		if l := o.lanes[i]; l.blocking.now {
 			o.stalledOn, o.stalledSince = l, now
+			o.tellStall(now)
 			return
 		}
 	}
@@ -129,6 +130,7 @@ func (o *port) recordStall(now units.Time) {
 		}
 	}
 	o.stalledOn = nil
+	o.tellStall(now)
 }
 
 func (t *trouble) addStall(b *blocking, time units.Time) {

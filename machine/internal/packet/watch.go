@@ -47,6 +47,17 @@ func (o *port) reportQueue(now units.Time) {
 	}
 }
 
+func (o *port) tellStall(now units.Time) {
+	if o.tap == nil {
+		return
+	}
+	stalled := 0.0
+	if o.stalledOn != nil {
+		stalled = 1
+	}
+	o.tap.Set(probe.Stalled, now, stalled)
+}
+
 // count tells the port's tap of a pause or a drop.
 func (o *port) count(measure probe.Measure) {
 	if o.tap != nil {
@@ -56,12 +67,18 @@ func (o *port) count(measure probe.Measure) {
 
 const queueUnit = "bytes waiting"
 
-// Tap tells of one end's queue, and of its Pauses and Drops.
+// Has reports whether a measure of the link can be other than 0.
+func (l *link) Has(measure probe.Measure) bool {
+	return measure != probe.Pauses || l.ports[0].engine.Kind != carry.InfiniBand
+}
+
+// Tap tells of one end's queue, whether it is Stalled, and its Pauses and Drops.
 func (l *link) Tap(end int) *probe.Tap {
 	o := l.ports[end]
 	if o.tap == nil {
 		o.tap = probe.NewTap(queueUnit, false)
 		o.tap.Set(probe.Level, o.engine.world.Now(), float64(o.queued()))
+		o.tellStall(o.engine.world.Now())
 	}
 	return o.tap
 }

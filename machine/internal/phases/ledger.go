@@ -1,8 +1,7 @@
 // Package phases finds the phases in a network's traffic, and what the sharing of links cost each.
 //
 // A spell lasts while some sizeable message is under way, and is a phase if its senders start together, or nearly all take part.
-// Each message
-// has a time at which it would have arrived had it shared nothing. The phase lost as much as its last real arrival
+// Each message has a time at which it would have arrived had it shared nothing. The phase lost as much as its last real arrival
 // came after the last of those. Engines number their nodes, and the directions of their links as hops, from 0.
 package phases
 

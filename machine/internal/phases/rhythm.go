@@ -25,11 +25,11 @@ func (r *rhythm) add(start, length units.Time) {
 }
 
 // inTurn reports whether a longer phase puts off the next by about as much. Where the lengths are too few or too
-// alike to tell, it reports whether the phases leave less time between them than they take.
+// alike to tell, it reports whether they follow closely, since a clock and a fixed wait then give the same traffic.
 func (r *rhythm) inTurn() bool {
-	const fewest, alike = 4, 0.02
+	const fewest, alike, closely = 4, 0.02, 1.25
 	if r.count < fewest || r.lengths < r.count*alike*alike*r.meanLength*r.meanLength {
-		return r.meanPeriod <= 2*r.meanLength
+		return r.meanPeriod <= closely*r.meanLength
 	}
 	slope := r.both / r.lengths
 	return slope > 0.5 && slope*r.both > r.periods/4 // a correlation above one half

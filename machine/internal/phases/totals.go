@@ -162,6 +162,7 @@ func (l *Ledger) Phases() probe.Phases {
 func (l *Ledger) describe(s sharing, phases int, lost units.Time) probe.SharedLink {
 	shared, flows := probe.SharedLink{Name: l.hopName(s.hop), Phases: phases, Lost: lost, Others: s.others}, slices.Clone(s.flows)
 	slices.SortFunc(flows[1:], func(a, b Flow) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) })
+	shared.OneReceiver = len(flows) > 1 && !slices.ContainsFunc(flows, func(f Flow) bool { return f.To != flows[0].To })
 	for _, f := range flows {
 		shared.Flows = append(shared.Flows, l.nodeName(int(f.From))+" to "+l.nodeName(int(f.To)))
 	}
