@@ -52,15 +52,18 @@ func poolingOf(groups []*group, output int) pooling {
 	p := pooling{counted: len(points) > 0, burst: stats.UsualBurst(points)}
 	p.assumed = p.burst == 0 && slices.ContainsFunc(points, func(shares stats.Shares) bool {
 		sum := shares.Pooled()
-		return sum.Count == 0 && sum.Burst == 0
+		return noneOrAll(sum) && sum.Burst == 0
 	})
 	return p
 }
 
-// pool gives no interval for one run that counted something, since all of it may have been one burst.
+// noneOrAll is true of a loss that was never seen, whether the script counts what it lost or what it kept.
+func noneOrAll(s stats.Share) bool { return s.Count == 0 || s.Count == s.Total }
+
+// pool gives no interval for one run that saw a loss, since all of it may have been one burst.
 func (p pooling) pool(shares stats.Shares) estimate {
 	e := estimate{count: len(shares), pooled: shares.Pooled()}
-	if e.mean = e.pooled.Value(); e.count > 1 || e.pooled.Count == 0 {
+	if e.mean = e.pooled.Value(); e.count > 1 || noneOrAll(e.pooled) {
 		interval := shares.Interval(confidence, p.burst)
 		e.halfWidth, e.low, e.high = interval.HalfWidth, interval.Low, interval.High
 	}
@@ -123,7 +126,7 @@ func (r *Results) lossNotes(matters func(column string) bool) []string {
 			continue
 		}
 		if poolingOf(groups, i).assumed {
-			notes = append(notes, fmt.Sprintf("weft: note: the bound on %s where none was seen holds if they come one at a time; in bursts of N it is N times as high", column))
+			notes = append(notes, fmt.Sprintf("weft: note: the bound on %s where no loss was seen holds if losses come one at a time; in bursts of N it is N times as high", column))
 		} else if fault := plainLossFault(column, groups, i); fault != "" {
 			notes = append(notes, fmt.Sprintf("weft: note: %s is a plain number, so %s; a count out of a total gets proper bounds from stats.percent", column, fault))
 		}

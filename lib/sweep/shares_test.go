@@ -35,6 +35,8 @@ func TestLossesAreBoundedOrNamed(t *testing.T) {
 	}{
 		// With none in 4 million, Poisson's bound is 3.69 of them. With one, it is 0.025 to 5.57.
 		"none seen":              {lossesAt("x", true, none), "1,4,< 0.000092\n", "in bursts of N it is N times as high"},
+		"none missed":            {lossesAt("x", true, []float64{1e6, 1e6, 1e6, 1e6}), "1,4,100.000000 (99.999908 to", "in bursts of N"},
+		"none missed in one run": {lossesAt("x", true, []float64{1e6}), "1,1,100.00000 (99.99963 to", "in bursts of N"},
 		"singles at other loads": {lossesAt("x", true, none, once), "1,4,< 0.000092\n2,4,0.00003 (0.00000 to 0.00014)\n", ""},
 		"bursts at other loads":  {lossesAt("x", true, none, []float64{0, 0, 100, 0}), "1,4,< 0.0092\n", ""},
 		"an overload is no burst": {
