@@ -34,9 +34,9 @@ func (s Shares) Pooled() Share {
 	return sum
 }
 
-// Burst estimates how many are counted together: the variance between the runs, over what it would be if each came alone.
+// measuredBurst estimates how many are counted together: the variance between the runs, over what it would be if each came alone.
 // It is 0 if the runs cannot show it, because there is only one, or nothing or everything was counted.
-func (s Shares) Burst() float64 {
+func (s Shares) measuredBurst() float64 {
 	sum := s.Pooled()
 	if len(s) < 2 || sum.Count == 0 || sum.Count == sum.Total {
 		return 0
@@ -59,7 +59,7 @@ func UsualBurst(sets []Shares) float64 {
 	}
 	size, runs := 0.0, 0
 	for _, shares := range slices.SortedStableFunc(slices.Values(sets), func(a, b Shares) int { return cmp.Compare(rarity(a), rarity(b)) }) {
-		if burst := shares.Burst(); burst > 0 && runs < enoughRuns {
+		if burst := shares.measuredBurst(); burst > 0 && runs < enoughRuns {
 			size = max(size, burst)
 			runs += len(slices.DeleteFunc(slices.Clone(shares), func(run Share) bool { return run.Count == 0 || run.Count == run.Total }))
 		}
@@ -67,7 +67,7 @@ func UsualBurst(sets []Shares) float64 {
 	return size
 }
 
-// widestBurst is the most that Burst could be, given what was counted: each run had one burst, and sizes vary geometrically.
+// widestBurst is the most that measuredBurst could be, given what was counted: each run had one burst, and sizes vary geometrically.
 func (s Shares) widestBurst() float64 {
 	sum, squares := s.Pooled(), 0.0
 	for _, run := range s {
@@ -82,12 +82,12 @@ func (s Shares) widestBurst() float64 {
 
 // Interval gives the pooled share with bounds that never leave the range from 0 to the whole. HalfWidth is the distance to the further one.
 //
-// It is Clopper and Pearson's interval for the number of bursts, which is the count divided by Burst, widened as Student's is
+// It is Clopper and Pearson's interval for the number of bursts, which is the count divided by measuredBurst, widened as Student's is
 // because that is an estimate. The bounds allow for one more burst that the runs missed, of at least the size unseen. When nothing
 // was counted the upper bound rests on that size alone, or on the runs' own Burst field, or else on bursts of one.
 func (s Shares) Interval(level, unseen float64) Interval {
 	sum, burst, tail := s.Pooled(), s.widestBurst(), (1-level)/2
-	if measured := s.Burst(); measured > 0 {
+	if measured := s.measuredBurst(); measured > 0 {
 		doubt := studentQuantile(int64(len(s)), level) / distuv.UnitNormal.Quantile(1-tail)
 		burst = min(burst, measured*doubt*doubt)
 	}

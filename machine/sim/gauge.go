@@ -144,9 +144,6 @@ func NewBuffer(w *World, name, group string, capacity int) *Buffer {
 // Name is the buffer's name in reports.
 func (b *Buffer) Name() string { return b.name }
 
-// Len counts what it holds.
-func (b *Buffer) Len() int { return b.gauge.level }
-
 // Cap is its capacity, or 0 for no limit.
 func (b *Buffer) Cap() int { return b.gauge.capacity }
 
@@ -166,10 +163,10 @@ func (b *Buffer) Put(count int) bool {
 
 // Take removes so many things.
 func (b *Buffer) Take(count int) error {
-	if count > b.Len() {
-		return fmt.Errorf("cannot take %d from %s, which holds %d", count, b.name, b.Len())
+	if count > b.gauge.level {
+		return fmt.Errorf("cannot take %d from %s, which holds %d", count, b.name, b.gauge.level)
 	}
-	b.gauge.set(b.Len() - count)
+	b.gauge.set(b.gauge.level - count)
 	return nil
 }
 
