@@ -26,8 +26,9 @@ func (e *Explanation) addPhases(phases probe.Phases) {
 	b, late := &e.Bottleneck, phases.Late > 0 && float64(phases.Lost) >= mentionedAbove*float64(phases.Length)
 	if late {
 		part := slices.IndexFunc(e.Parts, func(p Part) bool { return p.Name == phases.Links[0].Name })
-		if part >= 0 && phases.Count == 1 && (e.Parts[part].Utilisation >= saturatedAbove || e.Limited && b.Name == e.Parts[part].Name) {
-			return // the one phase is the whole run, and its link has been named
+		saturated := part >= 0 && e.Parts[part].Utilisation >= saturatedAbove
+		if saturated && phases.Links[0].OneReceiver || phases.Count == 1 && (saturated || e.Limited && b.Name == phases.Links[0].Name) {
+			return // the link has been named, and an incast or a lone phase adds nothing to that
 		}
 		e.Phases = phases
 		account := e.describePhases()

@@ -211,6 +211,8 @@ end)
 
 test("flows that go to one node are not left to look like a lack of uplinks", function()
   has(through_one_uplink(100 * us, function() return 5 end), "Those flows go to one node")
+  sim.reset()
+  assert(not through_one_uplink(0, function() return 5 end):find("hase"))
 end)
 
 test("a loss does not hide late phases", function()
