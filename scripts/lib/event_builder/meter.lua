@@ -98,7 +98,7 @@ function Meter:note_doubts(result)
   local run = self.run
   if not run.flat_out and (self.collection.max or 0) > result.duration / 2 then
     result.too_short, result.swing = true, result.offered
-    run.note("an event took over half of the measured time to collect, so the rate and the losses may be far off; give the run more triggers")
+    run.note("an event took over half of the measured time to collect, so the rate and losses may be far off; give the run more triggers")
   elseif result.too_short and not (run.flat_out and run.warmup == 0) then
     run.note("the run is too short to tell its start from a rate that holds; give it more triggers")
   elseif result.behind > 0 and result.losses.busy == 0 then
