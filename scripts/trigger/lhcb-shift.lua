@@ -90,4 +90,7 @@ for row, change in ipairs(p.change) do
   }
 end
 print("This is modelled on LHCb's event builder, and not validated against it.")
+if p.detail == "fluid" then
+  print("The fluid's notes say where queues would form. At the default sizes, detail=packets moves no cost by over 1.5 points.")
+end
 plot.lines { x = "change", y = "node_gbit_per_s", title = "What each server builds" }
