@@ -5,6 +5,7 @@ package explain
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"weft/machine/probe"
 	"weft/machine/sim"
@@ -108,7 +109,8 @@ func of(w *sim.World, source probe.Source, scriptLosses bool) Explanation {
 	}
 	e.addLosses()
 	if faults := w.FaultHistory(); faults != "" {
-		e.Bottleneck.Sentence += " Faults: " + faults + "."
+		first, _, _ := strings.Cut(e.Bottleneck.Sentence, "\n")
+		e.Bottleneck.Sentence = first + " Faults: " + faults + "." + e.Bottleneck.Sentence[len(first):]
 	}
 	if congested, ok := source.(interface{ Findings() []string }); ok {
 		for _, finding := range congested.Findings() {

@@ -17,8 +17,9 @@ const (
 	decisiveAbove = 0.05
 	// Otherwise sharing is mentioned if messages lost this share of their time to it.
 	slowedAbove = 0.15
-	// With no account of phases, it is mentioned if they were blocked for this share of their time.
-	blockedAbove = 0.1
+	// With no account of phases, a link is mentioned if they were blocked for this share of their time, and the
+	// waits for it sum to that share of the run.
+	blockedAbove, waitedAbove = 0.1, 0.02
 )
 
 // addPhases names the shared links that made phases late, or else those that slowed messages much.
@@ -87,9 +88,8 @@ func (e *Explanation) addBlocking() {
 			worst = part
 		}
 	}
-	if worst.waited > 0 && e.Latency.Blocked > blockedAbove*e.Latency.Total {
-		e.Bottleneck.Sentence += fmt.Sprintf("\nMessages were blocked behind other traffic for %s of their time, and packets waited longest for %s.",
-			percent(e.Latency.Blocked/e.Latency.Total), worst.Name)
+	if worst.waited > waitedAbove*e.Elapsed.Seconds() && e.Latency.Blocked > blockedAbove*e.Latency.Total {
+		e.Bottleneck.Sentence += fmt.Sprintf("\nPackets waited longest for %s.", worst.Name)
 	}
 }
 

@@ -182,7 +182,11 @@ test("a wormhole machine names the link that packets waited for, if they waited 
       end)
       sim.sleep(2 * ms)
     end
-    expect.equal(m:bottleneck().sentence:find("packets waited longest for terminal") ~= nil, named)
+    expect.equal(m:bottleneck().sentence:find("Packets waited longest for terminal") ~= nil, named)
+    m.links[1]:fail()
+    assert(m:bottleneck().sentence:find("^[^\n]* Faults: "))
+    sim.sleep(10 * sec)
+    assert(not m:bottleneck().sentence:find("Packets"), "the machine is now all but idle")
   end
 end)
 
