@@ -12,19 +12,23 @@ type cycleSearch struct {
 	// Thousands of processes may wait for the same thousands, so these hold only who has yet to be cleared.
 	byReason map[Reason]*[]*Process
 	byHost   map[Host]*[]*Process
+	// crowded has the hosts with several processes, where one that waits for its own host need not be waiting for itself.
+	crowded map[Host]bool
 }
 
 const cleared = -1
 
 // findCycle returns processes that each wait for the next, the last for the first.
 func findCycle(all []*Process) []*Process {
-	s := cycleSearch{depth: map[*Process]int{}, byReason: map[Reason]*[]*Process{}, byHost: map[Host]*[]*Process{}}
+	s := cycleSearch{depth: map[*Process]int{}, byReason: map[Reason]*[]*Process{}, byHost: map[Host]*[]*Process{}, crowded: map[Host]bool{}}
 	for _, p := range all {
 		if p.host == nil || p == p.world.main {
 			continue
 		}
 		if s.byHost[p.host] == nil {
 			s.byHost[p.host] = new([]*Process)
+		} else {
+			s.crowded[p.host] = true
 		}
 		*s.byHost[p.host] = append(*s.byHost[p.host], p)
 	}
@@ -42,7 +46,7 @@ func (s *cycleSearch) visitAll(rest *[]*Process) []*Process {
 
 func (s *cycleSearch) visit(p *Process) []*Process {
 	if depth, seen := s.depth[p]; seen {
-		if depth == cleared {
+		if depth == cleared || depth == len(s.path)-1 && s.waitsForOwnCrowd(p) {
 			return nil
 		}
 		return slices.Clone(s.path[depth:])
@@ -56,6 +60,11 @@ func (s *cycleSearch) visit(p *Process) []*Process {
 	}
 	s.depth[p] = cleared
 	return nil
+}
+
+func (s *cycleSearch) waitsForOwnCrowd(p *Process) bool {
+	onHost, ok := p.reason.(BlockedByHost)
+	return ok && s.crowded[p.host] && onHost.BlockingHost() == p.host
 }
 
 func (s *cycleSearch) blockers(reason Reason) *[]*Process {

@@ -60,6 +60,19 @@ test("a stuck run leaves the clock at the last event", function()
   expect.equal(sim.now(), 2e-6)
 end)
 
+test("a process that waits for its own node is a cycle only if it is alone there", function()
+  for _, alone in ipairs { true, false } do
+    sim.reset()
+    local m = machine.loggp { nodes = 2, latency = 1 * us, bandwidth = 1 * GB }
+    local node = m.nodes[1]
+    local channel = m:channel(node, node)
+    node:spawn("reader", function() channel:recv() end)
+    if not alone then node:spawn("writer", function() channel:send(sim.chan():recv()) end) end
+    local _, report = pcall(sim.run)
+    expect.equal(report:find "wait cycle: reader %-> reader" ~= nil, alone)
+  end
+end)
+
 test("the wait cycle comes before the bystanders", function()
   local left, right = sim.chan("left"), sim.chan("right")
   sim.spawn("bystander", function() sim.chan():recv() end)
