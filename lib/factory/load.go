@@ -99,8 +99,23 @@ func (f *Factory) Load(path string, options *option.Table) (fabric.Machine, erro
 		if asked, err = f.profileIn(l.saved); err != nil {
 			return nil, l.mistake(err)
 		}
+		if file.Format == "ibnetdiscover" || file.Format == "iblinkinfo" {
+			f.noteOnceTimePasses(path + ` describes InfiniBand, but with no profile its nodes are T9000s and its switches C104s: give profile = "infiniband"`)
+		}
 	}
 	return l.build(call{f, "machine.load", options}, asked)
+}
+
+// noteOnceTimePasses spares a script that only looks at the wiring.
+func (f *Factory) noteOnceTimePasses(note string) {
+	loaded := f.World.Now()
+	f.World.Sample(func(until units.Time) units.Time {
+		if until == loaded {
+			return loaded + 1
+		}
+		f.note("%s", note)
+		return units.Never
+	})
 }
 
 // Doubts lists the notes on whatever could affect timing, and was not understood, in the file that a machine was loaded from.
