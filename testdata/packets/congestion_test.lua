@@ -56,3 +56,20 @@ test("on_start cannot block the process that sends", function()
   expect.error(sim.run, "on_start.*cannot block")
   sim.reset()
 end)
+
+test("slow start alone is not blamed on other traffic, and an incast is", function()
+  local function shares(senders)
+    sim.reset()
+    local m = machine.switch { nodes = senders + 1, profile = "tcp" }
+    m:spmd(function(node)
+      if node.id > 1 then return node:send(m.nodes[1], blob(100 * KB)) end
+      for _ = 1, senders do node:recv() end
+    end)
+    local split = m:latency()
+    return split.source_queue / split.total, split.blocked / split.total
+  end
+  local own, blocked = shares(1)
+  assert(own > 0.5 and blocked < 0.02, own .. " " .. blocked)
+  own, blocked = shares(16)
+  assert(own < 0.02 and blocked > 0.8, own .. " " .. blocked)
+end)

@@ -149,8 +149,8 @@ func (e *engine) describeRetries() []string {
 
 // describeBackPressure names the roots that held up links for longest, with their victims.
 func (e *engine) describeBackPressure() (all []string) {
-	// A root is named if it held some link for this share of the run, and this share of the time that the worst root did.
-	const leastOfRun, leastOfWorst = 0.01, 0.2
+	// The worst root is named if it held some link for the first share of the run. Another needs the second, and the third of the worst's time.
+	const leastOfRun, leastForMore, leastOfWorst = 0.01, 0.05, 0.2
 	var roots tally
 	held := map[*port]*tally{}
 	for o := range e.ports {
@@ -170,7 +170,7 @@ func (e *engine) describeBackPressure() (all []string) {
 	for _, root := range roots.sorted()[:min(len(roots), mostNamed)] {
 		links := held[root.port].sorted()
 		share := float64(links[0].count) / float64(e.world.Now())
-		if share >= leastOfRun && float64(root.count) >= leastOfWorst*float64(roots[0].count) {
+		if share >= leastOfRun && (all == nil || share >= leastForMore) && float64(root.count) >= leastOfWorst*float64(roots[0].count) {
 			all = append(all, root.port.describeRoot(links, share)+e.describeVictims(root.port))
 		}
 	}

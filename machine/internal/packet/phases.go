@@ -32,6 +32,19 @@ type delay struct {
 	// charged is the time of rivals at a port that earlier messages have been given.
 	chargedAt *port
 	charged   units.Time
+	// restrained is the time for which its own window or rate has held it back, less what earlier messages have been given.
+	restrained units.Time
+}
+
+// takeRestraint returns how much of a wait was the connection's own doing, as in slow start. Once others have
+// queued with it, or it has been marked or dropped, its window and rate are their doing.
+func (c *connection) takeRestraint(wait units.Time) units.Time {
+	d := &c.delay
+	taken := min(max(wait, 0), d.restrained)
+	if d.restrained -= taken; d.punisher != nil || d.port != nil && c.engine.ledger.Rivals(d.port.hop(), c.flow()) > 0 {
+		return 0
+	}
+	return taken
 }
 
 // holdsUpWindow reports whether a packet is an acknowledgement of TCP that has waited in a standing queue, which slows its sender.

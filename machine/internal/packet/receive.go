@@ -68,8 +68,9 @@ func (c *connection) divideLatency(m message, last *packet, now units.Time) {
 	lead := last.segment.Sent - m.began // below 0 if an earlier message's packet was overtaken
 	others := max(e.Wire(m.Size)-units.Size(last.frame+e.gap), 0)
 	streaming := min(max(lead, 0), last.route.start.port.rate.TimeFor(others))
-	blocked := last.waited + lead - streaming
-	split.SourceQueue += m.began - m.posted
+	restrained := c.takeRestraint(lead - streaming)
+	blocked := last.waited + lead - streaming - restrained
+	split.SourceQueue += m.began - m.posted + restrained
 	split.Processor += e.HostDelay
 	split.Switching += switching
 	split.Wire += crossing + streaming + min(blocked, 0)

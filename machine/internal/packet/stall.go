@@ -188,9 +188,10 @@ type eagerness struct{ all, byRate, byWindow float64 }
 // add counts a connection's time up to the end of the packet that it has just started.
 func (e *eagerness) add(c *connection, end units.Time) {
 	e.all += float64(max(end-c.eagerSince, 0))
-	if held := float64(max(c.since-c.eagerSince, 0)); c.paced {
-		e.byRate += held
+	held := max(c.since-c.eagerSince, 0)
+	if c.delay.restrained += held; c.paced {
+		e.byRate += float64(held)
 	} else {
-		e.byWindow += held
+		e.byWindow += float64(held)
 	}
 }
