@@ -31,7 +31,7 @@ for _, row in ipairs { { "2KiB", 2 * KiB, 95.29 }, { "4KiB", 4 * KiB, 97.65 }, {
 end
 add("roce/writes/mtu-1024/1MiB", 92.58, 0.5, "calibration", cell("gbit_per_s", { mtu = 1024, bytes = MiB }))
 
-for _, row in ipairs { { 100, 98.4, "linux-rdma/perftest, issue 225" }, { 200, 196.6, "Azure/aks-rdma-infiniband, expected output" } } do
+for _, row in ipairs { { 100, 98.4, "linux-rdma/perftest, a user's log" }, { 200, 196.6, "Azure/aks-rdma-infiniband, expected output" } } do
   add = from(row[3], "infiniband/writes")
   add(("infiniband/writes/%dGbit"):format(row[1]), row[2], 2, "prediction",
     cell("gbit_per_s", { link_gbit_per_s = row[1], bytes = 64 * KiB }))
