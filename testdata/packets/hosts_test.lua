@@ -86,6 +86,16 @@ for _, detail in ipairs { "packets", "fluid" } do
     expect.near(stream(star { bus_rate = 5 * GB, networks = 2 }, 1 * MB, 2), 400 * us, { rel = 0.03 })
   end)
 
+  check("TCP's receiver counts each message of a segment against its message rate", function()
+    local m = machine.switch { nodes = 9, profile = "tcp", detail = detail, message_rate = 1e6 }
+    m:spmd(function(node)
+      for _ = 1, 2000 do -- enough to fill the windows, so that messages share segments
+        if node.id > 1 then node:send(m.nodes[1], "12345678") else for _ = 1, 8 do node:recv() end end
+      end
+    end)
+    expect.near(sim.now(), 16 * ms, { rel = 0.03 })
+  end)
+
   check("messages through one switch take what the host's profile says", function()
     local profile = write_profile {
       { from_bytes = 0, latency_us = 0.7, send_overhead_us = 0.2, recv_overhead_us = 0.3, gap_us = 0.5, bandwidth_mb_per_s = 4000 },
