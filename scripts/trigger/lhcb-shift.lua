@@ -91,6 +91,6 @@ for row, change in ipairs(p.change) do
 end
 print("This is modelled on LHCb's event builder, and not validated against it.")
 if p.detail == "fluid" then
-  print("The fluid's notes say where queues would form. At the default sizes, detail=packets moves no cost by over 1.5 points.")
+  print("The fluid's notes say where queues would form, and detail=packets measures what they cost.")
 end
 plot.lines { x = "change", y = "node_gbit_per_s", title = "What each server builds" }
