@@ -100,11 +100,11 @@ func (e *Explanation) addOverflow() {
 // addFullest is for a script that looks before it asks, and so loses work with no refusal to count.
 // Beside a machine, a full channel is more often one of credits, and is left to the table.
 func (e *Explanation) addFullest(part Part) {
-	const mentionedAbove = 0.01
+	const fullAbove = 0.01
 	sentence := fmt.Sprintf("Nothing was refused, but %s was full for %s of the time.", part.title(), finePercent(part.Full))
 	if e.Bottleneck.Name == "" {
 		e.Bottleneck = blame(part, sentence)
-	} else if !e.Limited && part.Kind == probe.Resource && part.Full >= mentionedAbove {
+	} else if !e.Limited && part.Kind == probe.Resource && part.Full >= fullAbove {
 		e.Bottleneck.Sentence += "\n" + sentence
 	}
 }

@@ -49,7 +49,7 @@ func (e *Explanation) addPhases(phases probe.Phases) {
 
 func (e *Explanation) describePhases() string {
 	phases, worst := e.Phases, e.Phases.Links[0]
-	what, cost := fmt.Sprintf("set the pace of %d of %s", phases.Late, plural(int64(phases.Count), "phase")), roughly(phases.Lost).String()
+	what, cost := fmt.Sprintf("set the pace of %d of %s", phases.Late, plural(int64(phases.Count), "phase")), phases.Lost.Roughly().String()
 	if phases.Origin != nil {
 		what, cost = "slowed steps that have no barrier between them", "at least "+cost
 	}
@@ -104,15 +104,6 @@ func listFlows(link probe.SharedLink) string {
 		return flows[0]
 	}
 	return strings.Join(flows[:last], ", ") + " and " + flows[last]
-}
-
-// roughly rounds a time to three figures.
-func roughly(t units.Time) units.Time {
-	step := units.Time(1)
-	for t/step >= 1000 {
-		step *= 10
-	}
-	return (t + step/2) / step * step
 }
 
 func microseconds(t units.Time) float64 { return rounded(1e6*t.Seconds(), 1) }

@@ -61,6 +61,15 @@ func FromSeconds(seconds float64) (Time, error) {
 // Seconds converts t to seconds.
 func (t Time) Seconds() float64 { return float64(t) / float64(Second) }
 
+// Roughly rounds a time to three figures.
+func (t Time) Roughly() Time {
+	step := Time(1)
+	for t/step >= 1000 {
+		step *= 10
+	}
+	return (t + step/2) / step * step
+}
+
 // Add returns t+d, or Never if that passes the clock's range.
 func (t Time) Add(d Time) Time {
 	if d > Never-t {

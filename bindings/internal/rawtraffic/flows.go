@@ -33,10 +33,14 @@ func runFlows(c api.Call) int {
 
 // noteStarved keeps a rate of 0 from passing for a measurement.
 func noteStarved(c api.Call, results []traffic.FlowResult) {
-	starved := func(r traffic.FlowResult) bool { return r.Finish == nil && r.Rate == 0 && r.Start < c.World().Now() }
-	if i := slices.IndexFunc(results, starved); i >= 0 {
-		count := len(slices.DeleteFunc(slices.Clone(results), func(r traffic.FlowResult) bool { return !starved(r) }))
+	var starved []int
+	for i, r := range results {
+		if r.Finish == nil && r.Rate == 0 && r.Start < c.World().Now() {
+			starved = append(starved, i+1)
+		}
+	}
+	if starved != nil {
 		c.Note("%d of the %d flows, such as flows[%d], delivered nothing while rates were measured: the duration may be shorter than their latency or a timeout, or their way may be blocked; --explain tells more",
-			count, len(results), i+1)
+			len(starved), len(results), starved[0])
 	}
 }

@@ -7,9 +7,11 @@ import (
 
 	"weft/machine/fabric"
 	"weft/machine/internal/forward"
+	"weft/machine/internal/phases"
 	"weft/machine/probe"
 	"weft/machine/sim"
 	"weft/machine/switched"
+	"weft/machine/topology"
 	"weft/machine/units"
 )
 
@@ -80,6 +82,22 @@ func (h *Hardware) Fault(cut bool, stormer string, noise float64) string {
 	return ""
 }
 
+// NoRoute is what reports say of a pair of nodes that the present routes do not join.
+const NoRoute = "no route joins them; after a repair, m:relabel() finds one"
+
+// LinkGroup is what explanations call the links between two such devices.
+func LinkGroup(from, to *topology.Device) string {
+	switch {
+	case !from.Switch && !to.Switch:
+		return "node-to-node links"
+	case !from.Switch:
+		return "source links"
+	case !to.Switch:
+		return "destination links"
+	}
+	return "centre links"
+}
+
 // A Connection carries messages one way, reliably and in order. It retries for ever.
 type Connection interface {
 	// Send queues a message. The engine keeps it until it has called Acknowledged.
@@ -99,6 +117,9 @@ type Message struct {
 	// Split has the time from Send to Arrived added to it, by the engine.
 	Split probe.Split
 }
+
+// InPhases reports whether the ledger of phases follows the message.
+func (m *Message) InPhases() bool { return phases.Sizeable(m.Size) && m.Size < Endless }
 
 // A Listener hears of a message, from events. It may send, and stop connections.
 type Listener interface {

@@ -77,7 +77,7 @@ func (c *connection) send(m *carry.Message) {
 		wire = e.inFullPackets(m.Size)
 	}
 	c.messages.Push(message{Message: m, wire: wire, posted: e.world.Now(), began: -1})
-	if counted(m) {
+	if m.InPhases() {
 		c.messages.At(c.messages.Len() - 1).passage.Lag = e.ledger.Begin(c.from)
 	}
 	if c.busyPlace == 0 {
@@ -271,7 +271,7 @@ func (a *arrival) Fire() {
 	e, m := c.engine, c.messages.At(c.arrived)
 	now := e.world.Now()
 	m.arrives = now
-	if c.divideLatency(m); counted(m.Message) {
+	if c.divideLatency(m); m.InPhases() {
 		e.ledger.End(m.passage)
 	}
 	e.auditor.arrived(c)

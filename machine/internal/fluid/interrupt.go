@@ -16,9 +16,10 @@ func (c *connection) interrupt() {
 		return
 	}
 	for _, part := range c.route.Parts {
-		if l := &e.lanes[part.Hop]; l.loss(units.Size(c.train.first)-e.Gap()) != "" {
+		l := &e.lanes[part.Hop]
+		if reason := l.loss(units.Size(c.train.first) - e.Gap()); reason != "" {
 			c.noteFault(l)
-			c.goBack(l.loss(units.Size(c.train.first) - e.Gap()))
+			c.goBack(reason)
 			return
 		}
 	}

@@ -1,7 +1,6 @@
 package fluid
 
 import (
-	"weft/machine/internal/carry"
 	"weft/machine/internal/phases"
 	"weft/machine/probe"
 )
@@ -11,8 +10,6 @@ func (e *engine) Phases() probe.Phases { return e.ledger.Phases() }
 func (e *engine) newLedger() *phases.Ledger {
 	return phases.New(e.world, func(hop int) string { return e.lanes[hop].name() }, func(node int) string { return e.graph.Devices[e.graph.Nodes[node]].Name })
 }
-
-func counted(m *carry.Message) bool { return phases.Sizeable(m.Size) && m.Size < carry.Endless }
 
 func (c *connection) pair() phases.Flow { return phases.Flow{From: int32(c.from), To: int32(c.to)} }
 
@@ -54,7 +51,7 @@ func (c *connection) passage(m *message) phases.Message {
 // abandon tells the ledger of the messages that a stopped connection will not deliver.
 func (c *connection) abandon() {
 	for i := c.arrived; i < c.messages.Len(); i++ {
-		if counted(c.messages.At(i).Message) {
+		if c.messages.At(i).InPhases() {
 			c.engine.ledger.Abandon()
 		}
 	}

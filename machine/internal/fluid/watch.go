@@ -3,6 +3,7 @@ package fluid
 import (
 	"fmt"
 
+	"weft/machine/internal/carry"
 	"weft/machine/internal/spread"
 	"weft/machine/probe"
 	"weft/machine/units"
@@ -72,19 +73,11 @@ func (e *engine) Usage() []probe.Usage {
 	parts := make([]probe.Usage, len(e.lanes))
 	for i := range e.lanes {
 		l := &e.lanes[i]
-		u := probe.Usage{Name: l.name(), Kind: probe.Link, Group: "centre links", Waited: l.waited, PeakQueue: max(l.peakFlows-1, 0), Busy: e.busyTime(l), Tap: l.tap}
-		switch {
-		case l.link == nil:
+		u := probe.Usage{Name: l.name(), Kind: probe.Link, Waited: l.waited, PeakQueue: max(l.peakFlows-1, 0), Busy: e.busyTime(l), Tap: l.tap}
+		if l.link == nil {
 			u.Kind, u.Owner, u.Group = probe.Interface, l.from.Name, [...]string{"sending hosts", "receiving hosts"}[i%2]
-		case !l.from.Switch && !l.to.Switch:
-			u.Group = "node-to-node links"
-		case !l.from.Switch:
-			u.Group = "source links"
-		case !l.to.Switch:
-			u.Group = "destination links"
-		}
-		if l.link != nil {
-			u.Link = l.link.Name()
+		} else {
+			u.Link, u.Group = l.link.Name(), carry.LinkGroup(l.from, l.to)
 		}
 		parts[i] = u
 	}
@@ -100,7 +93,7 @@ func (e *engine) diagnose() (lines []string) {
 		if !c.barred {
 			continue
 		}
-		reason := "no route joins them; after a repair, m:relabel() finds one"
+		reason := carry.NoRoute
 		if c.obstacle != nil {
 			reason = c.obstacle.obstacle()
 		}

@@ -105,7 +105,7 @@ func (c *connection) Send(m *carry.Message) {
 	}
 	c.pushed += int64(size)
 	c.messages.Push(message{Message: m, end: c.pushed, posted: now})
-	if counted(m) {
+	if m.InPhases() {
 		c.messages.At(c.messages.Len() - 1).lag = c.engine.ledger.Begin(c.from)
 	}
 	c.sender.Push(now, size)

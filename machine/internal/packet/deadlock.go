@@ -249,7 +249,7 @@ func (e *engine) describeBarred() (lines []string) {
 
 func (c *connection) describeObstacle() string {
 	if c.out == nil {
-		return "no route joins them; after a repair, m:relabel() finds one"
+		return carry.NoRoute
 	}
 	switch o, why := c.obstacle(); {
 	case o == nil:

@@ -142,7 +142,7 @@ func (e *engine) describeRetries() []string {
 	}
 	if c.Timeouts > 0 {
 		mean := units.Time(e.timedOutFor / float64(c.Timeouts) * float64(units.Second))
-		text += fmt.Sprintf(", and waited out %s of %v on average", plural(c.Timeouts, "timeout"), roughly(mean))
+		text += fmt.Sprintf(", and waited out %s of %v on average", plural(c.Timeouts, "timeout"), mean.Roughly())
 	}
 	return []string{text + "."}
 }
@@ -253,13 +253,4 @@ func bytes(size units.Size) string {
 		value /= 1000
 	}
 	return strconv.FormatFloat(value, 'g', 3, 64) + [...]string{" B", " KB", " MB", " GB"}[unit]
-}
-
-// roughly rounds a time to three figures.
-func roughly(t units.Time) units.Time {
-	step := units.Time(1)
-	for t/step >= 1000 {
-		step *= 10
-	}
-	return (t + step/2) / step * step
 }

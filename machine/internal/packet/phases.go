@@ -18,8 +18,6 @@ func (e *engine) newLedger() *phases.Ledger {
 	}, func(node int) string { return e.host(node).Name })
 }
 
-func counted(m *carry.Message) bool { return phases.Sizeable(m.Size) && m.Size < carry.Endless }
-
 func (c *connection) flow() phases.Flow { return phases.Flow{From: int32(c.from), To: int32(c.to)} }
 
 // A delay is where a connection's packets have waited since its last message arrived.
@@ -121,7 +119,7 @@ func (c *connection) leaveLedger(m message, last *packet) {
 // abandon tells the ledger of the messages that a stopped connection will not deliver.
 func (c *connection) abandon() {
 	for i := c.arrived; i < c.messages.Len(); i++ {
-		if counted(c.messages.At(i).Message) {
+		if c.messages.At(i).InPhases() {
 			c.engine.ledger.Abandon()
 		}
 	}

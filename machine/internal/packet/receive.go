@@ -22,7 +22,7 @@ func (c *connection) receive(p *packet, now units.Time) {
 			c.padding++
 			c.progress.Delivered--
 		}
-		if c.divideLatency(m, p, now); counted(m.Message) {
+		if c.divideLatency(m, p, now); m.InPhases() {
 			c.leaveLedger(m, p)
 		}
 		m.Listener.Arrived(m.Message)

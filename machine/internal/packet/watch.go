@@ -118,7 +118,7 @@ func (e *engine) Usage() []probe.Usage {
 func (o *port) usage(now units.Time) probe.Usage {
 	t := o.troubleSoFar()
 	u := probe.Usage{
-		Name: o.name(), Kind: probe.Link, Group: "centre links", Busy: o.busyUntil(now), Tap: o.tap,
+		Name: o.name(), Kind: probe.Link, Busy: o.busyUntil(now), Tap: o.tap,
 		Stalled: t.stalled, Waited: o.waited / float64(units.Second), PeakQueue: int(o.peakPackets),
 	}
 	for _, d := range t.drops {
@@ -129,17 +129,10 @@ func (o *port) usage(now units.Time) probe.Usage {
 	for _, cause := range t.causes {
 		u.StalledBy = append(u.StalledBy, probe.Stall{Name: cause.port.name(), Time: cause.time})
 	}
-	switch {
-	case o.link == nil:
+	if o.link == nil {
 		u.Kind, u.Group, u.Owner = probe.Interface, "receiving hosts", o.from.Name
-		return u
-	case !o.from.Switch && !o.to.Switch:
-		u.Group = "node-to-node links"
-	case !o.from.Switch:
-		u.Group = "source links"
-	case !o.to.Switch:
-		u.Group = "destination links"
+	} else {
+		u.Link, u.Group = o.link.Name(), carry.LinkGroup(o.from.Device, o.to.Device)
 	}
-	u.Link = o.link.Name()
 	return u
 }

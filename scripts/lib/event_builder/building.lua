@@ -39,15 +39,24 @@ end
 ---@return chan
 function Building.queue(name) return sim.chan { name = name, capacity = 2 ^ 30 } end
 
----Starts a server that lasts until the end of the run. On a node that builds, it goes ahead of the work on events.
+---Starts a process that lasts until the end of the run.
+---@param node node
+---@param name string
+---@param priority "low"|"high"
+---@param fn function
+---@param ... any
+function Building:spawn(node, name, priority, fn, ...)
+  table.insert(self.processes, (node:spawn({ name = name, daemon = true, priority = priority }, fn, ...)))
+end
+
+---Starts such a process to move messages. On a node that builds, it goes ahead of the work on events.
 ---@param node node
 ---@param name string
 ---@param priority "low"|"high"
 ---@param fn function
 ---@param ... any
 function Building:serve(node, name, priority, fn, ...)
-  if self.destination_at[node] and name ~= "filter" then priority = "high" end
-  table.insert(self.processes, (node:spawn({ name = name, daemon = true, priority = priority }, fn, ...)))
+  self:spawn(node, name, self.destination_at[node] and "high" or priority, fn, ...)
 end
 
 function Building:stop()
@@ -113,7 +122,7 @@ function Building:start_filters(done)
   local work = self.work
   for d, node in ipairs(self.destinations) do
     self.complete[d] = sim.chan { name = node.name .. ".built", capacity = self.places }
-    self:serve(node, "filter", "low", function()
+    self:spawn(node, "filter", "low", function()
       while true do
         local events = self.complete[d]:recv().events
         node:compute(type(work) == "function" and work(events) or work * events)
