@@ -49,7 +49,7 @@ linters:
             - { pkg: github.com/yuin/gopher-lua, desc: carry Lua's values with package api }
             - { pkg: weft/bindings/internal/lua51, desc: reach the interpreter through package api }
         portable:
-          files: ["${base-path}/lib/{fm,mb,mcast,tm,federate,mxn,internal/names,internal/tree}/**", "!$test"]
+          files: ["${base-path}/lib/{fm,mb,mcast,tm,federate,mxn,internal/names,internal/tree,internal/wire}/**", "!$test"]
           list-mode: lax
           allow: [weft/machine/fabric, weft/machine/sim, weft/machine/units]
           deny: [{ pkg: weft/machine/, desc: RTI-Kit and MxN see a machine only through fabric }]

@@ -23,6 +23,8 @@ type Node struct {
 	// Window bounds the bytes that one sender may have on their way to one port of this node,
 	// or waiting there. Zero means DefaultWindow.
 	Window units.Size
+	// Remote says that another program of a Live machine is this node. Here it is only an address.
+	Remote bool
 
 	inboxes      [numberedPorts]*Inbox
 	spare        []*Transfer
