@@ -1,0 +1,109 @@
+package mesh
+
+import (
+	"bufio"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+)
+
+// A frame is the length of its payload in four bytes, its kind in one, and the payload.
+const (
+	frameHeader = 5
+	// maxPayload keeps a frame within a processor's cache, and lets news of a death overtake a long message.
+	maxPayload = 256 << 10
+	// readAhead is how much one read may bring in. A frame that fits is not copied again.
+	readAhead = 16 << 10
+)
+
+type frameKind byte
+
+const (
+	frameMessage frameKind = iota + 1 // the start of a Message
+	frameMore                         // the next part of it
+	frameNote                         // a note, as JSON
+)
+
+var errMalformed = errors.New("a malformed frame")
+
+func malformed(format string, args ...any) error {
+	return fmt.Errorf("%w (%s)", errMalformed, fmt.Sprintf(format, args...))
+}
+
+func beginFrame(buffer []byte, kind frameKind) []byte { return append(buffer, 0, 0, 0, 0, byte(kind)) }
+
+// endFrame fills in the length of the frame that runs from start to the end of the buffer.
+func endFrame(buffer []byte, start int) []byte {
+	binary.LittleEndian.PutUint32(buffer[start:], uint32(len(buffer)-start-frameHeader))
+	return buffer
+}
+
+type frameReader struct {
+	in    *bufio.Reader
+	large []byte
+}
+
+func newFrameReader(r io.Reader) *frameReader {
+	return &frameReader{in: bufio.NewReaderSize(r, readAhead)}
+}
+
+// next returns a frame, whose payload is valid until the next call.
+func (r *frameReader) next() (frameKind, []byte, error) {
+	header, err := r.in.Peek(frameHeader)
+	if err != nil {
+		return 0, nil, err
+	}
+	length, kind := binary.LittleEndian.Uint32(header), frameKind(header[4])
+	if length > maxPayload {
+		return 0, nil, malformed("%d bytes long", length)
+	}
+	if kind < frameMessage || kind > frameNote {
+		return 0, nil, malformed("of kind %d", kind)
+	}
+	_, _ = r.in.Discard(frameHeader) // what was peeked at can be discarded
+	if length <= readAhead {
+		payload, err := r.in.Peek(int(length))
+		_, _ = r.in.Discard(len(payload))
+		return kind, payload, err
+	}
+	r.large = slices.Grow(r.large[:0], int(length))[:length]
+	_, err = io.ReadFull(r.in, r.large)
+	return kind, r.large, err
+}
+
+// A note is all that processes say to each other besides messages. Each use sets a few of its fields.
+type note struct {
+	// Goodbye is the last word of a process that has finished.
+	Goodbye bool `json:",omitempty"`
+	// Death is news of another process, or the last word of one that fails.
+	Death *Death `json:",omitempty"`
+	// Greeting is the first word of whoever dialled.
+	Greeting *greeting `json:",omitempty"`
+}
+
+func appendNote(buffer []byte, n note) []byte {
+	text, _ := json.Marshal(n) // a note has nothing that JSON cannot hold
+	return endFrame(append(beginFrame(buffer, frameNote), text...), len(buffer))
+}
+
+func parseNote(payload []byte) (note, error) {
+	var n note
+	if err := json.Unmarshal(payload, &n); err != nil {
+		return note{}, malformed("%v", err)
+	}
+	return n, nil
+}
+
+func (r *frameReader) nextNote() (note, error) {
+	kind, payload, err := r.next()
+	if err != nil {
+		return note{}, err
+	}
+	if kind != frameNote {
+		return note{}, malformed("a message where a note was due")
+	}
+	return parseNote(payload)
+}

@@ -1,0 +1,107 @@
+package mesh
+
+import (
+	"bytes"
+	"net"
+	"sync"
+)
+
+// An outbox writes to a connection without ever blocking its caller. The caller's goroutine writes
+// while the socket has room; the rest is queued for a goroutine that lives until the queue is empty.
+type outbox struct {
+	conn     *net.TCPConn
+	tryWrite func([]byte) int
+
+	mu       sync.Mutex
+	buffer   []byte // belongs to drain while draining is set
+	draining bool
+	shut     bool
+	urgent   []byte // notes, which go between any two frames
+	rest     body   // of the message whose first frame has gone
+	queue    []Message
+	last     []byte // the note that follows the queue
+}
+
+func newOutbox(conn *net.TCPConn) *outbox { return &outbox{conn: conn, tryWrite: directWriter(conn)} }
+
+func (o *outbox) send(m Message) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	switch {
+	case o.shut:
+	case o.draining:
+		o.queue = append(o.queue, Message{Head: bytes.Clone(m.Head), Data: m.Data, Value: m.Value, Zeros: m.Zeros})
+	default:
+		o.buffer, o.rest = appendStart(o.buffer[:0], m)
+		o.push()
+	}
+}
+
+// tell sends a note ahead of the messages that wait.
+func (o *outbox) tell(n note) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	switch {
+	case o.shut:
+	case o.draining:
+		o.urgent = appendNote(o.urgent, n)
+	default:
+		o.buffer = appendNote(o.buffer[:0], n)
+		o.push()
+	}
+}
+
+// finish sends a note after the messages that wait, and nothing more.
+func (o *outbox) finish(n note) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	switch {
+	case o.shut:
+	case o.draining:
+		o.last = appendNote(nil, n)
+	default:
+		o.buffer = appendNote(o.buffer[:0], n)
+		o.push()
+	}
+	o.shut = true
+}
+
+// push writes the buffer, and leaves to drain whatever would block.
+func (o *outbox) push() {
+	if n := o.tryWrite(o.buffer); n < len(o.buffer) || !o.rest.empty() {
+		o.draining = true
+		go o.drain(o.buffer[n:])
+	}
+}
+
+func (o *outbox) drain(pending []byte) {
+	for {
+		_, err := o.conn.Write(pending)
+		if pending = o.refill(err); len(pending) == 0 {
+			return
+		}
+	}
+}
+
+// refill returns the next frames to write. After an error there are none; the connection's reader reports it.
+func (o *outbox) refill(err error) []byte {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if err != nil {
+		o.shut, o.urgent, o.rest, o.queue, o.last = true, nil, body{}, nil, nil
+	}
+	o.buffer, o.urgent = append(o.buffer[:0], o.urgent...), nil
+	for len(o.buffer) < maxPayload/2 {
+		if !o.rest.empty() {
+			o.buffer = o.rest.appendMore(o.buffer)
+		} else if len(o.queue) > 0 {
+			o.buffer, o.rest = appendStart(o.buffer, o.queue[0])
+			o.queue[0], o.queue = Message{}, o.queue[1:]
+		} else {
+			o.buffer, o.last = append(o.buffer, o.last...), nil
+			break
+		}
+	}
+	o.draining = len(o.buffer) > 0
+	return o.buffer
+}
