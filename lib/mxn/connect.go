@@ -41,8 +41,10 @@ func (port *Port) Connect(p *sim.Process, by *Part, spec ConnectionSpec, deadlin
 		return nil, k.err
 	}
 	c := k.connection
-	if s := spec.Terms.Schedule; s != nil && s.plan != nil && !s.plan.equal(c.firstPlan) {
-		return nil, fmt.Errorf("collective calls differ: %v gives another schedule than rank %d did", by, k.first.view.rank+1)
+	if s := spec.Terms.Schedule; s != nil && s.plan != nil {
+		if given, err := planFor(s, spec.From, spec.To); err != nil || !given.equal(c.firstPlan) {
+			return nil, fmt.Errorf("collective calls differ: %v gives another schedule than rank %d did", by, k.first.view.rank+1)
+		}
 	}
 	if err := c.awaitAnswers(p, deadline); err != nil {
 		return nil, err

@@ -37,6 +37,7 @@ func (t Type) Size(n int) (int, error) {
 type store interface {
 	width() int
 	allocate(cells int) store
+	adopt(slice any) (s store, length int, ok bool)
 	slice() any
 	pack(p *plan, q pair) string
 	unpack(p *plan, q pair, bytes string)
@@ -70,6 +71,11 @@ type cells[T float64 | float32 | int64 | int32 | int16 | complex128 | complex64 
 func (c cells[T]) width() int { return int(reflect.TypeFor[T]().Size()) }
 
 func (c cells[T]) allocate(n int) store { return make(cells[T], n) }
+
+func (c cells[T]) adopt(slice any) (store, int, bool) {
+	given, ok := slice.([]T)
+	return cells[T](given), len(given), ok
+}
 
 func (c cells[T]) slice() any { return []T(c) }
 

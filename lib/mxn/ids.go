@@ -15,6 +15,7 @@ type idTable struct {
 	indices [][]int // of each rank's elements, in storage order
 	places  []place // of each index
 	labels  []int   // the id of each index; nil if they are the same
+	shaped  bool    // the ids are linear indices
 }
 
 func (l *Layout) setIDs(ids [][]int, shaped bool) error {
@@ -27,7 +28,7 @@ func (l *Layout) setIDs(ids [][]int, shaped bool) error {
 	labels := slices.Concat(ids...)
 	slices.Sort(labels)
 	labels = slices.Compact(labels)
-	t := &idTable{indices: make([][]int, len(ids)), places: slices.Repeat([]place{{rank: -1}}, len(labels))}
+	t := &idTable{indices: make([][]int, len(ids)), places: slices.Repeat([]place{{rank: -1}}, len(labels)), shaped: shaped}
 	if n := len(labels); n > 0 && (labels[0] != 0 || labels[n-1] != n-1) {
 		t.labels = labels
 	}

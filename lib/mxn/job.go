@@ -20,6 +20,7 @@ type job struct {
 	sender   *sim.Process
 	leaving  *parcel // what the sender has in hand
 
+	intake     intake
 	settled    []bool // by turn
 	delivered  int
 	unanswered int
@@ -29,6 +30,7 @@ type job struct {
 type parcel struct {
 	to      *member
 	payload string
+	size    int
 	letter  *letter
 }
 
@@ -54,7 +56,7 @@ func (j *job) begin() {
 	if j.member.side == source {
 		j.payloads = make([]string, len(j.route.legs))
 		for turn := range j.payloads {
-			j.payloads[turn] = j.member.part.cells().pack(j.transfer.routing.plan, j.route.inTurn(turn))
+			j.payloads[turn] = j.member.part.pack(j.transfer.routing.plan, j.route.inTurn(turn))
 		}
 	}
 }
@@ -92,12 +94,12 @@ func (j *job) send(p *sim.Process) error {
 	for ; j.hasMoreToSend() && !c.released; j.leaving = nil {
 		if j.leaving == nil {
 			turn := j.cleared[0]
-			j.leaving = &parcel{to: j.peer(turn), payload: j.payloads[turn]}
+			j.leaving = &parcel{to: j.peer(turn), payload: j.payloads[turn], size: j.member.part.bytesOf(j.route.inTurn(turn))}
 			j.cleared, j.payloads[turn] = j.cleared[1:], ""
 		}
 		k := j.leaving
 		if k.letter == nil {
-			c.port.chargeCopy(p, here, len(k.payload))
+			c.port.chargeCopy(p, here, k.size)
 			k.letter = j.address(k)
 		}
 		if err := here.send(p, k.letter, here.data.port, k.payload); err != nil {
@@ -110,7 +112,7 @@ func (j *job) send(p *sim.Process) error {
 
 // address counts a parcel, and makes its letter.
 func (j *job) address(k *parcel) *letter {
-	counters, size := &j.member.conn.counters, units.Size(len(k.payload))
+	counters, size := &j.member.conn.counters, units.Size(k.size)
 	if k.to.site == j.member.site {
 		counters.LocalBytes += size
 	} else {
@@ -118,20 +120,20 @@ func (j *job) address(k *parcel) *letter {
 		counters.Bytes += size
 	}
 	receiver := j.transfer.jobOf(k.to)
-	return &letter{to: k.to.site.station, arrive: func(p *sim.Process, payload string) { receiver.receive(p, j, payload) }}
+	return &letter{to: k.to.site.station, pad: size - units.Size(len(k.payload)), arrive: func(p *sim.Process, payload string) { receiver.receive(p, j, payload) }}
 }
 
 func (j *job) receive(p *sim.Process, from *job, payload string) {
 	m, c := j.member, j.member.conn
-	c.port.chargeCopy(p, m.site.station, len(payload))
+	turn := j.turnOf(from.member)
+	c.port.chargeCopy(p, m.site.station, m.part.bytesOf(j.route.inTurn(turn)))
 	if c.released {
 		if from.member.site != m.site {
 			c.counters.Discarded++
 		}
 		return
 	}
-	turn := j.turnOf(from.member)
-	m.part.cells().unpack(j.transfer.routing.plan, j.route.inTurn(turn), payload)
+	_ = j.intake.unpack(m.part, j.transfer.routing.plan, j.route.inTurn(turn), payload) // this program packed it
 	j.delivered++
 	from.delivered++
 	c.post(m.site.station, from.member.site.station, func() { from.settle(from.turnOf(m)) })

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
+
+	"weft/machine/fabric"
 )
 
 // Order is the order of an array's elements in memory.
@@ -44,6 +47,8 @@ type Layout struct {
 	patches [][]*patch // of each rank
 	tree    *boxTree
 	ids     *idTable
+
+	encoded atomic.Pointer[fabric.Encoded]
 }
 
 // NewLayout checks that every element has exactly one owner.
@@ -171,14 +176,18 @@ func (l *Layout) coords(rank int) []int {
 
 // equal says whether the layouts own and store the same elements in the same way.
 func (l *Layout) equal(m *Layout) bool {
+	return slices.Equal(l.ghost, m.ghost) && slices.Equal(l.leading, m.leading) && l.sameOwners(m)
+}
+
+// sameOwners says whether the layouts differ in nothing but ghost cells and padding.
+func (l *Layout) sameOwners(m *Layout) bool {
 	if l == m {
 		return true
 	}
-	if l.order != m.order || l.ranks != m.ranks || !slices.Equal(l.shape, m.shape) ||
-		!slices.Equal(l.ghost, m.ghost) || !slices.Equal(l.leading, m.leading) {
+	if l.order != m.order || l.ranks != m.ranks || !slices.Equal(l.shape, m.shape) || (l.ids == nil) != (m.ids == nil) {
 		return false
 	}
-	if l.ids != nil && m.ids != nil {
+	if l.ids != nil {
 		return slices.Equal(l.ids.places, m.ids.places) && slices.Equal(l.ids.labels, m.ids.labels)
 	}
 	sameBox := func(p, q *patch) bool { return slices.Equal(p.lo, q.lo) && slices.Equal(p.hi, q.hi) }

@@ -14,7 +14,8 @@ const (
 	maxRanks = 1 << 20
 	maxRuns  = 1 << 22 // in a schedule, beyond what its layouts list themselves
 
-	maxDataBytes = 2 << 30 // in one registered object
+	maxDataBytes = 2 << 30 // that one program allocates for one registered object
+	maxBytes     = 1 << 50 // in any registered object, so that counters do not overflow
 	maxMessages  = 1 << 21 // in one transfer of a connection
 )
 

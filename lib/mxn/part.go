@@ -17,8 +17,6 @@ type Part struct {
 	data    *Data
 	station *station
 	view    view
-	store   store
-	slice   any
 	members []*member
 	calls   int // the collective calls that it has made
 
@@ -26,6 +24,7 @@ type Part struct {
 	time      float64
 	lastTime  float64 // at the iteration before
 	timed     bool    // it has been given a time
+	content
 	window
 	caller  *sim.Process
 	waiters sim.Waiters
@@ -51,38 +50,6 @@ func (part *Part) Rank() int { return part.view.rank }
 
 // Len returns the number of elements that the rank owns.
 func (part *Part) Len() int { return part.view.tile.owned }
-
-// Storage returns the rank's cells, with ghosts and padding, as a slice of the
-// object's type, such as []float64. Transfers read and write that slice.
-func (part *Part) Storage() any {
-	part.cells()
-	return part.slice
-}
-
-func (part *Part) cells() store {
-	if part.store == nil {
-		empty, _ := part.data.spec.Type.store() // Register has checked the type
-		part.store = empty.allocate(part.view.tile.end)
-		part.slice = part.store.slice()
-	}
-	return part.store
-}
-
-// Cell returns the place in Storage of the rank's nth element. n must be below Len.
-func (part *Part) Cell(n int) int { return part.view.nth(n) }
-
-// Locate returns the place in Storage of the element with the given global
-// index, or else of a ghost of it.
-func (part *Part) Locate(index ...int) (int, error) {
-	if axes := len(part.view.layout.shape); len(index) != axes {
-		return 0, fmt.Errorf("%q has %d axes, but the index has %d", part.data.spec.Name, axes, len(index))
-	}
-	cell, found := part.view.locate(index)
-	if !found {
-		return 0, fmt.Errorf("%v neither owns element %v nor has a ghost of it", part, pointBox(index))
-	}
-	return cell, nil
-}
 
 // Iteration counts the times that the part has become ready.
 func (part *Part) Iteration() int { return part.iteration }
@@ -116,7 +83,7 @@ func (part *Part) Ready(p *sim.Process, atLeast int, deadline sim.Time) (transfe
 
 // ReadyBegin counts one iteration, and lets transfers read and write the part. It does not block.
 func (part *Part) ReadyBegin(p *sim.Process) error {
-	if err := errors.Join(part.data.checkRegistered(), part.checkCaller(p, part.data, nil)); err != nil {
+	if err := errors.Join(part.data.checkRegistered(), part.checkCaller(p, part.data, nil), part.checkStorage()); err != nil {
 		return err
 	}
 	if part.open {

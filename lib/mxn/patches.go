@@ -38,7 +38,8 @@ func (l *Layout) setPatches(list []Patch, ranks int) error {
 			all = append(all, p)
 		}
 	}
-	l.tree = newBoxTree(slices.Clone(all))
+	// The tree gives the order of elements on the wire, so it must not depend on how the ranks' patches were interleaved.
+	l.tree = newBoxTree(slices.Concat(l.patches...))
 	return l.checkCover(all)
 }
 

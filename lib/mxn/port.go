@@ -76,6 +76,10 @@ type DataSpec struct {
 	Synch bool
 	// Collective lets every rank register the same object, and gives them one handle.
 	Collective bool
+	// SizesOnly makes an object with no content. Its transfers cost what real ones would, and it takes no memory.
+	SizesOnly bool
+	// InPlace says that each rank brings its own cells, with [Part.SetStorage]. They may be of any size.
+	InPlace bool
 }
 
 // Data is a distributed array that is registered with a port. Its ranks are a cohort.
@@ -117,7 +121,7 @@ func (port *Port) Register(spec DataSpec) (*Data, error) {
 
 func (s DataSpec) equal(t DataSpec) bool {
 	return s.Type == t.Type && s.Access == t.Access && s.Units == t.Units && s.Grid == t.Grid && s.Synch == t.Synch &&
-		slices.Equal(s.Nodes, t.Nodes) && s.Layout.equal(t.Layout)
+		s.SizesOnly == t.SizesOnly && s.InPlace == t.InPlace && slices.Equal(s.Nodes, t.Nodes) && s.Layout.equal(t.Layout)
 }
 
 func (port *Port) check(spec DataSpec) error {
@@ -127,21 +131,12 @@ func (port *Port) check(spec DataSpec) error {
 	if !slices.Contains([]Access{ReadWrite, ReadOnly, WriteOnly}, spec.Access) {
 		return fmt.Errorf("no access %q; use read, write or both", spec.Access)
 	}
-	room := maxDataBytes
 	for rank, n := range spec.Nodes {
 		if n == nil || n.Machine != port.machine {
 			return fmt.Errorf("the node of rank %d is not on the port's machine", rank+1)
 		}
-		bytes, err := spec.Type.Size(spec.Layout.Cells(rank))
-		if err != nil {
-			return fmt.Errorf("rank %d: %w", rank+1, err)
-		}
-		if room -= bytes; room < 0 {
-			return fmt.Errorf("rank %d, with %v, takes the object past the limit of %v; a schedule can be inspected at any size",
-				rank+1, units.Size(bytes), units.Size(maxDataBytes))
-		}
 	}
-	return nil
+	return spec.checkSize()
 }
 
 // Find returns the data object with the given name, or nil.

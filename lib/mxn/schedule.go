@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"sync/atomic"
+
+	"weft/machine/fabric"
 )
 
 var errFreed = errors.New("the schedule has been freed")
@@ -18,6 +21,9 @@ type plan struct {
 	crossings []*crossing  // between two grids, one for each axis
 	listed    [2][][]*pair // otherwise, the pairs of each rank
 	halo      *Halo
+
+	encoded  atomic.Pointer[fabric.Encoded]
+	refitted atomic.Pointer[plan] // the last that fit made
 }
 
 // Message is the elements that one rank sends to another in one transfer.

@@ -97,43 +97,5 @@ func (port *Port) checkPair(from, to *Data) error {
 	if b.Access == ReadOnly {
 		return fmt.Errorf("%q is registered for reading only, so it cannot be a destination", b.Name)
 	}
-	return nil
-}
-
-// planFor returns the schedule's plan if it fits the objects, or makes one if there is no schedule.
-func planFor(s *Schedule, from, to *Data) (*plan, error) {
-	if s == nil {
-		var err error
-		if s, err = NewSchedule(from.spec.Layout, to.spec.Layout); err != nil {
-			return nil, err
-		}
-	}
-	if s.plan == nil {
-		return nil, errFreed
-	}
-	for i, d := range []*Data{from, to} {
-		if err := fits(s.plan.layouts[i], d); err != nil {
-			return nil, fmt.Errorf("the schedule does not fit the %v, %q: %w", side(i), d.spec.Name, err)
-		}
-	}
-	if messages, _ := s.plan.totals(); messages > maxMessages {
-		return nil, fmt.Errorf("a transfer would need %d messages, more than the limit of %d", messages, maxMessages)
-	}
-	return s.plan, nil
-}
-
-func fits(planned *Layout, d *Data) error {
-	actual := d.spec.Layout
-	if planned.equal(actual) {
-		return nil
-	}
-	if planned.ranks != actual.ranks {
-		return fmt.Errorf("it expects %d ranks, but there are %d", planned.ranks, actual.ranks)
-	}
-	for rank := range actual.ranks {
-		if want, got := planned.Count(rank), actual.Count(rank); want != got {
-			return fmt.Errorf("it expects rank %d to have %d elements, but it has %d", rank+1, want, got)
-		}
-	}
-	return errors.New("it was made for a layout with other owners, order, ghost cells or leading dimensions")
+	return checkContent(a, b)
 }

@@ -24,6 +24,7 @@ type station struct {
 // A letter stands for a message's header: arrive is what the receiving node does with the payload.
 type letter struct {
 	to     *station
+	pad    units.Size // stands for the elements of an object with sizes only
 	arrive func(p *sim.Process, payload string)
 	// read guards against a second copy, from a sender that crashed before it knew that the first had left.
 	read bool
@@ -83,7 +84,7 @@ func (s *station) emptyOutbox(p *sim.Process) error {
 
 func (s *station) send(p *sim.Process, l *letter, port fabric.Port, payload string) error {
 	l.to.listen(port)
-	return s.node.Send(p, l.to.node, port, fabric.Message{Data: payload, Pad: headerSize, Value: l}, sim.Never)
+	return s.node.Send(p, l.to.node, port, fabric.Message{Data: payload, Pad: headerSize + l.pad, Value: l}, sim.Never)
 }
 
 func (s *station) receiverOf(port fabric.Port) *receiver {

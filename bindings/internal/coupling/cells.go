@@ -23,8 +23,11 @@ type mxnTyped[T any] struct {
 	decode func(*api.Runtime, api.Value) (T, error)
 }
 
-func mxnCellsOf(part *mxn.Part) mxnCells {
+func mxnCellsOf(c api.Call, part *mxn.Part) mxnCells {
 	switch cells := part.Storage().(type) {
+	case nil:
+		c.Raise("%v has no elements to read or write: its object was registered with sizes_only", part)
+		return nil
 	case []float64:
 		return mxnTyped[float64]{cells, encodeReal[float64], decodeFloat[float64]}
 	case []float32:

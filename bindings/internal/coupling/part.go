@@ -41,11 +41,11 @@ func mxnPartClass() api.Class {
 		Len: func(c api.Call) int { return c.Return(self(c).Len()) },
 		Index: func(c api.Call) int {
 			part := self(c)
-			return c.Push(mxnCellsOf(part).get(c.Runtime(), mxnNth(c, part)))
+			return c.Push(mxnCellsOf(c, part).get(c.Runtime(), mxnNth(c, part)))
 		},
 		SetIndex: func(c api.Call) int {
 			part := self(c)
-			c.CheckArg(3, mxnCellsOf(part).set(c.Runtime(), mxnNth(c, part), c.Value(3)))
+			c.CheckArg(3, mxnCellsOf(c, part).set(c.Runtime(), mxnNth(c, part), c.Value(3)))
 			return 0
 		},
 		Methods: append(mxnReadyMethods(), mxnElementMethods()...),
@@ -96,14 +96,14 @@ func mxnElementMethods() []api.Func {
 			Doc: "Returns an element, or the rank's ghost of it, by its global index on each axis or by its id.",
 			Call: func(c api.Call) int {
 				part := self(c)
-				return c.Push(mxnCellsOf(part).get(c.Runtime(), mxnLocate(c, part, c.Count())))
+				return c.Push(mxnCellsOf(c, part).get(c.Runtime(), mxnLocate(c, part, c.Count())))
 			},
 		},
 		{
 			Name: "set", Sig: "(...: number|table)", Doc: "Sets an element or a ghost: its global index on each axis, then the value.",
 			Call: func(c api.Call) int {
 				part := self(c)
-				c.Check(mxnCellsOf(part).set(c.Runtime(), mxnLocate(c, part, c.Count()-1), c.Value(c.Count())))
+				c.Check(mxnCellsOf(c, part).set(c.Runtime(), mxnLocate(c, part, c.Count()-1), c.Value(c.Count())))
 				return 0
 			},
 		},
@@ -121,7 +121,7 @@ func mxnElementMethods() []api.Func {
 		{
 			Name: "fill", Sig: "(value: number|table)", Doc: "Sets every cell, with the ghosts and the padding.",
 			Call: func(c api.Call) int {
-				c.CheckArg(2, mxnCellsOf(self(c)).fill(c.Runtime(), c.Value(2)))
+				c.CheckArg(2, mxnCellsOf(c, self(c)).fill(c.Runtime(), c.Value(2)))
 				return 0
 			},
 		},
@@ -129,7 +129,7 @@ func mxnElementMethods() []api.Func {
 			Name: "cells", Sig: "(): (number|table)[]", Doc: "Lists the rank's whole storage, with the ghosts and the padding.",
 			Call: func(c api.Call) int {
 				part := self(c)
-				return mxnList(c, part, mxnCellsOf(part).len(), func(cell int) int { return cell })
+				return mxnList(c, part, mxnCellsOf(c, part).len(), func(cell int) int { return cell })
 			},
 		},
 	}
@@ -156,8 +156,9 @@ func mxnLocate(c api.Call, part *mxn.Part, last int) int {
 }
 
 func mxnList(c api.Call, part *mxn.Part, n int, cell func(int) int) int {
+	cells := mxnCellsOf(c, part)
 	checkMxNList(c, n, "elements")
-	cells, list := mxnCellsOf(part), c.Runtime().NewList(n)
+	list := c.Runtime().NewList(n)
 	for i := range n {
 		list.SetAt(i+1, cells.get(c.Runtime(), cell(i)))
 	}
@@ -166,10 +167,10 @@ func mxnList(c api.Call, part *mxn.Part, n int, cell func(int) int) int {
 
 func writeMxNPart(c api.Call) int {
 	part, values := api.Self[*mxn.Part](c), api.Arg[[]api.Value](c, 2)
+	cells := mxnCellsOf(c, part)
 	if len(values) != part.Len() {
 		c.Raise("%v should have %d elements, but %d were supplied", part, part.Len(), len(values))
 	}
-	cells := mxnCellsOf(part)
 	for i, value := range values {
 		if err := cells.check(c.Runtime(), value); err != nil {
 			c.Raise("values[%d]: %v", i+1, err)

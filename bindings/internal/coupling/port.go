@@ -21,6 +21,7 @@ type mxnRegisterOptions struct {
 	Grid       string     `doc:"The name of the spatial grid. Connected objects that both state one must agree."`
 	Synch      bool       `doc:"Keep the ranks in step on connections that leave it to the default."`
 	Collective bool       `doc:"Every rank makes this call, and all get the same object."`
+	SizesOnly  bool       `doc:"Give the object no content. Its transfers cost what real ones would, and it takes no memory."`
 }
 
 type mxnCaller struct {
@@ -94,7 +95,7 @@ func mxnPortClass() api.Class {
 					isNew := port.Find(o.Name) == nil
 					data, err := port.Register(mxn.DataSpec{
 						Name: o.Name, Layout: o.Layout, Nodes: o.Nodes, Type: o.Type, Access: o.Access,
-						Units: o.Units, Grid: o.Grid, Synch: o.Synch, Collective: o.Collective,
+						Units: o.Units, Grid: o.Grid, Synch: o.Synch, Collective: o.Collective, SizesOnly: o.SizesOnly,
 					})
 					if err == nil && isNew {
 						reserveMxNObjects(c, port, data)
@@ -134,7 +135,13 @@ func mxnPortClass() api.Class {
 func reserveMxNObjects(c api.Call, port *mxn.Port, added *mxn.Data) {
 	const large = 256 << 10
 	bytes := func(data *mxn.Data) int {
-		size, _ := data.Spec().Type.Size(data.Spec().Layout.Size()) // Register has checked it
+		spec, elements := data.Spec(), 0
+		for rank, node := range spec.Nodes {
+			if !node.Remote && !spec.SizesOnly {
+				elements += spec.Layout.Count(rank)
+			}
+		}
+		size, _ := spec.Type.Size(elements) // Register has checked it
 		return size
 	}
 	if bytes(added) < large {
@@ -158,6 +165,7 @@ func mxnDataClass() api.Class {
 			api.Fixed("type", "string", "The type of its elements.", func(d *mxn.Data) any { return d.Spec().Type }),
 			api.Fixed("units", "string", "The units of its values, or an empty string.", func(d *mxn.Data) any { return d.Spec().Units }),
 			api.Fixed("grid", "string", "The name of its spatial grid, or an empty string.", func(d *mxn.Data) any { return d.Spec().Grid }),
+			api.Fixed("sizes_only", "boolean", "Whether it has no content.", func(d *mxn.Data) any { return d.Spec().SizesOnly }),
 		},
 		Methods: []api.Func{
 			{

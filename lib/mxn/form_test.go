@@ -1,0 +1,97 @@
+package mxn
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"weft/machine/fabric"
+)
+
+// randomPlan makes a plan of any kind.
+func randomPlan(r *rand.Rand) *plan {
+	shape := randomShape(r)
+	layout := func() *Layout { return must(NewLayout(randomSpec(r, shape, false))) }
+	switch r.IntN(3) {
+	case 0:
+		spec := randomSpec(r, shape, true)
+		spec.Ghost[0], spec.Leading[0] = 1, 0
+		periodic := make([]bool, len(shape))
+		periodic[0] = r.IntN(2) == 0
+		return must(NewHalo(must(NewLayout(spec)), Halo{Periodic: periodic, FacesOnly: r.IntN(2) == 0})).plan
+	case 1:
+		return must(must(NewSchedule(layout(), layout())).Extrapolate(nil, layout())).plan
+	}
+	return must(NewSchedule(layout(), layout())).plan
+}
+
+func numbered(l *Layout) [][]float64 {
+	parts, n := filled(l, 0), 0.0
+	for _, part := range parts {
+		for i := range part {
+			n++
+			part[i] = n
+		}
+	}
+	return parts
+}
+
+// One program packs with its plan, and another unpacks with the plan that it was sent.
+func TestAReceivedPlanUnpacksWhatTheOriginalPacks(t *testing.T) {
+	for seed := range cases(400) {
+		p := randomPlan(rand.New(rand.NewPCG(uint64(seed), 4)))
+		received, err := decodePlan(p.encode())
+		if err != nil || !received.equal(p) || received.encode() != p.encode() {
+			t.Fatalf("seed %d: the plan changed on its way: %v", seed, err)
+		}
+		src, got, want := numbered(p.layouts[source]), filled(p.layouts[destination], -1), filled(p.layouts[destination], -1)
+		for rank := range src {
+			legs := slices.Collect(received.pairs(source, rank))
+			for i, q := range slices.Collect(p.pairs(source, rank)) {
+				cells[float64](got[q.ends[destination]]).unpack(received, legs[i], cells[float64](src[rank]).pack(p, q))
+			}
+		}
+		if err := Copy(&Schedule{p}, want, src); err != nil || !sameParts(got, want) {
+			t.Fatalf("seed %d: %v\ngot  %v\nwant %v", seed, err, got, want)
+		}
+	}
+}
+
+func TestAHugeLayoutIsSmallOnTheWire(t *testing.T) {
+	l := grid(t, []int{1 << 40, 1 << 20}, Axis{Dist: Sizes, Ranks: 2, Sizes: []int{5, 1<<40 - 5}}, Axis{Dist: Cyclic, Ranks: 1 << 10})
+	if e := l.encode(); len(e) > 300 || !must(decodeLayout(e)).equal(l) {
+		t.Errorf("it took %d bytes, or changed", len(e))
+	}
+	_, err := decodeLayout(layoutCodec.Encode(&LayoutSpec{Shape: make([]int, 1000)}))
+	wantError(t, err, "256 axes, not 1000")
+}
+
+// exercise checks that a plan which was accepted stays within its layouts' storage.
+func exercise(t *testing.T, p *plan) {
+	const small = 1 << 12
+	p.totals()
+	for _, l := range p.layouts {
+		for rank := range l.ranks {
+			if l.ranks > 64 || l.Cells(rank) > small {
+				return
+			}
+		}
+	}
+	if err := Copy(&Schedule{p}, filled(p.layouts[destination], 0), numbered(p.layouts[source])); err != nil {
+		t.Fatal(err)
+	}
+	if again, err := decodePlan(p.encode()); err != nil || !again.equal(p) {
+		t.Fatalf("the plan does not survive a second journey: %v", err)
+	}
+}
+
+func FuzzDecodePlan(f *testing.F) {
+	for seed := range 30 {
+		f.Add([]byte(randomPlan(rand.New(rand.NewPCG(uint64(seed), 5))).encode()))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if p, err := decodePlan(fabric.Encoded(data)); err == nil {
+			exercise(t, p)
+		}
+	})
+}
