@@ -30,6 +30,8 @@ type Host struct {
 	Profiles []factory.Profile
 	// Reset ends the current world and starts another.
 	Reset func(seed uint64)
+	// Live is nil in a simulation. It is set before the runtime is made.
+	Live Live
 
 	// longResults is the bytes of text in the long rows of Results.
 	longResults int

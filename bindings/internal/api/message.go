@@ -6,6 +6,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"weft/machine/fabric"
+	"weft/machine/sim"
 	"weft/machine/units"
 )
 
@@ -22,7 +23,7 @@ func (c Call) Message(i int) fabric.Message {
 	return message
 }
 
-func (r *Runtime) decodeMessage(value lua.LValue, into *fabric.Message) error {
+func (r *Runtime) decodeMessage(value lua.LValue, into *fabric.Message) (err error) {
 	switch value := value.(type) {
 	case lua.LString:
 		*into = fabric.Message{Data: string(value)}
@@ -30,16 +31,26 @@ func (r *Runtime) decodeMessage(value lua.LValue, into *fabric.Message) error {
 	case *lua.LUserData:
 		if blob, ok := value.Value.(*Blob); ok {
 			*into = fabric.Message{Pad: blob.Size, Value: value}
-			return nil
+			if r.Host.Live != nil {
+				into.Value, err = r.PackAs("the blob's value", blob.Value)
+			}
+			return err
 		}
 	}
 	return fmt.Errorf("a message is a string of bytes or a blob(size, value), got %s", r.Brief(value))
 }
 
-// EncodeMessage gives back the string or blob that was sent.
+// EncodeMessage gives back the string or blob that was sent, or in a live run a copy of it.
 func (r *Runtime) EncodeMessage(message fabric.Message) lua.LValue {
 	if blob, ok := message.Value.(*lua.LUserData); ok {
 		return blob
+	}
+	if packed, ok := message.Value.(fabric.Encoded); ok && r.Host.Live != nil {
+		value, err := r.Unpack(packed)
+		if err != nil {
+			panic(sim.Unwind{Err: err})
+		}
+		return r.Handle(&Blob{message.Size(), value})
 	}
 	if message.Pad > 0 {
 		return r.Handle(&Blob{message.Size(), lua.LNil})

@@ -186,14 +186,14 @@ func (b *bound) note() {
 }
 
 func (r *Runtime) bind(fullName string, f *Func, method bool) *lua.LFunction {
-	fn := r.VM.L.NewFunction((&bound{f, r, fullName, method, 0, 0}).entry())
+	fn := r.VM.L.NewFunction((&bound{r.adapted(fullName, f), r, fullName, method, 0, 0}).entry())
 	r.names[fn] = fullName
 	return fn
 }
 
 // Function makes a Lua function that is not a member of any module, such as an iterator.
 func (r *Runtime) Function(f Func) *lua.LFunction {
-	return r.VM.L.NewFunction((&bound{&f, r, f.Name, false, notedCalls, math.MaxInt}).entry())
+	return r.VM.L.NewFunction((&bound{r.adapted(f.Name, &f), r, f.Name, false, notedCalls, math.MaxInt}).entry())
 }
 
 // entry is a closure and not a method value, which would put one more frame under every blocked process.

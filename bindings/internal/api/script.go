@@ -20,17 +20,22 @@ type Script struct {
 	args    []lua.LValue
 	// Results holds what the process's function returned.
 	Results []lua.LValue
-	handle  *lua.LUserData
+	// Alone says that a node's code spawned it in a live run, so that the other processes do not have it.
+	Alone  bool
+	handle *lua.LUserData
 }
 
 // NewScript prepares fn to be a process: put the script in sim.Options, and spawn its Run.
 func (r *Runtime) NewScript(fn *lua.LFunction, args ...lua.LValue) *Script {
-	return &Script{runtime: r, fn: fn, args: args}
+	return &Script{runtime: r, fn: fn, args: args, Alone: r.Host.Live != nil && r.Host.Live.Alone()}
 }
 
 // Run is the body of the script's process.
-func (s *Script) Run(*sim.Process) (err error) {
+func (s *Script) Run(p *sim.Process) (err error) {
 	r := s.runtime
+	if r.Host.Live != nil {
+		r.Host.Live.Starting(p)
+	}
 	if n := len(r.spareFibers); n > 0 {
 		s.fiber, r.spareFibers = r.spareFibers[n-1], r.spareFibers[:n-1]
 	} else {
@@ -122,6 +127,9 @@ func (r *Runtime) Try(fn lua.LValue, args ...lua.LValue) ([]lua.LValue, error) {
 	s := r.ScriptOf(r.world.Current())
 	if s.fiber == nil {
 		s.fiber = r.VM.NewFiber()
+	}
+	if r.Host.Live != nil {
+		r.Host.Live.Entering()
 	}
 	return s.fiber.Call(fn, args...)
 }
