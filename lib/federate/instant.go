@@ -1,6 +1,7 @@
 package federate
 
 import (
+	"errors"
 	"math"
 	"strconv"
 
@@ -54,5 +55,24 @@ func show(t float64) string {
 }
 
 func instants() tm.Times[instant] {
-	return tm.Times[instant]{Less: instant.less, Add: instant.plus, Infinity: forever(), Size: 9}
+	return tm.Times[instant]{Less: instant.less, Add: instant.plus, Infinity: forever(), Size: instantSize, Encode: encodeInstant, Decode: decodeInstant}
+}
+
+// On the wire, an instant is its time and then a byte for after.
+const instantSize = 9
+
+func encodeInstant(a instant) (string, error) {
+	time, err := tm.Float64().Encode(a.time)
+	if a.after {
+		return time + "\x01", err
+	}
+	return time + "\x00", err
+}
+
+func decodeInstant(bytes string) (instant, error) {
+	if len(bytes) != instantSize || bytes[instantSize-1] > 1 {
+		return instant{}, errors.New("it is not a federate's")
+	}
+	time, err := tm.Float64().Decode(bytes[:instantSize-1])
+	return instant{time, bytes[instantSize-1] == 1}, err
 }

@@ -8,9 +8,10 @@ package fm
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"slices"
 
+	"weft/lib/internal/wire"
 	"weft/machine/fabric"
 	"weft/machine/sim"
 	"weft/machine/units"
@@ -33,17 +34,25 @@ type Endpoint struct {
 	handlers []entry
 	lossTold bool
 
+	nodes    []*fabric.Node // by rank
+	ports    []fabric.Port  // by rank; nil if every node of the machine has one endpoint
+	rank     int
+	seat     string // follows the header, if the node has several ranks
+	forsaken map[int]bool
+
 	outbox         sim.FIFO[parcel]
 	posted, passed int // messages put in the outbox, and taken by the network
 	work, flushing sim.Waiters
 	flushes        sim.FIFO[flush]
 	sender         *sim.Process
+	sendingTo      int // the rank that the sender is busy with, or -1
 
 	queue      sim.FIFO[*Message]
 	extracting bool
 	inHandler  []*sim.Process
 	// Any message may end the wait of a sleeper. A caller awaits one reply, and one of them will do to extract.
 	sleepers, callers sim.Waiters
+	interruption      error
 }
 
 // flush is a process that waits until so many messages have passed.
@@ -53,18 +62,32 @@ type flush struct {
 }
 
 type parcel struct {
-	to      *fabric.Node
+	to      int
 	message fabric.Message
 }
 
 // Open starts FM-Lib on a node. It does not block, and waits for no other node.
+//
+// On a Remote node the main process may register handlers, so that it can set up all nodes in
+// one loop, but they never run, and any use of the endpoint is an error.
 func Open(node *fabric.Node, o Options) *Endpoint {
-	o.Port, o.Poll = cmp.Or(o.Port, fabric.PortNamed("fm")), cmp.Or(o.Poll, units.Microsecond)
-	e := &Endpoint{node: node, world: node.Machine.World(), options: o}
-	e.sender = node.Spawn(sim.Options{Name: o.Port.String() + " sender", Daemon: true, High: true}, e.sendAll)
-	node.Spawn(sim.Options{Name: o.Port.String() + " receiver", Daemon: true, High: true}, e.receiveAll)
-	node.OnCrash(e.crash)
+	o.Port = cmp.Or(o.Port, fabric.PortNamed("fm"))
+	return (&Endpoint{node: node, nodes: node.Machine.Nodes(), rank: node.ID - 1}).start(o)
+}
+
+func (e *Endpoint) start(o Options) *Endpoint {
+	o.Poll = cmp.Or(o.Poll, units.Microsecond)
+	if e.world, e.options = e.node.Machine.World(), o; !e.node.Remote {
+		e.spawnSender()
+		e.node.Spawn(sim.Options{Name: o.Port.String() + " receiver", Daemon: true, High: true}, e.receiveAll)
+		e.node.OnCrash(e.crash)
+	}
 	return e
+}
+
+func (e *Endpoint) spawnSender() {
+	e.sendingTo = -1
+	e.sender = e.node.Spawn(sim.Options{Name: e.options.Port.String() + " sender", Daemon: true, High: true}, e.sendAll)
 }
 
 // crash tells later reports of the messages that the node's memory held.
@@ -76,17 +99,14 @@ func (e *Endpoint) crash() {
 	}
 }
 
-// Node returns the endpoint's node.
-func (e *Endpoint) Node() *fabric.Node { return e.node }
-
-// Nodes lists the machine's nodes. The caller must not change the slice.
-func (e *Endpoint) Nodes() []*fabric.Node { return e.node.Machine.Nodes() }
-
 // Crashed reports whether the node has crashed since Open, which ends the endpoint for good.
-func (e *Endpoint) Crashed() bool { return e.sender.Ended() }
+func (e *Endpoint) Crashed() bool { return e.sender != nil && e.sender.Ended() }
 
 // Check returns an error if p cannot use the endpoint.
 func (e *Endpoint) Check(p *sim.Process) error {
+	if e.node.Remote {
+		return e.remote()
+	}
 	if host := p.Host(); host != nil && !e.node.Hosts(p) {
 		return fmt.Errorf("%s runs on %s, so it cannot act for %s", p.Name(), host.Name(), e.node.Name)
 	}
@@ -96,13 +116,37 @@ func (e *Endpoint) Check(p *sim.Process) error {
 	return nil
 }
 
+func (e *Endpoint) remote() error {
+	return fmt.Errorf("%s is another program of this live job, and only its own processes can use its libraries", e.node.Name)
+}
+
 // Post puts a copy of a message for each destination in the outbox, and never blocks.
+// After OpenAmong, a node stands for its first rank.
 func (e *Endpoint) Post(handler int, message fabric.Message, to ...*fabric.Node) {
-	message.Data = e.handlers[handler].header + message.Data
-	for _, node := range to {
-		e.outbox.Push(parcel{node, message})
+	ranks := make([]int, len(to))
+	for i, node := range to {
+		if ranks[i], _ = e.rankOf(node); ranks[i] < 0 || node.Machine != e.node.Machine {
+			e.world.Fail(e.stranger(node))
+			return
+		}
 	}
-	e.posted += len(to)
+	e.PostTo(handler, message, ranks...)
+}
+
+func (e *Endpoint) stranger(node *fabric.Node) error {
+	if node.Machine != e.node.Machine {
+		return fmt.Errorf("%s and %s are on different machines", e.node.Name, node.Name)
+	}
+	return fmt.Errorf("%s is not one of the nodes that the endpoint on %s was opened among", node.Name, e.node.Name)
+}
+
+// PostTo is Post for destinations given by rank.
+func (e *Endpoint) PostTo(handler int, message fabric.Message, ranks ...int) {
+	message.Data = e.handlers[handler].header + e.seat + message.Data
+	for _, rank := range ranks {
+		e.outbox.Push(parcel{rank, message})
+	}
+	e.posted += len(ranks)
 	e.work.WakeAll()
 }
 
@@ -128,13 +172,22 @@ func (e *Endpoint) sendAll(p *sim.Process) error {
 		for e.outbox.Len() == 0 {
 			e.work.Wait(p, sim.Because("a message to send"), sim.Never)
 		}
-		next := e.outbox.Pop()
-		if err := e.node.Send(p, next.to, e.options.Port, next.message, sim.Never); err != nil {
+		next, deadline := e.outbox.Pop(), sim.Never
+		if e.sendingTo = next.to; e.forsaken[next.to] {
+			deadline = e.world.Now()
+		}
+		if err := e.node.Send(p, e.nodes[next.to], e.portOf(next.to), next.message, deadline); err != nil && !errors.Is(err, sim.ErrTimeout) {
 			return err
 		}
-		for e.passed++; e.flushes.Len() > 0 && e.flushes.At(0).goal <= e.passed; {
-			e.flushing.Wake(e.flushes.Pop().process)
-		}
+		e.pass()
+	}
+}
+
+// pass counts the message that the sender has finished with.
+func (e *Endpoint) pass() {
+	e.sendingTo = -1
+	for e.passed++; e.flushes.Len() > 0 && e.flushes.At(0).goal <= e.passed; {
+		e.flushing.Wake(e.flushes.Pop().process)
 	}
 }
 
@@ -144,8 +197,10 @@ func (e *Endpoint) receiveAll(p *sim.Process) error {
 		if err != nil {
 			return err
 		}
-		m := &Message{From: from, Body: raw, header: raw.Data[:headerSize]}
-		m.Body.Data = raw.Data[headerSize:]
+		m, err := e.unwrap(raw, from)
+		if err != nil {
+			return wire.Refusal(e.node, from, err)
+		}
 		keep := true
 		if m.handler() < len(e.handlers) { // otherwise it may yet be registered
 			if keep, err = e.admit(m); err != nil {
@@ -157,109 +212,4 @@ func (e *Endpoint) receiveAll(p *sim.Process) error {
 		}
 		e.stir()
 	}
-}
-
-func (e *Endpoint) stir() {
-	e.sleepers.WakeAll()
-	e.callers.Offer()
-}
-
-// MayWait returns an error, which names the call, if p is in a handler. A
-// handler that waited for another message would wait for ever.
-func (e *Endpoint) MayWait(p *sim.Process, call string) error {
-	if slices.Contains(e.inHandler, p) {
-		return fmt.Errorf("%s is not allowed in a handler, because it waits for messages", call)
-	}
-	return e.Check(p)
-}
-
-// AsHandler runs fn, which may call the user's handlers, under their rules. It
-// then lets every ExtractUntil look at its condition again.
-func (e *Endpoint) AsHandler(fn func()) {
-	p := e.world.Current()
-	e.inHandler = append(e.inHandler, p)
-	defer func() {
-		i := slices.Index(e.inHandler, p)
-		e.inHandler = slices.Delete(e.inHandler, i, i+1)
-		e.stir()
-	}()
-	fn()
-}
-
-func (e *Endpoint) ready() bool { return e.queue.Len() > 0 && !e.extracting }
-
-// extractOne runs the handler of the oldest message. Handlers on one node
-// never overlap, even when one blocks and several processes extract.
-func (e *Endpoint) extractOne() (err error) {
-	m := e.queue.Pop()
-	if keep, err := e.admit(m); !keep {
-		return err
-	}
-	e.extracting = true
-	defer func() { e.extracting = false }()
-	e.AsHandler(func() { err = e.handlers[m.handler()].Extract(m) })
-	return err
-}
-
-// Extract runs the handlers of the messages that have arrived, and returns
-// their number. If there are none it first waits up to Options.Poll for one, so
-// a loop of calls lets time pass.
-func (e *Endpoint) Extract(p *sim.Process) (int, error) {
-	if err := e.MayWait(p, "a tick"); err != nil {
-		return 0, err
-	}
-	for end := e.world.In(e.options.Poll); !e.ready() && e.world.Now() < end; {
-		e.sleepers.Wait(p, sim.Because("the end of a poll"), end)
-	}
-	count := 0
-	for most := e.queue.Len(); count < most && e.ready(); count++ {
-		if err := e.extractOne(); err != nil {
-			return count, err
-		}
-	}
-	return count, nil
-}
-
-// ExtractUntil runs handlers, and sleeps between messages, until done is true
-// or the deadline brings sim.ErrTimeout. It asks done first, and after each message.
-func (e *Endpoint) ExtractUntil(p *sim.Process, reason sim.Reason, deadline units.Time, done func() bool) error {
-	return e.extractUntil(p, deadline, done, func(bool) bool { return e.sleepers.Wait(p, reason, deadline) })
-}
-
-// AwaitReply is ExtractUntil for a condition that an Arrive handler makes true, and then calls
-// Replied. Any number of processes may wait so, since a message does not wake them all.
-func (e *Endpoint) AwaitReply(p *sim.Process, reason sim.Reason, deadline units.Time, done func() bool) error {
-	defer func() {
-		if e.ready() {
-			e.callers.Offer()
-		}
-	}()
-	return e.extractUntil(p, deadline, done, func(again bool) bool { return e.callers.Compete(p, reason, deadline, again) })
-}
-
-// Replied ends the AwaitReply of p.
-func (e *Endpoint) Replied(p *sim.Process) { e.callers.Wake(p) }
-
-func (e *Endpoint) extractUntil(p *sim.Process, deadline units.Time, done func() bool, sleep func(again bool) bool) error {
-	if err := e.MayWait(p, "a tick"); err != nil {
-		return err
-	}
-	for expired, again := false, false; !done(); {
-		switch {
-		case expired || e.world.Now() > deadline:
-			return sim.ErrTimeout
-		case e.ready():
-			if err := e.extractOne(); err != nil {
-				return err
-			}
-		default:
-			expired, again = !sleep(again), true
-		}
-	}
-	return nil
-}
-
-// Serve extracts for ever. It is the body of a daemon, and returns only a handler's error.
-func (e *Endpoint) Serve(p *sim.Process) error {
-	return e.ExtractUntil(p, sim.Because("a message to handle"), sim.Never, func() bool { return false })
 }

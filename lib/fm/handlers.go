@@ -10,6 +10,8 @@ const (
 	// The header is the handler's number, then three bytes of a checksum of its name.
 	headerSize  = 4
 	maxHandlers = 256
+	// version starts the checksum. It covers the headers that have no room for their own: FM's, MCAST's and an event's.
+	version = 1
 )
 
 // Handler is one entry of the handler table.
@@ -31,6 +33,9 @@ type entry struct {
 // Register gives a handler the next number, from 0. Every node must register
 // the same handlers in the same order.
 func (e *Endpoint) Register(h Handler) (int, error) {
+	if e.node.Remote && e.world.Current() != e.world.Main() {
+		return 0, e.remote()
+	}
 	number := len(e.handlers)
 	if number == maxHandlers {
 		return 0, fmt.Errorf("the handler table is full: it holds %d", maxHandlers)
@@ -38,7 +43,7 @@ func (e *Endpoint) Register(h Handler) (int, error) {
 	if slices.ContainsFunc(e.handlers, func(other entry) bool { return other.Name == h.Name }) {
 		return 0, fmt.Errorf("%s already has a handler named %q", e.node.Name, h.Name)
 	}
-	sum := crc32.ChecksumIEEE([]byte(h.Name))
+	sum := crc32.Update(version, crc32.IEEETable, []byte(h.Name))
 	e.handlers = append(e.handlers, entry{h, string([]byte{byte(number), byte(sum), byte(sum >> 8), byte(sum >> 16)})})
 	return number, nil
 }

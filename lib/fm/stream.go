@@ -27,8 +27,8 @@ type Stream struct {
 
 // Begin opens a message to a handler on a node, which may be this one.
 func (e *Endpoint) Begin(to *fabric.Node, handler int) (*Stream, error) {
-	if to.Machine != e.node.Machine {
-		return nil, fmt.Errorf("%s and %s are on different machines", e.node.Name, to.Name)
+	if rank, _ := e.rankOf(to); rank < 0 || to.Machine != e.node.Machine {
+		return nil, e.stranger(to)
 	}
 	if handler < 0 || handler >= len(e.handlers) {
 		return nil, fmt.Errorf("%s has registered no handler %d", e.node.Name, handler)
@@ -68,6 +68,8 @@ func (s *Stream) End(p *sim.Process) error {
 // Message is a message that has arrived.
 type Message struct {
 	From *fabric.Node
+	// Rank is the sender's place in Endpoint.Nodes.
+	Rank int
 	// Body is what Read has not yet taken.
 	Body fabric.Message
 

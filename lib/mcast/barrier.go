@@ -1,13 +1,15 @@
 package mcast
 
 import (
+	"fmt"
+
 	"weft/lib/internal/tree"
 )
 
 // barrier is one node's state machine: arrivals climb a tree, and the release descends it.
 type barrier struct {
 	place   tree.Place
-	send    func(to int)
+	send    func(to, number int)
 	entered bool
 	arrived map[int]bool // the children whose subtrees have all entered
 	passed  int          // barriers completed
@@ -20,16 +22,21 @@ func (b *barrier) enter() {
 	}
 }
 
-func (b *barrier) deliver(from int) {
-	if from == b.place.Parent {
+// deliver takes a child's arrival at the barrier with a number, or the parent's release of it.
+func (b *barrier) deliver(from, number int) error {
+	released := from == b.place.Parent && b.entered && len(b.arrived) == b.place.Children()
+	switch {
+	case number != b.passed || !released && (!b.place.IsChild(from) || b.arrived[from]):
+		return fmt.Errorf("its word of barrier %d is out of turn", number+1)
+	case released:
 		b.release()
-		return
-	}
-	if b.arrived == nil {
+		return nil
+	case b.arrived == nil:
 		b.arrived = map[int]bool{}
 	}
 	b.arrived[from] = true
 	b.climb()
+	return nil
 }
 
 func (b *barrier) climb() {
@@ -38,7 +45,7 @@ func (b *barrier) climb() {
 	case b.place.Parent < 0:
 		b.release()
 	default:
-		b.send(b.place.Parent)
+		b.send(b.place.Parent, b.passed)
 	}
 }
 
@@ -47,7 +54,7 @@ func (b *barrier) release() {
 	b.passed++
 	clear(b.arrived)
 	for child := b.place.First; child < b.place.End; child++ {
-		b.send(child)
+		b.send(child, b.passed-1)
 	}
 }
 

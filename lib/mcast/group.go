@@ -2,7 +2,6 @@ package mcast
 
 import (
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -42,8 +41,8 @@ type Group struct {
 	id        groupID
 	options   GroupOptions
 	described bool
-	sending   bool  // the owner keeps members up to date
-	members   []int // shared with other nodes, and never changed
+	sending   bool // the owner keeps members up to date
+	members   memberSet
 	backlog   int
 
 	subscriptions []*Subscription // replaced, not changed, when one leaves
@@ -67,8 +66,8 @@ func (g *Group) SetWhere(where Where) { g.where = where }
 // SetEnd sets the procedure that runs on this node after each message's handlers; nil removes it.
 func (g *Group) SetEnd(end Handler) { g.end = end }
 
-// The header of a message is the group's owner and number, then the kind.
-const dataHeaderSize = 2 + 4 + 4
+// Members lists the ranks, as in fm.Endpoint.Nodes, that a message posted now would go to.
+func (g *Group) Members() []int { return g.members.list() }
 
 // Post puts one copy of a message in the outbox for each node that subscribes,
 // which may include this one, and returns their number. It never blocks.
@@ -76,17 +75,9 @@ func (g *Group) Post(message fabric.Message, kind int32) (int, error) {
 	if !g.sending {
 		return 0, fmt.Errorf("this node found group %q only to listen; find it again in order to send", g.name)
 	}
-	var header [dataHeaderSize]byte
-	binary.BigEndian.PutUint16(header[0:], uint16(g.id.owner))
-	binary.BigEndian.PutUint32(header[2:], uint32(g.id.index))
-	binary.BigEndian.PutUint32(header[6:], uint32(kind))
-	message.Data = string(header[:]) + message.Data
-	k := g.kit
-	to := make([]*fabric.Node, len(g.members))
-	for i, member := range g.members {
-		to[i] = k.endpoint.Nodes()[member]
-	}
-	k.endpoint.Post(k.dataHandler, message, to...)
+	message.Data = dataHeader{g.id, kind}.encode() + message.Data
+	k, to := g.kit, g.Members()
+	k.endpoint.PostTo(k.dataHandler, message, to...)
 	k.counters.Sent += len(to)
 	return len(to), nil
 }
@@ -122,13 +113,13 @@ func (g *Group) Subscribe(p *sim.Process, handler Handler, deadline units.Time) 
 		}
 	}()
 	reply, err := k.ask(p, g, opJoin, deadline, func(late control) {
-		if !late.full {
-			k.sendControl(g.id.owner, control{op: opLeave, group: g.id})
+		if !late.Full {
+			k.sendControl(g.id.Owner, control{Op: opLeave, Group: g.id})
 		}
 	})
 	if err != nil {
 		return nil, err
-	} else if reply.full {
+	} else if reply.Full {
 		return nil, ErrGroupFull
 	}
 	granted = true

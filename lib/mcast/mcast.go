@@ -14,6 +14,7 @@ import (
 	"weft/lib/fm"
 	"weft/lib/internal/names"
 	"weft/lib/internal/tree"
+	"weft/lib/internal/wire"
 	"weft/machine/fabric"
 	"weft/machine/sim"
 	"weft/machine/units"
@@ -41,7 +42,7 @@ type Options struct {
 // extract while they wait, and are errors in a handler.
 type Kit struct {
 	endpoint  *fm.Endpoint
-	id        int // counted from 0
+	id        int // the rank
 	options   Options
 	directory *names.Client
 	barrier   barrier
@@ -63,6 +64,8 @@ type Kit struct {
 // call is a request to an owner.
 type call struct {
 	caller *sim.Process
+	op     int
+	group  groupID
 	reply  *control
 	// abandoned is what to do with a reply that comes after its deadline.
 	abandoned func(control)
@@ -74,9 +77,9 @@ func New(e *fm.Endpoint, o Options) (*Kit, error) {
 	if o.Fanout < 1 || o.Fanout > defaultLimit || o.MaxHandles < 1 {
 		return nil, fmt.Errorf("the fan-out must be from 1 to %d, and the limit on handles at least 1", defaultLimit)
 	}
-	k := &Kit{endpoint: e, id: e.Node().ID - 1, options: o}
-	k.barrier = barrier{place: tree.At(k.id, len(e.Nodes()), o.Fanout), send: func(to int) {
-		e.Post(k.barrierHandler, fabric.Message{}, e.Nodes()[to])
+	k := &Kit{endpoint: e, id: e.Rank(), options: o}
+	k.barrier = barrier{place: tree.At(k.id, len(e.Nodes()), o.Fanout), send: func(to, number int) {
+		e.PostTo(k.barrierHandler, fabric.Message{Value: barrierCodec.Encode(&number)}, to)
 	}}
 	var errs [4]error
 	k.directory, errs[0] = names.New(e, "group")
@@ -84,7 +87,7 @@ func New(e *fm.Endpoint, o Options) (*Kit, error) {
 	k.dataHandler, errs[2] = e.Register(fm.Handler{Name: "mcast data", Arrive: k.arriveData, Extract: k.extractData})
 	k.barrierHandler, errs[3] = e.Register(fm.Handler{
 		Name:    fmt.Sprintf("mcast barrier (fanout %d)", o.Fanout),
-		Extract: func(m *fm.Message) error { k.barrier.deliver(m.From.ID - 1); return nil },
+		Extract: k.extractBarrier,
 	})
 	return k, cmp.Or(errs[:]...)
 }
@@ -100,17 +103,17 @@ func (k *Kit) Create(p *sim.Process, name string, o GroupOptions, deadline units
 		return nil, ErrNoMemory
 	}
 	k.serial++
-	id := groupID{k.id, k.serial}
+	id := groupID{Owner: k.id, Index: k.serial}
 	if k.rosters == nil {
 		k.rosters = map[int]*roster{}
 	}
 	// The roster comes first, as others may learn the name before this node hears back.
-	k.rosters[id.index] = newRoster(id, o, k.sendControl)
-	_, fresh, err := k.directory.Register(p, name, names.Record{id.owner, id.index}, deadline)
+	k.rosters[id.Index] = newRoster(id, len(k.endpoint.Nodes()), o, k.sendControl)
+	_, fresh, err := k.directory.Register(p, name, names.Record{id.Owner, id.Index}, deadline)
 	if err != nil {
 		return nil, err
 	} else if !fresh {
-		delete(k.rosters, id.index)
+		delete(k.rosters, id.Index)
 		return nil, ErrDuplicateName
 	}
 	return k.open(p, name, id, true, sim.Never)
@@ -131,8 +134,10 @@ func (k *Kit) Find(p *sim.Process, name string, sending bool, deadline units.Tim
 		return nil, err
 	} else if !found {
 		return nil, ErrNoGroup
+	} else if record[0] >= len(k.endpoint.Nodes()) {
+		return nil, fmt.Errorf("the name server says that group %q belongs to node %d, but there are %d", name, record[0]+1, len(k.endpoint.Nodes()))
 	}
-	return k.open(p, name, groupID{record[0], record[1]}, sending, deadline)
+	return k.open(p, name, groupID{Owner: record[0], Index: record[1]}, sending, deadline)
 }
 
 // open asks the owner for whatever the handle still lacks.
@@ -158,7 +163,7 @@ func (k *Kit) open(p *sim.Process, name string, id groupID, sending bool, deadli
 	if err != nil {
 		return nil, err
 	}
-	g.options, g.described = reply.options, true
+	g.options, g.described = *reply.Options, true
 	return g, nil
 }
 
@@ -168,9 +173,9 @@ func (k *Kit) ask(p *sim.Process, g *Group, op int, deadline units.Time, abandon
 		k.calls = map[int]*call{}
 	}
 	k.serial++
-	c, answered := &call{caller: p}, false
+	c, answered := &call{caller: p, op: op, group: g.id}, false
 	k.calls[k.serial] = c
-	k.sendControl(g.id.owner, control{op: op, group: g.id, serial: k.serial})
+	k.sendControl(g.id.Owner, control{Op: op, Group: g.id, Serial: k.serial})
 	defer func() { // also when p is killed, or a handler fails
 		if c.abandoned = abandoned; !answered && abandoned != nil && c.reply != nil {
 			abandoned(*c.reply)
@@ -186,39 +191,59 @@ func (k *Kit) ask(p *sim.Process, g *Group, op int, deadline units.Time, abandon
 type asking Group
 
 func (a *asking) WaitingFor() string {
-	return fmt.Sprintf("%s, the owner of group %q, to answer", a.kit.endpoint.Nodes()[a.id.owner].Name, a.name)
+	return fmt.Sprintf("%s, the owner of group %q, to answer", a.kit.endpoint.Nodes()[a.id.Owner].Name, a.name)
 }
 
 func (k *Kit) sendControl(to int, c control) {
-	const fixed, perMember = 12, 2
-	nodes := k.endpoint.Nodes()
-	size := fixed + min(perMember*len(c.members), (len(nodes)+7)/8) // a list or a bitmap
-	k.endpoint.Post(k.controlHandler, fabric.Message{Pad: units.Size(size), Value: c}, nodes[to])
+	k.endpoint.PostTo(k.controlHandler, fabric.Message{Pad: c.size(), Value: controlCodec.Encode(&c)}, to)
 }
 
 func (k *Kit) arriveControl(m *fm.Message) bool {
-	c, ours := m.Body.Value.(control)
-	switch {
-	case !ours:
-	case c.op == opReply:
-		if waiting := k.calls[c.serial]; waiting != nil {
-			delete(k.calls, c.serial)
-			if waiting.reply = &c; waiting.abandoned != nil {
-				waiting.abandoned(c)
-			}
-			k.endpoint.Replied(waiting.caller)
-		}
-	case c.op == opMembers:
-		if g := k.groups[c.group]; g != nil {
-			g.members, g.sending = c.members, true
-		}
-		if c.serial != unacknowledged {
-			k.sendControl(c.group.owner, control{op: opAck, group: c.group})
-		}
-	case k.rosters[c.group.index] != nil:
-		k.rosters[c.group.index].deliver(m.From.ID-1, c)
+	c, err := decodeControl(m.Body.Value, m.Rank, k.id, len(k.endpoint.Nodes()))
+	if err == nil {
+		err = k.takeControl(m.Rank, *c)
 	}
+	wire.Refuse(k.endpoint.Node(), m.From, err)
 	return false
+}
+
+func (k *Kit) takeControl(from int, c control) error {
+	switch {
+	case c.Op == opReply && c.Serial == 0: // to the withdrawal of a join that timed out, which nobody awaits
+	case c.Op == opReply:
+		waiting := k.calls[c.Serial]
+		if waiting == nil || waiting.group != c.Group || c.Options == nil && (waiting.op == opAttach || waiting.op == opDescribe) {
+			return errors.New("it answers no request about a group that this node has made")
+		}
+		delete(k.calls, c.Serial)
+		if waiting.reply = &c; waiting.abandoned != nil {
+			waiting.abandoned(c)
+		}
+		k.endpoint.Replied(waiting.caller)
+	case c.Op == opMembers:
+		if g := k.groups[c.Group]; g != nil {
+			g.members, g.sending = c.Members, true
+		}
+		if c.Serial != unacknowledged {
+			k.sendControl(c.Group.Owner, control{Op: opAck, Group: c.Group})
+		}
+	case k.rosters[c.Group.Index] == nil:
+		return errors.New("it asks about a group that this node does not own")
+	default:
+		return k.rosters[c.Group.Index].deliver(from, c)
+	}
+	return nil
+}
+
+func (k *Kit) extractBarrier(m *fm.Message) error {
+	number, err := barrierCodec.Decode(m.Body.Value)
+	if err == nil {
+		err = k.barrier.deliver(m.Rank, *number)
+	}
+	if err != nil {
+		return wire.Refusal(k.endpoint.Node(), m.From, err)
+	}
+	return nil
 }
 
 // Barrier waits until every node has called it. After sim.ErrTimeout the node

@@ -1,20 +1,22 @@
 package mcast
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
 
 	"weft/lib/fm"
+	"weft/lib/internal/wire"
 	"weft/machine/fabric"
 	"weft/machine/sim"
 )
 
 // Delivery is a message at a node. All the node's subscribers share it.
 type Delivery struct {
-	Group   *Group
-	From    *fabric.Node
+	Group *Group
+	From  *fabric.Node
+	// Rank is the sender's place in fm.Endpoint.Nodes.
+	Rank    int
 	Message fabric.Message
 	Kind    int32
 	// Place is what the where-procedure gave, or nil if the group has none.
@@ -69,17 +71,11 @@ func (k *Kit) HandlerNumber() (number, count int, err error) {
 	return k.number, k.count, nil
 }
 
-// addressee returns the message's group, or nil if it names none that this node knows.
-func (k *Kit) addressee(m *fm.Message) *Group {
-	if len(m.Body.Data) < dataHeaderSize {
-		return nil
-	}
-	header := []byte(m.Body.Data[:dataHeaderSize])
-	return k.groups[groupID{int(binary.BigEndian.Uint16(header)), int(binary.BigEndian.Uint32(header[2:]))}]
-}
-
 func (k *Kit) arriveData(m *fm.Message) bool {
-	switch g := k.addressee(m); {
+	header, err := decodeDataHeader(m.Body.Data)
+	switch g := k.groups[header.group]; {
+	case err != nil:
+		wire.Refuse(k.endpoint.Node(), m.From, err)
 	case g == nil:
 		k.counters.Unsubscribed++
 	case g.options.Loss > 0 && k.draw() < g.options.Loss:
@@ -99,10 +95,10 @@ func (k *Kit) draw() float64 {
 }
 
 func (k *Kit) extractData(m *fm.Message) error {
-	g := k.addressee(m)
+	header, _ := decodeDataHeader(m.Body.Data) // arriveData has checked it
+	g := k.groups[header.group]
 	g.backlog--
-	kind := int32(binary.BigEndian.Uint32([]byte(m.Body.Data[6:dataHeaderSize])))
-	d := &Delivery{Group: g, From: m.From, Message: m.Body, Kind: kind}
+	d := &Delivery{Group: g, From: m.From, Rank: m.Rank, Message: m.Body, Kind: header.kind}
 	d.Message.Data = m.Body.Data[dataHeaderSize:]
 	if len(g.subscriptions) == 0 {
 		return k.drop(d, &k.counters.Unsubscribed)

@@ -1,30 +1,9 @@
 package mcast
 
-import "slices"
-
-// The kinds of control message.
-const (
-	opAttach   = iota // to the owner: send me the members, now and whenever they change
-	opDescribe        // to the owner: tell me of the group, which I will only listen to
-	opJoin            // to the owner: one more subscription
-	opLeave           // to the owner: one fewer
-	opAck             // to the owner: I have the new members
-	opMembers         // to a sender: the new members
-	opReply           // to whoever asked
+import (
+	"errors"
+	"slices"
 )
-
-// groupID is the owner, counted from 0, and its own number for the group.
-type groupID struct{ owner, index int }
-
-// control is a message about membership. members is never changed once sent.
-type control struct {
-	op      int
-	group   groupID
-	serial  int // of the request
-	full    bool
-	members []int
-	options GroupOptions
-}
 
 // roster is the owner's state machine for one group.
 //
@@ -34,51 +13,59 @@ type control struct {
 // share the next, so many nodes that join together cost few updates.
 type roster struct {
 	id      groupID
+	nodes   int
 	options GroupOptions
 	send    func(to int, c control)
 
 	subscriptions map[int]int // by node
 	total         int
-	members       []int // sorted
-	published     []int // what the senders were last told
+	members       []int     // sorted
+	published     memberSet // what the senders were last told
 	changed       bool
 	senders       []int
 	isSender      map[int]bool
-	unacked       int
-	current, next []request // waiting for this update, and for the one after
+	unacked       map[int]bool // the senders that have yet to confirm the update
+	current, next []request    // waiting for this update, and for the one after
 }
 
 type request struct{ node, serial int }
 
-func newRoster(id groupID, o GroupOptions, send func(int, control)) *roster {
-	return &roster{id: id, options: o, send: send, subscriptions: map[int]int{}, isSender: map[int]bool{}}
+func newRoster(id groupID, nodes int, o GroupOptions, send func(int, control)) *roster {
+	return &roster{id: id, nodes: nodes, options: o, send: send, subscriptions: map[int]int{}, isSender: map[int]bool{}, unacked: map[int]bool{}}
 }
 
-func (r *roster) deliver(from int, c control) {
-	reply := control{op: opReply, group: r.id, serial: c.serial}
-	switch c.op {
+func (r *roster) deliver(from int, c control) error {
+	reply := control{Op: opReply, Group: r.id, Serial: c.Serial}
+	switch c.Op {
 	case opAttach:
 		if !r.isSender[from] {
 			r.isSender[from], r.senders = true, append(r.senders, from)
 		}
-		r.send(from, control{op: opMembers, group: r.id, members: r.published, serial: unacknowledged})
+		r.send(from, control{Op: opMembers, Group: r.id, Members: r.published, Serial: unacknowledged})
 		fallthrough
 	case opDescribe:
-		reply.options = r.options
+		reply.Options = &r.options
 		r.send(from, reply)
 	case opJoin:
 		if r.total == r.options.MaxSubscriptions {
-			reply.full = true
+			reply.Full = true
 			r.send(from, reply)
-			return
+			return nil
 		}
-		r.count(request{from, c.serial}, 1)
+		r.count(request{from, c.Serial}, 1)
 	case opLeave:
-		r.count(request{from, c.serial}, -1)
+		if r.subscriptions[from] == 0 {
+			return errors.New("it leaves a group that it has not joined")
+		}
+		r.count(request{from, c.Serial}, -1)
 	case opAck:
-		r.unacked--
+		if !r.unacked[from] {
+			return errors.New("it confirms an update of a group's members that it was not sent")
+		}
+		delete(r.unacked, from)
 	}
 	r.advance()
+	return nil
 }
 
 // unacknowledged is the serial of a first copy of the members, for which no request waits.
@@ -98,15 +85,16 @@ func (r *roster) count(q request, change int) {
 
 // advance answers the requests that every sender now knows of, and starts the next update.
 func (r *roster) advance() {
-	for r.unacked == 0 && len(r.current)+len(r.next) > 0 {
+	for len(r.unacked) == 0 && len(r.current)+len(r.next) > 0 {
 		for _, q := range r.current {
-			r.send(q.node, control{op: opReply, group: r.id, serial: q.serial})
+			r.send(q.node, control{Op: opReply, Group: r.id, Serial: q.serial})
 		}
 		r.current, r.next = r.next, nil
 		if r.changed {
-			r.published, r.changed, r.unacked = slices.Clone(r.members), false, len(r.senders)
+			r.published, r.changed = packMembers(r.members, r.nodes), false
 			for _, sender := range r.senders {
-				r.send(sender, control{op: opMembers, group: r.id, members: r.published})
+				r.unacked[sender] = true
+				r.send(sender, control{Op: opMembers, Group: r.id, Members: r.published})
 			}
 		}
 	}

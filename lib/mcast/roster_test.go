@@ -38,18 +38,20 @@ func TestEverySenderKnowsOfAJoinOrLeaveBeforeItReturns(t *testing.T) {
 	refusals := 0
 	for seed := range uint64(200) {
 		r, w := rand.New(rand.NewPCG(seed, 2)), &wires[control]{}
-		roster := newRoster(groupID{}, GroupOptions{MaxSubscriptions: most}, func(to int, c control) { w.send(owner, to, c) })
+		roster := newRoster(groupID{}, nodes, GroupOptions{MaxSubscriptions: most}, func(to int, c control) { w.send(owner, to, c) })
 		peers := slices.Repeat([]peer{{asked: -1}}, nodes)
 		for step := 0; step < 500 || len(w.flights) > 0; step++ {
 			if i := r.IntN(3 * nodes); i < nodes && step < 500 && peers[i].asked < 0 {
 				op := []int{opAttach, opJoin, opJoin, opLeave}[r.IntN(4)]
 				if op != opLeave || peers[i].subscriptions > 0 {
 					peers[i].asked = op
-					w.send(i, owner, control{op: op})
+					w.send(i, owner, control{Op: op})
 				}
 			} else if len(w.flights) > 0 {
 				if f := w.take(r); f.to == owner {
-					roster.deliver(f.from, f.m)
+					if err := roster.deliver(f.from, f.m); err != nil {
+						t.Fatalf("seed %d: %v", seed, err)
+					}
 				} else {
 					refusals += peers[f.to].deliver(f, w)
 				}
@@ -67,12 +69,12 @@ func TestEverySenderKnowsOfAJoinOrLeaveBeforeItReturns(t *testing.T) {
 
 func (p *peer) deliver(f flight[control], w *wires[control]) (refusals int) {
 	switch {
-	case f.m.op == opMembers:
-		if p.members, p.sending = f.m.members, true; f.m.serial != unacknowledged {
-			w.send(f.to, f.from, control{op: opAck})
+	case f.m.Op == opMembers:
+		if p.members, p.sending = f.m.Members.list(), true; f.m.Serial != unacknowledged {
+			w.send(f.to, f.from, control{Op: opAck})
 		}
 		return 0
-	case f.m.full:
+	case f.m.Full:
 		refusals = 1
 	case p.asked == opJoin:
 		p.subscriptions++
@@ -104,11 +106,11 @@ func checkCopies(t *testing.T, seed uint64, peers []peer, most int) {
 func TestNobodyPassesABarrierEarly(t *testing.T) {
 	const laps = 4
 	for seed := range uint64(100) {
-		r, w := rand.New(rand.NewPCG(seed, 3)), &wires[bool]{}
+		r, w := rand.New(rand.NewPCG(seed, 3)), &wires[int]{}
 		nodes, fanout := 1+r.IntN(12), 1+r.IntN(4)
 		barriers, entered, passed := make([]barrier, nodes), make([]int, nodes), make([]int, nodes)
 		for i := range barriers {
-			barriers[i] = barrier{place: tree.At(i, nodes, fanout), send: func(to int) { w.send(i, to, true) }}
+			barriers[i] = barrier{place: tree.At(i, nodes, fanout), send: func(to, number int) { w.send(i, to, number) }}
 		}
 		for slices.Min(entered) < laps || len(w.flights) > 0 {
 			i := r.IntN(nodes)
@@ -118,7 +120,9 @@ func TestNobodyPassesABarrierEarly(t *testing.T) {
 			} else if len(w.flights) > 0 {
 				f := w.take(r)
 				i = f.to
-				barriers[i].deliver(f.from)
+				if err := barriers[i].deliver(f.from, f.m); err != nil {
+					t.Fatalf("seed %d: %v", seed, err)
+				}
 			}
 			if passed[i] = barriers[i].passed; passed[i] > slices.Min(entered) {
 				t.Fatalf("seed %d: passed %v, entered %v", seed, passed, entered)

@@ -15,8 +15,13 @@ type butterfly[T any] struct {
 	running bool
 	news    bool // this node's tally has changed since its last trial began
 	total   tally[T]
+	missing int           // the balance of the last trial
 	held    []*message[T] // arrived before their turn
 }
+
+// fewMissing is the most missing messages for which the next trial waits for one to arrive. A trial that a few nodes begin
+// wakes the rest one sub-cube after another, in (log N)^2 / 2 steps. So with more missing, all begin at once, while the count moves.
+const fewMissing = 4
 
 // The steps before and after the exchanges, which are steps 0 and up.
 const (
@@ -62,7 +67,9 @@ func (p *protocol[T]) runTrials(t *transaction[T], news bool) {
 			p.finish(t, b.total.bound)
 			return
 		}
-		b.running = false
+		// Every node sees the same totals, so all decide alike.
+		b.news = b.news || b.total.balance > fewMissing && b.total.balance != b.missing
+		b.running, b.missing = false, b.total.balance
 		b.trial++
 	}
 }

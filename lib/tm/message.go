@@ -1,17 +1,27 @@
 package tm
 
-// The kinds of protocol message.
+// kind says what a protocol message is.
+type kind uint8
+
 const (
-	kindStart    = "start"    // a transaction has begun
-	kindReport   = "report"   // a whole subtree has answered
-	kindUpdate   = "update"   // transient messages arrived after the report
-	kindResult   = "result"   // the LBTS, on its way down
-	kindExchange = "exchange" // one step of a butterfly
+	kindStart    kind = iota // a transaction has begun
+	kindReport               // a whole subtree has answered
+	kindUpdate               // transient messages arrived after the report
+	kindMore                 // the parent has had an update, and the next may come
+	kindResult               // the LBTS, on its way down
+	kindExchange             // one step of a butterfly
+	kinds
 )
+
+func (k kind) String() string {
+	return [kinds]string{"start", "report", "update", "more", "result", "exchange"}[k]
+}
+
+func (k kind) hasTime() bool { return k != kindStart && k != kindMore }
 
 // message is never changed once sent, so several receivers may share it.
 type message[T any] struct {
-	kind        string
+	kind        kind
 	transaction int
 	trial, step int // of a butterfly
 	sum         tally[T]
@@ -49,7 +59,7 @@ func (m *message[T]) size(timeSize int) int {
 	bound := timeSize + word
 	size := word
 	switch {
-	case m.kind == kindStart:
+	case !m.kind.hasTime():
 	case m.kind == kindResult && m.results != nil:
 		size += len(m.results) * (word + bound)
 	case m.kind == kindResult:

@@ -64,8 +64,10 @@ type transaction[T any] struct {
 	done      Done[T]
 	early     int      // messages received before this node's cut but sent after their sender's
 	sum       tally[T] // not yet passed on; at the root and in a butterfly, everything so far
-	reports   []int    // children that have reported
-	reported  bool
+	reports   int      // children that have reported
+	updates   []int    // by child: 0 before its report, then one more than its updates
+	sent      int      // this node's report and updates
+	paused    bool     // no update may go until the parent asks for more
 	butterfly *butterfly[T]
 }
 
@@ -235,6 +237,10 @@ func (p *protocol[T]) deliver(from int, m *message[T]) error {
 		err = p.hear(m.transaction, from)
 	case kindReport, kindUpdate:
 		err = p.gather(from, m)
+	case kindMore:
+		t := p.transaction(m.transaction)
+		t.paused = false
+		p.reportUp(t)
 	case kindResult:
 		p.broadcastDown(p.transaction(m.transaction), m.sum.bound, m.results)
 	case kindExchange:

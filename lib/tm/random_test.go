@@ -44,7 +44,19 @@ func (n *network[T]) deliver(i int) error {
 	i = slices.IndexFunc(n.flights, func(f flight[T]) bool { return f.from == pair.from && f.to == pair.to })
 	f := n.flights[i]
 	n.flights = slices.Delete(n.flights, i, i+1)
-	return n.nodes[f.to].deliver(f.from, f.m)
+	to := n.nodes[f.to]
+	value, err := encode(&to.times, f.m)
+	if err != nil {
+		return err
+	}
+	m, err := decode(&to.times, value)
+	if err != nil {
+		return err
+	}
+	if err := to.check(f.from, m); err != nil {
+		return err
+	}
+	return to.deliver(f.from, m)
 }
 
 func (n *network[T]) settle(t *testing.T) {

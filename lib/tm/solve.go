@@ -12,7 +12,7 @@ func solve[T any](times *Times[T], nodes int, entries []entry[T]) []result[T] {
 	if entries == nil {
 		return nil
 	}
-	s := search[T]{times: times, results: make([]result[T], nodes), links: make([][]link[T], nodes)}
+	s := search[T]{times: times, results: make([]result[T], nodes), links: make([][]link[T], nodes), places: map[int]int{}}
 	for i := range s.results {
 		s.results[i] = result[T]{i, times.unbounded()}
 	}
@@ -45,7 +45,8 @@ type search[T any] struct {
 	times       *Times[T]
 	results     []result[T]
 	links       [][]link[T] // by node
-	subscribers [][]int     // by channel
+	places      map[int]int // numbers from 0 the channels that are in use
+	subscribers [][]int     // by place
 	queue       []vertex[T]
 }
 
@@ -58,11 +59,13 @@ func (s *search[T]) load(e entry[T]) {
 	}
 	s.links[node] = e.links
 	for _, l := range e.links {
-		for len(s.subscribers) <= l.channel {
-			s.subscribers = append(s.subscribers, nil)
+		place, known := s.places[l.channel]
+		if !known {
+			place = len(s.subscribers)
+			s.places[l.channel], s.subscribers = place, append(s.subscribers, nil)
 		}
 		if l.subscribes {
-			s.subscribers[l.channel] = append(s.subscribers[l.channel], node)
+			s.subscribers[place] = append(s.subscribers[place], node)
 		}
 	}
 }
@@ -76,7 +79,7 @@ func (s *search[T]) leaveNode(v vertex[T]) {
 		if l.lookahead.set {
 			open.value = s.times.Add(open.value, l.lookahead.value)
 		}
-		heap.Push(s, vertex[T]{len(s.results) + l.channel, Bound[T]{open.value, v.bound.Holder, v.bound.Transient}})
+		heap.Push(s, vertex[T]{len(s.results) + s.places[l.channel], Bound[T]{open.value, v.bound.Holder, v.bound.Transient}})
 	}
 }
 

@@ -1,6 +1,8 @@
 package tm
 
 import (
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 )
@@ -17,6 +19,9 @@ type Times[T any] struct {
 	Size int
 	// Format, if set, shows a time in an error message.
 	Format func(T) string
+	// Encode and Decode turn a time into bytes and back. Without them, times go by reference, which only a simulation allows.
+	Encode func(T) (string, error)
+	Decode func(string) (T, error)
 }
 
 // Float64 returns the default type of time.
@@ -26,7 +31,26 @@ func Float64() Times[float64] {
 		Add:      func(t, lookahead float64) float64 { return t + lookahead },
 		Infinity: math.Inf(1),
 		Size:     8,
+		Encode:   encodeFloat64,
+		Decode:   decodeFloat64,
 	}
+}
+
+func encodeFloat64(t float64) (string, error) {
+	var bytes [8]byte
+	binary.BigEndian.PutUint64(bytes[:], math.Float64bits(t))
+	return string(bytes[:]), nil
+}
+
+func decodeFloat64(bytes string) (float64, error) {
+	if len(bytes) != 8 {
+		return 0, fmt.Errorf("a number has 8 bytes, got %d", len(bytes))
+	}
+	t := math.Float64frombits(binary.BigEndian.Uint64([]byte(bytes)))
+	if math.IsNaN(t) {
+		return 0, errors.New("it is not a number")
+	}
+	return t, nil
 }
 
 func (ts *Times[T]) show(t T) string {
@@ -54,6 +78,7 @@ func (ts *Times[T]) max(a, b T) T {
 type Bound[T any] struct {
 	Time T
 	// Holder is the ID of the node that set the bound, or 0 if nothing bounds this node.
+	// After fm.OpenAmong, it is that endpoint's rank plus 1.
 	Holder int
 	// Transient says that the bound is the stamp of a message that was on its
 	// way to Holder, and not Holder's own minimum.

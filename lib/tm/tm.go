@@ -12,6 +12,7 @@ import (
 
 	"weft/lib/fm"
 	"weft/lib/internal/names"
+	"weft/lib/internal/wire"
 	"weft/machine/fabric"
 	"weft/machine/sim"
 	"weft/machine/units"
@@ -35,11 +36,11 @@ type Kit[T any] struct {
 
 // Step is a protocol message, as shown to the function given to Watch.
 type Step[T any] struct {
-	// Kind is "start", "report", "update", "result" or "exchange".
+	// Kind is "start", "report", "update", "more", "result" or "exchange".
 	Kind        string
 	From        *fabric.Node
 	Transaction int
-	// Time is the minimum so far, or the result. A start has none.
+	// Time is the minimum so far, or the result. A start has none, and neither has a request for more updates.
 	Time    T
 	HasTime bool
 	// Balance is the time-stamped messages counted as sent, less those counted as received.
@@ -55,8 +56,11 @@ func New[T any](e *fm.Endpoint, times Times[T], o Options) (*Kit[T], error) {
 	if times.Less == nil || times.Size < 1 {
 		return nil, errors.New("a time type needs a Less function and a Size")
 	}
+	if _, live := e.Node().Machine.(fabric.Live); (times.Encode == nil) != (times.Decode == nil) || live && times.Encode == nil {
+		return nil, errors.New("a time type needs both Encode and Decode; only in a simulation can it do without them")
+	}
 	k := &Kit[T]{endpoint: e}
-	k.protocol = newProtocol(e.Node().ID-1, len(e.Nodes()), times, o, k.post)
+	k.protocol = newProtocol(e.Rank(), len(e.Nodes()), times, o, k.post)
 	name := fmt.Sprintf("tm (%v, %d-byte times)", o, times.Size)
 	if k.handler, err = e.Register(fm.Handler{Name: name, Extract: k.extract}); err != nil {
 		return nil, err
@@ -70,19 +74,26 @@ func New[T any](e *fm.Endpoint, times Times[T], o Options) (*Kit[T], error) {
 }
 
 func (k *Kit[T]) post(to int, m *message[T]) {
-	body := fabric.Message{Pad: units.Size(m.size(k.times.Size)), Value: m}
-	k.endpoint.Post(k.handler, body, k.endpoint.Nodes()[to])
+	value, err := encode(&k.times, m)
+	if err != nil {
+		k.endpoint.Node().Machine.World().Fail(fmt.Errorf("%s cannot send a logical time: %w", k.endpoint.Node().Name, err))
+		return
+	}
+	k.endpoint.PostTo(k.handler, fabric.Message{Pad: units.Size(m.size(k.times.Size)), Value: value}, to)
 }
 
 func (k *Kit[T]) extract(arrived *fm.Message) error {
-	m, ours := arrived.Body.Value.(*message[T])
-	if !ours {
-		return fmt.Errorf("%s sent TM-Kit a message with another type of time", arrived.From.Name)
+	m, err := decode(&k.times, arrived.Body.Value)
+	if err == nil {
+		err = k.check(arrived.Rank, m)
+	}
+	if err != nil {
+		return wire.Refusal(k.endpoint.Node(), arrived.From, err)
 	}
 	if k.watch != nil {
-		k.watch(Step[T]{m.kind, arrived.From, m.transaction, m.sum.bound.Time, m.kind != kindStart, m.sum.balance})
+		k.watch(Step[T]{m.kind.String(), arrived.From, m.transaction, m.sum.bound.Time, m.kind.hasTime(), m.sum.balance})
 	}
-	return k.deliver(arrived.From.ID-1, m)
+	return k.deliver(arrived.Rank, m)
 }
 
 // Watch shows fn each protocol message just before this node acts on it.
@@ -154,7 +165,7 @@ func (k *Kit[T]) Pending() string {
 		return head + fmt.Sprintf("waits for time-stamped messages to be received (sent minus received is %d)", t.butterfly.total.balance)
 	case k.options.Algorithm == Butterfly:
 		return head + "waits for other nodes to answer"
-	case len(t.reports) < k.place.Children():
+	case t.reports < k.place.Children():
 		return head + "waits for the subtree of " + strings.Join(k.silentChildren(t), ", ")
 	case k.place.Parent < 0:
 		return head + fmt.Sprintf("waits for time-stamped messages to be received (sent minus received is %d)", t.sum.balance)
@@ -164,14 +175,10 @@ func (k *Kit[T]) Pending() string {
 
 func (k *Kit[T]) silentChildren(t *transaction[T]) []string {
 	const most = 4
-	reported := make([]bool, k.place.Children())
-	for _, child := range t.reports {
-		reported[child-k.place.First] = true
-	}
 	var silent []string
-	for i := 0; i < len(reported) && len(silent) < most; i++ {
-		if !reported[i] {
-			silent = append(silent, k.endpoint.Nodes()[k.place.First+i].Name)
+	for child := k.place.First; child < k.place.End && len(silent) < most; child++ {
+		if !k.hasReported(t, child) {
+			silent = append(silent, k.endpoint.Nodes()[child].Name)
 		}
 	}
 	return silent

@@ -1,11 +1,25 @@
 package tm
 
+// freeUpdates is how many updates a node sends in a transaction before each must wait until the parent has
+// had the one before. Those that wait merge. Otherwise the root would get one message for every transient one.
+const freeUpdates = 4
+
+func (p *protocol[T]) hasReported(t *transaction[T], child int) bool {
+	return t.updates != nil && t.updates[child-p.place.First] > 0
+}
+
 // gather takes a child's report, or a later update to it.
 func (p *protocol[T]) gather(from int, m *message[T]) error {
 	t := p.transaction(m.transaction)
 	t.sum.add(&p.times, m.sum)
+	if t.updates == nil {
+		t.updates = make([]int, p.place.Children())
+	}
 	if m.kind == kindReport {
-		t.reports = append(t.reports, from)
+		t.reports++
+	}
+	if t.updates[from-p.place.First]++; t.updates[from-p.place.First] > freeUpdates {
+		p.emit(from, &message[T]{kind: kindMore, transaction: t.id})
 	}
 	if t.id >= p.heard {
 		return p.hear(t.id, from) // an answer, now or later, reports upwards
@@ -18,7 +32,7 @@ func (p *protocol[T]) gather(from int, m *message[T]) error {
 // and again whenever a transient message changes it. Nothing is polled, so a
 // transaction that cannot complete is silent.
 func (p *protocol[T]) reportUp(t *transaction[T]) {
-	if !p.answered.answered(t.id) || len(t.reports) < p.place.Children() {
+	if !p.answered.answered(t.id) || t.reports < p.place.Children() {
 		return
 	}
 	if p.place.Parent < 0 {
@@ -28,10 +42,13 @@ func (p *protocol[T]) reportUp(t *transaction[T]) {
 		return
 	}
 	kind := kindReport
-	if t.reported {
-		kind = kindUpdate
+	if t.sent > 0 {
+		if kind = kindUpdate; t.paused || t.sum.balance == 0 {
+			return
+		}
 	}
-	t.reported = true
+	t.sent++
+	t.paused = t.sent > freeUpdates
 	p.emit(p.place.Parent, &message[T]{kind: kind, transaction: t.id, sum: t.sum})
 	t.sum = tally[T]{bound: p.times.unbounded()}
 }

@@ -19,7 +19,7 @@ type rtiFM struct {
 }
 
 func rtiFMClasses() []api.Class {
-	return []api.Class{{
+	return []api.Class{forLiveRuns(api.Class{
 		Name: "fm", Type: reflect.TypeFor[*rtiFM](), Unique: true,
 		Doc: "Fast Messages: reliable, ordered messages that each name a handler at their destination.",
 		Methods: []api.Func{
@@ -46,7 +46,7 @@ func rtiFMClasses() []api.Class {
 				Call: func(c api.Call) int { return rtiExtract(c, api.Self[*rtiFM](c).endpoint) },
 			},
 		},
-	}, {
+	}, []string{"register"}, []string{"begin"}), {
 		Name: "fm_stream", Type: reflect.TypeFor[*fm.Stream](), Doc: "A message that is being written.",
 		Methods: []api.Func{
 			{

@@ -24,7 +24,7 @@ type findGroupOptions struct {
 const mcastHandlerType = "fun(message: message, kind: integer, from: node, place: any)"
 
 func rtiMcastClasses() []api.Class {
-	return []api.Class{mcastClass(), mcastGroupClass(), {
+	return []api.Class{forLiveRuns(mcastClass(), []string{"on_discard"}, []string{"create", "find", "get_message"}), mcastGroupClass(), {
 		Name: "subscription", Type: reflect.TypeFor[*mcast.Subscription](), Doc: "One subscription to a group, to pass to unsubscribe.",
 	}}
 }

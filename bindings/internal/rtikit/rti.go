@@ -3,7 +3,6 @@ package rtikit
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 
@@ -20,6 +19,8 @@ import (
 // rtiWorld is what the rti module remembers of the current world.
 type rtiWorld struct {
 	kits        map[*fabric.Node]*rtiKit
+	byMcast     map[*mcast.Kit]*rtiKit
+	surveyed    []fabric.Machine // those that have a kit
 	machines    []fabric.Machine
 	federations []*federate.Federation // one for each of machines
 }
@@ -31,6 +32,8 @@ type rtiKit struct {
 	fm       *rtiFM
 	mcast    *mcast.Kit
 	tm       *rtiTM
+	// everywhere says that the main script of a live run set it up, so that every process has a kit for this node.
+	everywhere bool
 }
 
 // lbtsOptions are shared by rti.init and rti.federate.
@@ -74,7 +77,7 @@ func Module() api.Module {
 			},
 			rtiPoolFunc(), rtiFederateFunc(), rtiStatusFunc(),
 		},
-		Classes: slices.Concat([]api.Class{rtiKitClass()}, rtiFMClasses(), rtiPoolClasses(), rtiMcastClasses(), rtiTMClasses(),
+		Classes: slices.Concat([]api.Class{forLiveRuns(rtiKitClass(), []string{"serve"}, nil)}, rtiFMClasses(), rtiPoolClasses(), rtiMcastClasses(), rtiTMClasses(),
 			[]api.Class{rtiFederateClass()}),
 	}
 }
@@ -83,7 +86,7 @@ func initKit(c api.Call) int {
 	world := api.PerWorld[rtiWorld](c.Host())
 	node, options := api.Arg[*fabric.Node](c, 1), api.Options[rtiOptions](c, 2)
 	if kit := world.kits[node]; kit != nil {
-		c.Check(kit.endpoint.Check(c.Process()))
+		kit.checkSetUp(c)
 		if c.Given(2) && !options.equal(kit.options) {
 			c.Raise("%s already has a kit, with other options", node.Name)
 		}
@@ -92,8 +95,9 @@ func initKit(c api.Call) int {
 	forTM := options.forTM()
 	forTM.MaxPending = options.MaxPending
 	c.Check(forTM.Check())
+	options.Time.check(c)
 	options.noteUnused(c)
-	kit := &rtiKit{options: options, endpoint: fm.Open(node, fm.Options{Poll: options.Poll})}
+	kit := &rtiKit{options: options, endpoint: fm.Open(node, fm.Options{Poll: options.Poll}), everywhere: everywhere(c)}
 	kit.fm = &rtiFM{endpoint: kit.endpoint}
 	var err error
 	if slices.Contains(options.Libraries, "mcast") {
@@ -105,12 +109,27 @@ func initKit(c api.Call) int {
 		kit.tm.kit, err = tm.New(kit.endpoint, kit.tm.times(c.Runtime()), forTM)
 		c.Check(err)
 	}
-	if world.kits == nil {
-		world.kits = map[*fabric.Node]*rtiKit{}
-	}
-	world.kits[node] = kit
-	c.Check(kit.endpoint.Check(c.Process()))
+	world.add(node, kit)
+	kit.checkSetUp(c)
 	return c.Return(kit)
+}
+
+func (w *rtiWorld) add(node *fabric.Node, kit *rtiKit) {
+	if w.kits == nil {
+		w.kits, w.byMcast = map[*fabric.Node]*rtiKit{}, map[*mcast.Kit]*rtiKit{}
+	}
+	w.kits[node], w.byMcast[kit.mcast] = kit, kit
+	if !slices.Contains(w.surveyed, node.Machine) {
+		w.surveyed = append(w.surveyed, node.Machine)
+		fabric.AddSurvey(node.Machine, w.unsubscribedSurvey())
+	}
+}
+
+// checkSetUp lets the main script of a live run set up every node, though all but one are only addresses here.
+func (k *rtiKit) checkSetUp(c api.Call) {
+	if !k.endpoint.Node().Remote || !everywhere(c) {
+		c.Check(k.endpoint.Check(c.Process()))
+	}
 }
 
 func (o rtiOptions) noteUnused(c api.Call) {
@@ -156,8 +175,8 @@ func rtiKitClass() api.Class {
 				Name: "serve", Sig: "(): process",
 				Doc: "Starts a daemon that ticks for ever, so that the node's handlers run while its script computes, and after it ends.",
 				Call: func(c api.Call) int {
+					api.Self[*rtiKit](c).checkSetUp(c)
 					e := api.Self[*rtiKit](c).endpoint
-					c.Check(e.Check(c.Process()))
 					return c.Return(e.Node().Spawn(sim.Options{Name: "rti server", Daemon: true, High: true}, e.Serve))
 				},
 			},
@@ -213,18 +232,4 @@ func rtiOutcome(c api.Call, value any, err error) int {
 		}
 	}
 	return c.Outcome(err)
-}
-
-// UndeliveredMulticasts says what the current world missed by leaving groups, or returns "".
-func UndeliveredMulticasts(host *api.Host) string {
-	left := 0
-	for _, kit := range api.PerWorld[rtiWorld](host).kits {
-		if kit.mcast != nil {
-			left += kit.mcast.Counters().Unsubscribed
-		}
-	}
-	if left == 0 {
-		return ""
-	}
-	return fmt.Sprintf("undelivered multicast messages: %d because the node had unsubscribed", left)
 }

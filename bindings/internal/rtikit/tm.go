@@ -19,7 +19,7 @@ type rtiTM struct {
 	kit      *tm.Kit[api.Value]
 	endpoint *fm.Endpoint
 	custom   *rtiTimeType
-	// computing is set while the script's less or add runs, in the middle of the protocol's work.
+	// computing is set while the script's less, add, encode or decode runs, in the middle of the protocol's work.
 	computing bool
 	channels  map[*tm.Channel[api.Value]]*rtiChannel
 }
@@ -29,75 +29,16 @@ type rtiChannel struct {
 	owner *rtiTM
 }
 
-type rtiTimeType struct {
-	Less     *api.Function `required:"true" doc:"Says whether one time is before another."`
-	Add      *api.Function `doc:"Adds a lookahead to a time; only channels need it."`
-	Infinity api.Value     `required:"true" doc:"A time that is before no other."`
-	Size     units.Size    `min:"1" max:"4096" doc:"The bytes that a time takes on the wire, 16 unless given."`
-}
-
 // lbtsStep describes a protocol message to a script.
 type lbtsStep struct {
-	Kind        string       `doc:"One of start, report, update, result and exchange."`
+	Kind        string       `doc:"One of start, report, update, more, result and exchange."`
 	From        *fabric.Node `doc:"The sender."`
 	Transaction int          `doc:"The transaction's number."`
-	Time        api.Value    `doc:"The minimum so far, or the result; a start has none."`
+	Time        api.Value    `doc:"The minimum so far, or the result; start and more have none."`
 	Balance     int          `doc:"Time-stamped messages counted as sent, less those counted as received."`
 }
 
 const lbtsDoneType = "fun(lbts: any, transaction: integer, holder: node?, transient: boolean)"
-
-func (t *rtiTM) times(r *api.Runtime) tm.Times[api.Value] {
-	if t.custom == nil {
-		return tm.Times[api.Value]{
-			Less:     func(a, b api.Value) bool { return plainTime(a) < plainTime(b) },
-			Add:      func(a, b api.Value) api.Value { return api.Number(plainTime(a) + plainTime(b)) },
-			Infinity: api.Number(math.Inf(1)), Size: 8, Format: r.Brief,
-		}
-	}
-	compute := func(fn *api.Function, a, b api.Value) api.Value {
-		t.computing = true
-		defer func() { t.computing = false }()
-		return r.Callback(fn, a, b)[0]
-	}
-	times := tm.Times[api.Value]{Infinity: t.custom.Infinity, Size: 16, Format: r.Brief}
-	times.Less = func(a, b api.Value) bool { return api.IsTrue(compute(t.custom.Less, a, b)) }
-	if t.custom.Add != nil {
-		times.Add = func(a, b api.Value) api.Value { return compute(t.custom.Add, a, b) }
-	}
-	if t.custom.Size > 0 {
-		times.Size = int(t.custom.Size)
-	}
-	return times
-}
-
-// plainTime reads a time that decodeTime has found to be a number.
-func plainTime(value api.Value) float64 {
-	n, _ := api.AsNumber(value)
-	return n
-}
-
-// decodeTime checks a logical time. A table is copied, since it stands for bytes that leave the node.
-func (t *rtiTM) decodeTime(r *api.Runtime, value api.Value) (api.Value, error) {
-	n, number := api.AsNumber(value)
-	if api.IsNil(value) || number && math.IsNaN(n) || t.custom == nil && !number {
-		return nil, r.Mismatch("a logical time", value)
-	}
-	return copyTime(r, value), nil
-}
-
-func copyTime(r *api.Runtime, value api.Value) api.Value {
-	if table, ok := api.AsTable(value); ok {
-		return r.Copy(table).Value()
-	}
-	return value
-}
-
-func (t *rtiTM) time(c api.Call, i int) api.Value {
-	value, err := t.decodeTime(c.Runtime(), c.Value(i))
-	c.CheckArg(i, err)
-	return value
-}
 
 func (t *rtiTM) done(r *api.Runtime, fn *api.Function) tm.Done[api.Value] {
 	if fn == nil {
@@ -114,7 +55,7 @@ func (t *rtiTM) done(r *api.Runtime, fn *api.Function) tm.Done[api.Value] {
 
 func (t *rtiTM) usable(c api.Call) *rtiTM {
 	if t.computing {
-		c.Raise("the less and add of a time type must only compute")
+		c.Raise("the functions of a time type must only compute")
 	}
 	c.Check(t.endpoint.Check(c.Process()))
 	return t
@@ -122,7 +63,17 @@ func (t *rtiTM) usable(c api.Call) *rtiTM {
 
 func tmSelf(c api.Call) *rtiTM { return api.Self[*rtiTM](c).usable(c) }
 
-func rtiTMClasses() []api.Class { return []api.Class{tmClass(), tmChannelClass()} }
+// tmSetUp is tmSelf for the calls that the main script of a live run may make for every node.
+func tmSetUp(c api.Call) *rtiTM {
+	if t := api.Self[*rtiTM](c); t.endpoint.Node().Remote && everywhere(c) {
+		return t
+	}
+	return tmSelf(c)
+}
+
+func rtiTMClasses() []api.Class {
+	return []api.Class{forLiveRuns(tmClass(), []string{"on_start", "on_message"}, []string{"create_channel", "find_channel"}), tmChannelClass()}
+}
 
 func tmClass() api.Class {
 	return api.Class{
@@ -184,7 +135,7 @@ func tmClass() api.Class {
 }
 
 func tmOnStart(c api.Call) int {
-	t, handler, r := tmSelf(c), api.Arg[*api.Function](c, 2), c.Runtime()
+	t, handler, r := tmSetUp(c), api.Arg[*api.Function](c, 2), c.Runtime()
 	t.kit.OnStart(func(transaction int) (api.Value, tm.Done[api.Value], bool) {
 		answer := r.Callback(handler, transaction)
 		if api.IsNil(answer[0]) {
@@ -204,7 +155,7 @@ func tmOnStart(c api.Call) int {
 }
 
 func tmOnMessage(c api.Call) int {
-	t, watcher, r := tmSelf(c), api.Arg[*api.Function](c, 2), c.Runtime()
+	t, watcher, r := tmSetUp(c), api.Arg[*api.Function](c, 2), c.Runtime()
 	t.kit.Watch(func(s tm.Step[api.Value]) {
 		step := lbtsStep{Kind: s.Kind, From: s.From, Transaction: s.Transaction, Balance: s.Balance}
 		if s.HasTime {

@@ -1,11 +1,13 @@
-// Package names is a name server on the machine's first node. It answers on
+// Package names is a name server at an endpoint's first rank. It answers on
 // arrival, whatever that node's own processes are doing.
 package names
 
 import (
+	"errors"
 	"fmt"
 
 	"weft/lib/fm"
+	"weft/lib/internal/wire"
 	"weft/machine/fabric"
 	"weft/machine/sim"
 	"weft/machine/units"
@@ -38,12 +40,19 @@ type call struct {
 	answer packet
 }
 
+// packet is a request, or the reply to one.
 type packet struct {
-	serial              int
-	name                string
-	register, reply, ok bool
-	record              Record
+	_                   struct{} `cbor:",toarray"`
+	Serial              int
+	Name                string
+	Register, Reply, OK bool
+	Record              Record
 }
+
+var codec = wire.NewCodec[packet]("the name server", 1) //nolint:gochecknoglobals // it never changes
+
+// server is the rank that keeps the records.
+const server = 0
 
 // New registers a directory of one kind of thing, such as "group".
 func New(e *fm.Endpoint, kind string) (*Client, error) {
@@ -55,64 +64,73 @@ func New(e *fm.Endpoint, kind string) (*Client, error) {
 
 // Register adds a name, and reports false if it was taken. It returns the name's record either way.
 func (c *Client) Register(p *sim.Process, name string, r Record, deadline units.Time) (Record, bool, error) {
-	return c.call(p, packet{name: name, register: true, record: r}, deadline)
+	return c.call(p, packet{Name: name, Register: true, Record: r}, deadline)
 }
 
 // Lookup finds a name.
 func (c *Client) Lookup(p *sim.Process, name string, deadline units.Time) (Record, bool, error) {
-	return c.call(p, packet{name: name}, deadline)
+	return c.call(p, packet{Name: name}, deadline)
 }
 
 func (c *Client) call(p *sim.Process, request packet, deadline units.Time) (Record, bool, error) {
-	if request.name == "" || len(request.name) > maxName {
-		return Record{}, false, fmt.Errorf("the name of a %s has from 1 to %d bytes, got %d", c.kind, maxName, len(request.name))
+	if request.Name == "" || len(request.Name) > maxName {
+		return Record{}, false, fmt.Errorf("the name of a %s has from 1 to %d bytes, got %d", c.kind, maxName, len(request.Name))
 	}
 	if c.calls == nil {
 		c.calls = map[int]*call{}
 	}
 	c.serial++
-	request.serial = c.serial
+	request.Serial = c.serial
 	open := &call{caller: p}
-	c.calls[request.serial] = open
-	defer delete(c.calls, request.serial)
-	server := c.endpoint.Nodes()[0]
+	c.calls[request.Serial] = open
+	defer delete(c.calls, request.Serial)
 	c.post(request, server)
-	reason := sim.Because(fmt.Sprintf("the name server on %s to answer about %s %q", server.Name, c.kind, request.name))
-	err := c.endpoint.AwaitReply(p, reason, deadline, func() bool { return open.answer.reply })
-	return open.answer.record, open.answer.ok, err
+	reason := sim.Because(fmt.Sprintf("the name server on %s to answer about %s %q", c.endpoint.Nodes()[server].Name, c.kind, request.Name))
+	err := c.endpoint.AwaitReply(p, reason, deadline, func() bool { return open.answer.Reply })
+	return open.answer.Record, open.answer.OK, err
 }
 
-func (c *Client) post(k packet, to *fabric.Node) {
-	size := serialSize + len(k.name)
-	if k.register || k.reply {
+func (c *Client) post(k packet, to int) {
+	size := serialSize + len(k.Name)
+	if k.Register || k.Reply {
 		size += recordSize
 	}
-	c.endpoint.Post(c.handler, fabric.Message{Pad: units.Size(size), Value: k}, to)
+	c.endpoint.PostTo(c.handler, fabric.Message{Pad: units.Size(size), Value: codec.Encode(&k)}, to)
 }
 
 func (c *Client) arrive(m *fm.Message) bool {
-	k, ours := m.Body.Value.(packet)
-	switch {
-	case !ours:
-	case !k.reply:
-		c.post(c.answer(k), m.From)
-	case c.calls[k.serial] != nil:
-		c.calls[k.serial].answer = k
-		c.endpoint.Replied(c.calls[k.serial].caller)
-	}
+	wire.Refuse(c.endpoint.Node(), m.From, c.take(m))
 	return false
 }
 
+func (c *Client) take(m *fm.Message) error {
+	k, err := codec.Decode(m.Body.Value)
+	switch {
+	case err != nil:
+		return err
+	case k.Reply && m.Rank != server || !k.Reply && c.endpoint.Rank() != server:
+		return errors.New("the nodes disagree about which of them serves the names")
+	case k.Record[0] < 0 || k.Record[1] < 0 || !k.Reply && (k.Name == "" || len(k.Name) > maxName):
+		return fmt.Errorf("the name or the record of a %s is malformed", c.kind)
+	case !k.Reply:
+		c.post(c.answer(*k), m.Rank)
+	case c.calls[k.Serial] != nil:
+		c.calls[k.Serial].answer = *k
+		c.endpoint.Replied(c.calls[k.Serial].caller)
+	}
+	return nil
+}
+
 func (c *Client) answer(request packet) packet {
-	record, known := c.records[request.name]
-	if request.register && !known {
-		if record = request.record; c.Assign != nil {
+	record, known := c.records[request.Name]
+	if request.Register && !known {
+		if record = request.Record; c.Assign != nil {
 			record = c.Assign(len(c.records))
 		}
 		if c.records == nil {
 			c.records = map[string]Record{}
 		}
-		c.records[request.name] = record
+		c.records[request.Name] = record
 	}
-	return packet{serial: request.serial, reply: true, ok: known != request.register, record: record}
+	return packet{Serial: request.Serial, Reply: true, OK: known != request.Register, Record: record}
 }

@@ -23,10 +23,16 @@ func At(id, nodes, fanout int) Place {
 // Children returns the number of children.
 func (p Place) Children() int { return p.End - p.First }
 
-// Toward returns the child whose subtree holds the descendant id.
+// IsChild reports whether id is one of the children.
+func (p Place) IsChild(id int) bool { return p.First <= id && id < p.End }
+
+// Toward returns the child whose subtree holds the node id, or -1 if none does.
 func (p Place) Toward(id int) int {
 	for id >= p.End {
 		id = (id - 1) / p.fanout
+	}
+	if !p.IsChild(id) {
+		return -1
 	}
 	return id
 }
