@@ -177,16 +177,16 @@ func (x *axis) spanFrom(i int) span {
 		b, into := i/x.block, i%x.block
 		return span{i, i + min(x.block-into, x.extent-i), (b%x.ranks + x.first) % x.ranks, b/x.ranks*x.block + into}
 	}
-	s := x.spans[sort.Search(len(x.spans), func(k int) bool { return x.spans[k].hi > i })]
+	s := x.spans[x.pieceAt(i)]
 	return span{i, s.hi, s.owner, s.local + i - s.lo}
 }
 
-// pieces is the number of blocks or spans.
-func (x *axis) pieces() int {
+// pieceAt is the number of the block or span that holds index i.
+func (x *axis) pieceAt(i int) int {
 	if x.dealt() {
-		return ceilDiv(x.extent, x.block)
+		return i / x.block
 	}
-	return len(x.spans)
+	return sort.Search(len(x.spans), func(k int) bool { return x.spans[k].hi > i })
 }
 
 // cut splits the indices lo to hi-1 by owner. Each run goes from positions

@@ -120,7 +120,9 @@ func (part *Part) pack(p *plan, q pair) string {
 }
 
 // An intake writes the messages of one transfer into one part. Its zero value is ready for use.
-type intake struct{}
+type intake struct {
+	held map[int]string // by sender, the terms of a sum, which must not depend on the order in which they arrive
+}
 
 func (in *intake) unpack(part *Part, p *plan, q pair, data string) error {
 	if part.data.spec.SizesOnly {
@@ -129,6 +131,19 @@ func (in *intake) unpack(part *Part, p *plan, q pair, data string) error {
 	if want := part.bytesOf(q); len(data) != want {
 		return fmt.Errorf("%v expects %d bytes from rank %d of the source, but %d came", part, want, q.ends[source]+1, len(data))
 	}
-	part.cells().unpack(p, q, data)
+	if !p.sums() {
+		part.cells().unpack(p, q, data)
+		return nil
+	}
+	if in.held == nil {
+		in.held = map[int]string{}
+	}
+	in.held[q.ends[source]] = data
+	if legs := p.listed[destination][q.ends[destination]]; len(in.held) == len(legs) {
+		for _, leg := range legs {
+			part.cells().unpack(p, *leg, in.held[leg.ends[source]])
+		}
+		in.held = nil
+	}
 	return nil
 }

@@ -4,7 +4,8 @@ import "fmt"
 
 // Copy applies a schedule to slices, with no simulation. Each side has one
 // slice for each rank, of [Layout.Cells] cells. Ghosts and padding stay as they
-// are, except the ghosts that a halo fills. Only a halo may be applied in place.
+// are, except the ghosts that a halo or a region names. It may be applied in place
+// if it sums, or if it writes no cell that it reads, as a halo does.
 func Copy[T any](s *Schedule, dst, src [][]T) error {
 	p := s.plan
 	if p == nil {
@@ -16,10 +17,13 @@ func Copy[T any](s *Schedule, dst, src [][]T) error {
 			return fmt.Errorf("the %v has %d ranks, but %d parts were supplied", side(s), l.ranks, len(parts))
 		}
 		for rank, part := range parts {
-			if want := l.Cells(rank); len(part) != want {
-				return fmt.Errorf("rank %d of the %v should have %d elements, but %d were supplied", rank+1, side(s), want, len(part))
+			if err := p.checkCells(side(s), rank, len(part)); err != nil {
+				return err
 			}
 		}
+	}
+	if p.sums() {
+		return copyPacked(p, dst, src)
 	}
 	waiting := batches{byOuter: map[*pattern]int{}}
 	for rank := range src {
@@ -34,6 +38,23 @@ func Copy[T any](s *Schedule, dst, src [][]T) error {
 			}
 			waiting = batches{byOuter: map[*pattern]int{}}
 		}
+	}
+	return nil
+}
+
+// copyPacked reads every element before it writes any, and unpacks in order of sender.
+func copyPacked[T any](p *plan, dst, src [][]T) error {
+	if err := checkSummable[T](p); err != nil {
+		return err
+	}
+	arrived := make([][]T, len(dst))
+	for rank := range src {
+		for q := range p.pairs(source, rank) {
+			arrived[q.ends[destination]] = appendPacked(arrived[q.ends[destination]], p, q, src[rank])
+		}
+	}
+	for rank, buffer := range arrived {
+		unpackAll(p, rank, dst[rank], buffer)
 	}
 	return nil
 }
@@ -82,6 +103,35 @@ func copyBatch[T any](batch []delivery, dst, src [][]T) {
 }
 
 func execute[T any](p *program, dst, src []T) { nest(p, 0, dst, src, p.to, p.from) }
+
+func executeAll[T any](steps []program, dst, src []T) {
+	for i := range steps {
+		if step := &steps[i]; step.adds {
+			accumulator[T]()(step, dst, src)
+		} else {
+			execute(step, dst, src)
+		}
+	}
+}
+
+// accumulator returns the function that runs a program which adds, or nil if T is not a plain number.
+func accumulator[T any]() func(p *program, dst, src []T) {
+	for _, candidate := range []any{
+		accumulate[float64], accumulate[float32], accumulate[complex128], accumulate[complex64],
+		accumulate[int], accumulate[int64], accumulate[int32], accumulate[int16], accumulate[byte],
+	} {
+		if found, ok := candidate.(func(*program, []T, []T)); ok {
+			return found
+		}
+	}
+	return nil
+}
+
+func accumulate[T element | int](p *program, dst, src []T) {
+	for from, to := range p.loops[0].positions {
+		dst[p.to+to] += src[p.from+from]
+	}
+}
 
 func nest[T any](p *program, depth int, dst, src []T, to, from int) {
 	l := &p.loops[depth]

@@ -17,23 +17,33 @@ type link struct {
 // A crossing holds every link of one axis, by side and coordinate, in order of the other end.
 type crossing [2][][]*link
 
+// A stint is the indices of an axis from start on, which a crossing counts from 0.
+type stint struct {
+	*axis
+	start int
+}
+
+// pieces is the number of blocks or spans among its first n indices.
+func (s stint) pieces(n int) int { return s.pieceAt(s.start+n-1) - s.pieceAt(s.start) + 1 }
+
 // A crosser cuts each block of the axis that has fewer of them by the owners on the other.
 type crosser struct {
-	coarse, fine *axis
+	coarse, fine stint
 	swap         bool // the coarse axis is the destination's
 }
 
-func cross(from, to *axis) (*crossing, error) {
+// cross pairs the first n indices of two stints.
+func cross(from, to stint, n int) (*crossing, error) {
 	c := crosser{from, to, false}
-	if to.pieces() < from.pieces() {
+	if to.pieces(n) < from.pieces(n) {
 		c = crosser{to, from, true}
 	}
-	period, repeats := jointPeriod(from, to)
+	period, repeats := jointPeriod(from.axis, to.axis, n)
 	budget := maxRuns + len(from.spans) + len(to.spans)
 	spend := func([2]int, run) { budget-- }
 	more := func() bool { return budget >= 0 }
 	c.sweep(0, period, spend, more)
-	c.sweep(period*repeats, from.extent, spend, more)
+	c.sweep(period*repeats, n, spend, more)
 	if budget < 0 {
 		return nil, errTooIntricate
 	}
@@ -49,7 +59,7 @@ func cross(from, to *axis) (*crossing, error) {
 		return l
 	}
 	c.sweep(0, period, func(ends [2]int, r run) { find(ends).add(r) }, more)
-	c.sweep(period*repeats, from.extent, func(ends [2]int, r run) { find(ends).addTail(r) }, more)
+	c.sweep(period*repeats, n, func(ends [2]int, r run) { find(ends).addTail(r) }, more)
 
 	slices.SortFunc(links, func(a, b *link) int {
 		return cmp.Or(cmp.Compare(a.ends[source], b.ends[source]), cmp.Compare(a.ends[destination], b.ends[destination]))
@@ -64,25 +74,25 @@ func cross(from, to *axis) (*crossing, error) {
 	return x, nil
 }
 
-// jointPeriod is the length after which the owners on both axes repeat, and how often it fits.
-func jointPeriod(x, y *axis) (period, repeats int) {
+// jointPeriod is the length after which the owners on both axes repeat, and how often it fits in n.
+func jointPeriod(x, y *axis, n int) (period, repeats int) {
 	if x.dealt() && y.dealt() {
 		a, aFits := product(x.block, x.ranks)
 		b, bFits := product(y.block, y.ranks)
 		if aFits && bFits {
-			if both, fits := product(a/gcd(a, b), b); fits && both <= x.extent/2 {
-				return both, x.extent / both
+			if both, fits := product(a/gcd(a, b), b); fits && both <= n/2 {
+				return both, n / both
 			}
 		}
 	}
-	return x.extent, 1
+	return n, 1
 }
 
 func (c crosser) sweep(lo, hi int, emit func(ends [2]int, r run), more func() bool) {
 	for at := lo; at < hi && more(); {
-		s := c.coarse.spanFrom(at)
-		at = min(s.hi, hi)
-		c.fine.cut(s.lo, at, func(owner int, r run) {
+		s, begin := c.coarse.spanFrom(c.coarse.start+at), at
+		at = min(s.hi-c.coarse.start, hi)
+		c.fine.cut(c.fine.start+begin, c.fine.start+at, func(owner int, r run) {
 			r.from += s.local
 			emit(swapped(s.owner, owner, c.swap), r.swapped(c.swap))
 		})

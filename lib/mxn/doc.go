@@ -3,7 +3,8 @@
 //
 // A [Layout] says which rank owns which elements and how it stores them. A
 // [Schedule] says what each rank of one layout sends to each rank of another,
-// and [Copy] applies it to Go slices. A [Port] applies it across a simulated
+// of the whole array or of a [Region]. [Copy] applies it to Go slices, and [Pack] and
+// [Unpack] to the messages of any transport. A [Port] applies it across a simulated
 // machine, with flow control between the two cohorts.
 //
 // Ranks and indices count from 0 in this package's arguments and results.

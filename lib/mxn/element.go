@@ -3,6 +3,8 @@ package mxn
 import (
 	"fmt"
 	"reflect"
+	"slices"
+	"strings"
 )
 
 // Type is the type of a data object's elements.
@@ -65,8 +67,12 @@ func (t Type) store() (store, error) {
 	return nil, fmt.Errorf("no element type %q; use float64, float32, int64, int32, int16, complex128, complex64 or byte", t)
 }
 
-// cells must hold no pointers, since they cross the wire as their bytes in memory.
-type cells[T float64 | float32 | int64 | int32 | int16 | complex128 | complex64 | byte] []T
+// An element must hold no pointers, since it crosses the wire as its bytes in memory.
+type element interface {
+	float64 | float32 | int64 | int32 | int16 | complex128 | complex64 | byte
+}
+
+type cells[T element] []T
 
 func (c cells[T]) width() int { return int(reflect.TypeFor[T]().Size()) }
 
@@ -79,18 +85,36 @@ func (c cells[T]) adopt(slice any) (store, int, bool) {
 
 func (c cells[T]) slice() any { return []T(c) }
 
+// pack copies long stretches straight into the string, which spares clearing a buffer first.
 func (c cells[T]) pack(p *plan, q pair) string {
-	buffer := make(cells[T], q.size)
-	for _, step := range p.programs(q, source) {
-		execute(&step, buffer, c)
+	steps := p.programs(q, source)
+	if !allCoarse(steps) {
+		buffer := make(cells[T], q.size)
+		executeAll(steps, buffer, c)
+		return buffer.freeze()
 	}
-	return buffer.freeze()
+	var packed strings.Builder
+	packed.Grow(q.size * c.width())
+	for _, step := range steps {
+		step.stretches(0, step.to, step.from, func(_, from, n int) { packed.Write(c[from : from+n].bytes()) })
+	}
+	return packed.String()
 }
 
+// unpack copies long stretches straight out of the string, which spares a buffer and a second copy.
 func (c cells[T]) unpack(p *plan, q pair, bytes string) {
-	buffer := make(cells[T], q.size)
-	copy(buffer.bytes(), bytes)
-	for _, step := range p.programs(q, destination) {
-		execute(&step, c, buffer)
+	steps := p.programs(q, destination)
+	if !allCoarse(steps) {
+		buffer := make(cells[T], q.size)
+		copy(buffer.bytes(), bytes)
+		executeAll(steps, c, buffer)
+		return
 	}
+	for _, step := range steps {
+		step.stretches(0, step.to, step.from, func(to, from, n int) { copy(c[to:to+n].bytes(), bytes[from*c.width():]) })
+	}
+}
+
+func allCoarse(steps []program) bool {
+	return !slices.ContainsFunc(steps, func(step program) bool { return !step.coarse() })
 }

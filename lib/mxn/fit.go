@@ -53,7 +53,14 @@ func (p *plan) fit(from, to *Layout) (*plan, error) {
 			return known, nil
 		}
 	}
-	s, err := (&Schedule{p}).Extrapolate(from, to)
+	// An equal layout may differ in whether its ids have a shape, which gives a region another meaning.
+	layouts := [2]*Layout{from, to}
+	for s, own := range p.layouts {
+		if own.equal(layouts[s]) {
+			layouts[s] = own
+		}
+	}
+	s, err := (&Schedule{p}).Extrapolate(layouts[source], layouts[destination])
 	if err != nil {
 		return nil, err
 	}

@@ -22,6 +22,7 @@ var (
 type planForm struct {
 	From, To fabric.Encoded // a halo has no To
 	Halo     *Halo
+	Coupling Coupling
 }
 
 func remember(cache *atomic.Pointer[fabric.Encoded], encode func() fabric.Encoded) fabric.Encoded {
@@ -48,7 +49,7 @@ func decodeLayout(e fabric.Encoded) (*Layout, error) {
 
 func (p *plan) encode() fabric.Encoded {
 	return remember(&p.encoded, func() fabric.Encoded {
-		form := planForm{From: p.layouts[source].encode(), Halo: p.halo}
+		form := planForm{From: p.layouts[source].encode(), Halo: p.halo, Coupling: p.coupling}
 		if p.halo == nil {
 			form.To = p.layouts[destination].encode()
 		}
@@ -80,7 +81,7 @@ func (form *planForm) schedule() (*Schedule, error) {
 	if err != nil {
 		return nil, err
 	}
-	return NewSchedule(from, to)
+	return NewCoupling(from, to, form.Coupling)
 }
 
 // spec describes the layout in one way, however it was first described. It shares slices with l.
@@ -98,6 +99,12 @@ func (l *Layout) spec() LayoutSpec {
 	if l.ids != nil {
 		if !l.ids.shaped {
 			spec.Shape = nil
+		}
+		spec.Shared, spec.Senders = l.sharesIDs(), map[int]int{}
+		for index, holders := range l.ids.shared {
+			if sender := l.ids.places[index]; sender != holders[0] {
+				spec.Senders[l.label(index)] = sender.rank
+			}
 		}
 		spec.IDs = make([][]int, l.ranks)
 		for rank, own := range l.ids.indices {

@@ -1,7 +1,9 @@
 package mxn
 
 import (
+	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -12,7 +14,10 @@ import (
 func randomPlan(r *rand.Rand) *plan {
 	shape := randomShape(r)
 	layout := func() *Layout { return must(NewLayout(randomSpec(r, shape, false))) }
-	switch r.IntN(3) {
+	switch r.IntN(6) {
+	case 3, 4, 5:
+		tr := randomTrial(r)
+		return must(tr.schedule()).plan
 	case 0:
 		spec := randomSpec(r, shape, true)
 		spec.Ghost[0], spec.Leading[0] = 1, 0
@@ -69,7 +74,9 @@ func TestAHugeLayoutIsSmallOnTheWire(t *testing.T) {
 // exercise checks that a plan which was accepted stays within its layouts' storage.
 func exercise(t *testing.T, p *plan) {
 	const small = 1 << 12
-	p.totals()
+	if messages, elements := p.totals(); messages < 0 || elements < messages {
+		t.Fatalf("%d messages have %d elements", messages, elements)
+	}
 	for _, l := range p.layouts {
 		for rank := range l.ranks {
 			if l.ranks > 64 || l.Cells(rank) > small {
@@ -82,6 +89,51 @@ func exercise(t *testing.T, p *plan) {
 	}
 	if again, err := decodePlan(p.encode()); err != nil || !again.equal(p) {
 		t.Fatalf("the plan does not survive a second journey: %v", err)
+	}
+}
+
+// numbersIn lists the integers within a value.
+func numbersIn(v reflect.Value) (numbers []reflect.Value) {
+	switch v.Kind() {
+	case reflect.Int:
+		return []reflect.Value{v}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			numbers = append(numbers, numbersIn(v.Field(i))...)
+		}
+	case reflect.Slice:
+		for i := range min(v.Len(), 6) {
+			numbers = append(numbers, numbersIn(v.Index(i))...)
+		}
+	default:
+	}
+	return numbers
+}
+
+// Changing bytes seldom makes a well-formed message with an extreme number in it, so this changes the numbers.
+func TestExtremeNumbersOnTheWire(t *testing.T) {
+	extremes := []int{math.MinInt, -1 << 40, -1, 0, 1, 2, 7, 1 << 12, 1 << 31, 1 << 40, 1 << 62, math.MaxInt - 1, math.MaxInt}
+	accepted := 0
+	for seed := range cases(800) {
+		r := rand.New(rand.NewPCG(uint64(seed), 9))
+		p := randomPlan(r)
+		form, specs := must(planCodec.Decode(p.encode())), [2]LayoutSpec{}
+		numbers := numbersIn(reflect.ValueOf(&form.Coupling).Elem())
+		for s, l := range p.layouts {
+			specs[s] = *must(layoutCodec.Decode(l.encode()))
+			numbers = append(numbers, numbersIn(reflect.ValueOf(&specs[s]).Elem())...)
+		}
+		for range 1 + r.IntN(3) {
+			numbers[r.IntN(len(numbers))].SetInt(int64(extremes[r.IntN(len(extremes))]))
+		}
+		form.From, form.To = layoutCodec.Encode(&specs[source]), layoutCodec.Encode(&specs[destination])
+		if p, err := decodePlan(planCodec.Encode(form)); err == nil {
+			accepted++
+			exercise(t, p)
+		}
+	}
+	if accepted == 0 {
+		t.Error("no changed plan was accepted, so none was exercised")
 	}
 }
 

@@ -6,14 +6,16 @@ import (
 	"slices"
 )
 
-// Halo describes an exchange of ghost cells.
+// Halo describes an exchange of ghost cells, or of shared ids.
 type Halo struct {
 	Periodic  []bool // the axes that wrap round; on the others, ghosts outside the array stay as they are
 	FacesOnly bool   // leave out edges and corners
+	Sum       bool   // give each holder of a shared id the sum of all the holders' values
 }
 
 // NewHalo plans the filling of a layout's ghost cells from the ranks that own
-// those elements. Source and destination may then be the same storage.
+// those elements, or the sending of shared ids to their other holders. Source and
+// destination may then be the same storage.
 func NewHalo(l *Layout, h Halo) (*Schedule, error) {
 	if len(h.Periodic) == 0 {
 		h.Periodic = make([]bool, len(l.shape))
@@ -21,28 +23,56 @@ func NewHalo(l *Layout, h Halo) (*Schedule, error) {
 	if len(h.Periodic) != len(l.shape) {
 		return nil, fmt.Errorf("periodic has %d entries, but the shape has %d axes", len(h.Periodic), len(l.shape))
 	}
-	if slices.Max(l.ghost) == 0 {
-		return nil, errors.New("the layout has no ghost cells")
-	}
-	for a, wraps := range h.Periodic {
-		if wraps && l.size > 0 && l.ghost[a] > l.shape[a] {
-			return nil, fmt.Errorf("axis %d has %d ghost cells, more than its period of %d", a+1, l.ghost[a], l.shape[a])
-		}
-	}
 	h.Periodic = slices.Clone(h.Periodic)
-	pairs := newPairList()
-	for rank := range l.ranks {
-		own, err := l.boxes(rank)
-		if err != nil {
-			return nil, fmt.Errorf("a halo surrounds a box, but %w", err)
-		}
-		for _, p := range own {
-			if err := h.addGhosts(pairs, l, p); err != nil {
-				return nil, err
+	pairs, add := newPairList(), h.addBoxes
+	if l.sharesIDs() {
+		add = h.addShared
+	}
+	if err := add(pairs, l); err != nil {
+		return nil, err
+	}
+	return &Schedule{&plan{layouts: [2]*Layout{l, l}, listed: pairs.byRank(l, l), halo: &h}}, nil
+}
+
+func (h *Halo) addShared(pairs *pairList, l *Layout) error {
+	if h.FacesOnly || slices.Contains(h.Periodic, true) {
+		return errors.New("shared ids have no periodic axes, and no corners to leave out")
+	}
+	joints := newJoints(l.entries())
+	for rank, own := range l.ids.indices {
+		for cell, index := range own {
+			if here := (place{rank, cell}); l.ids.shared[index] != nil && (h.Sum || l.ids.places[index] != here) {
+				joints.join(l.ids.senders(index, h.Sum), here)
 			}
 		}
 	}
-	return &Schedule{&plan{layouts: [2]*Layout{l, l}, listed: pairs.byRank(l, l), halo: &h}}, nil
+	return joints.addTo(pairs)
+}
+
+func (h *Halo) addBoxes(pairs *pairList, l *Layout) error {
+	if h.Sum {
+		return errors.New("a sum adds the values of shared ids, but the layout does not share ids")
+	}
+	if slices.Max(l.ghost) == 0 {
+		return errors.New("the layout has no ghost cells, and does not share ids")
+	}
+	for a, wraps := range h.Periodic {
+		if wraps && l.size > 0 && l.ghost[a] > l.shape[a] {
+			return fmt.Errorf("axis %d has %d ghost cells, more than its period of %d", a+1, l.ghost[a], l.shape[a])
+		}
+	}
+	for rank := range l.ranks {
+		own, err := l.boxes(rank)
+		if err != nil {
+			return fmt.Errorf("a halo surrounds a box, but %w", err)
+		}
+		for _, p := range own {
+			if err := h.addGhosts(pairs, l, p); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // addGhosts covers a patch's ghosts with slabs: those of each axis span the

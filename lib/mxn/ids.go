@@ -3,22 +3,26 @@ package mxn
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 )
 
-// A place is an element's owner and its position among the owner's elements.
+// A place is a rank and a cell of its storage.
 type place struct{ rank, position int }
 
 // An idTable is the ownership of an unstructured array. An element's index is
 // the place of its id among all the ids, in rising order.
 type idTable struct {
 	indices [][]int // of each rank's elements, in storage order
-	places  []place // of each index
+	places  []place // of each index, on the rank that sends it
 	labels  []int   // the id of each index; nil if they are the same
 	shaped  bool    // the ids are linear indices
+
+	shared map[int][]place // every holder of an index that has several, by rank; nil unless ids may be shared
 }
 
-func (l *Layout) setIDs(ids [][]int, shaped bool) error {
+func (l *Layout) setIDs(spec LayoutSpec, shaped bool) error {
+	ids := spec.IDs
 	if len(ids) == 0 || len(ids) > maxRanks {
 		return fmt.Errorf("there are ids for %d ranks; a layout needs 1 to %d", len(ids), maxRanks)
 	}
@@ -32,6 +36,12 @@ func (l *Layout) setIDs(ids [][]int, shaped bool) error {
 	if n := len(labels); n > 0 && (labels[0] != 0 || labels[n-1] != n-1) {
 		t.labels = labels
 	}
+	if !shaped {
+		l.shape[0], l.size = len(labels), len(labels)
+	}
+	if spec.Shared {
+		t.shared = map[int][]place{}
+	}
 	for rank, own := range ids {
 		t.indices[rank] = make([]int, len(own))
 		for position, id := range own {
@@ -39,18 +49,70 @@ func (l *Layout) setIDs(ids [][]int, shaped bool) error {
 				return fmt.Errorf("rank %d owns element %d, but the array has elements 1 to %d", rank+1, id+1, l.size)
 			}
 			index, _ := t.index(id)
-			if other := t.places[index].rank; other >= 0 {
-				return fmt.Errorf("overlap: rank %d and rank %d both own element %d", other+1, rank+1, id+1)
+			if err := t.hold(index, id, place{rank, position}); err != nil {
+				return err
 			}
-			t.places[index], t.indices[rank][position] = place{rank, position}, index
+			t.indices[rank][position] = index
 		}
 	}
 	if shaped && len(labels) < l.size {
 		return t.gap(labels, l.size)
 	}
 	l.ranks, l.ids = len(ids), t
+	return t.chooseSenders(spec.Senders)
+}
+
+func (t *idTable) hold(index, id int, at place) error {
+	before := t.holders(index)
+	switch other := before[len(before)-1].rank; {
+	case other < 0:
+		t.places[index] = at
+	case other == at.rank:
+		return fmt.Errorf("overlap: rank %d lists element %d twice", other+1, id+1)
+	case t.shared == nil:
+		return fmt.Errorf("overlap: rank %d and rank %d both own element %d; if they should, say that the ids are shared", other+1, at.rank+1, id+1)
+	default:
+		t.shared[index] = append(before, at)
+	}
 	return nil
 }
+
+func (t *idTable) chooseSenders(senders map[int]int) error {
+	for _, id := range slices.Sorted(maps.Keys(senders)) {
+		var holders []place
+		index, known := t.index(id)
+		if known {
+			holders = t.holders(index)
+		}
+		i := slices.IndexFunc(holders, func(at place) bool { return at.rank == senders[id] })
+		if i < 0 {
+			return fmt.Errorf("rank %d is named as the sender of element %d, which it does not hold", senders[id]+1, id+1)
+		}
+		t.places[index] = holders[i]
+	}
+	return nil
+}
+
+// holders lists the places of an index, by rank.
+func (t *idTable) holders(index int) []place {
+	if all := t.shared[index]; all != nil {
+		return all
+	}
+	return t.places[index : index+1 : index+1]
+}
+
+// senders lists the places from which an index is sent: all of them for a sum, and otherwise one.
+func (t *idTable) senders(index int, sum bool) []place {
+	if sum {
+		return t.holders(index)
+	}
+	return t.places[index : index+1]
+}
+
+func (l *Layout) sharesIDs() bool { return l.ids != nil && l.ids.shared != nil }
+
+// shapeless says whether the layout's elements have names, and no positions.
+func (l *Layout) shapeless() bool { return l.ids != nil && !l.ids.shaped }
 
 func (t *idTable) gap(labels []int, size int) error {
 	if len(labels) == 0 {
@@ -79,31 +141,4 @@ func (l *Layout) label(index int) int {
 		return index
 	}
 	return l.ids.labels[index]
-}
-
-// planIDs pairs elements one by one, since one side lists them one by one.
-func planIDs(from, to *Layout) *pairList {
-	walked, listed, swap := to, from, true
-	if from.ids == nil {
-		walked, listed, swap = from, to, false
-	}
-	pairs := newPairList()
-	for rank := range walked.ranks {
-		patterns := map[int]*pattern{}
-		var peers []int
-		walked.walk(rank, listed.order, func(index, offset int) bool {
-			at := listed.ids.places[index]
-			p := patterns[at.rank]
-			if p == nil {
-				p = &pattern{repeats: 1}
-				patterns[at.rank], peers = p, append(peers, at.rank)
-			}
-			p.add(run{from: offset, to: at.position, length: 1, count: 1}.swapped(swap))
-			return true
-		})
-		for _, peer := range peers {
-			pairs.add(rank, peer, swap, move{loops: []loop{{patterns[peer], 1, 1}}})
-		}
-	}
-	return pairs
 }

@@ -3,6 +3,7 @@ package mxn
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync/atomic"
 
@@ -31,6 +32,10 @@ type LayoutSpec struct {
 	// IDs lists each rank's elements in storage order. With a Shape they are
 	// linear indices that must cover it; without one they are any distinct numbers.
 	IDs [][]int
+	// Shared lets several ranks hold one id, and all of them receive it. The lowest
+	// sends it, unless Senders, which is keyed by id, names another of them.
+	Shared  bool
+	Senders map[int]int
 
 	Ghost   []int // the ghost cells at both ends of each axis
 	Leading []int // the cells allocated on each axis, ghosts included; 0 is no padding
@@ -51,7 +56,7 @@ type Layout struct {
 	encoded atomic.Pointer[fabric.Encoded]
 }
 
-// NewLayout checks that every element has exactly one owner.
+// NewLayout checks that every element has an owner, and only one unless ids are shared.
 func NewLayout(spec LayoutSpec) (*Layout, error) {
 	given := 0
 	for _, has := range []bool{spec.Axes != nil, spec.Patches != nil, spec.IDs != nil} {
@@ -65,12 +70,15 @@ func NewLayout(spec LayoutSpec) (*Layout, error) {
 	if spec.Ranks < 0 || spec.Ranks > maxRanks {
 		return nil, fmt.Errorf("there are %d ranks; a layout needs 1 to %d", spec.Ranks, maxRanks)
 	}
+	if spec.Shared && spec.IDs == nil {
+		return nil, errors.New("only ids can be shared; a grid or patches have ghost cells instead")
+	}
+	if len(spec.Senders) > 0 && !spec.Shared {
+		return nil, errors.New("senders are given, but the ids are not shared")
+	}
 	shaped := spec.Shape != nil
 	if !shaped && spec.IDs != nil {
-		spec.Shape = []int{0}
-		for _, own := range spec.IDs {
-			spec.Shape[0] += len(own)
-		}
+		spec.Shape = []int{0} // until setIDs has counted them
 	}
 	l, err := newShape(spec)
 	switch {
@@ -80,7 +88,7 @@ func NewLayout(spec LayoutSpec) (*Layout, error) {
 	case spec.Patches != nil:
 		err = l.setPatches(spec.Patches, spec.Ranks)
 	default:
-		err = l.setIDs(spec.IDs, shaped)
+		err = l.setIDs(spec, shaped)
 	}
 	if err != nil {
 		return nil, err
@@ -163,7 +171,7 @@ func (l *Layout) Shape() []int { return slices.Clone(l.shape) }
 // Ranks returns the number of ranks, with those that own nothing.
 func (l *Layout) Ranks() int { return l.ranks }
 
-// Size returns the number of elements in the whole array.
+// Size returns the number of elements in the whole array. A shared id counts once.
 func (l *Layout) Size() int { return l.size }
 
 func (l *Layout) coords(rank int) []int {
@@ -188,7 +196,8 @@ func (l *Layout) sameOwners(m *Layout) bool {
 		return false
 	}
 	if l.ids != nil {
-		return slices.Equal(l.ids.places, m.ids.places) && slices.Equal(l.ids.labels, m.ids.labels)
+		return slices.Equal(l.ids.places, m.ids.places) && slices.Equal(l.ids.labels, m.ids.labels) &&
+			maps.EqualFunc(l.ids.shared, m.ids.shared, slices.Equal)
 	}
 	sameBox := func(p, q *patch) bool { return slices.Equal(p.lo, q.lo) && slices.Equal(p.hi, q.hi) }
 	return slices.EqualFunc(l.axes, m.axes, (*axis).equal) &&

@@ -12,11 +12,12 @@ type loop struct {
 type move struct {
 	from, to int // the cells where positions count from
 	loops    []loop
+	adds     bool // to what the destination holds; such a move has one loop, with strides of 1
 }
 
 // newMove nests the axes in the given order, which is also their order on the wire.
 func newMove(from, to tile, patterns []*pattern, order Order) move {
-	m := move{from.origin, to.origin, make([]loop, len(patterns))}
+	m := move{from: from.origin, to: to.origin, loops: make([]loop, len(patterns))}
 	for a, p := range patterns {
 		m.loops[a] = loop{p, from.strides[a], to.strides[a]}
 	}
@@ -36,7 +37,7 @@ func (m move) size() int {
 
 // packed returns the move with one side replaced by a dense buffer, from cell at on.
 func (m move) packed(dense side, at int) move {
-	m.loops = slices.Clone(m.loops)
+	m.loops, m.adds = slices.Clone(m.loops), m.adds && dense == source
 	stride := 1
 	for i, l := range slices.Backward(m.loops) {
 		l.pattern = l.packed(dense)
@@ -78,4 +79,38 @@ func (m move) compile() program {
 		p.loops[fastest], p.loops[last-1] = p.loops[last-1], p.loops[fastest]
 	}
 	return p
+}
+
+// longStretch is the number of cells from which a call for each stretch costs little beside the copying.
+const longStretch = 32
+
+// coarse says whether the program copies long stretches, in the order in which they are packed.
+func (p *program) coarse() bool {
+	l := &p.loops[len(p.loops)-1]
+	if p.transpose || p.adds {
+		return false
+	}
+	if l.fromStride != p.width || l.toStride != p.width {
+		return p.width >= longStretch
+	}
+	return l.size*p.width/longStretch >= l.stretches()
+}
+
+// stretches visits each stretch of n cells that a coarse program copies.
+func (p *program) stretches(depth, to, from int, visit func(to, from, n int)) {
+	if depth == len(p.loops) {
+		visit(to, from, p.width)
+		return
+	}
+	l := &p.loops[depth]
+	if depth == len(p.loops)-1 && l.fromStride == p.width && l.toStride == p.width {
+		l.each(func(f, t, n int) bool {
+			visit(to+t*p.width, from+f*p.width, n*p.width)
+			return true
+		})
+		return
+	}
+	for f, t := range l.positions {
+		p.stretches(depth+1, to+t*l.toStride, from+f*l.fromStride, visit)
+	}
 }

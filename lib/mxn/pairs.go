@@ -2,6 +2,7 @@ package mxn
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 )
 
@@ -27,6 +28,7 @@ type pairList struct {
 	pairs  []*pair
 	byEnds map[[2]int]*pair
 	runs   int
+	size   int // negative once it has overflowed
 }
 
 func newPairList() *pairList { return &pairList{byEnds: map[[2]int]*pair{}} }
@@ -39,6 +41,7 @@ func (pl *pairList) add(a, b int, swap bool, m move) {
 		pl.byEnds[ends], pl.pairs = p, append(pl.pairs, p)
 	}
 	p.size += m.size()
+	pl.size += m.size()
 	p.moves = append(p.moves, m)
 }
 
@@ -65,7 +68,7 @@ func (pl *pairList) addPatch(p *patch, l *Layout, swap bool, order Order) error 
 			pl.add(p.rank, rank, swap, newMove(p.tile, t, patterns, order))
 		}
 		pl.runs += len(patterns)
-		return pl.runs <= maxRuns
+		return pl.runs <= maxRuns && pl.size >= 0
 	}
 	patterns := make([]*pattern, len(l.shape))
 	if l.axes == nil {
@@ -92,6 +95,9 @@ func (pl *pairList) addPatch(p *patch, l *Layout, swap bool, order Order) error 
 			}
 		}
 	}
+	if pl.size < 0 {
+		return errors.New("the number of elements that move does not fit in 64 bits")
+	}
 	if pl.runs > maxRuns {
 		return errTooIntricate
 	}
@@ -115,18 +121,24 @@ func cutBox(b box, l *Layout, swap bool) [][]*link {
 	return links
 }
 
-func planPatches(from, to *Layout) (*pairList, error) {
-	boxed, other, swap := from, to, false
-	if from.patches == nil {
-		boxed, other, swap = to, from, true
+// addFrames cuts one frame into boxes, and pairs each with its owners in the other.
+func (pl *pairList) addFrames(frames [2]frame) error {
+	boxed := source
+	if frames[source].patches == nil || frames[destination].reachesOut() {
+		boxed = destination
 	}
-	pairs := newPairList()
-	for _, own := range boxed.patches {
-		for _, p := range own {
-			if err := pairs.addPatch(p, other, swap, to.order); err != nil {
-				return nil, err
-			}
+	near, far := frames[boxed], frames[boxed.other()]
+	pieces, err := near.pieces()
+	if err != nil {
+		return err
+	}
+	for _, p := range pieces {
+		for a, lo := range near.lo {
+			p.lo[a], p.hi[a] = p.lo[a]-lo+far.lo[a], p.hi[a]-lo+far.lo[a]
+		}
+		if err := pl.addPatch(p, far.Layout, boxed == destination, frames[destination].order); err != nil {
+			return err
 		}
 	}
-	return pairs, nil
+	return nil
 }

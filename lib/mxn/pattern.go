@@ -65,13 +65,23 @@ func (p *pattern) fold() {
 
 // positions yields each pair of positions.
 func (p *pattern) positions(yield func(from, to int) bool) {
+	p.each(func(from, to, length int) bool {
+		for i := range length {
+			if !yield(from+i, to+i) {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// each visits each stretch, until visit returns false.
+func (p *pattern) each(visit func(from, to, length int) bool) {
 	each := func(runs []run, from, to int) bool {
 		for _, r := range runs {
 			for k := range r.count {
-				for i := range r.length {
-					if !yield(from+r.from+k*r.fromStep+i, to+r.to+k*r.toStep+i) {
-						return false
-					}
+				if !visit(from+r.from+k*r.fromStep, to+r.to+k*r.toStep, r.length) {
+					return false
 				}
 			}
 		}
@@ -83,6 +93,17 @@ func (p *pattern) positions(yield func(from, to int) bool) {
 		}
 	}
 	each(p.tail, 0, 0)
+}
+
+// stretches counts what each visits.
+func (p *pattern) stretches() (n int) {
+	for _, r := range p.runs {
+		n += p.repeats * r.count
+	}
+	for _, r := range p.tail {
+		n += r.count
+	}
+	return n
 }
 
 // packed returns the pattern with one side's positions replaced by 0, 1, 2 and so on.

@@ -52,17 +52,6 @@ func newRouting(p *plan, order SendOrder) *routing {
 	return r
 }
 
-// programs packs the pair's elements at its source, or unpacks them at its destination.
-func (p *plan) programs(q pair, at side) []program {
-	var programs []program
-	size := 0
-	for _, m := range p.moves(q) {
-		programs = append(programs, m.packed(at.other(), size).compile())
-		size += m.size()
-	}
-	return programs
-}
-
 // stagger spreads the ranks that share a lowest peer evenly over their peers.
 // When all send to all, that is the rotation in which no two meet at one receiver.
 func (r *routing) stagger(s side) {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"slices"
+	"reflect"
 	"sync/atomic"
 
 	"weft/machine/fabric"
@@ -17,10 +17,13 @@ var errFreed = errors.New("the schedule has been freed")
 type Schedule struct{ plan *plan }
 
 type plan struct {
-	layouts   [2]*Layout
-	crossings []*crossing  // between two grids, one for each axis
+	layouts  [2]*Layout
+	coupling Coupling
+	halo     *Halo
+
+	frames    [2]frame     // between two grids, what moves
+	crossings []*crossing  // and one for each axis of the frames
 	listed    [2][][]*pair // otherwise, the pairs of each rank
-	halo      *Halo
 
 	encoded  atomic.Pointer[fabric.Encoded]
 	refitted atomic.Pointer[plan] // the last that fit made
@@ -31,47 +34,62 @@ type Message struct{ From, To, Elements int }
 
 // NewSchedule plans the move from one layout to another. Between grids, the
 // work grows with the blocks in one period of each axis, not with the elements.
-func NewSchedule(from, to *Layout) (*Schedule, error) { return newSchedule(from, to, nil) }
+func NewSchedule(from, to *Layout) (*Schedule, error) { return newSchedule(from, to, Coupling{}, nil) }
 
-func newSchedule(from, to *Layout, old *plan) (*Schedule, error) {
-	if err := sameElements(from, to); err != nil {
+func newSchedule(from, to *Layout, c Coupling, old *plan) (*Schedule, error) {
+	if c.Sum && !from.sharesIDs() {
+		return nil, errors.New("a sum adds the values of shared ids, but the source's layout does not share ids")
+	}
+	picks, err := c.pick(from, to)
+	if err != nil {
 		return nil, err
 	}
-	p := &plan{layouts: [2]*Layout{from, to}}
+	p, pairs := &plan{layouts: [2]*Layout{from, to}, coupling: c}, newPairList()
 	switch {
-	case from.size == 0:
-		p.listed = newPairList().byRank(from, to)
-	case from.ids != nil || to.ids != nil:
-		p.listed = planIDs(from, to).byRank(from, to)
-	case from.patches != nil || to.patches != nil:
-		pairs, err := planPatches(from, to)
-		if err != nil {
-			return nil, err
-		}
-		p.listed = pairs.byRank(from, to)
+	case picks[source].size == 0:
+	case c.whole() && (from.ids != nil || to.ids != nil):
+		err = pairs.addIDs(from, to, c.Sum)
+	case from.ids != nil || to.ids != nil || c.From.IDs != nil || c.To.IDs != nil:
+		err = pairs.addPicks(picks, c.Sum)
 	default:
-		if err := p.crossAxes(old); err != nil {
-			return nil, err
-		}
+		err = p.planBoxes(pairs, picks, old)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if p.crossings == nil {
+		p.listed = pairs.byRank(from, to)
 	}
 	return &Schedule{p}, nil
 }
 
+func (p *plan) planBoxes(pairs *pairList, picks [2]pick, old *plan) error {
+	frames, err := align(picks)
+	if err != nil {
+		return err
+	}
+	if frames[source].patches != nil || frames[destination].patches != nil || frames[destination].reachesOut() {
+		return pairs.addFrames(frames)
+	}
+	p.frames = frames
+	return p.crossAxes(old)
+}
+
 // crossAxes takes from old, if there is one, the axes that have not changed.
 func (p *plan) crossAxes(old *plan) (err error) {
-	p.crossings = make([]*crossing, len(p.layouts[source].axes))
-	for a := range p.crossings {
-		from, to := p.layouts[source].axes[a], p.layouts[destination].axes[a]
-		if old != nil && a < len(old.crossings) && from.equal(old.layouts[source].axes[a]) && to.equal(old.layouts[destination].axes[a]) {
+	from, to := p.frames[source], p.frames[destination]
+	p.crossings = make([]*crossing, len(from.axes))
+	for a, n := range from.extents() {
+		if old != nil && a < len(old.crossings) && from.sameOn(a, old.frames[source]) && to.sameOn(a, old.frames[destination]) {
 			p.crossings[a] = old.crossings[a]
-		} else if p.crossings[a], err = cross(from, to); err != nil {
-			return fmt.Errorf("axis %d: %w", a+1, err)
+		} else if p.crossings[a], err = cross(stint{from.axes[a], from.lo[a]}, stint{to.axes[a], to.lo[a]}, n); err != nil {
+			return fmt.Errorf("axis %d: %w", from.original[a]+1, err)
 		}
 	}
 	return nil
 }
 
-// Extrapolate returns a schedule like s with new layouts; nil keeps a side's layout.
+// Extrapolate returns a schedule like s with new layouts; nil keeps a side's layout. Regions keep their indices.
 func (s *Schedule) Extrapolate(from, to *Layout) (*Schedule, error) {
 	p := s.plan
 	switch {
@@ -80,7 +98,7 @@ func (s *Schedule) Extrapolate(from, to *Layout) (*Schedule, error) {
 	case from == nil && to == nil:
 		return &Schedule{p}, nil
 	case p.halo == nil:
-		return newSchedule(cmp.Or(from, p.layouts[source]), cmp.Or(to, p.layouts[destination]), p)
+		return newSchedule(cmp.Or(from, p.layouts[source]), cmp.Or(to, p.layouts[destination]), p.coupling, p)
 	case from != nil && to != nil && !from.equal(to):
 		return nil, errors.New("a halo exchange has the same layout on both sides")
 	}
@@ -131,7 +149,7 @@ func (p *plan) totals() (messages, elements int) {
 		}
 		messages *= links
 	}
-	return messages, p.layouts[source].size
+	return messages, p.frames[source].volume()
 }
 
 // pairs yields the pairs of one rank, in order of the rank at the other end.
@@ -146,13 +164,13 @@ func (p *plan) pairs(s side, rank int) iter.Seq[pair] {
 			return
 		}
 		links := make([][]*link, len(p.crossings))
-		for a, c := range p.layouts[s].coords(rank) {
+		for a, c := range p.frames[s].coords(rank) {
 			links[a] = p.crossings[a][s][c]
 		}
 		for picked := range choices(links) {
 			peer, size := 0, 1
 			for a, l := range picked {
-				peer = peer*p.layouts[s.other()].axes[a].ranks + l.ends[s.other()]
+				peer = peer*p.frames[s.other()].axes[a].ranks + l.ends[s.other()]
 				size *= l.size
 			}
 			if !yield(pair{ends: swapped(rank, peer, s == destination), size: size}) {
@@ -166,7 +184,7 @@ func (p *plan) moves(q pair) []move {
 	if p.crossings == nil {
 		return q.moves
 	}
-	from, to := p.layouts[source], p.layouts[destination]
+	from, to := p.frames[source], p.frames[destination]
 	patterns := make([]*pattern, len(p.crossings))
 	fromCoords, toCoords := from.coords(q.ends[source]), to.coords(q.ends[destination])
 	for a, x := range p.crossings {
@@ -175,11 +193,11 @@ func (p *plan) moves(q pair) []move {
 	return []move{newMove(from.soleTile(q.ends[source]), to.soleTile(q.ends[destination]), patterns, to.order)}
 }
 
+// sums says whether some elements are added to others, so that messages must be unpacked in order of sender.
+func (p *plan) sums() bool { return p.coupling.Sum || p.halo != nil && p.halo.Sum }
+
 // equal says whether two plans move the same elements between the same cells.
 func (p *plan) equal(q *plan) bool {
-	if (p.halo == nil) != (q.halo == nil) ||
-		p.halo != nil && (p.halo.FacesOnly != q.halo.FacesOnly || !slices.Equal(p.halo.Periodic, q.halo.Periodic)) {
-		return false
-	}
-	return p.layouts[source].equal(q.layouts[source]) && p.layouts[destination].equal(q.layouts[destination])
+	return p == q || reflect.DeepEqual(p.halo, q.halo) && reflect.DeepEqual(p.coupling, q.coupling) &&
+		p.layouts[source].equal(q.layouts[source]) && p.layouts[destination].equal(q.layouts[destination])
 }

@@ -93,7 +93,7 @@ func (l *Layout) last(rank int) tile {
 	return l.patches[rank][len(l.patches[rank])-1].tile
 }
 
-// Count returns the number of elements that a rank owns.
+// Count returns the number of elements that a rank owns, with the ids that it shares.
 func (l *Layout) Count(rank int) int { return l.last(rank).owned }
 
 // Cells returns the length of a rank's storage: its elements, ghosts and padding.
@@ -269,8 +269,12 @@ func (v *view) locateID(index []int) (int, bool) {
 		step *= l.shape[a]
 	}
 	i, known := l.ids.index(id)
-	if !known || l.ids.places[i].rank != v.rank {
-		return 0, false
+	if known {
+		for _, at := range l.ids.holders(i) {
+			if at.rank == v.rank {
+				return at.position, true
+			}
+		}
 	}
-	return l.ids.places[i].position, true
+	return 0, false
 }

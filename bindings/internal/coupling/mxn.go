@@ -30,20 +30,20 @@ func Module() api.Module {
 			},
 			{
 				Name: "schedule", Sig: "(options: table): mxn_schedule", Options: mxnScheduleOptions{},
-				Doc: "Plans the move from one layout to another. It needs no machine.",
+				Doc: "Plans the move from one layout to another, of the whole array or of a region. It needs no machine.",
 				Call: func(c api.Call) int {
 					o := api.Options[mxnScheduleOptions](c, 1)
-					s, err := mxn.NewSchedule(o.From, o.To)
+					s, err := mxn.NewCoupling(o.From, o.To, mxn.Coupling{From: o.FromRegion.fromZero(), To: o.ToRegion.fromZero(), Sum: o.Sum})
 					c.Check(err)
 					return c.Return(s)
 				},
 			},
 			{
 				Name: "halo", Sig: "(options: table): mxn_schedule", Options: mxnHaloOptions{Corners: true},
-				Doc: "Plans the filling of a layout's ghost cells, for a connection from an object to itself.",
+				Doc: "Plans the filling of a layout's ghost cells, or of the copies of its shared ids, for a connection from an object to itself.",
 				Call: func(c api.Call) int {
 					o := api.Options[mxnHaloOptions](c, 1)
-					s, err := mxn.NewHalo(o.Layout, mxn.Halo{Periodic: o.Periodic, FacesOnly: !o.Corners})
+					s, err := mxn.NewHalo(o.Layout, mxn.Halo{Periodic: o.Periodic, FacesOnly: !o.Corners, Sum: o.Sum})
 					c.Check(err)
 					return c.Return(s)
 				},
@@ -84,12 +84,27 @@ type mxnPortOptions struct {
 type mxnScheduleOptions struct {
 	From *mxn.Layout `required:"true" doc:"The source's layout."`
 	To   *mxn.Layout `required:"true" doc:"The destination's layout."`
+
+	FromRegion mxnRegion `doc:"The elements that are sent, if not all: a box {lower=, upper=} with both corners included, layout:face(), or {ids=}."`
+	ToRegion   mxnRegion `doc:"The elements that receive them, if not all. A box may reach outside the array, into ghost cells."`
+	Sum        bool      `doc:"Send the sum of the values that the holders of a shared id have, not one holder's value."`
+}
+
+type mxnRegion struct {
+	Lower []int `omit:"true" doc:"The first index on each axis."`
+	Upper []int `omit:"true" doc:"The last index on each axis."`
+	IDs   []int `name:"ids" omit:"true" doc:"In place of a box, ids, or linear indices in the layout's order."`
+}
+
+func (r mxnRegion) fromZero() mxn.Region {
+	return mxn.Region{Lower: shifted(r.Lower, -1), Upper: r.Upper, IDs: shifted(r.IDs, -1)}
 }
 
 type mxnHaloOptions struct {
-	Layout   *mxn.Layout `required:"true" doc:"A layout with ghost cells, whose ranks own boxes."`
+	Layout   *mxn.Layout `required:"true" doc:"A layout with ghost cells, whose ranks own boxes, or one with shared ids."`
 	Periodic []bool      `doc:"Whether each axis wraps round. On one that does not, ghosts outside the array stay as they are."`
 	Corners  bool        `doc:"Fill the edges and corners as well as the faces."`
+	Sum      bool        `doc:"Give every holder of a shared id the sum of all the holders' values, as in the assembly of finite elements."`
 }
 
 type mxnLayoutOptions struct {
@@ -103,6 +118,8 @@ type mxnLayoutOptions struct {
 	Patches []mxnPatch    `doc:"In place of a grid, boxes that tile the array: each is {rank=, lower=, upper=}, with both corners included."`
 	Ranks   int           `min:"1" doc:"The number of ranks, where the last ones have no patch."`
 	IDs     [][]int       `name:"ids" doc:"In place of a grid, each rank's element ids in storage order. With a shape, they are linear indices that must cover it."`
+	Shared  bool          `doc:"Let several ranks hold one id. All of them receive it, and the lowest sends it."`
+	Senders map[int]int   `min:"1" doc:"By id, the holder that sends a shared id, where that is not the lowest."`
 	Order   mxn.Order     `enum:"C|F" doc:"The order in memory: in C the last axis varies fastest, in F the first."`
 	Ghost   []int         `min:"0" doc:"The ghost cells at both ends of each axis."`
 	Leading []int         `min:"0" doc:"The cells that a rank allocates on each axis, ghosts included; 0 is no padding."`
@@ -126,6 +143,10 @@ func shifted(numbers []int, by int) []int {
 func newMxNLayout(c api.Call) int {
 	o := api.Options[mxnLayoutOptions](c, 1)
 	spec := mxn.LayoutSpec{Shape: o.Shape, Order: o.Order, Ranks: o.Ranks, Ghost: o.Ghost, Leading: o.Leading}
+	spec.Shared, spec.Senders = o.Shared, map[int]int{}
+	for id, rank := range o.Senders {
+		spec.Senders[id-1] = rank - 1
+	}
 	if o.Patches != nil {
 		spec.Patches = make([]mxn.Patch, len(o.Patches))
 		for i, p := range o.Patches {
@@ -230,6 +251,15 @@ func mxnLayoutClass() api.Class {
 					}
 					return list
 				}),
+			{
+				Name: "face", Sig: "(axis: integer, index: integer): table", Record: mxnRegion{},
+				Doc: "Returns the plane at one index of an axis, as a region for mxn.schedule. The indices just outside the array are its ghost cells.",
+				Call: func(c api.Call) int {
+					face, err := api.Self[*mxn.Layout](c).Face(api.Arg[int](c, 2)-1, api.Arg[int](c, 3)-1)
+					c.Check(err)
+					return c.Return(mxnRegion{Lower: shifted(face.Lower, 1), Upper: face.Upper})
+				},
+			},
 		},
 	}
 }

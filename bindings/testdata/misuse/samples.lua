@@ -202,6 +202,7 @@ samples.good = {
   ["rmap.decode"] = function() return rmap.encode { operation = "write", data = "abcd" }, {} end,
   ["mxn.layout"] = rows,
   ["mxn.schedule"] = function(h) return { from = h.mxn_layout, to = h.mxn_layout } end,
+  ["mxn_layout:face"] = function() return 1, 1 end,
   ["mxn.halo"] = function(h) return { layout = h.mxn_layout } end,
   ["mxn_port:register"] = function(h) return { name = "d", layout = h.mxn_layout, nodes = { unpack(h.mxn_data.nodes) } } end,
   ["mxn_port:connect"] = function(h) return { from = h.target, to = h.spare } end,
