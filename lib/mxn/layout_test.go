@@ -71,3 +71,16 @@ func TestLayoutsRefuse(t *testing.T) {
 		wantError(t, err, text)
 	}
 }
+
+func TestExtentsAreTheShapeOfTheStorage(t *testing.T) {
+	dealt := must(NewLayout(LayoutSpec{
+		Shape: []int{5, 4}, Ghost: []int{1, 0}, Leading: []int{0, 9}, Axes: []Axis{{Dist: Cyclic, Ranks: 2}, {Dist: None, Ranks: 1}},
+	}))
+	patched := must(NewLayout(LayoutSpec{Shape: []int{3, 2}, Ranks: 3, Patches: []Patch{
+		{0, []int{0, 0}, []int{1, 2}}, {1, []int{1, 0}, []int{2, 2}}, {0, []int{2, 0}, []int{3, 2}},
+	}}))
+	got := [][]int{dealt.Extents(0), dealt.Extents(1), patched.Extents(0), patched.Extents(1), patched.Extents(2)}
+	if want := [][]int{{5, 9}, {4, 9}, {4}, {1, 2}, {0}}; !slices.EqualFunc(got, want, slices.Equal) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

@@ -60,7 +60,7 @@ func (l *Layout) newTile(lengths []int, before tile) tile {
 	for a := range l.order.fastestFirst(len(lengths)) {
 		t.strides[a] = cells
 		t.origin += l.ghost[a] * cells
-		cells *= max(lengths[a]+2*l.ghost[a], l.leading[a])
+		cells *= l.allocated(a, lengths[a])
 	}
 	owned, _ := product(lengths...)
 	if owned == 0 {
@@ -98,6 +98,23 @@ func (l *Layout) Count(rank int) int { return l.last(rank).owned }
 
 // Cells returns the length of a rank's storage: its elements, ghosts and padding.
 func (l *Layout) Cells(rank int) int { return l.last(rank).end }
+
+// Extents returns the shape of a rank's storage: its cells on each axis, with ghosts and padding. For ids,
+// and for a rank with several patches or no elements, which have no such shape, it is the one number Cells.
+func (l *Layout) Extents(rank int) []int {
+	t := l.last(rank)
+	if l.ids != nil || t.owned == 0 || l.patches != nil && len(l.patches[rank]) > 1 {
+		return []int{t.end}
+	}
+	extents := make([]int, len(l.shape))
+	for a, n := range t.lengths {
+		extents[a] = l.allocated(a, n)
+	}
+	return extents
+}
+
+// allocated is the cells on an axis of a tile that has n elements on it.
+func (l *Layout) allocated(a, n int) int { return max(n+2*l.ghost[a], l.leading[a]) }
 
 // Owned yields each element of a rank in storage order: its linear index in
 // the layout's order, or its id, and the cell of the rank's storage that holds it.
