@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"weft/bindings"
+	"weft/machine/live"
 	"weft/machine/sim"
 )
 
@@ -40,6 +41,9 @@ func containPanic(err *error) {
 func exitCode(err error) int {
 	if exit, ok := errors.AsType[*bindings.Exit](err); ok {
 		return exit.Code
+	}
+	if failed, ok := errors.AsType[*live.LaunchError](err); ok {
+		return failed.Code
 	}
 	switch {
 	case err == nil:

@@ -92,6 +92,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.optimizeCommand(),
 		a.exploreCommand(),
 		a.calibrateCommand(),
+		a.launchCommand(), a.statusCommand(),
 	)
 	return root
 }

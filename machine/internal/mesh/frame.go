@@ -82,6 +82,18 @@ type note struct {
 	Death *Death `json:",omitempty"`
 	// Greeting is the first word of whoever dialled.
 	Greeting *greeting `json:",omitempty"`
+	// Welcome accepts a greeting, and Refusal says why not. Later asks to try again.
+	Welcome bool   `json:",omitempty"`
+	Refusal string `json:",omitempty"`
+	Later   bool   `json:",omitempty"`
+	// Door is a line of the roster, which the hub sends when all have arrived.
+	Door *door `json:",omitempty"`
+	// Ready tells the hub that a process is connected to all the others, and then tells each that all are.
+	Ready bool `json:",omitempty"`
+	// Holds comes with Ready from a process through which `weft status` can find the record.
+	Holds bool `json:",omitempty"`
+	// Survive tells the launcher that the process outlives others' deaths.
+	Survive bool `json:",omitempty"`
 }
 
 func appendNote(buffer []byte, n note) []byte {

@@ -1,11 +1,16 @@
 // Package mesh joins the processes of a job by TCP, carries their messages, and tells each of the others' deaths.
 // Ranks count from 0 here, and from 1, as nodes do, in whatever people read.
+//
+// The processes meet at a hub, which they find through a record in a private folder. The hub gives each the others'
+// addresses, and each pair then connects directly. Every connection begins by proving knowledge of the record's secret.
 package mesh
 
 import (
 	"fmt"
-	"net"
+	"os"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -20,25 +25,21 @@ type Member struct {
 }
 
 func (m Member) String() string {
+	switch {
+	case m.Rank == hubRank:
+		return "the launcher"
+	case m.Host == "": // it never arrived
+		return fmt.Sprint("node ", m.Rank+1)
+	}
 	return fmt.Sprintf("node %d (%s, pid %d on %s)", m.Rank+1, m.Program, m.PID, m.Host)
 }
-
-// A Death is the end of a process that did not Close.
-type Death struct {
-	Member Member
-	// How completes a sentence about the process, as "was killed by signal 9 (killed)" does.
-	How string
-	// Code is the exit status that stands for it, or 0 if that is not known.
-	Code int
-}
-
-func (d *Death) Error() string { return d.Member.String() + " " + d.How }
 
 // Handlers hear what happens to a Mesh, on its goroutines. They must return soon, and may call Send. Any may be nil.
 type Handlers struct {
 	// Receive is called for one sender's messages in order, and for different senders' at once.
 	Receive func(from int, m Message)
 	// Died is called once for each death, a cause before its effects, and after the last Receive from that process.
+	// The launcher's death has the rank -1.
 	Died func(d *Death)
 	// Left is called after the last Receive from a process that has closed.
 	Left func(rank int)
@@ -48,34 +49,97 @@ type Handlers struct {
 
 // A Mesh is one process's connections to all the others. Its methods may be called from any goroutine.
 type Mesh struct {
-	rank     int
-	members  []Member
-	peers    []*peer // nil at rank
-	handlers Handlers
-	once     sync.Once
-	closed   chan struct{}
+	place    place
+	timeouts timeouts
+	file     recordFile
+	record   *record
+	held     *os.File
+	porter   *porter
+	// hub leads to the launcher, once the job has begun, or is nil.
+	hub     *link
+	members []Member
+	peers   []*peer // nil at this process's rank
+
+	handlers                 Handlers
+	started, closed, hubDone chan struct{}
+	survives                 atomic.Bool
+	releasing                sync.Once
+
+	mu      sync.Mutex
+	begun   bool
+	notices map[int]*notice
+	pending chan *notice
 }
 
 type peer struct {
-	conn *net.TCPConn
-	out  *outbox
+	*link
+	// idle is a second link to a process on another host. It carries nothing, since TCP probes only such a one.
+	idle *link
+	// done is closed after the last Receive.
 	done chan struct{}
 }
 
+func newMesh(p place, file recordFile, t timeouts) *Mesh {
+	m := &Mesh{
+		place: p, file: file, timeouts: t, peers: make([]*peer, p.size),
+		started: make(chan struct{}), closed: make(chan struct{}), hubDone: make(chan struct{}),
+		notices: map[int]*notice{}, pending: make(chan *notice, p.size+1),
+	}
+	for rank := range m.peers {
+		if rank != p.rank {
+			m.peers[rank] = &peer{done: make(chan struct{})}
+		}
+	}
+	return m
+}
+
+// begin starts to read, so that deaths are passed on even before Start.
+func (m *Mesh) begin() {
+	m.mu.Lock()
+	m.begun = true
+	if !m.place.launched {
+		m.hub.close()
+		m.hub = nil
+	}
+	m.mu.Unlock()
+	if m.hub != nil {
+		go m.hearLauncher()
+	}
+	for rank, p := range m.peers {
+		if p != nil {
+			go m.read(rank, p)
+			if p.idle != nil {
+				go m.watchHost(rank, p)
+			}
+		}
+	}
+}
+
 // Rank is this process's place in Members.
-func (m *Mesh) Rank() int { return m.rank }
+func (m *Mesh) Rank() int { return m.place.rank }
 
 // Members lists all the processes of the job, by rank. The caller must not change it.
 func (m *Mesh) Members() []Member { return m.members }
 
+// Launched reports whether weft's launcher started the job, and so will name the first failure when all have ended.
+func (m *Mesh) Launched() bool { return m.place.launched }
+
 // Start begins to call the handlers. Call it once; nothing that came earlier is lost.
 func (m *Mesh) Start(h Handlers) {
 	m.handlers = h
-	for rank, p := range m.peers {
-		if p != nil {
-			go m.read(rank, p)
+	close(m.started)
+	go m.announce()
+}
+
+// listening waits for Start, and reports whether the handlers are still wanted.
+func (m *Mesh) listening() bool {
+	if !happened(m.started) {
+		select {
+		case <-m.started:
+		case <-m.closed:
 		}
 	}
+	return !happened(m.closed)
 }
 
 // Send sends a message to another process. It never blocks: what the socket cannot take waits in memory, so the
@@ -83,112 +147,159 @@ func (m *Mesh) Start(h Handlers) {
 func (m *Mesh) Send(to int, message Message) { m.peers[to].out.send(message) }
 
 // Survive tells the launcher that this process goes on after another's death, and must not be ended for it.
-func (m *Mesh) Survive() {}
+func (m *Mesh) Survive() {
+	m.survives.Store(true)
+	if m.hub != nil {
+		m.hub.out.tell(note{Survive: true})
+	}
+}
 
-// Close delivers what was sent, and leaves the job in good order.
-func (m *Mesh) Close() { m.leave(note{Goodbye: true}) }
+func (m *Mesh) status() string {
+	if happened(m.started) && m.handlers.Status != nil {
+		return m.handlers.Status()
+	}
+	return fmt.Sprintf("The job's processes have met, and %v has not yet begun to run.", m.members[m.Rank()])
+}
+
+const (
+	// closeDelay is how long Close waits for a process to acknowledge its goodbye, once that is in the system's hands.
+	closeDelay = 10 * time.Second
+	// maxReason keeps a death within a frame.
+	maxReason = 16 << 10
+)
+
+// Close delivers what was sent, and leaves the job in good order. It waits for a process that is stopped
+// with messages still to take; Abort cuts that short.
+func (m *Mesh) Close() {
+	if !m.stop() {
+		return
+	}
+	m.eachPeer(func(p *peer) { p.out.finish(note{Goodbye: true}) })
+	m.eachPeer(func(p *peer) {
+		for !p.out.idle() && !await(p.done, retryInterval) {
+		}
+	})
+	m.awaitPeers(closeDelay)
+	if m.hub != nil {
+		m.hub.out.finish(note{Goodbye: true})
+		await(m.hubDone, exitDelay)
+	}
+	m.file.remove(m.record)
+	m.release()
+}
 
 // Abort leaves the job as a death. The others hear that this process "failed: " and the reason, and the exit code.
 func (m *Mesh) Abort(reason string, code int) {
-	m.leave(note{Death: &Death{Member: m.members[m.rank], How: "failed: " + reason, Code: code}})
-}
-
-func (m *Mesh) leave(last note) {
-	m.once.Do(func() {
-		close(m.closed)
-		for _, p := range m.peers {
-			if p != nil {
-				p.out.finish(last)
-			}
-		}
-		for _, p := range m.peers {
-			if p != nil {
-				select {
-				case <-p.done:
-				case <-time.After(2 * time.Second):
-				}
-				_ = p.conn.Close()
-			}
-		}
-	})
-}
-
-func (m *Mesh) read(rank int, p *peer) {
-	last := m.receive(rank, p)
-	_ = p.conn.Close()
-	close(p.done)
-	select {
-	case <-m.closed:
-		return
-	default:
-	}
-	if last.Goodbye && m.handlers.Left != nil {
-		m.handlers.Left(rank)
-	}
-	if last.Death != nil && m.handlers.Died != nil {
-		m.handlers.Died(last.Death)
-	}
-}
-
-func (m *Mesh) receive(rank int, p *peer) note {
-	var parts assembler
-	for frames := newFrameReader(p.conn); ; {
-		kind, payload, err := frames.next()
-		if err == nil && kind == frameNote {
-			if n, err := parseNote(payload); err == nil {
-				return n
-			}
-		}
-		message, whole := Message{}, false
-		if err == nil {
-			message, whole, err = parts.add(kind, payload)
-		}
-		if err != nil {
-			return note{Death: &Death{Member: m.members[rank], How: "died"}}
-		}
-		if whole && m.handlers.Receive != nil {
-			m.handlers.Receive(rank, message)
+	if m.stop() {
+		reason = strings.ToValidUTF8(reason[:min(len(reason), maxReason)], "?")
+		m.file.remove(m.record)
+		m.tellAll(note{Death: &Death{Member: m.members[m.Rank()], How: "failed: " + reason, Code: code}})
+		m.awaitPeers(exitDelay)
+		if m.hub != nil {
+			await(m.hubDone, exitDelay)
 		}
 	}
-}
-
-type greeting struct{}
-
-// Local makes a job of n members within this process, joined over loopback. It is for tests.
-func Local(n int) ([]*Mesh, error) {
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		return nil, err
-	}
-	defer listener.Close()
-	meshes, members := make([]*Mesh, n), make([]Member, n)
-	for i := range meshes {
-		members[i] = Member{Rank: i, Program: "test", Host: "localhost"}
-		meshes[i] = &Mesh{rank: i, members: members, peers: make([]*peer, n), closed: make(chan struct{})}
-		for j := range i {
-			near, err := net.DialTCP("tcp", nil, listener.Addr().(*net.TCPAddr))
-			if err != nil {
-				return nil, err
-			}
-			far, err := listener.AcceptTCP()
-			if err != nil {
-				return nil, err
-			}
-			meshes[i].peers[j] = &peer{near, newOutbox(near), make(chan struct{})}
-			meshes[j].peers[i] = &peer{far, newOutbox(far), make(chan struct{})}
-		}
-	}
-	return meshes, nil
+	m.release()
 }
 
 // Sever drops every connection without a word, as the death of the process would. It is for tests.
 func (m *Mesh) Sever() {
-	m.once.Do(func() {
+	m.stop()
+	m.release()
+}
+
+// stop ends the calls to the handlers, and reports whether it was the first to.
+func (m *Mesh) stop() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	first := !happened(m.closed)
+	if first {
 		close(m.closed)
-		for _, p := range m.peers {
-			if p != nil {
-				_ = p.conn.Close()
-			}
+	}
+	return first
+}
+
+func (m *Mesh) eachPeer(visit func(*peer)) {
+	for _, p := range m.peers {
+		if p != nil && p.link != nil {
+			visit(p)
+		}
+	}
+}
+
+func (m *Mesh) tellAll(n note) {
+	if m.hub != nil {
+		m.hub.out.tell(n)
+	}
+	m.eachPeer(func(p *peer) { p.out.tell(n) })
+}
+
+// awaitPeers lets the others hang up first. To close a socket with bytes unread would discard those not yet sent.
+func (m *Mesh) awaitPeers(limit time.Duration) {
+	deadline := time.Now().Add(limit)
+	m.eachPeer(func(p *peer) { await(p.done, time.Until(deadline)) })
+}
+
+func (m *Mesh) release() {
+	m.releasing.Do(func() {
+		m.porter.close()
+		m.eachPeer((*peer).hangUp)
+		if m.hub != nil {
+			m.hub.close()
+		}
+		if m.held != nil {
+			_ = m.held.Close()
 		}
 	})
+}
+
+func (p *peer) hangUp() {
+	p.close()
+	if p.idle != nil {
+		p.idle.close()
+	}
+}
+
+func (m *Mesh) read(rank int, p *peer) {
+	left, err := m.receive(rank, p)
+	if err != nil {
+		m.learn(&Death{Member: m.members[rank], How: howLost(err)}, sourceOf(err))
+	}
+	p.hangUp()
+	close(p.done)
+	if left && m.listening() && m.handlers.Left != nil {
+		m.handlers.Left(rank)
+	}
+}
+
+// receive returns at the peer's last word, or with the error that ended its connection.
+func (m *Mesh) receive(rank int, p *peer) (left bool, err error) {
+	var parts assembler
+	for {
+		kind, payload, err := p.frames.next()
+		if err != nil {
+			return false, err
+		}
+		if kind != frameNote {
+			message, whole, err := parts.add(kind, payload)
+			if err != nil {
+				return false, err
+			}
+			if whole && m.listening() && m.handlers.Receive != nil {
+				m.handlers.Receive(rank, message)
+			}
+			continue
+		}
+		switch n, err := parseNote(payload); {
+		case err != nil || n.Goodbye:
+			return n.Goodbye, err
+		case n.Death == nil || n.Death.Member.Rank < hubRank || n.Death.Member.Rank >= len(m.members):
+			return false, malformed("a note out of turn")
+		case n.Death.Member.Rank == rank:
+			m.learn(n.Death, firstHand)
+			return false, nil
+		default:
+			m.learn(n.Death, hearsay)
+		}
+	}
 }

@@ -66,6 +66,12 @@ func (o *outbox) finish(n note) {
 	o.shut = true
 }
 
+func (o *outbox) idle() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return !o.draining
+}
+
 // push writes the buffer, and leaves to drain whatever would block.
 func (o *outbox) push() {
 	if n := o.tryWrite(o.buffer); n < len(o.buffer) || !o.rest.empty() {
