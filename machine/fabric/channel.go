@@ -29,6 +29,10 @@ func DropAcknowledgement(arrived sim.Handler) {
 // killed before then withdraws the message, which nobody will receive. After then it has
 // succeeded, and its deadline only cuts short the wait for the acknowledgement. If that Recv is
 // killed before it returns, the next one gets the message.
+//
+// Between two programs, both must make the channel, and those between the same two nodes in the same order.
+// A Send that times out asks the far end whether it was in time, and so returns a round trip late. One that is
+// killed cannot wait for the answer, and its message may yet be received.
 func NewChannel(m Machine, from, to *Node) (Channel, error) {
 	if from.Machine != m {
 		return nil, fmt.Errorf("%s is not a node of %s", from.Name, m.Name())
@@ -36,7 +40,12 @@ func NewChannel(m Machine, from, to *Node) (Channel, error) {
 	if to.Machine != m {
 		return nil, fmt.Errorf("%s and %s are on different machines", from.Name, to.Name)
 	}
-	return &channel{from: from, to: to, serial: m.World().Serial("channel")}, nil
+	c := sharedChannel(from, to)
+	if c == nil {
+		c = &channel{from: from, to: to}
+	}
+	c.serial = m.World().Serial("channel")
+	return c, nil
 }
 
 // stage is how far the present Send has got.
@@ -63,6 +72,10 @@ type channel struct {
 	owed     *Transfer
 
 	turn, sender, readers sim.Waiters
+
+	// Between programs:
+	number      uint64
+	withdrawing bool
 }
 
 func (c *channel) Name() string {
@@ -70,12 +83,21 @@ func (c *channel) Name() string {
 }
 
 func (c *channel) Machine() Machine      { return c.from.Machine }
-func (c *channel) Ready() bool           { return c.waiting != nil || c.returned.Len() > 0 }
 func (c *channel) Readers() *sim.Waiters { return &c.readers }
+
+func (c *channel) Ready() bool {
+	c.to.refuseRemote()
+	return c.waiting != nil || c.returned.Len() > 0
+}
 
 func (c *channel) Send(p *sim.Process, message Message, deadline units.Time) error {
 	if !c.from.Hosts(p) {
 		return c.from.Visit(p, func() error { return c.Send(p, message, deadline) })
+	}
+	if c.to.Remote {
+		if err := message.checkLeaving(c.to); err != nil {
+			return err
+		}
 	}
 	w := p.World()
 	sent := w.Now()
@@ -96,6 +118,9 @@ func (c *channel) Send(p *sim.Process, message Message, deadline units.Time) err
 	}
 	for c.stage != acknowledged && c.sender.Wait(p, (*channelSending)(c), deadline) {
 	}
+	if c.stage == offered && c.to.Remote {
+		c.giveUp(p)
+	}
 	if c.stage == offered {
 		return sim.ErrTimeout
 	}
@@ -103,6 +128,9 @@ func (c *channel) Send(p *sim.Process, message Message, deadline units.Time) err
 }
 
 func (c *channel) endSend() {
+	if c.to.Remote {
+		c.withdraw()
+	}
 	c.stage, c.waiting, c.owed = unused, nil, nil
 	c.turn.Offer()
 }
@@ -214,14 +242,14 @@ func (s *channelSending) WaitingFor() string {
 		return "an answer on " + name + " that a fault has destroyed"
 	case s.stage == taken:
 		return "the acknowledgement on " + name
-	case s.onWire:
+	case s.onWire && !s.to.Remote:
 		return "its message to cross " + name
 	}
 	return "a receiver on " + name
 }
 
 func (s *channelSending) BlockingHost() sim.Host {
-	if s.waiting == nil {
+	if s.waiting == nil && !s.to.Remote {
 		return nil // it waits for the network
 	}
 	return s.to.CPU

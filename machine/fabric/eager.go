@@ -81,6 +81,9 @@ func (n *Node) Send(p *sim.Process, to *Node, port Port, message Message, deadli
 	if to.Machine != n.Machine {
 		return fmt.Errorf("%s and %s are on different machines", n.Name, to.Name)
 	}
+	if to.peer != nil {
+		return to.peer.sendFar(p, port, message, deadline)
+	}
 	w, f := p.World(), to.Inbox(port).flowFrom(n)
 	sent, size := w.Now(), message.Size()
 	if !f.take(p, size, deadline) {

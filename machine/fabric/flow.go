@@ -14,8 +14,8 @@ const (
 	envelope units.Size = 16
 )
 
-// flow is one sender's window into an inbox. Freed room is known to the sender at once: the
-// credit messages of a real library are not modelled.
+// flow is one sender's window into an inbox. In a simulation freed room is known to the sender
+// at once: the credit messages of a real library are not modelled.
 type flow struct {
 	inbox           *Inbox
 	window, used    units.Size
@@ -26,6 +26,7 @@ type flow struct {
 	// shut says that there is no room for the smallest message that has been offered.
 	shut     bool
 	smallest units.Size
+	far      *credits // set if one end is Remote
 }
 
 // largest is the size of the largest message that may set off now, or -1 if none may.
@@ -76,11 +77,15 @@ func (f *flow) awaitRoom(p *sim.Process, size units.Size, deadline units.Time) (
 		}
 	}()
 	for size > f.largest() {
-		if f.used == 0 && !f.listed {
+		until := deadline
+		if f.far != nil {
+			f.ask(size)
+			until = f.putOff(p, deadline)
+		} else if f.used == 0 && !f.listed {
 			b.account()
 			f.listed, b.oversized = true, append(b.oversized, f)
 		}
-		if f.admit(); !f.senders.Wait(p, f, deadline) {
+		if f.admit(); !f.senders.Wait(p, f, until) {
 			return false
 		}
 	}
@@ -107,6 +112,10 @@ func (f *flow) wake(orOldest bool) {
 
 // invite lets an oversized message set off, since a reader has asked for one.
 func (f *flow) invite() {
+	if f.far != nil {
+		f.inviteFar()
+		return
+	}
 	f.invited, f.listed = f.senders.Len() > 0, false
 	f.review()
 }
@@ -141,8 +150,11 @@ func (f *flow) setShut(shut bool) {
 }
 
 func (f *flow) free(t *Transfer) {
-	f.used -= max(t.Message.Size(), envelope)
-	f.account()
+	room := max(t.Message.Size(), envelope)
+	f.used -= room
+	if f.account(); f.far != nil {
+		f.owe(room)
+	}
 	f.review()
 }
 

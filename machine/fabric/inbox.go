@@ -72,6 +72,7 @@ func (b *Inbox) Ready() bool {
 	if b.arrived.Len() > 0 {
 		return true
 	}
+	b.node.refuseRemote()
 	for _, f := range b.oversized {
 		f.invite()
 	}
@@ -89,15 +90,17 @@ func (b *Inbox) WaitingFor() string { return "a message in " + b.Name() }
 // it is full of messages that nobody has received, which is how a slow receiver shows.
 func (n *Node) InboxUsage() []probe.Usage {
 	var usage []probe.Usage
-	for _, b := range slices.Concat(n.inboxes[:], n.namedInboxes) {
-		if b != nil {
-			usage = append(usage, probe.Usage{
-				Name: b.Name(), Kind: probe.Buffer, Role: probe.Receiving, Owner: n.Name, Group: "inboxes",
-				Busy: b.fullTime(), PeakQueue: b.peak, Full: b.shutTime(), Offered: b.offered, Refused: b.refused, Tap: b.tap,
-			})
-		}
+	for _, b := range n.allInboxes() {
+		usage = append(usage, probe.Usage{
+			Name: b.Name(), Kind: probe.Buffer, Role: probe.Receiving, Owner: n.Name, Group: "inboxes",
+			Busy: b.fullTime(), PeakQueue: b.peak, Full: b.shutTime(), Offered: b.offered, Refused: b.refused, Tap: b.tap,
+		})
 	}
 	return usage
+}
+
+func (n *Node) allInboxes() []*Inbox {
+	return slices.DeleteFunc(slices.Concat(n.inboxes[:], n.namedInboxes), func(b *Inbox) bool { return b == nil })
 }
 
 func (b *Inbox) fullTime() units.Time {

@@ -29,13 +29,16 @@ type Node struct {
 	inboxes      [numberedPorts]*Inbox
 	spare        []*Transfer
 	namedInboxes []*Inbox // of the other ports, in order of port
+	peer         *peer    // of a Remote node
 	crashed      bool
 	onCrash      []func()
 }
 
-// Spawn starts a process on the node. On a crashed node it never runs.
+// Spawn starts a process on the node. On a crashed node it never runs. On a Remote node it ends without running its body.
 func (n *Node) Spawn(options sim.Options, body func(*sim.Process) error) *sim.Process {
-	options.Host = n.CPU
+	if options.Host = n.CPU; n.Remote {
+		body = func(*sim.Process) error { return nil }
+	}
 	return n.Machine.World().Spawn(options, body)
 }
 
@@ -43,10 +46,13 @@ func (n *Node) Spawn(options sim.Options, body func(*sim.Process) error) *sim.Pr
 func (n *Node) Hosts(p *sim.Process) bool { return p.Host() == sim.Host(n.CPU) }
 
 // Visit calls act with p, the current process, on the node's processor. It is for a process that
-// belongs to no node, such as the main script; one from another node is an error.
+// belongs to no node, such as the main script; one from another node is an error, and so is a Remote node.
 func (n *Node) Visit(p *sim.Process, act func() error) error {
 	if host := p.Host(); host != nil {
 		return fmt.Errorf("%s runs on %s, so it cannot act for %s", p.Name(), host.Name(), n.Name)
+	}
+	if n.Remote {
+		return n.errRemote(p)
 	}
 	defer p.Leave()
 	p.Visit(n.CPU)
@@ -68,7 +74,7 @@ func (n *Node) Processes() []*sim.Process { return n.CPU.Processes() }
 // Stall freezes the node's processes until Restore. Its links and buffers go on working.
 func (n *Node) Stall() {
 	if !n.crashed {
-		n.CPU.SetStalled(true)
+		n.CPU.SetStalled(!n.Remote)
 		n.Machine.World().SetFault(n.Name, "is stalled")
 	}
 }
@@ -77,7 +83,7 @@ func (n *Node) Stall() {
 func (n *Node) Crash() {
 	w := n.Machine.World()
 	n.crashed = true
-	n.CPU.SetStalled(true)
+	n.CPU.SetStalled(!n.Remote) // what is spawned on a Remote node must hold nothing up
 	w.SetFault(n.Name, "is crashed")
 	for _, p := range n.Processes() {
 		if p != w.Current() {

@@ -51,7 +51,7 @@ func (s *cycleSearch) visit(p *Process) []*Process {
 		}
 		return slices.Clone(s.path[depth:])
 	}
-	if p.state == Waiting && !p.resume.Pending() {
+	if p.stuck() {
 		s.depth[p], s.path = len(s.path), append(s.path, p)
 		if cycle := s.visitAll(s.blockers(p.reason)); cycle != nil {
 			return cycle
@@ -61,6 +61,9 @@ func (s *cycleSearch) visit(p *Process) []*Process {
 	s.depth[p] = cleared
 	return nil
 }
+
+// stuck reports whether p waits with no deadline.
+func (p *Process) stuck() bool { return p.state == Waiting && !p.resume.Pending() }
 
 func (s *cycleSearch) waitsForOwnCrowd(p *Process) bool {
 	onHost, ok := p.reason.(BlockedByHost)

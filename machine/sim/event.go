@@ -52,8 +52,11 @@ func (w *World) Schedule(e *Event, at Time) {
 		w.queue.remove(e)
 	}
 	if at < w.now || at == Never {
-		w.refuseInstant(at)
-		return
+		if w.clock == nil || at == Never || at < 0 {
+			w.refuseInstant(at)
+			return
+		}
+		at = w.now // a real clock has moved on since the caller read it
 	}
 	w.sequence++
 	e.at, e.key = at, uint64(e.rank)<<sequenceBits|w.sequence
@@ -85,7 +88,7 @@ func (w *World) After(delay Time, handler Handler) {
 		once.event.Init(0, once)
 	}
 	once.handler = handler
-	w.Schedule(&once.event, w.now.Add(delay))
+	w.Schedule(&once.event, w.Now().Add(delay))
 }
 
 type oneShot struct {

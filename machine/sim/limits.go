@@ -60,7 +60,14 @@ func (i *Interruption) Unwrap() error { return i.Err }
 // Locate adds the time, the running process and those that wait to an error from outside.
 func (w *World) Locate(err error) error {
 	w.interruptSeen.Store(true)
-	return &Interruption{err, fmt.Sprintf(", at %v of simulated time%s", w.now, w.whereabouts())}
+	return &Interruption{err, fmt.Sprintf(", at %s%s", w.elapsed(), w.whereabouts())}
+}
+
+func (w *World) elapsed() string {
+	if w.clock != nil {
+		return w.Now().Roughly().String() + " of real time"
+	}
+	return w.now.String() + " of simulated time"
 }
 
 // Unresponsive reports whether the world has yet to notice an Interrupt. It is safe from any goroutine.
@@ -84,7 +91,7 @@ func (w *World) whereabouts() string {
 
 func (w *World) reachMaxTime() {
 	w.advance(w.limits.MaxTime)
-	w.Fail(&LimitError{Report: fmt.Sprintf("limit reached: %v of simulated time%s", w.now, w.whereabouts()), Final: true})
+	w.Fail(&LimitError{Report: fmt.Sprintf("limit reached: %s%s", w.elapsed(), w.whereabouts()), Final: true})
 }
 
 // spinning notes who runs as the limit nears, and fails the run when it is reached.

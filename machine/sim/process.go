@@ -129,6 +129,7 @@ func (w *World) Spawn(options Options, body func(*Process) error) *Process {
 	w.processes = append(w.processes, p)
 	if !p.daemon {
 		w.essential++
+		w.essentialSpawned++
 	}
 	p.makeReady()
 	return p
@@ -205,7 +206,7 @@ func (p *Process) end(err error) {
 		p.passOffer()
 	case err != nil:
 		p.state = Failed
-		w.Fail(&ProcessError{Process: p, At: w.now, Err: err})
+		w.Fail(&ProcessError{Process: p, At: w.Now(), Err: err})
 	default:
 		p.state = Finished
 	}

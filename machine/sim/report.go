@@ -35,10 +35,23 @@ func (w *World) Status() string { return w.status(maxListed, nil) }
 // status lists so many processes at most, and leaves out one that the caller has described.
 func (w *World) status(most int, omit *Process) string {
 	var report strings.Builder
-	all := w.Processes()
-	if w.main.state != Running {
-		all = append(all, w.main)
+	if omit == w.main {
+		omit = nil
 	}
+	listWaits(&report, w.reported(), most, omit, (*Process).describe)
+	w.writeNotes(&report, most)
+	return report.String()
+}
+
+// reported lists the processes, and Main if it waits.
+func (w *World) reported() []*Process {
+	if w.main.state != Running {
+		return append(w.Processes(), w.main)
+	}
+	return w.Processes()
+}
+
+func listWaits(report *strings.Builder, all []*Process, most int, omit *Process, describe func(*Process) string) {
 	cycle := findCycle(all)
 	inCycle := map[*Process]bool{}
 	var names []string
@@ -46,17 +59,15 @@ func (w *World) status(most int, omit *Process) string {
 		inCycle[p], names = true, append(names, p.Name())
 	}
 	if len(cycle) > 0 {
-		fmt.Fprintf(&report, "\n  wait cycle: %s -> %s", strings.Join(names[:min(len(names), most)], " -> "), names[0])
+		fmt.Fprintf(report, "\n  wait cycle: %s -> %s", strings.Join(names[:min(len(names), most)], " -> "), names[0])
 	}
-	listed := append(cycle, slices.DeleteFunc(all, func(p *Process) bool { return inCycle[p] || p.daemon || p == omit && p != w.main })...)
+	listed := append(cycle, slices.DeleteFunc(all, func(p *Process) bool { return inCycle[p] || p.daemon || p == omit })...)
 	for _, p := range listed[:min(len(listed), most)] {
-		report.WriteString("\n  " + p.describe())
+		report.WriteString("\n  " + describe(p))
 	}
 	if len(listed) > most {
-		fmt.Fprintf(&report, "\n  and %d more processes", len(listed)-most)
+		fmt.Fprintf(report, "\n  and %d more processes", len(listed)-most)
 	}
-	w.writeNotes(&report, most)
-	return report.String()
 }
 
 func (w *World) writeNotes(report *strings.Builder, most int) {

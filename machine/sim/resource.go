@@ -126,7 +126,8 @@ func (r *Resource) grant() {
 
 func (r *Resource) account(change int) {
 	w := r.world
-	r.unitTime, r.changed = r.unitTimeNow(), w.now
+	now := w.Now()
+	r.unitTime, r.changed = r.unitTimeNow(), now
 	r.inUse += change
 	r.gauge.set(r.inUse)
 	if w.watcher != nil {

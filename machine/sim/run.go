@@ -27,11 +27,13 @@ func (w *World) Run() (Outcome, error) { return w.RunUntil(Never, nil) }
 // RunUntil is Run that also ends after the events of the instant end, or as soon as condition,
 // which may be nil, is true. The condition is asked before each event and must not block.
 func (w *World) RunUntil(end Time, condition func() bool) (Outcome, error) {
-	if w.running || w.current != w.main {
-		return "", errNested
+	if err := w.beginRun(); err != nil {
+		return "", err
 	}
-	w.running, w.stopped = true, false
 	defer w.endRun()
+	if w.clock != nil {
+		return w.runPaced(end, condition, false)
+	}
 	if condition == nil {
 		w.runEnd, w.runAhead = end, min(end, w.horizon)
 	}
@@ -59,6 +61,14 @@ func (w *World) RunUntil(end Time, condition func() bool) (Outcome, error) {
 	}
 }
 
+func (w *World) beginRun() error {
+	if w.running || w.current != w.main {
+		return errNested
+	}
+	w.running, w.stopped = true, false
+	return nil
+}
+
 func (w *World) finishRun(outcome Outcome) (Outcome, error) {
 	if w.sampleLast(); w.failure != nil {
 		return "", w.takeFailure()
@@ -76,6 +86,12 @@ func (w *World) ask(condition func() bool) bool {
 func (w *World) runForMain() error {
 	w.running, w.stopped, w.runEnd, w.runAhead = true, false, Never, w.horizon
 	defer w.endRun()
+	if w.clock != nil {
+		w.runAhead = -1
+		if err := w.servePaced(func() bool { return w.main.state == Running }); err != nil {
+			return err
+		}
+	}
 	for w.main.state != Running {
 		next := w.queue.peek()
 		switch {
@@ -184,6 +200,7 @@ func (w *World) Interrupt(err error) {
 		w.interruptSeen.Store(false)
 	} else {
 		w.interrupt.Store(&err)
+		w.wakeClock()
 	}
 }
 

@@ -103,7 +103,7 @@ func (q *Waiters) WakeAll() {
 func (p *Process) Sleep(d Time) {
 	w := p.world
 	p.checkMayBlock()
-	at := w.now.Add(d)
+	at := w.Now().Add(d)
 	if p.host == nil && w.watcher == nil && w.skipTo(at) {
 		return
 	}
@@ -147,7 +147,7 @@ func (p *Process) beginWait(deadline Time, rank Rank) {
 // suspend hands control back to the world until p is resumed.
 func (p *Process) suspend(reason Reason) {
 	w := p.world
-	p.reason, p.since = reason, w.now
+	p.reason, p.since = reason, w.Now()
 	if w.watcher != nil {
 		defer p.reportSpan(reason)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"weft/machine/internal/pace"
 	"weft/machine/probe"
 	"weft/machine/units"
 )
@@ -20,6 +21,7 @@ const Never = units.Never
 // World is one simulation: a clock, the pending events and the processes.
 type World struct {
 	now      Time
+	clock    pace.Clock // nil in a simulation
 	sequence uint64
 	events   uint64
 	// instantStart is the event count when the clock last moved.
@@ -66,6 +68,9 @@ type World struct {
 	gaugesMade     int
 	keepsHistories bool
 
+	essentialSpawned int
+	waker            atomic.Pointer[pace.Clock] // the clock, for other goroutines
+
 	queue eventQueue
 }
 
@@ -91,11 +96,16 @@ func (w *World) Close() {
 	w.spareWorkers = nil
 }
 
-// Now is the simulated time.
-func (w *World) Now() Time { return w.now }
+// Now is the simulated time. In a world that a live job paces it is the real present, so no two calls need agree.
+func (w *World) Now() Time {
+	if w.clock != nil {
+		w.catchUp()
+	}
+	return w.now
+}
 
 // In is the instant d from now, or Never if that is past the clock's range.
-func (w *World) In(d Time) Time { return w.now.Add(d) }
+func (w *World) In(d Time) Time { return w.Now().Add(d) }
 
 // Seed is the seed that every random stream derives from.
 func (w *World) Seed() uint64 {

@@ -1,0 +1,124 @@
+// Package far is the seam between fabric, which has the protocols of windows and channels, and the live machine,
+// which carries their packets between programs.
+package far
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+
+	"weft/machine/units"
+)
+
+// Kind says what a Packet does, besides returning its credits.
+type Kind byte
+
+// The kinds of packet. For those up to Landed the key is a port, and for the rest the number of a channel.
+const (
+	Message   Kind = iota // an eager message
+	Credit                // nothing more
+	Ask                   // a sender is held up, and wants to hear of room
+	AskLarge              // the same, for a message larger than the window
+	Answer                // all room has been reported, and the next will be at once
+	Invite                // a reader is ready for the large message
+	Landed                // the large message has arrived
+	Offer                 // a channel's message
+	Withdraw              // its sender has given up
+	Taken                 // it has been received
+	Withdrawn             // it will never be received
+	kinds
+)
+
+// CarriesMessage reports whether a packet of the kind has a user's message.
+func (k Kind) CarriesMessage() bool { return k == Message || k == Offer }
+
+// A Packet goes from one node of a machine to another.
+type Packet struct {
+	Kind    Kind
+	Key     uint64
+	Credits []Room
+
+	Class       uint8
+	HasValue    bool
+	Pad         units.Size
+	Data, Value string
+}
+
+// Room is so many bytes that have been freed in the window to a port.
+type Room struct {
+	Port  uint64
+	Freed units.Size
+}
+
+// MaxCredits is the most that one packet returns.
+const MaxCredits = 256
+
+// A Wire carries packets reliably, and in order for each node. Send does not block, and does not keep the packet.
+type Wire interface {
+	Send(to int, p *Packet)
+}
+
+// An End is a node's side of its wires. Nodes count from 0.
+type End interface {
+	// Receive acts on a packet. An error says that the packet breaks the protocol.
+	Receive(from int, p *Packet) error
+	// Lose frees whoever waits to send to a node that has died.
+	Lose(node int)
+}
+
+// Zeros is the padding that follows the value on the wire.
+func (p *Packet) Zeros() int { return int(max(p.Pad-units.Size(len(p.Value)), 0)) }
+
+// AppendHead appends all of the packet but its data and its value.
+func (p *Packet) AppendHead(head []byte) []byte {
+	var hasValue byte
+	if p.HasValue {
+		hasValue = 1
+	}
+	head = append(head, byte(p.Kind), p.Class, hasValue)
+	head = binary.AppendUvarint(binary.AppendUvarint(head, p.Key), uint64(p.Pad))
+	for _, room := range p.Credits {
+		head = binary.AppendUvarint(binary.AppendUvarint(head, room.Port), uint64(room.Freed))
+	}
+	return head
+}
+
+// largest is beyond any message, and small enough that sums of sizes cannot overflow.
+const largest = math.MaxInt64 >> 16
+
+// Parse puts a packet together again.
+func Parse(head []byte, data, value string, zeros int) (Packet, error) {
+	if len(head) < 3 || Kind(head[0]) >= kinds || head[2] > 1 {
+		return Packet{}, errors.New("a packet of no known kind")
+	}
+	p := Packet{Kind: Kind(head[0]), Class: head[1], HasValue: head[2] == 1, Data: data, Value: value}
+	var ok bool
+	p.Key, p.Pad, head, ok = parsePair(head[3:])
+	for ok && len(head) > 0 && len(p.Credits) < MaxCredits {
+		var room Room
+		room.Port, room.Freed, head, ok = parsePair(head)
+		p.Credits = append(p.Credits, room)
+	}
+	switch {
+	case !ok || len(head) > 0:
+		return Packet{}, errors.New("a packet with a broken head")
+	case zeros != p.Zeros() || value != "" && !p.HasValue:
+		return Packet{}, fmt.Errorf("a packet that should have %v of padding, but has a value of %d bytes and %d zeros", p.Pad, len(value), zeros)
+	case !p.Kind.CarriesMessage() && (data != "" || p.HasValue || p.Pad > 0):
+		return Packet{}, errors.New("a control packet with a message in it")
+	}
+	return p, nil
+}
+
+func parsePair(head []byte) (key uint64, size units.Size, rest []byte, ok bool) {
+	key, n := binary.Uvarint(head)
+	if n <= 0 {
+		return 0, 0, nil, false
+	}
+	number, m := binary.Uvarint(head[n:])
+	if m <= 0 || number > largest {
+		return 0, 0, nil, false
+	}
+	return key, units.Size(number), head[n+m:], true
+}

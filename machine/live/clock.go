@@ -1,0 +1,68 @@
+package live
+
+import (
+	"context"
+	"time"
+
+	"weft/machine/units"
+)
+
+const (
+	// A wait of up to longestSpin is shorter than the system's way to sleep and wake, so it spins. A program that polls
+	// would then never rest, so after spinBudget it sleeps for at least shortestNap, and gives its core to whoever needs it.
+	longestSpin = 10 * units.Microsecond
+	spinBudget  = 50 * units.Microsecond
+	shortestNap = 10 * units.Microsecond
+)
+
+// clock is a job as the pace.Clock of one world.
+type clock struct {
+	job   *Job
+	start time.Time
+	base  units.Time // the world's time at start
+	spun  units.Time
+	// ringsAt is what the alarm was last set for.
+	ringsAt units.Time
+}
+
+func newClock(j *Job, base units.Time) *clock { return &clock{job: j, start: time.Now(), base: base} }
+
+func (c *clock) Now() units.Time {
+	const longest = time.Duration(units.Never / units.Nanosecond)
+	return c.base.Add(units.Time(min(time.Since(c.start), longest)) * units.Nanosecond)
+}
+
+func (c *clock) Wake() { c.job.inbound.wake() }
+
+func (c *clock) Deliver() {
+	j := c.job
+	if j.inbound.filled.Load() {
+		j.inbound.drain(j.act)
+	}
+	if j.failed.Load() {
+		j.world.Fail(context.Cause(j.ctx))
+	}
+}
+
+func (c *clock) Wait(until units.Time, idle bool) {
+	j := c.job
+	if idle && j.probed && !j.outside {
+		j.answerProbes()
+	}
+	if until != units.Never {
+		now := c.Now()
+		if until-now <= longestSpin && c.spun < spinBudget {
+			for c.Now() < until && !j.inbound.filled.Load() {
+			}
+			c.spun += c.Now() - now
+			return
+		}
+		// An alarm that is set for sooner is left alone, so a timeout on each of many short waits costs no call of the system.
+		if until = max(until, now+shortestNap); c.ringsAt <= now || c.ringsAt > until {
+			c.ringsAt = until
+			j.alarm.set(time.Duration((until-now)/units.Nanosecond + 1))
+		}
+	}
+	c.spun = 0
+	<-j.inbound.signal
+}
