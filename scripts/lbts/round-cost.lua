@@ -13,14 +13,15 @@ local p = machines.params("clos", {
 local function measure(choice, nodes, algorithm, fanout)
   sim.reset()
   local m, messages, took = machines.build(choice, nodes), 0, 0
-  m:spmd(function(node)
-    local kit, finished = rti.init(node, { libraries = { "tm" }, algorithm = algorithm, fanout = fanout }), false
-    local function done() finished, took = true, sim.now() end
+  local parts = m:spmd(function(node)
+    local kit, finished = rti.init(node, { libraries = { "tm" }, algorithm = algorithm, fanout = fanout }), nil
+    local function done() finished = sim.now() end
     kit.tm:on_start(function() return node.id, done end)
     if node.id == 1 then kit.tm:start(node.id, done) end
     kit:tick_until(function() return finished end)
-    messages = messages + kit.tm:counters().messages
+    return { finished = finished, messages = kit.tm:counters().messages }
   end)
+  for _, part in ipairs(parts) do messages, took = messages + part.messages, math.max(took, part.finished) end
   result {
     machine = p.topology or p.profile or choice.machine, nodes = #m.nodes, algorithm = algorithm, fanout = fanout,
     messages = messages, round_us = took / us,

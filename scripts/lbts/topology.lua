@@ -12,7 +12,7 @@ local p = machines.params("myrinet", {
 for _, topology in ipairs { false, true } do
   sim.reset()
   local m, ended, rounds = machines.build(p, p.nodes), { quick = 0, slow = 0 }, 0
-  m:spmd(function(node)
+  local parts = m:spmd(function(node)
     local ring = node.id % 2 == 1 and "quick" or "slow"
     local onward = "to" .. (node.id + 2 <= #m.nodes and node.id + 2 or 2 - node.id % 2)
     local fed = rti.federate(node, {
@@ -25,8 +25,11 @@ for _, topology in ipairs { false, true } do
       assert(#events == 1)
     end
     fed:resign()
-    ended[ring], rounds = sim.now(), math.max(rounds, fed:counters().rounds)
+    return { ring = ring, ended = sim.now(), rounds = fed:counters().rounds }
   end)
+  for _, part in ipairs(parts) do
+    ended[part.ring], rounds = math.max(ended[part.ring], part.ended), math.max(rounds, part.rounds)
+  end
   result {
     lbts = topology and "topology" or "global", quick_ring_ms = ended.quick / ms, slow_ring_ms = ended.slow / ms,
     rounds = rounds,

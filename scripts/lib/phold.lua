@@ -61,13 +61,15 @@ end
 ---@return integer rounds of LBTS
 function phold.parallel(m, federates, model, options)
   if federates > #m.nodes then error("there are more federates than nodes", 0) end
-  local log, began, ended, rounds = {}, math.huge, 0, 0
-  m:spmd(function(node)
+  local parts = m:spmd(function(node)
     local settings = { lookahead = model.lookahead, subscribe = { "to" .. node.id } }
     for name, value in pairs(options or {}) do settings[name] = value end
     local fed, hop = rti.federate(node, settings), hopper(model)
-    if node.id > federates then return fed:resign() end
-    began = math.min(began, sim.now())
+    if node.id > federates then
+      fed:resign()
+      return
+    end
+    local log, began = {}, sim.now()
     local function schedule(process, time)
       if time <= model.until_time then fed:send("to" .. (process - 1) % federates + 1, time, tostring(process)) end
     end
@@ -85,8 +87,13 @@ function phold.parallel(m, federates, model, options)
       end
     until time == model.until_time
     fed:resign()
-    ended, rounds = math.max(ended, sim.now()), math.max(rounds, fed:counters().rounds)
+    return { log = log, began = began, ended = sim.now(), rounds = fed:counters().rounds }
   end)
+  local log, began, ended, rounds = {}, math.huge, 0, 0
+  for _, part in ipairs(parts) do
+    for process, times in pairs(part.log) do log[process] = times end
+    began, ended, rounds = math.min(began, part.began), math.max(ended, part.ended), math.max(rounds, part.rounds)
+  end
   return log, ended - began, rounds
 end
 

@@ -25,7 +25,9 @@ end
 ---@param data mxn_data
 ---@param body fun(part: mxn_part, node: node)
 function redistribute.spmd(data, body)
-  for rank, node in ipairs(data.nodes) do node:spawn(data.name .. rank, body, data:part(rank), node) end
+  for rank, node in ipairs(data.nodes) do
+    node:spawn(data.name .. rank, function() body(data:part(rank), node) end)
+  end
 end
 
 ---Moves an array whose elements are their own linear indices, and checks each on arrival.

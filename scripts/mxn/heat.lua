@@ -56,6 +56,16 @@ local eastward = port:connect { from = west.seam, to = east.seam, from_every = w
 eastward:request()
 port:connect { from = east.seam, to = west.seam, from_every = east.steps, to_every = west.steps }:request()
 sim.run()
+local seconds = sim.now()
+
+-- Each node hands over its part of the plate.
+local parts = m:spmd(function(node)
+  for _, half in ipairs { west, east } do
+    for rank, holder in ipairs(half.field.nodes) do
+      if holder == node then return half.field:part(rank):read() end
+    end
+  end
+end)
 
 -- The same scheme in one program, on plain tables.
 for _, half in ipairs { west, east } do
@@ -79,14 +89,14 @@ for _, half in ipairs { west, east } do
   local sum, difference = 0, 0
   for rank = 1, half.ranks do
     for k, index in ipairs(half.field.layout:owned(rank)) do
-      local value = half.field:part(rank)[k]
+      local value = parts[half.field.nodes[rank].id][k]
       local serial = half.serial:get(math.ceil(index / n), (index - 1) % n + 1)
       sum, difference = sum + value, math.max(difference, math.abs(value - serial))
     end
   end
   result {
     solver = half.name, ranks = half.ranks, steps = p.periods * half.steps, exchanges = eastward:counters().transfers,
-    mean_degc = sum / n / n, difference_from_serial = difference, time_ms = sim.now() / ms,
+    mean_degc = sum / n / n, difference_from_serial = difference, time_ms = seconds / ms,
   }
   assert(difference == 0, "the coupled answer differs from the serial one")
 end
