@@ -8,6 +8,7 @@ import (
 	"weft/bindings/internal/coupling"
 	"weft/bindings/internal/data"
 	"weft/bindings/internal/flinkring"
+	"weft/bindings/internal/livescript"
 	"weft/bindings/internal/machines"
 	"weft/bindings/internal/rawtraffic"
 	"weft/bindings/internal/rtikit"
@@ -30,6 +31,7 @@ func (s *Session) modules() []api.Module {
 		[]api.Module{machines.BuilderModule(s.host), machines.WiringModule(), machines.PacketModule()},
 		transputer.Modules(),
 		[]api.Module{spacewirenet.Module()},
+		livescript.Modules(s.job),
 
 		// Libraries.
 		[]api.Module{rawtraffic.Module(), building.Module(), rtikit.Module()},

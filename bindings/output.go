@@ -33,10 +33,18 @@ func (s *Session) PlotsWithData() []string { return s.plots.WithData() }
 func (s *Session) AddToReport(page *report.Page) { s.script.AddToReport(page) }
 
 // Unstarted says which processes, other than daemons, never started, or returns "" if there are none.
-func (s *Session) Unstarted() string { return simulation.Unstarted(s.world) }
+func (s *Session) Unstarted() string {
+	if s.left != nil {
+		return s.left.Unstarted
+	}
+	return simulation.Unstarted(s.world)
+}
 
 // Undelivered says what was missed in the current world by resigning, leaving a group or starting no transfer, or returns "".
 func (s *Session) Undelivered() string {
+	if s.left != nil {
+		return s.left.Undelivered
+	}
 	notes := slices.Concat(rtikit.UndeliveredEvents(s.host), coupling.Unstarted(s.host), []string{rtikit.UndeliveredMulticasts(s.host)})
 	return strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "; ")
 }

@@ -16,10 +16,12 @@ import (
 
 	"weft/bindings/internal/api"
 	"weft/bindings/internal/checks"
+	"weft/bindings/internal/livescript"
 	"weft/bindings/internal/lua51"
 	"weft/bindings/internal/plotting"
 	"weft/bindings/internal/script"
 	"weft/lib/factory"
+	"weft/machine/live"
 	"weft/machine/sim"
 )
 
@@ -41,7 +43,11 @@ type Config struct {
 	Arguments []Argument
 	// DescribeParams ends the script at its params call, so that Params can be read.
 	DescribeParams bool
-	Tests          TestConfig
+	// Live, if set, makes the session one process of a job, whose machines are real. Finish must then follow Run.
+	Live *live.Job
+	// CountNodes ends the script at its first machine, so that Nodes can be read. Until then it takes itself for live.
+	CountNodes bool
+	Tests      TestConfig
 	// Profiles adds kinds of hardware that every constructor of a switched machine then offers.
 	Profiles []factory.Profile
 	// WorldStarted and WorldEnding, if set, see each world before it runs and before it is closed.
@@ -63,6 +69,11 @@ type Session struct {
 	// mathStream names the stream behind math.random.
 	mathStream string
 
+	// job is nil in a simulation, and left until a live run has finished.
+	job       *livescript.Job
+	left      *livescript.Leftovers
+	rehearsal livescript.Rehearsal
+
 	mu        sync.Mutex // guards what Interrupt touches
 	world     *sim.World
 	interrupt error
@@ -72,10 +83,17 @@ type Session struct {
 // New starts a session with an empty world.
 func New(config Config) *Session {
 	s := &Session{config: config}
-	s.host = &api.Host{Stdout: config.Stdout, Stderr: config.Stderr, Seed: config.Seed, Profiles: config.Profiles, Reset: s.reset}
+	s.host = &api.Host{Stderr: config.Stderr, Seed: config.Seed, Profiles: config.Profiles, Reset: s.reset}
+	var alone func() bool
+	if config.Live != nil {
+		s.host.Stderr = s.goLive(&config)
+		s.host.Live, alone = s.job, s.job.Alone
+	} else if config.CountNodes {
+		s.host.Live = &s.rehearsal
+	}
 	s.vm = lua51.New(lua51.Config{
 		FS: config.FS, Modules: config.Modules, Stdin: config.Stdin, Stdout: config.Stdout, Stderr: config.Stderr,
-		Random: func() *rand.Rand { return s.world.Random(s.mathStream).Rand },
+		Random: func() *rand.Rand { return s.mathRandom().Rand }, Alone: alone,
 		Reseed: func(seed int64) {
 			s.mathStream = "math.random " + strconv.FormatInt(seed, 10)
 			s.world.Random(s.mathStream).Rewind()
@@ -83,10 +101,13 @@ func New(config Config) *Session {
 		Clock:  func() float64 { return s.world.Now().Seconds() },
 		Afford: config.Afford, Note: s.host.Note, Locate: func(err error) error { return s.world.Locate(api.Fatal{Err: err}) },
 	})
-	s.host.FS = s.vm.Files()
+	s.host.FS, s.host.Stdout = s.vm.Files(), config.Stdout
 	s.script, s.tests = s.newScript(), s.newTests()
 	s.plots = plotting.New(s.host, s.script.Params)
 	s.runtime = api.NewRuntime(s.vm, s.host, s.modules())
+	if s.job != nil {
+		s.job.Attach(s.runtime, func(err error) { s.vm.Interrupt(err) })
+	}
 	s.reset(config.Seed)
 	return s
 }
@@ -103,6 +124,9 @@ func (s *Session) reset(seed uint64) {
 	w.Interrupt(s.interrupt)
 	s.mu.Unlock()
 	s.runtime.SetWorld(w)
+	if s.job != nil {
+		s.job.StartWorld(w)
+	}
 	s.mathStream = "math.random"
 	if s.config.WorldStarted != nil {
 		s.config.WorldStarted(w)
@@ -110,6 +134,9 @@ func (s *Session) reset(seed uint64) {
 }
 
 func (s *Session) endWorld() {
+	if s.job != nil {
+		s.job.EndWorld()
+	}
 	if s.config.WorldEnding != nil {
 		s.config.WorldEnding(s.world)
 	}
@@ -119,6 +146,9 @@ func (s *Session) endWorld() {
 // Close ends the world's processes and closes the script's files.
 func (s *Session) Close() error {
 	s.ClearInterrupt()
+	if s.job != nil {
+		s.job.Leave()
+	}
 	s.endWorld()
 	return s.vm.Close()
 }
@@ -142,7 +172,7 @@ func (s *Session) Run(source Source) error {
 	}
 	_, err = s.runtime.Run(chunk)
 	switch {
-	case errors.Is(err, script.ErrDescribed):
+	case errors.Is(err, script.ErrDescribed), errors.Is(err, livescript.ErrCounted):
 		return nil
 	case err != nil:
 		return s.blameInput(err)

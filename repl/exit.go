@@ -45,6 +45,9 @@ func exitCode(err error) int {
 	if failed, ok := errors.AsType[*live.LaunchError](err); ok {
 		return failed.Code
 	}
+	if failed, ok := errors.AsType[liveError](err); ok {
+		return failed.Code
+	}
 	switch {
 	case err == nil:
 		return 0

@@ -1,6 +1,7 @@
 package repl
 
 import (
+	"context"
 	"fmt"
 	"sync"
 	"time"
@@ -9,6 +10,7 @@ import (
 
 	"weft/bindings"
 	"weft/lib/sweep"
+	"weft/machine/live"
 	"weft/machine/sim"
 	"weft/machine/units"
 )
@@ -24,6 +26,8 @@ type limits struct {
 	timeout, maxTime, maxMemory quantityFlag
 	// patient waits for a long call to return, since ending the program would lose the prompt's session.
 	patient bool
+	// job is that of a live run, which also ends when another of its processes fails.
+	job *live.Job
 }
 
 func defaultLimits() limits {
@@ -62,6 +66,10 @@ func (a *app) watch(target interruptible, l limits, done <-chan struct{}) {
 	if l.timeout.value > 0 {
 		deadline = time.After(time.Duration(l.timeout.value * float64(time.Second)))
 	}
+	var jobFailed <-chan struct{}
+	if l.job != nil {
+		jobFailed = l.job.Context().Done()
+	}
 	poll := time.NewTicker(memoryPoll)
 	defer poll.Stop()
 	var cause error
@@ -78,6 +86,8 @@ func (a *app) watch(target interruptible, l limits, done <-chan struct{}) {
 			pressed, err = true, errInterrupted
 		case <-deadline:
 			err = l.timeReached()
+		case <-jobFailed:
+			jobFailed, err = nil, context.Cause(l.job.Context())
 		case <-poll.C:
 			if cause == nil {
 				err = l.afford(0)

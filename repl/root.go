@@ -40,7 +40,9 @@ func Main(env Env, args []string) int {
 	defer paceCollector()()
 	output := &checkedWriter{Writer: env.Stdout}
 	a := &app{Env: env}
-	a.Stdout = output
+	if a.Stdout = output; a.Getenv == nil {
+		a.Getenv = func(string) string { return "" }
+	}
 	root := a.rootCommand()
 	a.args = args
 	root.SetArgs(append([]string{}, args...))
@@ -75,8 +77,9 @@ func (a *app) rootCommand() *cobra.Command {
 			if err := command.ValidateRequiredFlags(); err != nil {
 				return err
 			}
-			a.started = true
-			a.noteIdleFlags(command)
+			if a.started = true; !asksForLive(command) { // there it is for the first process to say
+				a.noteIdleFlags(command)
+			}
 			return nil
 		},
 		RunE: func(*cobra.Command, []string) error { return a.promptOrPipe() },

@@ -25,6 +25,7 @@ type runOptions struct {
 	seed           uint64
 	format         table.Format
 	limits         limits
+	live           liveOptions
 	watch          watchOptions
 	pictures       pictureOptions
 }
@@ -45,10 +46,16 @@ func (a *app) runCommand() *cobra.Command {
 					return usageErrorf("name a script, or give code with -e; weft list shows the built-in experiments")
 				}
 				var err error
-				if source, err = a.findSource(args[0]); err != nil {
+				if source, err = a.findRunSource(args[0], options.live); err != nil {
 					return err
 				}
 				options.pictures.script, args = args[:1], args[1:]
+			}
+			if options.live.on {
+				return a.runLive(command, source, args, options)
+			}
+			if a.noteUnused(command, "without --live", "processes"); a.underOwnLauncher() {
+				a.warn("note: without --live, this process of the job simulates the script by itself")
 			}
 			if options.watch.trace == "" && options.watch.traceFrom.value == 0 { // a later time is refused
 				a.noteUnused(command, "without --trace FILE", "trace-from")
@@ -63,6 +70,7 @@ func (a *app) runCommand() *cobra.Command {
 	flags.StringVar(&options.schedule, "schedule", "", "replay the schedule of a `TOKEN` from weft explore")
 	addTestFlag(command, &options.test)
 	addFormatFlag(command, &options.format)
+	options.live.addFlags(command)
 	options.watch.addFlags(command)
 	options.pictures.addFlags(command)
 	options.limits.addFlags(command)
@@ -74,7 +82,7 @@ func (a *app) runCommand() *cobra.Command {
 func (a *app) sessionConfig(l limits) bindings.Config {
 	return bindings.Config{
 		FS: a.FS, Modules: scripts.FS(), Stdin: a.Stdin, Stdout: a.Stdout, Stderr: a.Stderr,
-		Seed: defaultSeed, Limits: l.kernel(), Afford: l.afford,
+		Seed: defaultSeed, Limits: l.kernel(), Afford: l.afford, Live: l.job,
 	}
 }
 
@@ -99,7 +107,7 @@ func (a *app) run(source bindings.Source, words []string, options runOptions) er
 	if err != nil {
 		return err
 	}
-	if watchers.replay = replay; options.pictures.report != "" {
+	if watchers.replay = replay; options.pictures.report != "" && !options.live.on {
 		watchers.machines = &report.Machines{}
 	}
 	session := bindings.New(config)
@@ -109,13 +117,19 @@ func (a *app) run(source bindings.Source, words []string, options runOptions) er
 		err = a.checkReplay(replay, identity(source, config), err)
 	}
 	watchers.explain = watchers.explain && (err == nil || len(watchers.explained) > 0)
-	finished := finishedRun{source, words, options, session, watchers.machines, err}
+	finished := finishedRun{source, words, options, session, cmp.Or(watchers.machines, &report.Machines{}), err}
 	return cmp.Or(err, a.finishWatchers(watchers, config.Stdout), a.makePictures(finished, config.Stdout))
 }
 
 func (a *app) runAndPrint(session *bindings.Session, source bindings.Source, options runOptions) error {
 	err := a.runGuarded(session, options.limits, source)
-	if is[*bindings.ArgumentError](err) {
+	speaks := !is[*bindings.ArgumentError](err)
+	if options.limits.job != nil {
+		var chosen bool
+		chosen, err = a.finishLive(session, err)
+		speaks = speaks && chosen
+	}
+	if !speaks {
 		return err
 	}
 	// The rows from before a failure are still results.

@@ -151,5 +151,8 @@ func (run finishedRun) command() string {
 			words = append(words, flag[:]...)
 		}
 	}
+	if job := o.limits.job; job != nil {
+		words = append(words, "--live", "--processes", strconv.Itoa(job.Size()))
+	}
 	return shellquote.Join(words...)
 }

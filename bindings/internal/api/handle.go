@@ -189,6 +189,9 @@ func (s *shape) set(c Call) int {
 
 func (s *shape) unknownMember(c Call) int {
 	name := s.runtime.VM.ToString(c.L, c.L.Get(2))
+	if s.runtime.onlySimulated(s, name) {
+		c.Raise("%q is a member of simulated hardware, which a live machine does not have", name)
+	}
 	c.Raise("no member %q%s", name, spell.Hint(name, s.members))
 	return 0
 }

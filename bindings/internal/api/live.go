@@ -1,6 +1,12 @@
 package api
 
 import (
+	"reflect"
+	"slices"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"weft/bindings/internal/lua51"
 	"weft/machine/fabric"
 	"weft/machine/sim"
 )
@@ -36,4 +42,57 @@ func (r *Runtime) adapted(name string, f *Func) *Func {
 	live := *f
 	live.Call = r.Host.Live.Wrap(name, f.Call)
 	return &live
+}
+
+// Root is a value that a process was given.
+type Root = lua51.Root
+
+// Variables is a copy of the variables that a script's processes share.
+type Variables = lua51.Snapshot
+
+// Variables copies what the globals, the main script, the loaded modules and the roots can reach.
+// The main script must be in a call, and the copy is valid until that returns.
+func (r *Runtime) Variables(roots []Root) *Variables {
+	if loaded, ok := r.Peek(r.Peek(r.VM.L.G.Global, String("package")), String("loaded")).(*lua.LTable); ok {
+		for name, module := range Pairs(loaded) {
+			roots = append(roots, Root{Name: name.String(), Value: module})
+		}
+	}
+	return r.VM.Snapshot(r.main.fiber, roots, r.libraries)
+}
+
+// builtInTables finds the libraries, before any script has run.
+func (r *Runtime) builtInTables() map[*lua.LTable]bool {
+	tables := map[*lua.LTable]bool{}
+	for _, value := range Pairs(r.VM.L.G.Global) {
+		if table, ok := value.(*lua.LTable); ok {
+			tables[table] = true
+		}
+	}
+	return tables
+}
+
+// Block calls wait, which may block the current process, from Go code that is not a Func. It returns the failure of a run.
+func (r *Runtime) Block(wait func()) error {
+	defer r.VM.Restore(r.VM.Save())
+	return sim.Catch(wait)
+}
+
+// Name is the function's, as in "node:send".
+func (c Call) Name() string { return c.f.fullName }
+
+// Results returns the values that a function has pushed, given their count.
+func (c Call) Results(count int) []Value { return c.Rest(c.Count() - count + 1) }
+
+// Replace puts another value in place of argument i.
+func (c Call) Replace(i int, value any) { c.L.Replace(i, c.Runtime().Encode(value)) }
+
+// onlySimulated reports whether a machine or a node of a live run lacks a member that some simulated one has.
+func (r *Runtime) onlySimulated(s *shape, member string) bool {
+	has := func(class *Class) bool {
+		return (class.Type.AssignableTo(reflect.TypeFor[fabric.Machine]()) || class.Type == reflect.TypeFor[*fabric.Node]()) &&
+			(slices.ContainsFunc(class.Fields, func(f Field) bool { return f.Name == member }) ||
+				slices.ContainsFunc(class.Methods, func(f Func) bool { return f.Name == member }))
+	}
+	return r.Host.Live != nil && (s.classNames[0] == "machine" || s.classNames[0] == "node") && slices.ContainsFunc(r.classes, has)
 }

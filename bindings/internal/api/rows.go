@@ -92,10 +92,12 @@ func (c Call) Rows(i int, records []Table) *table.Table {
 }
 
 // AddResult adds a row to the script's output.
-func (c Call) AddResult(record Table) {
-	host := c.Host()
-	cells, err := c.Runtime().Cells(record)
-	c.Check(err)
+func (r *Runtime) AddResult(record Table) error {
+	host := r.Host
+	cells, err := r.Cells(record)
+	if err != nil {
+		return err
+	}
 	for i := range cells {
 		if cells[i].Value == "" {
 			cells[i].Value = nil
@@ -103,10 +105,13 @@ func (c Call) AddResult(record Table) {
 	}
 	if size := textBytes(cells); size > longText {
 		host.longResults += size
-		c.Reserve(writingCost*host.longResults + drawingCost*size)
+		if err := r.Afford(writingCost*host.longResults + drawingCost*size); err != nil {
+			return err
+		}
 	}
 	host.Results.Add(cells...)
 	host.keepShares(record)
+	return nil
 }
 
 // keepShares remembers the counts behind the last row of results.

@@ -30,6 +30,8 @@ type Runtime struct {
 	decoder *option.Decoder
 	names   map[lua.LValue]string
 	equal   *lua.LFunction
+	// libraries has the tables that were globals from the start.
+	libraries map[*lua.LTable]bool
 	// These are the original string.find and require, which a script may have replaced since.
 	find, require lua.LValue
 
@@ -54,6 +56,7 @@ func NewRuntime(vm *lua51.VM, host *Host, modules []Module) *Runtime {
 	for m := range modules {
 		r.install(&modules[m])
 	}
+	r.libraries = r.builtInTables()
 	return r
 }
 

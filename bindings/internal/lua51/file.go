@@ -27,6 +27,8 @@ type file struct {
 
 	appending, unbuffered, closed bool
 	afterClose                    func() error
+	// shared says that every process of a live run has a copy of it.
+	shared bool
 	// incomplete, if set, hears that some of what was written is lost.
 	incomplete func(error)
 }
@@ -64,7 +66,7 @@ func (vm *VM) openIn(fsys afero.Fs, name string, flags int) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &file{name: name, handle: handle, appending: flags&os.O_APPEND != 0}
+	f := &file{name: name, handle: handle, appending: flags&os.O_APPEND != 0, shared: !vm.config.Alone()}
 	if flags&os.O_WRONLY == 0 {
 		f.reader = bufio.NewReader(handle)
 	}

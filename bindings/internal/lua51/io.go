@@ -16,7 +16,7 @@ import (
 func (vm *VM) ioLibrary() *lua.LTable {
 	files := &vm.files
 	files.metatable = vm.fileMetatable()
-	files.stdin = &file{name: "stdin", reader: bufio.NewReader(vm.config.Stdin)}
+	files.stdin = &file{name: "stdin", reader: bufio.NewReader(vm.config.Stdin), shared: true}
 	files.input = vm.fileValue(files.stdin)
 	files.output = vm.fileValue(&file{name: "stdout", writer: vm.config.Stdout})
 	return vm.library([]entry{
@@ -104,6 +104,13 @@ func (vm *VM) checkFile(L *lua.LState) *file {
 	} else if f.closed {
 		vm.fail(L, "attempt to use a closed file")
 	}
+	return vm.usable(L, f)
+}
+
+func (vm *VM) usable(L *lua.LState, f *file) *file {
+	if f.shared && vm.config.Alone() {
+		vm.fail(L, "%s belongs to the main script, so in a live run a node cannot use it; open a file on the node, or pass the values through spmd", f.name)
+	}
 	return f
 }
 
@@ -112,7 +119,7 @@ func (vm *VM) defaultFile(L *lua.LState, value *lua.LUserData, role string) *fil
 	if f.closed {
 		vm.fail(L, "standard %s file is closed", role)
 	}
-	return f
+	return vm.usable(L, f)
 }
 
 func (vm *VM) chooseDefault(L *lua.LState, slot **lua.LUserData, mode string) int {
@@ -256,7 +263,7 @@ func (vm *VM) lines(L *lua.LState, f *file, closeAtEnd bool) int {
 		if f.closed {
 			vm.fail(L, "file is already closed")
 		}
-		line, err := lua.LNil, f.prepareToRead()
+		line, err := lua.LNil, vm.usable(L, f).prepareToRead()
 		if err == nil {
 			line, err = vm.readLine(L, f)
 		}

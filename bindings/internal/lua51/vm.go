@@ -34,6 +34,8 @@ type Config struct {
 	Note func(format string, args ...any)
 	// Locate is given the error of an interrupt while the code that it ends is still on the stack, to add to it.
 	Locate func(error) error
+	// Alone reports whether the running code is a node's in a live run, which must keep off the main script's files.
+	Alone func() bool
 }
 
 // VM is one Lua universe. Only Interrupt and ClearInterrupt may be called concurrently.
@@ -102,6 +104,9 @@ func (c Config) withDefaults() Config {
 	}
 	if c.Locate == nil {
 		c.Locate = func(err error) error { return err }
+	}
+	if c.Alone == nil {
+		c.Alone = func() bool { return false }
 	}
 	source := rand.NewPCG(0, 0)
 	if c.Random == nil {

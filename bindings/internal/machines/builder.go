@@ -11,7 +11,7 @@ import (
 func builderFunc() api.Func {
 	return api.Func{
 		Name: "builder", Sig: "(): builder", Doc: "Starts a machine to be wired by hand.",
-		Call: func(c api.Call) int { return c.Return(factoryOf(c).NewPlan()) },
+		Call: func(c api.Call) int { return c.Return(FactoryOf(c).NewPlan()) },
 	}
 }
 
@@ -39,7 +39,7 @@ func BuilderModule(host *api.Host) api.Module {
 				Name: "build", Sig: "(options?: table): switched_machine", Options: struct{}{}, Variants: profileOptions(host),
 				Doc: "Labels the network and makes the machine.",
 				Call: func(c api.Call) int {
-					return made(c)(factoryOf(c).BuildPlan(api.Self[*factory.Plan](c), optionsAt(c, 2)))
+					return made(c)(FactoryOf(c).BuildPlan(api.Self[*factory.Plan](c), optionsAt(c, 2)))
 				},
 			},
 		},

@@ -21,7 +21,7 @@ func Modules(host *api.Host) []api.Module {
 	for _, constructor := range factory.Constructors() {
 		f := api.Func{
 			Name: constructor.Name, Sig: "(options: table): machine", Doc: constructor.Doc, Options: constructor.Options,
-			Call: func(c api.Call) int { return made(c)(factoryOf(c).Build(constructor.Name, optionsAt(c, 1))) },
+			Call: func(c api.Call) int { return made(c)(FactoryOf(c).Build(constructor.Name, optionsAt(c, 1))) },
 		}
 		if constructor.Switched {
 			f.Sig, f.Variants = "(options?: table): switched_machine", profiles
@@ -36,13 +36,13 @@ func Modules(host *api.Host) []api.Module {
 	module.Funcs = append(module.Funcs, builderFunc(), api.Func{
 		Name: "load", Sig: "(file: string, options?: table): switched_machine", Options: factory.FileOptions{}, Variants: profiles,
 		Doc:  "Builds the network in a DOT, GraphML, GML, Slurm, ibnetdiscover, iblinkinfo or BookSim anynet file, and keeps its names. A note names whatever it does not use.",
-		Call: func(c api.Call) int { return made(c)(factoryOf(c).Load(c.String(1), optionsAt(c, 2))) },
+		Call: func(c api.Call) int { return made(c)(FactoryOf(c).Load(c.String(1), optionsAt(c, 2))) },
 	})
 	return []api.Module{machineModule(), nodeModule(), linkModule(), module}
 }
 
-// factoryOf returns the current world's factory.
-func factoryOf(c api.Call) *factory.Factory {
+// FactoryOf returns the current world's factory.
+func FactoryOf(c api.Call) *factory.Factory {
 	host := c.Host()
 	f := api.PerWorld[factory.Factory](host)
 	if f.World == nil {
@@ -69,12 +69,12 @@ func made(c api.Call) func(fabric.Machine, error) int {
 }
 
 func saveMachine(c api.Call) int {
-	c.Check(factoryOf(c).Save(api.Self[fabric.Machine](c), c.String(2)))
+	c.Check(FactoryOf(c).Save(api.Self[fabric.Machine](c), c.String(2)))
 	return 0
 }
 
 // FileDoubts lists whatever could affect timing, and was not understood, in the file that a machine was loaded from.
-func FileDoubts(c api.Call, m fabric.Machine) []string { return factoryOf(c).Doubts(m) }
+func FileDoubts(c api.Call, m fabric.Machine) []string { return FactoryOf(c).Doubts(m) }
 
 // profileOptions documents the profiles.
 func profileOptions(host *api.Host) api.Variants {

@@ -46,7 +46,7 @@ func WiringModule() api.Module {
 			Name: "gpmimd_machine", Doc: "A GPMIMD machine.", Type: reflect.TypeFor[switched.Wired](),
 			When: func(m any) bool { return m.(switched.Wired).Wiring().Graph().Boards != nil },
 			Fields: []api.Field{api.Fixed("boards", "node[][]", "The nodes of each board: [1] to [7] are on the Clos, and [0] is slot zero.",
-				func(m switched.Wired) any { return boards{m} })},
+				func(m switched.Wired) any { return Boards(m.Wiring().Graph(), m) })},
 		},
 		{
 			Name: "switched_node", Doc: "A node of a switched machine.", Type: reflect.TypeFor[*fabric.Node](),
@@ -91,7 +91,11 @@ func wiredClass() api.Class {
 }
 
 func numberOf(c api.Call, kind string) int {
-	g := api.Self[switched.Wired](c).Wiring().Graph()
+	return NumberIn(c, api.Self[switched.Wired](c).Wiring().Graph(), kind)
+}
+
+// NumberIn finds the "node" or the "switch" that argument 2 names, and returns its place among those of a graph.
+func NumberIn(c api.Call, g *topology.Graph, kind string) int {
 	device, err := factory.FindDevice(g, kind, c.String(2))
 	c.Check(err)
 	return g.Devices[device].Number
@@ -110,12 +114,17 @@ func isWired(m fabric.Machine) bool {
 	return wired
 }
 
-// boards encodes each board as a table that starts at 0.
-type boards struct{ machine switched.Wired }
+// Boards encodes a machine's nodes by the boards of a graph, each as a table that starts at 0.
+func Boards(g *topology.Graph, m fabric.Machine) api.Encoder { return boards{g, m} }
+
+type boards struct {
+	graph   *topology.Graph
+	machine fabric.Machine
+}
 
 func (b boards) EncodeLua(r *api.Runtime) api.Value {
 	list := r.NewTable()
-	for i, slots := range b.machine.Wiring().Graph().Boards {
+	for i, slots := range b.graph.Boards {
 		board := r.NewTable()
 		for slot, node := range slots {
 			board.SetAt(slot, r.Encode(b.machine.Nodes()[node]))
@@ -199,8 +208,8 @@ func setHeader(c api.Call) int {
 func relabel(c api.Call) int {
 	m := api.Self[switched.Wired](c)
 	options := api.Opt(c, 2, relabelOptions{string(m.Wiring().Router().Routing())})
-	c.Check(option.At("routing", option.OneOf(options.Routing, factoryOf(c).Routings())))
-	if err := factoryOf(c).Relabel(m, topology.Routing(options.Routing)); err != nil {
+	c.Check(option.At("routing", option.OneOf(options.Routing, FactoryOf(c).Routings())))
+	if err := FactoryOf(c).Relabel(m, topology.Routing(options.Routing)); err != nil {
 		return c.Fail(err.Error())
 	}
 	return c.Return(true)

@@ -54,7 +54,7 @@ func spy(c api.Call) int {
 	survey, err := m.Spy(c.Process(), options.From, options.Probes)
 	c.Check(err)
 	if options.Save != "" {
-		c.Check(factoryOf(c).WriteTopology(options.Save, &netfile.File{Graph: survey.Found}))
+		c.Check(FactoryOf(c).WriteTopology(options.Save, &netfile.File{Graph: survey.Found}))
 	}
 	record := surveyRecord{Problems: survey.Problems(described)}
 	record.OK = record.Problems == nil
@@ -77,7 +77,7 @@ func spy(c api.Call) int {
 
 func description(c api.Call, m fabric.Machine, options spyOptions) *topology.Graph {
 	if path, ok := api.AsString(options.Against); ok {
-		g, err := factoryOf(c).ReadTopology(path, options.FileOptions)
+		g, err := FactoryOf(c).ReadTopology(path, options.FileOptions)
 		c.Check(err)
 		return g
 	}

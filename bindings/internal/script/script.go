@@ -53,7 +53,7 @@ func (s *Script) scriptModule() api.Module {
 				Doc: "Adds a row of numbers, strings, booleans and shares (see stats.percent) to the output. Columns keep their order. " +
 					"An empty string is a cell with no value.",
 				Call: func(c api.Call) int {
-					c.AddResult(api.Arg[api.Table](c, 1))
+					c.Check(c.Runtime().AddResult(api.Arg[api.Table](c, 1)))
 					return 0
 				},
 			},

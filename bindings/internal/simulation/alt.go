@@ -30,8 +30,13 @@ type SlowInput interface {
 // maxAltInputs stops a stray numeric key from being taken for the length of the list.
 const maxAltInputs = 1 << 20
 
-func alternate(c api.Call) int {
-	var sources []any
+// AltInputs returns the Go values of the inputs in a call of sim.alt, with nil for those that are switched off.
+func AltInputs(c api.Call) []any {
+	sources, _ := readAlt(c)
+	return sources
+}
+
+func readAlt(c api.Call) (sources []any, options altOptions) {
 	named := c.Runtime().NewTable()
 	for key, entry := range api.Arg[api.Table](c, 1).All() {
 		position, numbered := api.AsNumber(key)
@@ -47,8 +52,12 @@ func alternate(c api.Call) int {
 		sources = append(sources, make([]any, max(i-len(sources), 0))...)
 		sources[i-1] = source
 	}
-	var options altOptions
 	c.Check(c.Runtime().Decode(named.Value(), &options))
+	return sources, options
+}
+
+func alternate(c api.Call) int {
+	sources, options := readAlt(c)
 	inputs := make([]sim.Input, len(sources))
 	for i, source := range sources {
 		if node, ok := source.(*fabric.Node); ok {

@@ -1,0 +1,174 @@
+package livescript
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"github.com/spf13/afero"
+	"github.com/spf13/afero/mem"
+
+	"weft/machine/fabric"
+)
+
+// An outcome is how something that only the first process did went.
+type outcome struct {
+	Text, Error string
+	Errno       int
+	End         bool
+}
+
+// once has the first process do something for every main script, when all have come to it, and gives all its outcome.
+// A process on no node cannot wait for the others, which then take it that all went well.
+func (j *Job) once(what string, do func() (string, error)) (text string, err error) {
+	if !j.inMain() {
+		if j.First() {
+			return do()
+		}
+		return "", nil
+	}
+	var told outcome
+	failure := j.runtime.Block(func() {
+		defer j.returning()
+		j.meetQuietly(what, word{})
+		if j.First() {
+			text, err = do()
+			told = outcomeOf(text, err)
+		}
+		j.must(j.decode(fabric.Encoded(j.meetQuietly(what, word{Value: string(j.encode(told))})[0].Value), &told))
+	})
+	switch {
+	case failure != nil:
+		j.interrupt(failure)
+		return "", failure
+	case j.First():
+		return text, err
+	}
+	return told.Text, told.err()
+}
+
+func outcomeOf(text string, err error) outcome {
+	o := outcome{Text: text, End: errors.Is(err, io.EOF)}
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		o.Errno = int(errno)
+	} else if err != nil {
+		o.Error = err.Error()
+	}
+	return o
+}
+
+func (o outcome) err() error {
+	switch {
+	case o.End:
+		return io.EOF
+	case o.Errno != 0:
+		return syscall.Errno(o.Errno)
+	case o.Error != "":
+		return errors.New(o.Error)
+	}
+	return nil
+}
+
+// Files returns the script's file system. What a node writes is written, and what the main script writes is written once.
+func (j *Job) Files(real afero.Fs) afero.Fs { return &files{Fs: real, job: j} }
+
+// files changes only what a script can call: its other methods would act in every process.
+type files struct {
+	afero.Fs
+	job *Job
+	// writing counts the files that the main script has open for writing.
+	writing int
+}
+
+func (f *files) change(do func() error) error {
+	if f.job.Alone() {
+		return do()
+	}
+	_, err := f.job.once("a change to a file", func() (string, error) { return "", do() })
+	return err
+}
+
+func (f *files) Remove(name string) error {
+	return f.change(func() error { return f.Fs.Remove(name) })
+}
+
+func (f *files) Rename(from, to string) error {
+	return f.change(func() error { return f.Fs.Rename(from, to) })
+}
+
+func (f *files) Create(name string) (afero.File, error) {
+	return f.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o666)
+}
+
+func (f *files) Open(name string) (afero.File, error) {
+	if err := f.catchUp(); err != nil {
+		return nil, err
+	}
+	return f.Fs.Open(name)
+}
+
+// catchUp lets the first process write all that it should have, before a file that may be among those is read.
+func (f *files) catchUp() error {
+	if f.writing == 0 || !f.job.inMain() {
+		return nil
+	}
+	return f.change(func() error { return nil })
+}
+
+func (f *files) OpenFile(name string, flags int, mode fs.FileMode) (afero.File, error) {
+	if flags == os.O_RDONLY || f.job.Alone() {
+		if err := f.catchUp(); err != nil {
+			return nil, err
+		}
+		return f.Fs.OpenFile(name, flags, mode)
+	}
+	var file afero.File
+	content, err := f.job.once("the opening of a file", func() (_ string, err error) {
+		if file, err = f.Fs.OpenFile(name, flags, mode); err != nil || flags&os.O_RDWR == 0 {
+			return "", err
+		}
+		return f.contentOf(name), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if file == nil {
+		copied := mem.NewFileHandle(mem.CreateFile(name))
+		_, _ = copied.WriteString(content) // it is in memory
+		_, _ = copied.Seek(0, io.SeekStart)
+		file = copied
+	}
+	if f.job.inMain() {
+		f.writing++
+		return &mainFile{File: file, files: f}, nil
+	}
+	return file, nil
+}
+
+// contentOf is what the others' copies of a file for update start with. A pipe or a device has none.
+func (f *files) contentOf(name string) string {
+	if info, err := f.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	content, _ := afero.ReadFile(f.Fs, name) // it has just been opened
+	return string(content)
+}
+
+// mainFile is the real file in the first process, and a copy in memory in the others.
+type mainFile struct {
+	afero.File
+	files  *files
+	closed bool
+}
+
+// Close makes the others wait until the file is whole, since they may read it next.
+func (m *mainFile) Close() error {
+	if m.closed {
+		return fs.ErrClosed
+	}
+	m.closed = true
+	m.files.writing--
+	return m.files.change(m.File.Close)
+}

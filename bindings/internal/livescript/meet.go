@@ -1,0 +1,195 @@
+package livescript
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"weft/bindings/internal/api"
+	"weft/bindings/internal/simulation"
+	"weft/machine/fabric"
+)
+
+// A word is what one main script tells the others when they meet. It travels as a packed table.
+type word struct {
+	// Step says where the script is, and Count how often it has met the others.
+	Step  string
+	Count int
+	// Value is the step's own, and Refusal a mistake that all then raise.
+	Value   string `omit:"true"`
+	Refusal string `omit:"true"`
+	News    news
+	// Failed says that the script has ended with an error.
+	Failed bool
+}
+
+// news is what a node has done, since the last meeting, that the first process reports.
+type news struct {
+	// Rows has packed tables.
+	Rows    []string `omit:"true"`
+	Notes   []string `omit:"true"`
+	Changed []string `omit:"true"`
+	Uses    []use    `omit:"true"`
+}
+
+// encode packs a struct of strings and numbers.
+func (j *Job) encode(record any) fabric.Encoded {
+	packed, _ := j.runtime.Pack(j.runtime.Encode(record)) // it is plain, and the watcher of memory will see any lack
+	return packed
+}
+
+func (j *Job) decode(packed fabric.Encoded, into any) error {
+	value, err := j.runtime.Unpack(packed)
+	if err != nil {
+		return err
+	}
+	return j.runtime.Decode(value, into)
+}
+
+// step names a place where the main scripts meet.
+func (j *Job) step(what string) string {
+	j.steps++
+	if where := j.world.Main().Where(); where != "" {
+		return what + " at " + where
+	}
+	return what
+}
+
+// meet runs the world until every main script has come to a step, and returns their words in the order of the group.
+func (j *Job) meet(step string, mine word) []word {
+	words := j.exchange(step, mine)
+	if mine.Failed {
+		return words
+	} else if slices.ContainsFunc(words, func(other word) bool { return other.Failed }) {
+		j.must(errElsewhere)
+	}
+	for i, other := range words {
+		if first := words[0]; other.Step != first.Step || other.Count != first.Count {
+			j.must(fmt.Errorf("the main script went different ways in two processes: %s's came to %s, and %s's to %s%s\n"+
+				"  in a live run, what it does must not depend on the clock, on m.here, or on a variable that a node has changed",
+				j.nameOf(j.group[0]), first.Step, j.nameOf(j.group[i]), other.Step, ifEqual(other.Step, first.Step, ", another time")))
+		}
+	}
+	return words
+}
+
+func ifEqual(a, b, text string) string {
+	if a == b {
+		return text
+	}
+	return ""
+}
+
+func (j *Job) exchange(step string, mine word) []word {
+	j.must(j.failure)
+	j.Entering()
+	j.output.flush()
+	mine.Step, mine.Count, mine.News, j.news = step, j.steps, j.news, news{}
+	all, err := j.peers.Gather(j.world.Main(), "the same place in the script", []byte(j.encode(mine)))
+	j.must(err)
+	words := make([]word, len(j.group))
+	for i, id := range j.group {
+		j.must(j.decode(fabric.Encoded(all[i]), &words[i]))
+		j.must(j.hear(id, words[i].News))
+	}
+	j.noteSharing()
+	return words
+}
+
+// meetQuietly is meet for a place at which a simulation starts no process.
+func (j *Job) meetQuietly(what string, mine word) []word {
+	defer j.world.hold()()
+	return j.meet(j.step(what), mine)
+}
+
+// hold keeps new processes from starting, until the function that it returns is called.
+func (w *world) hold() (release func()) {
+	w.holding, w.unstarted = true, cmp.Or(w.unstarted, simulation.Unstarted(w.World))
+	return func() {
+		w.holding = false
+		w.gate.WakeAll()
+	}
+}
+
+// hear takes in the news of the node with an id. Rows go into every copy of the results, which plots read.
+func (j *Job) hear(id int, n news) error {
+	for _, packed := range n.Rows {
+		var row api.Table
+		if err := j.decode(fabric.Encoded(packed), &row); err != nil {
+			return err
+		}
+		if err := j.runtime.AddResult(row); err != nil {
+			return err
+		}
+	}
+	for _, note := range n.Notes {
+		j.runtime.Host.Note("%s", note)
+	}
+	j.sharing.heard.add(id, n)
+	return nil
+}
+
+// As lets only a node's own process act for it. If the main script asks, the others wait for the results.
+func (j *Job) As(c api.Call, node *fabric.Node, act func() int) int {
+	switch {
+	case j.Alone() && node.Remote:
+		c.Raise("%s runs on %s, so it cannot act for %s", c.Process().Name(), j.nameOf(j.peers.Rank()), node.Name)
+	case j.Alone():
+		return act()
+	case !j.inMain():
+		c.Raise("%s is on no node, so every process of a live run has a copy of it, and it cannot act for %s; start it with node:spawn",
+			c.Process().Name(), node.Name)
+	}
+	return c.Push(j.askOwner(c, node, func() []api.Value { return c.Results(act()) })...)
+}
+
+// askOwner has the main script of a node's own process find some values, and gives every main script a copy.
+func (j *Job) askOwner(c api.Call, node *fabric.Node, find func() []api.Value) []api.Value {
+	if !j.runs(node) {
+		c.Check(anotherProgram(node))
+	}
+	r, step, mine := j.runtime, j.step(c.Name()), word{}
+	if !node.Remote {
+		var packed []fabric.Encoded
+		for _, value := range j.asNode(find) {
+			one, err := r.PackAs("the result on "+node.Name, value)
+			if packed = append(packed, one); err != nil {
+				mine.Refusal = err.Error()
+			}
+		}
+		mine.Value = string(j.encode(packed))
+	}
+	theirs := j.meet(step, mine)[slices.Index(j.group, node.ID)]
+	c.Check(theirs.refusal())
+	var packed []fabric.Encoded
+	j.must(j.decode(fabric.Encoded(theirs.Value), &packed))
+	values := make([]api.Value, len(packed))
+	for i, one := range packed {
+		values[i] = j.unpack(one)
+	}
+	return values
+}
+
+func (j *Job) asNode(find func() []api.Value) []api.Value {
+	j.acting = true
+	defer func() { j.acting = false }()
+	return find()
+}
+
+func (j *Job) unpack(packed fabric.Encoded) api.Value {
+	value, err := j.runtime.Unpack(packed)
+	j.must(err)
+	return value
+}
+
+func (w word) refusal() error {
+	if w.Refusal == "" {
+		return nil
+	}
+	return errors.New(w.Refusal)
+}
+
+func anotherProgram(node *fabric.Node) error {
+	return fmt.Errorf("%s is another program of the job; m.own_nodes lists those that run this script", node.Name)
+}

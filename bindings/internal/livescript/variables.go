@@ -1,0 +1,91 @@
+package livescript
+
+import (
+	"slices"
+	"time"
+
+	"weft/bindings/internal/api"
+	"weft/machine/sim"
+)
+
+// Comparing variables may go through so many values at first, and so many more each second: about a tenth of the time.
+const freeValues, valuesPerSecond = 20e6, 1e6
+
+// variables finds what a node's code changes of the main script's, by a copy from before that code began to run.
+type variables struct {
+	before *api.Variables
+	// onNode says that a node's code has run since the main script last did.
+	onNode bool
+	told   map[string]bool
+	began  time.Time
+	spent  int
+}
+
+// given is a process that every main script has spawned, with its function and arguments.
+type given struct {
+	process *sim.Process
+	roots   []api.Root
+}
+
+// give remembers the values of a new process. The owner is the id of its node, or 0 if it runs on several.
+func (w *world) give(p *sim.Process, owner int, values []api.Value) {
+	roots := make([]api.Root, len(values))
+	for i, value := range values {
+		roots[i] = api.Root{Name: "an argument of " + kindOf(p, owner), Value: value, Owner: owner}
+	}
+	w.given = append(w.given, given{p, roots})
+}
+
+func kindOf(p *sim.Process, owner int) string {
+	if owner == 0 && p.Host() != nil {
+		return "spmd"
+	}
+	return "spawn"
+}
+
+// takeBack forgets the processes that have ended in every process of the job.
+func (w *world) takeBack(ended func(*sim.Process) bool) {
+	w.given = slices.DeleteFunc(w.given, func(g given) bool { return ended(g.process) })
+}
+
+// Entering comes whenever Lua code is about to run, or to go on.
+func (j *Job) Entering() {
+	v, alone := &j.variables, j.Alone()
+	switch {
+	case alone == v.onNode || len(j.group) == 1 || j.ended:
+	case alone:
+		v.onNode, v.before = true, j.copyVariables()
+	case j.world.Current() != j.world.Main() || !j.world.Running(): // a run's condition is asked too often
+		for _, name := range v.changed() {
+			if !v.told[name] {
+				v.told[name], j.news.Changed = true, append(j.news.Changed, name)
+			}
+		}
+		v.onNode, v.before = false, nil
+	}
+}
+
+func (j *Job) copyVariables() *api.Variables {
+	v := &j.variables
+	if v.told == nil {
+		v.told, v.began = map[string]bool{}, time.Now()
+	}
+	if float64(v.spent) > freeValues+valuesPerSecond*time.Since(v.began).Seconds() {
+		j.runtime.Host.Note("the main script's variables are too many to compare each time that a node runs, so a change that a node makes to one may get no note")
+		return nil
+	}
+	var roots []api.Root
+	for _, g := range j.world.given {
+		roots = append(roots, g.roots...)
+	}
+	copied := j.runtime.Variables(roots)
+	v.spent += copied.Size()
+	return copied
+}
+
+func (v *variables) changed() []string {
+	if v.before == nil {
+		return nil
+	}
+	return v.before.Changed()
+}
