@@ -35,7 +35,7 @@ func (j *Job) Close(cause error) error {
 	} else {
 		j.mesh.Abort(j.outcome.Error(), 1)
 	}
-	j.cancel(errFinished)
+	j.endWork()
 	j.alarm.close()
 	return j.outcome
 }

@@ -22,10 +22,13 @@ type Job struct {
 	rank, size            int
 	groupStart, groupSize int
 
-	inbound  inbound
-	alarm    *alarm
-	ctx      context.Context
-	cancel   context.CancelCauseFunc
+	inbound inbound
+	alarm   *alarm
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	// working ends with ctx, or when the job is closed.
+	working  context.Context
+	endWork  context.CancelFunc
 	failed   atomic.Bool
 	survives atomic.Bool
 	roster   roster
@@ -72,6 +75,7 @@ func newJob(m *mesh.Mesh) *Job {
 		}
 	}
 	j.ctx, j.cancel = context.WithCancelCause(context.Background())
+	j.working, j.endWork = context.WithCancel(j.ctx)
 	j.inbound.signal = make(chan struct{}, 1)
 	j.alarm = newAlarm(j.inbound.wake)
 	j.roster.init(j.size)

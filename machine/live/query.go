@@ -85,7 +85,7 @@ func (j *Job) ask(ranks []int, q query, limit <-chan time.Time) map[int]*reply {
 		case <-changed:
 		case <-limit:
 			return got
-		case <-j.ctx.Done():
+		case <-j.working.Done():
 			return got
 		}
 	}

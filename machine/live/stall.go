@@ -61,7 +61,7 @@ func (j *Job) watchForStalls() {
 			look = time.After(pause)
 		}
 		select {
-		case <-j.ctx.Done():
+		case <-j.working.Done():
 			return
 		case <-changed:
 			continue
@@ -111,7 +111,7 @@ func (j *Job) lookForStall(alive, gone []int) {
 	})
 	select {
 	case <-done:
-	case <-j.ctx.Done():
+	case <-j.working.Done():
 	}
 }
 
