@@ -24,6 +24,9 @@ type Caller struct {
 	calls []*call // those under way, outermost first
 	// returned holds the processes that wait for another's nested call, since the thread can only return in order.
 	returned sim.Waiters
+	// A call of Main's does not return while so many are queued to call back, or they would find the thread gone.
+	queued  int
+	drained sim.Waiters
 	// missed is the first failure between calls.
 	missed error
 }
@@ -109,7 +112,7 @@ func (c *Caller) cancel(k *call) {
 func (c *Caller) Back(fn func()) error {
 	p := c.job.world.Current()
 	for len(c.calls) > 0 && c.innermost().process != p && c.innermost().process != p.World().Main() {
-		c.returned.Wait(p, sim.Because("the end of another callback"), sim.Never)
+		c.awaitTurn(p)
 	}
 	if len(c.calls) == 0 {
 		return errors.New("the program is not in a call, so it cannot be called back")
@@ -120,6 +123,16 @@ func (c *Caller) Back(fn func()) error {
 		c.run(k)
 	}
 	return b.err
+}
+
+func (c *Caller) awaitTurn(p *sim.Process) {
+	c.queued++
+	defer func() {
+		if c.queued--; c.queued == 0 {
+			c.drained.WakeAll()
+		}
+	}()
+	c.returned.Wait(p, sim.Because("the end of another callback"), sim.Never)
 }
 
 func (c *Caller) innermost() *call { return c.calls[len(c.calls)-1] }
@@ -154,15 +167,19 @@ func (c *Caller) run(k *call) {
 	if k.err = context.Cause(k.ctx); k.err == nil || k.last {
 		k.err = guard(func() error { return k.fn(p) })
 	}
+	if k.err == nil && p == p.World().Main() {
+		k.err = sim.Catch(func() {
+			for c.innermost() != k || c.queued > 0 {
+				c.drained.Wait(p, sim.Because("the end of a callback"), sim.Never)
+			}
+		})
+	}
 	for c.innermost() != k {
-		if k.err != nil {
-			c.innermost().process.Kill()
-		} else {
-			k.err = sim.Catch(func() { c.returned.Wait(p, sim.Because("the end of a callback"), sim.Never) })
-		}
+		c.innermost().process.Kill()
 	}
 	k.process, c.calls = nil, c.calls[:len(c.calls)-1]
 	c.returned.WakeAll()
+	c.drained.WakeAll()
 	k.back <- nil
 }
 
