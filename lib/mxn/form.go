@@ -14,10 +14,9 @@ import (
 // maxWireAxes bounds the work for each rank of a received layout, which the length of its message does not.
 const maxWireAxes = 256
 
-var (
-	layoutCodec = wire.NewCodec[LayoutSpec]("MxN's layouts", 1)
-	planCodec   = wire.NewCodec[planForm]("MxN's schedules", 1)
-)
+func layoutCodec() *wire.Codec[LayoutSpec] { return wire.NewCodec[LayoutSpec]("MxN's layouts", 1) }
+
+func planCodec() *wire.Codec[planForm] { return wire.NewCodec[planForm]("MxN's schedules", 1) }
 
 type planForm struct {
 	From, To fabric.Encoded // a halo has no To
@@ -33,11 +32,11 @@ func remember(cache *atomic.Pointer[fabric.Encoded], encode func() fabric.Encode
 }
 
 func (l *Layout) encode() fabric.Encoded {
-	return remember(&l.encoded, func() fabric.Encoded { return layoutCodec.Encode(new(l.spec())) })
+	return remember(&l.encoded, func() fabric.Encoded { return layoutCodec().Encode(new(l.spec())) })
 }
 
 func decodeLayout(e fabric.Encoded) (*Layout, error) {
-	spec, err := layoutCodec.Decode(e)
+	spec, err := layoutCodec().Decode(e)
 	if err != nil {
 		return nil, err
 	}
@@ -53,12 +52,12 @@ func (p *plan) encode() fabric.Encoded {
 		if p.halo == nil {
 			form.To = p.layouts[destination].encode()
 		}
-		return planCodec.Encode(&form)
+		return planCodec().Encode(&form)
 	})
 }
 
 func decodePlan(e fabric.Encoded) (*plan, error) {
-	form, err := planCodec.Decode(e)
+	form, err := planCodec().Decode(e)
 	if err != nil {
 		return nil, err
 	}
