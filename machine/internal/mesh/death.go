@@ -79,7 +79,7 @@ func (m *Mesh) learn(d *Death, from source) {
 	n := m.notices[rank]
 	if n == nil {
 		if len(m.notices) == 0 || from == witnessed {
-			m.tellAll(note{Death: d})
+			m.spread(d)
 		}
 		n = &notice{death: d, explained: make(chan struct{}), deadline: time.Now().Add(accountDelay)}
 		m.notices[rank] = n

@@ -58,16 +58,6 @@ func heldRecords(fs afero.Fs) (found []foundRecord) {
 	return found
 }
 
-func names(fs afero.Fs, path string) []string {
-	opened, err := fs.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer func() { _ = opened.Close() }()
-	list, _ := opened.Readdirnames(-1) // a process may end meanwhile
-	return list
-}
-
 // thisSystem names the host and the container within which process ids mean something.
 func thisSystem() string {
 	namespace, _ := os.Readlink("/proc/self/ns/pid")

@@ -112,7 +112,11 @@ func receive[T any](ctx context.Context, from <-chan T) (value T, err error) {
 
 // reachHub waits for a record whose hub answers. One that does not is an earlier job's, which the hub will replace.
 func (j *joiner) reachHub(ctx context.Context) error {
-	limited, cancel := context.WithTimeout(ctx, j.timeouts.join)
+	limit := j.timeouts.join
+	if j.place.launched || j.place.rank == 0 { // the hub is there, and it is for the hub to say who is late
+		limit = max(limit, greetingTimeout)
+	}
+	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var obstacle error
 	for wait := time.Millisecond; ; wait = min(2*wait, retryInterval) {
@@ -295,7 +299,7 @@ func (j *joiner) withdraw(err error) {
 		cause = &Death{Member: j.self, How: "gave up joining: " + err.Error()}
 	}
 	j.stop()
-	j.tellAll(note{Death: cause})
+	j.spread(cause)
 	if j.record != nil && isDeath && cause.Member.Rank <= 0 && !j.place.launched {
 		j.file.remove(j.record) // the hub has gone
 	}

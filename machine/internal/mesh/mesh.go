@@ -193,7 +193,7 @@ func (m *Mesh) Abort(reason string, code int) {
 	if m.stop() {
 		reason = strings.ToValidUTF8(reason[:min(len(reason), maxReason)], "?")
 		m.file.remove(m.record)
-		m.tellAll(note{Death: &Death{Member: m.members[m.Rank()], How: "failed: " + reason, Code: code}})
+		m.spread(&Death{Member: m.members[m.Rank()], How: "failed: " + reason, Code: code})
 		m.awaitPeers(exitDelay)
 		if m.hub != nil {
 			await(m.hubDone, exitDelay)
@@ -227,11 +227,16 @@ func (m *Mesh) eachPeer(visit func(*peer)) {
 	}
 }
 
-func (m *Mesh) tellAll(n note) {
+// spread tells of a death. To write to the dead process would make its host discard its last messages.
+func (m *Mesh) spread(d *Death) {
 	if m.hub != nil {
-		m.hub.out.tell(n)
+		m.hub.out.tell(note{Death: d})
 	}
-	m.eachPeer(func(p *peer) { p.out.tell(n) })
+	for rank, p := range m.peers {
+		if p != nil && p.link != nil && rank != d.Member.Rank {
+			p.out.tell(note{Death: d})
+		}
+	}
 }
 
 // awaitPeers lets the others hang up first. To close a socket with bytes unread would discard those not yet sent.

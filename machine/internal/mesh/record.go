@@ -153,9 +153,19 @@ func (f folder) records() (found []foundRecord, err error) {
 	return found, err
 }
 
+func names(fs afero.Fs, path string) []string {
+	opened, err := fs.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = opened.Close() }()
+	list, _ := opened.Readdirnames(-1) // the folder may go meanwhile
+	return list
+}
+
 // tidy removes a standard folder that is empty.
 func (f folder) tidy() {
-	if empty, _ := afero.IsEmpty(f.fs, f.path); f.standard && empty {
+	if f.standard && len(names(f.fs, f.path)) == 0 {
 		_ = f.fs.Remove(f.path)
 	}
 }
