@@ -2,57 +2,60 @@
 // on fm, mcast and tm. Federates send time-stamped events on topics, and each
 // receives its events in order of stamp, then of sender, then of sending.
 //
-// A daemon on each node takes in events and answers LBTS rounds, so a federate
+// A daemon of each federate takes in events and answers LBTS rounds, so a federate
 // that is busy, or has resigned, delays the others only by what it may still send.
 package federate
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"weft/lib/fm"
-	"weft/lib/mcast"
-	"weft/lib/spell"
-	"weft/lib/tm"
 	"weft/machine/fabric"
 	"weft/machine/sim"
 	"weft/machine/units"
 )
 
-const (
-	// An event's header is its stamp, then TM-Kit's tag.
-	headerSize = 8 + tm.TagSize
-	// idlePoll is the cost of a request that brings nothing new, so that a loop of them lets time pass.
-	idlePoll = units.Microsecond
-)
+// idlePoll is the cost of a request that brings nothing new, so that a loop of them lets time pass.
+const idlePoll = units.Microsecond
 
 // Federate is one node's part in a federation. Logical time starts at zero.
 type Federate struct {
 	federation *Federation
+	plan       *plan
+	rank       int
 	node       *fabric.Node
 	user       *sim.Process // the last to call, for reports
 	options    Options
-	joined     bool
 
-	endpoint *fm.Endpoint
-	groups   *mcast.Kit
-	clock    *tm.Kit[instant]
-	outlets  map[string]*mcast.Group
-	channels []*tm.Channel[instant]
+	joiner      *sim.Process // with Survive
+	joined      bool
+	joinFailure error
+	claimed     bool // a call of Join has returned it
+	left        bool // this node has resigned
+
+	base        *fm.Endpoint // among all ranks of the plan
+	noteHandler int
+	views       []*view // a leader's, the present one last
+	evicted     []int   // the ranks of their leaders, rising
 
 	timeline timeline
-	waiter   sim.Waiters
-	inCall   bool
+	topics   map[string]instant // those subscribed to, and since when
+	held     instant            // the last bound
+	holder   string             // the federate that set it
+	// waiter is woken when a grant may be due, and news by whatever else a call or a daemon may wait for.
+	waiter, news sim.Waiters
+	inCall       bool
 	// stationary says that the last call of Advance left the time where it was.
 	stationary bool
+	moved      units.Time
 	counters   Counters
-	rounds
+	teamwork
 }
 
-// Counters are one federate's totals.
+// Counters are one federate's totals. The first node of a parallel federate has them
+// for the whole; the others count only what they sent and were given.
 type Counters struct {
 	Sent        int `doc:"Events sent, one for each subscriber."`
 	Delivered   int `doc:"Events given out with grants."`
@@ -60,30 +63,61 @@ type Counters struct {
 	Undelivered int `doc:"Events that were queued at, or came after, its resignation."`
 	Rounds      int `doc:"LBTS transactions."`
 	Messages    int `doc:"LBTS messages sent."`
+	Discarded   int `doc:"Events of a topic that it had left, or stamped before it subscribed, or that came too late from an evicted federate."`
 }
 
 // Counters returns the federate's totals.
 func (f *Federate) Counters() Counters {
-	c, lbts := f.counters, f.clock.Counters()
-	c.Queued, c.Rounds, c.Messages = len(f.timeline.queue), lbts.Rounds, lbts.Messages
+	c := f.counters
+	c.Queued = len(f.timeline.queue)
+	for _, v := range f.views {
+		lbts := v.clock.Counters()
+		c.Rounds, c.Messages = c.Rounds+lbts.Rounds, c.Messages+lbts.Messages
+	}
 	return c
 }
+
+// Name returns the federate's name, which by default is its node's.
+func (f *Federate) Name() string { return f.plan.names[f.rank] }
 
 // Now returns the federate's logical time.
 func (f *Federate) Now() float64 { return f.timeline.now.time }
 
 // enter begins a call that may block. Two at once could break a promise.
 func (f *Federate) enter(p *sim.Process) error {
-	if err := f.endpoint.Check(p); err != nil {
+	switch err := f.base.Check(p); {
+	case err != nil:
 		return err
-	} else if f.inCall {
+	case f.inCall:
 		return fmt.Errorf("the federate on %s is in use by %s", f.node.Name, f.user.Name())
+	case f.isEvicted(f.rank):
+		return ErrEvicted
+	case f.left:
+		return errResigned
 	}
 	f.user, f.inCall = p, true
 	return nil
 }
 
 func (f *Federate) leave() { f.inCall = false }
+
+func (f *Federate) spawn(name string, body func(*sim.Process) error) {
+	f.node.Spawn(sim.Options{Name: name, Daemon: true, High: true}, body)
+}
+
+// await waits for news until done is true, the deadline comes or the federate is evicted.
+func (f *Federate) await(p *sim.Process, reason sim.Reason, deadline units.Time, done func() bool) error {
+	for expired := false; ; expired = !f.news.Wait(p, reason, deadline) {
+		switch {
+		case f.isEvicted(f.rank):
+			return ErrEvicted
+		case done():
+			return nil
+		case expired:
+			return sim.ErrTimeout
+		}
+	}
+}
 
 // Send sends an event to every subscriber of a topic, this federate included,
 // and returns their number. The stamp must be at least Now plus the lookahead.
@@ -92,108 +126,111 @@ func (f *Federate) Send(p *sim.Process, topic string, stamp float64, data fabric
 		return 0, err
 	}
 	defer f.leave()
-	if err := f.timeline.maySend(stamp); err != nil {
+	if f.pending != nil {
+		return 0, f.stillPending()
+	} else if f.leads() {
+		return f.post(p, 0, topic, stamp, data)
+	} else if err := f.timeline.maySend(stamp); err != nil {
 		return 0, err
 	}
-	group, err := f.outlet(p, topic)
-	if err != nil {
-		return 0, err
-	}
-	var header [headerSize]byte
-	binary.BigEndian.PutUint64(header[:], math.Float64bits(stamp))
-	binary.BigEndian.PutUint64(header[8:], uint64(f.clock.Tag()))
-	data.Data = string(header[:]) + data.Data
-	count, err := group.Post(data, 0)
-	if err = errors.Join(err, f.clock.Sent(count)); err != nil {
-		return 0, err
-	}
-	f.counters.Sent += count
-	f.endpoint.Flush(p)
-	return count, nil
-}
-
-// outlet returns the group to send a topic's events to. The first use asks for it.
-func (f *Federate) outlet(p *sim.Process, topic string) (*mcast.Group, error) {
-	if group := f.outlets[topic]; group != nil {
-		return group, nil
-	}
-	if f.options.TM.Topology && !slices.Contains(f.options.Publish, topic) {
-		return nil, fmt.Errorf("with a topology, a federate sends only on the topics that it publishes, and %q is not one", topic)
-	}
-	group, err := f.groups.Find(p, topic, true, sim.Never)
-	if errors.Is(err, mcast.ErrNoGroup) {
-		return nil, fmt.Errorf("no federate subscribes to or publishes the topic %q%s", topic, spell.Hint(topic, f.federation.topics()))
-	}
-	f.outlets[topic] = group
-	return group, err
-}
-
-func (f *Federate) receive(d *mcast.Delivery) error {
-	header := []byte(d.Message.Data[:headerSize])
-	e := Event{Time: math.Float64frombits(binary.BigEndian.Uint64(header)), Topic: d.Group.Name(), From: d.From, Data: d.Message}
-	e.Data.Data = e.Data.Data[headerSize:]
-	if f.timeline.resigned {
-		f.counters.Undelivered++
-	} else if err := f.timeline.arrive(e); err != nil {
-		return err
-	}
-	err := f.clock.Received(instant{time: e.Time}, tm.Tag(binary.BigEndian.Uint64(header[8:])))
-	f.review()
-	return err
+	c := call{Kind: callSend, Topic: topic, Time: stamp}
+	f.forward(note{Call: c, payload: data})
+	a, err := f.awaitAnswer(p, c, sim.Never)
+	f.counters.Sent += a.count
+	return a.count, err
 }
 
 // Advance waits for a grant, and returns the new logical time with the events
 // up to it. After sim.ErrTimeout the request still stands, since others may
-// have relied on it: the federate can repeat it or resign.
+// have relied on it: the federate can repeat it, evict another, or resign.
 func (f *Federate) Advance(p *sim.Process, r Request, deadline units.Time) (float64, []Event, error) {
 	if err := f.enter(p); err != nil {
 		return 0, nil, err
 	}
 	defer f.leave()
-	t := &f.timeline
-	repeated := f.stationary && r == t.request
-	if err := t.ask(r); err != nil {
+	if err := f.timeline.mayAsk(r); err != nil {
 		return 0, nil, err
 	}
+	c := call{Kind: callAdvance, Time: r.Time, NextEvent: r.NextEvent, Available: r.Available}
+	a, err := f.together(p, c, deadline, func() (answer, error) { return f.advance(p, r, deadline) })
+	if err != nil {
+		return 0, nil, err
+	}
+	if !f.leads() {
+		f.timeline.now = f.timeline.now.max(instant{a.time, !r.Available || math.IsInf(a.time, 1)})
+	}
+	f.counters.Delivered += len(a.events)
+	return a.time, a.events, nil
+}
+
+func (f *Federate) advance(p *sim.Process, r Request, deadline units.Time) (answer, error) {
+	t := &f.timeline
+	repeated := f.stationary && r == t.request
+	t.request, t.asking = r, true
 	f.federation.watchdog.expect(f.options.Patience, repeated)
 	defer f.federation.watchdog.forget()
 	f.stationary = true
 	if t.grantable() && r.Time == t.now.time && (len(t.queue) == 0 || t.queue[0].Time > r.Time) {
 		p.Sleep(idlePoll)
 	}
-	for f.review(); !t.grantable(); {
-		if !f.waiter.Wait(p, (*advancing)(f), deadline) && !t.grantable() {
-			return 0, nil, sim.ErrTimeout
+	f.view().review()
+	for expired := false; !t.grantable() && !f.isEvicted(f.rank); expired = !f.waiter.Wait(p, (*advancing)(f), deadline) {
+		if expired {
+			return answer{}, sim.ErrTimeout
 		}
+	}
+	if f.isEvicted(f.rank) {
+		return answer{}, ErrEvicted
 	}
 	before := t.now.time
 	events := t.grant()
-	f.counters.Delivered += len(events)
 	if t.now.time > before {
 		f.stationary = false
-		f.federation.watchdog.progress()
+		f.progress()
 	}
-	return t.now.time, events, nil
+	return answer{time: t.now.time, events: events}, nil
 }
 
-// Resign takes the federate out of time management. Its node goes on serving
-// rounds and names, and counts the events that it will now never deliver.
+type advancing Federate
+
+func (f *advancing) WaitingFor() string {
+	return fmt.Sprintf("a grant of %v, while stamps from %v may still come", f.timeline.request, f.timeline.bound)
+}
+
+func (f *Federate) progress() {
+	f.moved = f.node.Machine.World().Now()
+	f.federation.watchdog.progress()
+}
+
+// Resign takes the federate out of time management, once all its nodes have called it; it does not wait for them.
+// The federate goes on serving rounds and names, and counts the events that it will now never deliver.
+// An evicted federate has nothing to resign from, and the call does nothing.
 func (f *Federate) Resign(p *sim.Process) error {
-	if err := f.enter(p); err != nil {
+	if err := f.enter(p); errors.Is(err, ErrEvicted) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	defer f.leave()
-	t := &f.timeline
-	if t.resigned {
-		return errResigned
+	if f.left, f.pending = true, nil; f.leads() {
+		f.settleResignation()
+	} else {
+		f.timeline.resigned = true
+		f.forward(note{Call: call{Kind: callResign}})
 	}
+	return nil
+}
+
+func (f *Federate) resign() {
+	t, v := &f.timeline, f.view()
 	f.counters.Undelivered += len(t.queue)
 	t.resigned, t.asking, t.queue = true, false, nil
-	for _, channel := range f.channels {
+	for _, channel := range v.published {
 		channel.Unpublish()
+	}
+	for _, channel := range v.channels {
 		channel.Unsubscribe()
 	}
-	f.federation.watchdog.progress()
-	f.review()
-	return nil
+	f.progress()
+	v.review()
 }

@@ -4,220 +4,235 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"weft/machine/fabric"
-	"weft/machine/sim"
 )
 
-// Federation is the federates of one machine. It looks at all of them in order
-// to explain a stall; they learn nothing through it.
-//
-// A stalled federation is silent, so it usually ends as a deadlock. If other
-// processes keep the world busy, the run ends with a *sim.LimitError once a
-// federate has waited for Options.Patience while no federate's time moved. By
-// default that is one second and five million events, or else one day.
-type Federation struct {
-	machine  fabric.Machine
-	members  []*Federate // by node; nil until it joins
-	watchdog watchdog
-}
+// mostNamed bounds each list in a diagnosis.
+const mostNamed = 8
 
-// New returns the machine's federation, with no members yet. A machine has only one.
-func New(m fabric.Machine) *Federation {
-	fn := &Federation{machine: m, members: make([]*Federate, len(m.Nodes()))}
-	fn.watchdog.init(m.World())
-	m.World().AddDiagnosis(fn.diagnose)
-	return fn
-}
-
-// topics lists every topic, to suggest one for a misspelt name.
-func (fn *Federation) topics() []string {
-	var all []string
-	for _, f := range fn.members {
-		all = append(append(all, f.options.Subscribe...), f.options.Publish...)
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
-}
-
-// Hold says who keeps a federate from advancing.
-type Hold struct {
-	Node *fabric.Node
-	// Time is the earliest stamp that Node may still cause.
-	Time float64
-	Why  string
-}
-
-// Holder returns who bounds the federate's time, or false if nobody does.
-func (f *Federate) Holder() (Hold, bool) {
-	if f.options.TM.Topology {
-		if f.last.Holder == 0 || f.last.Time == forever() {
-			return Hold{}, false
-		}
-		return f.federation.members[f.last.Holder-1].hold(f.last.Time), true
-	}
-	if lowest := f.federation.lowest(); len(lowest) > 0 {
-		return lowest[0].hold(lowest[0].timeline.promise()), true
-	}
-	return Hold{}, false
-}
+const unheard = "does not answer: its program is computing, or has died"
 
 // lowest lists the federates with the least promise, first those that have made no request.
-func (fn *Federation) lowest() []*Federate {
+func (s *scene) lowest() []*record {
 	least := forever()
-	var running, asking []*Federate
-	for _, f := range fn.members {
-		if f == nil || least.less(f.timeline.promise()) || f.timeline.promise() == forever() {
+	var running, asking []*record
+	for _, r := range s.living {
+		promise := r.Promise.instant()
+		if !r.Leads || least.less(promise) || promise == forever() {
 			continue
 		}
-		if f.timeline.promise().less(least) {
-			least, running, asking = f.timeline.promise(), nil, nil
+		if promise.less(least) {
+			least, running, asking = promise, nil, nil
 		}
-		if f.timeline.asking {
-			asking = append(asking, f)
+		if r.Asking {
+			asking = append(asking, r)
 		} else {
-			running = append(running, f)
+			running = append(running, r)
 		}
 	}
 	return append(running, asking...)
 }
 
-func (f *Federate) hold(at instant) Hold {
-	return Hold{f.node, at.time, fmt.Sprintf("%s holds the bound at %v: it %s", f.node.Name, at, f.state())}
+func (r *record) hold(at instant) Hold {
+	return Hold{r.node, at.time, fmt.Sprintf("%s holds the bound at %v: it %s", r.label(), at, r.State), r.Name}
 }
 
-func (f *Federate) state() string {
-	t := &f.timeline
+func (r *record) mayHold(at instant) Hold {
+	return Hold{r.node, at.time, fmt.Sprintf("%s may hold the bound at %v: it %s", r.label(), at, unheard), r.Name}
+}
+
+func (s *scene) leaderOf(name string) *record {
+	if i := slices.IndexFunc(s.living, func(r *record) bool { return r.Leads && r.Name == name }); i >= 0 {
+		return s.living[i]
+	}
+	return nil
+}
+
+func (s *scene) silence(name string) *record {
+	if i := slices.IndexFunc(s.silent, func(r *record) bool { return r.Name == name }); i >= 0 {
+		return s.silent[i]
+	}
+	return nil
+}
+
+// holder says who bounds the federate with a name.
+func (s *scene) holder(name string) (Hold, bool) {
+	self := s.leaderOf(name)
+	if self == nil {
+		if silent := s.silence(name); silent != nil {
+			return silent.mayHold(instant{}), true
+		}
+		return Hold{}, false
+	}
+	if self.Topology {
+		return s.upstream(self)
+	}
+	lowest, bound := s.lowest(), self.Bound.instant()
 	switch {
-	case !f.joined:
-		return "is joining"
-	case t.resigned:
-		return "has resigned"
+	case len(s.silent) > 0 && bound != forever() && (len(lowest) == 0 || bound.less(lowest[0].Promise.instant())):
+		return s.silent[0].mayHold(bound), true
+	case len(lowest) == 0:
+		return Hold{}, false
 	}
-	state := fmt.Sprintf("is at logical time %s with lookahead %s", show(t.now.time), show(t.lookahead.time))
-	switch what := f.user.WaitingFor(); {
-	case f.endpoint.Crashed():
-		return state + ", and its node has crashed"
-	case t.asking:
-		return state + ", and has asked for " + t.request.String()
-	case f.user.Ended():
-		return state + ", has not asked to advance, and its process has ended without resigning"
-	case what != "":
-		return fmt.Sprintf("%s, has not asked to advance, and waits for %s%s", state, what, place(f.user))
-	}
-	return state + ", and has not asked to advance"
+	return lowest[0].hold(lowest[0].Promise.instant()), true
 }
 
-func place(p *sim.Process) string {
-	if where := p.Where(); where != "" {
-		return " at " + where
+// upstream says who set the last bound of a federate with a topology.
+func (s *scene) upstream(r *record) (Hold, bool) {
+	if held := r.Held.instant(); r.Holder != "" && held != forever() {
+		if holder := s.leaderOf(r.Holder); holder != nil {
+			return holder.hold(held), true
+		} else if silent := s.silence(r.Holder); silent != nil {
+			return silent.mayHold(held), true
+		}
 	}
-	return ""
+	return Hold{}, false
 }
 
-// String says in words what is asked for.
-func (r Request) String() string {
-	what := "time " + show(r.Time)
-	if r.NextEvent {
-		what = "its next event up to " + what
+// lines describes the first few records for which describe gives anything.
+func lines(records []*record, describe func(*record) string) (list []string) {
+	for _, r := range records {
+		if len(list) == mostNamed {
+			break
+		}
+		if line := describe(r); line != "" && !slices.Contains(list, line) {
+			list = append(list, line)
+		}
 	}
-	if r.Available {
-		what += " (available)"
-	}
-	return what
+	return list
 }
-
-type advancing Federate
-
-func (f *advancing) WaitingFor() string {
-	return fmt.Sprintf("a grant of %v, while stamps from %v may still come", f.timeline.request, f.timeline.bound)
-}
-
-// mostNamed bounds each list in a diagnosis.
-const mostNamed = 8
 
 // diagnose says why time stands still, if any federate is waiting.
-func (fn *Federation) diagnose() []string {
-	var absent, late, holds []string
-	var blocked []*Federate
-	answers := 0
-	for i, f := range fn.members {
-		if f == nil {
-			absent = append(absent, fn.machine.Nodes()[i].Name+" has not joined the federation")
-			continue
+func (s *scene) diagnose() []string {
+	absent := lines(s.silent, func(r *record) string {
+		if s.formed {
+			return r.label() + " " + unheard
 		}
-		if answers = max(answers, f.answers); f.timeline.asking {
-			blocked = append(blocked, f)
-		}
+		return r.label() + " has not joined the federation"
+	})
+	if i := slices.IndexFunc(s.all, func(r *record) bool { return r.Terms != s.all[0].Terms }); i >= 0 {
+		absent = append(absent, fmt.Sprintf("%s and %s were given different tables of federates, or differ in survive", s.all[0].label(), s.all[i].label()))
 	}
-	if len(blocked) == 0 {
-		return absent[:min(len(absent), mostNamed)]
+	blocked := slices.DeleteFunc(slices.Clone(s.living), func(r *record) bool { return !r.Asking })
+	if len(blocked) == 0 && !slices.ContainsFunc(s.living, func(r *record) bool { return r.InCall }) {
+		return absent
 	}
-	if blocked[0].options.TM.Topology {
-		for _, f := range blocked {
-			if hold, held := f.Holder(); held && len(holds) < mostNamed && !slices.Contains(holds, hold.Why) {
-				holds = append(holds, hold.Why)
-			}
+	holds, holders := s.holds(blocked)
+	remedies := lines(s.living, func(r *record) string {
+		if !s.formed || !r.Crashed && (!r.Abandoned || !holders[r.Name]) {
+			return ""
 		}
-	} else {
-		lowest := fn.lowest()
-		for i, f := range lowest[:min(len(lowest), mostNamed)] {
-			if i == 0 || !f.timeline.asking {
-				holds = append(holds, f.hold(f.timeline.promise()).Why)
-			}
-		}
-	}
-	for _, f := range fn.members {
-		if f != nil && f.answers < answers && f.deferred == 0 && len(late) < mostNamed {
-			late = append(late, fmt.Sprintf("%s has yet to take part in LBTS transaction %d", f.node.Name, f.answers))
-		}
-	}
-	return append(holds, late...)
+		return fmt.Sprintf("to go on without %s, another federate can call evict(%q); with the option survive, a crash or a kill evicts it at once",
+			r.label(), r.Name)
+	})
+	return slices.Concat(absent, holds, s.laggards(len(blocked) > 0), remedies)
 }
 
-// Status describes each federate in a line, then who holds up those that wait.
-func (fn *Federation) Status() []string {
-	var lines []string
-	for _, f := range fn.members {
-		if f == nil {
-			continue
+// holds describes those who hold up the blocked federates, and returns their names too.
+func (s *scene) holds(blocked []*record) ([]string, map[string]bool) {
+	names := map[string]bool{}
+	if len(blocked) == 0 {
+		return nil, names
+	}
+	if blocked[0].Topology {
+		return lines(blocked, func(r *record) string {
+			hold, _ := s.upstream(r)
+			names[hold.Federate] = true
+			return hold.Why
+		}), names
+	}
+	lowest := s.lowest()
+	if len(s.silent) > 0 && len(lowest) > 0 && lowest[0].Asking { // the holder is more likely one of the silent
+		return nil, names
+	}
+	return lines(lowest, func(r *record) string {
+		if r.Asking && r != lowest[0] {
+			return ""
 		}
-		c := f.Counters()
-		line := fmt.Sprintf("%s %s; events: %d sent, %d delivered, %d queued", f.node.Name, f.state(), c.Sent, c.Delivered, c.Queued)
+		names[r.Name] = true
+		return r.hold(r.Promise.instant()).Why
+	}), names
+}
+
+// laggards names those that a regrouping waits for, or else a round.
+func (s *scene) laggards(blocked bool) []string {
+	leaders := slices.DeleteFunc(slices.Clone(s.living), func(r *record) bool { return !r.Leads })
+	if len(s.evicted) > 0 && slices.ContainsFunc(leaders, func(r *record) bool { return !r.Ready }) {
+		return append([]string{"the federates are regrouping without " + few(s.evicted)}, lines(leaders, func(r *record) string {
+			if r.Crashed {
+				return r.label() + " has crashed, and the regrouping waits for it"
+			} else if len(r.Evicted) < len(s.evicted) {
+				return r.label() + " has yet to hear of it"
+			}
+			return ""
+		})...)
+	}
+	answers := 0
+	for _, r := range leaders {
+		answers = max(answers, r.Answers)
+	}
+	return lines(leaders, func(r *record) string {
+		if !blocked || r.Answers == answers || r.Deferred > 0 {
+			return ""
+		}
+		return fmt.Sprintf("%s has yet to take part in LBTS transaction %d", r.label(), r.Answers)
+	})
+}
+
+func few(names []string) string {
+	if len(names) > mostNamed {
+		names = append(names[:mostNamed:mostNamed], "others")
+	}
+	return strings.Join(names, ", ")
+}
+
+func (s *scene) status() []string {
+	var list []string
+	for _, r := range s.all {
+		c, line := r.Counters, r.label()+" "+r.State
+		if s.isEvicted(r.Name) {
+			line = r.label() + " has been evicted"
+		}
+		if r.Leads {
+			line += fmt.Sprintf("; events: %d sent, %d delivered, %d queued", c.Sent, c.Delivered, c.Queued)
+		}
 		if c.Undelivered > 0 {
 			line += fmt.Sprintf(", %d undelivered because it resigned", c.Undelivered)
 		}
-		lines = append(lines, line)
+		if c.Discarded > 0 {
+			line += fmt.Sprintf(", %d discarded", c.Discarded)
+		}
+		list = append(list, line)
 	}
-	if note := fn.Undelivered(); note != "" {
-		lines = append(lines, note)
+	if note := s.undelivered(); note != "" {
+		list = append(list, note)
 	}
-	return append(lines, fn.diagnose()...)
+	return append(list, s.diagnose()...)
 }
 
-// Undelivered sums up the events that resigned federates have missed or that
-// have not arrived, or returns "" if there are none.
-func (fn *Federation) Undelivered() string {
+func (s *scene) undelivered() string {
 	var total Counters
-	var resigned, reasons []string
-	for _, f := range fn.members {
-		if f == nil {
-			continue
+	var resigned, discarding, reasons []string
+	for _, r := range s.living {
+		if c := r.Counters; r.Leads {
+			total.Sent, total.Delivered = total.Sent+c.Sent, total.Delivered+c.Delivered+c.Queued
+			if total.Undelivered += c.Undelivered; c.Undelivered > 0 {
+				resigned = append(resigned, r.Name)
+			}
+			if total.Discarded += c.Discarded; c.Discarded > 0 {
+				discarding = append(discarding, r.Name)
+			}
 		}
-		c := f.Counters()
-		total.Sent, total.Undelivered = total.Sent+c.Sent, total.Undelivered+c.Undelivered
-		total.Delivered += c.Delivered + c.Queued
-		if c.Undelivered > 0 && len(resigned) <= mostNamed {
-			resigned = append(resigned, f.node.Name)
-		}
-	}
-	if len(resigned) > mostNamed {
-		resigned[mostNamed] = "others"
 	}
 	if total.Undelivered > 0 {
-		reasons = append(reasons, fmt.Sprintf("%d because the federate had resigned (%s)", total.Undelivered, strings.Join(resigned, ", ")))
+		reasons = append(reasons, fmt.Sprintf("%d because the federate had resigned (%s)", total.Undelivered, few(resigned)))
 	}
-	if missing := total.Sent - total.Delivered - total.Undelivered; missing > 0 {
+	if total.Discarded > 0 {
+		reasons = append(reasons, fmt.Sprintf("%d discarded after a change of subscription or an eviction (%s)", total.Discarded, few(discarding)))
+	}
+	// The sums balance only if everyone's are there.
+	if missing := total.Sent - total.Delivered - total.Undelivered - total.Discarded; len(s.evicted) > 0 {
+		reasons = append(reasons, fmt.Sprintf("any that an evicted federate had yet to send or to get (%s)", few(s.evicted)))
+	} else if missing > 0 && len(s.silent) == 0 {
 		reasons = append(reasons, fmt.Sprintf("%d still in the network", missing))
 	}
 	if len(reasons) == 0 {

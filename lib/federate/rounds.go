@@ -16,68 +16,81 @@ type rounds struct {
 	answers    int
 	reported   instant // in the last answer
 	transients int     // the count at the last answer
-	last       tm.Bound[instant]
+	lookahead  instant // likewise
+	outdated   int     // the transactions before this did not know of every subscription
 }
 
 // minimum is this federate's answer. With a topology, TM-Kit adds the lookahead.
-func (f *Federate) minimum() instant {
-	if f.options.TM.Topology {
-		return f.timeline.earliest()
+func (v *view) minimum() instant {
+	if v.options.TM.Topology {
+		return v.timeline.earliest()
 	}
-	return f.timeline.promise()
+	return v.timeline.promise()
 }
 
-func (f *Federate) mayAnswer() bool {
-	return f.options.TM.Topology || f.timeline.bound.less(f.minimum()) || f.timeline.bound == forever()
+func (v *view) mayAnswer() bool {
+	// An eviction may have cut a result short, so that bounds differ. The first round after it makes them one again.
+	regrouped := v.answers == 0 && v != v.views[0]
+	return v.options.TM.Topology || regrouped || v.timeline.bound.less(v.minimum()) || v.timeline.bound == forever()
 }
 
-func (f *Federate) wantsRound() bool {
-	if f.options.TM.Topology {
-		return f.joined && (f.minimum() != f.reported || f.clock.Counters().Transient != f.transients)
+func (v *view) wantsRound() bool {
+	if v.options.TM.Topology {
+		return v.minimum() != v.reported || v.clock.Counters().Transient != v.transients || v.timeline.channelLookahead() != v.lookahead
 	}
-	return f.timeline.blocked()
+	return v.timeline.blocked()
 }
 
-func (f *Federate) answer() instant {
-	f.open++
-	f.answers++
-	f.reported, f.transients = f.minimum(), f.clock.Counters().Transient
-	return f.reported
+func (v *view) answer() instant {
+	v.open++
+	v.answers++
+	v.reported, v.transients = v.minimum(), v.clock.Counters().Transient
+	v.lookahead = v.timeline.channelLookahead()
+	for _, channel := range v.published {
+		_ = channel.SetLookahead(v.lookahead) // it is never negative
+	}
+	return v.reported
 }
 
-func (f *Federate) started(int) (instant, tm.Done[instant], bool) {
-	if f.deferred > 0 || !f.mayAnswer() {
-		f.deferred++
+func (v *view) started(int) (instant, tm.Done[instant], bool) {
+	if v.deferred > 0 || !v.current() || !v.mayAnswer() {
+		v.deferred++
 		return instant{}, nil, false
 	}
-	return f.answer(), f.done, true
+	return v.answer(), v.done, true
 }
 
-func (f *Federate) done(result tm.Bound[instant], _ int) {
-	f.open--
-	if !result.Time.less(f.timeline.bound) {
-		f.timeline.bound, f.last = result.Time, result
+func (v *view) done(result tm.Bound[instant], transaction int) {
+	v.open--
+	if v.current() && transaction >= v.outdated && !result.Time.less(v.timeline.bound) {
+		v.timeline.bound, v.held, v.holder = result.Time, result.Time, ""
+		if result.Holder > 0 {
+			v.holder = v.plan.names[v.circle.ranks[result.Holder-1]]
+		}
 	}
-	f.review()
+	v.review()
 }
 
 // review acts on whatever has changed.
-func (f *Federate) review() {
-	for f.deferred > 0 && f.mayAnswer() {
-		f.deferred--
-		f.start()
+func (v *view) review() {
+	if !v.current() {
+		return
 	}
-	if f.open == 0 && f.deferred == 0 && f.wantsRound() {
-		f.start()
+	for v.deferred > 0 && v.mayAnswer() {
+		v.deferred--
+		v.start()
 	}
-	if f.timeline.grantable() {
-		f.waiter.WakeAll()
+	if v.ready && v.open == 0 && v.deferred == 0 && v.wantsRound() {
+		v.start()
+	}
+	if v.timeline.grantable() {
+		v.waiter.WakeAll()
 	}
 }
 
-func (f *Federate) start() {
+func (v *view) start() {
 	// Start refuses only a new transaction while others are open, and review never asks for that.
-	if _, err := f.clock.Start(f.answer(), f.done); err != nil {
-		f.node.Machine.World().Fail(err)
+	if _, err := v.clock.Start(v.answer(), v.done); err != nil {
+		v.node.Machine.World().Fail(err)
 	}
 }

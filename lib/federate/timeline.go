@@ -1,22 +1,27 @@
 package federate
 
 import (
+	"cmp"
 	"container/heap"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"weft/machine/fabric"
 )
 
 // Event is a time-stamped message.
 type Event struct {
-	Time  float64        `doc:"The event's stamp, in logical time."`
-	Topic string         `doc:"The topic that it was sent on."`
-	From  *fabric.Node   `doc:"The sender's node."`
-	Data  fabric.Message `doc:"The string or blob that was sent."`
+	Time     float64        `doc:"The event's stamp, in logical time."`
+	Topic    string         `doc:"The topic that it was sent on."`
+	From     *fabric.Node   `doc:"The sender's node."`
+	Data     fabric.Message `doc:"The string or blob that was sent."`
+	Federate string         `doc:"The sender's name."`
 
-	order int // of arrival, which for one sender is the order of sending
+	sender, leader int // ranks
+	member         int // the sender's place among its federate's nodes
+	order          int // of arrival, which for one sender is the order of sending
 }
 
 // Request asks for a later logical time.
@@ -30,10 +35,23 @@ type Request struct {
 	Available bool
 }
 
+// String says in words what is asked for.
+func (r Request) String() string {
+	what := "time " + show(r.Time)
+	if r.NextEvent {
+		what = "its next event up to " + what
+	}
+	if r.Available {
+		what += " (available)"
+	}
+	return what
+}
+
 // timeline is one federate's logical time: a state machine that takes requests,
 // events and bounds, and gives grants and promises.
 type timeline struct {
 	lookahead instant
+	floor     instant // the promise when the lookahead last changed
 	now       instant
 	bound     instant // no event earlier than this will arrive
 	request   Request
@@ -45,16 +63,13 @@ type timeline struct {
 
 var errResigned = errors.New("the federate has resigned")
 
-func (t *timeline) ask(r Request) error {
+func (t *timeline) mayAsk(r Request) error {
 	switch {
-	case t.resigned:
-		return errResigned
 	case t.asking && r != t.request:
 		return fmt.Errorf("the request for time %s has not been granted yet; only the same call can go on waiting for it", show(t.request.Time))
 	case math.IsNaN(r.Time) || r.Time < t.now.time:
 		return fmt.Errorf("cannot advance to %s: logical time is already %s", show(r.Time), show(t.now.time))
 	}
-	t.request, t.asking = r, true
 	return nil
 }
 
@@ -80,7 +95,36 @@ func (t *timeline) earliest() instant {
 }
 
 // promise is the earliest stamp that the federate can send.
-func (t *timeline) promise() instant { return t.earliest().plus(t.lookahead) }
+func (t *timeline) promise() instant { return t.earliest().plus(t.lookahead).max(t.floor) }
+
+func (t *timeline) setLookahead(lookahead float64) {
+	t.floor, t.lookahead = t.promise(), instant{time: lookahead}
+}
+
+// channelLookahead is the greatest that TM-Kit may add to the earliest time, so that the sum does not pass the promise.
+func (t *timeline) channelLookahead() instant {
+	from := t.earliest()
+	if !from.plus(t.lookahead).less(t.floor) {
+		return t.lookahead
+	}
+	gap := t.floor.time - from.time
+	for from.time+gap > t.floor.time {
+		gap = math.Nextafter(gap, 0)
+	}
+	return instant{time: gap}
+}
+
+// leastDelay is the least that a sender may add to the present time.
+func (t *timeline) leastDelay() float64 {
+	if !t.now.plus(t.lookahead).less(t.floor) {
+		return t.lookahead.time
+	}
+	gap := t.floor.time - t.now.time
+	for t.now.time+gap < t.floor.time {
+		gap = math.Nextafter(gap, math.Inf(1))
+	}
+	return gap
+}
 
 func (t *timeline) grantable() bool { return t.asking && !t.bound.less(t.target()) }
 func (t *timeline) blocked() bool   { return t.asking && !t.grantable() }
@@ -95,17 +139,31 @@ func (t *timeline) grant() []Event {
 	return events
 }
 
+func (t *timeline) mayAct(what string) error {
+	if t.resigned {
+		return errResigned
+	} else if t.asking {
+		return fmt.Errorf("cannot %s while the request for time %s has not been granted", what, show(t.request.Time))
+	}
+	return nil
+}
+
+func checkStamp(stamp float64) error {
+	if math.IsNaN(stamp) || math.IsInf(stamp, 0) {
+		return fmt.Errorf("a time stamp must be finite, got %v", stamp)
+	}
+	return nil
+}
+
 // maySend checks the stamp of an outgoing event.
 func (t *timeline) maySend(stamp float64) error {
-	switch {
-	case t.resigned:
-		return errResigned
-	case t.asking:
-		return fmt.Errorf("cannot send while the request for time %s has not been granted", show(t.request.Time))
-	case math.IsNaN(stamp) || math.IsInf(stamp, 0):
-		return fmt.Errorf("a time stamp must be finite, got %v", stamp)
+	switch err := cmp.Or(t.mayAct("send"), checkStamp(stamp)); {
+	case err != nil:
+		return err
 	case !(instant{time: stamp}).less(t.promise()):
 		return nil
+	case t.promise() != t.now.plus(t.lookahead):
+		return fmt.Errorf("cannot send at %s: a lookahead falls only as time advances, and the earliest stamp is still %v", show(stamp), t.floor)
 	case stamp == t.now.time && t.lookahead.time == 0:
 		return fmt.Errorf("cannot send at %s: that time is closed, as it was not reached by an \"available\" request", show(stamp))
 	}
@@ -128,6 +186,14 @@ func (t *timeline) arrive(e Event) error {
 	return nil
 }
 
+// discard drops the queued events of a topic, and returns their number.
+func (t *timeline) discard(topic string) int {
+	before := len(t.queue)
+	t.queue = slices.DeleteFunc(t.queue, func(e Event) bool { return e.Topic == topic })
+	heap.Init(&t.queue)
+	return before - len(t.queue)
+}
+
 // eventQueue orders events by stamp, then by sender, then as sent.
 type eventQueue []Event
 
@@ -140,8 +206,10 @@ func (q eventQueue) Less(i, j int) bool {
 	switch {
 	case a.Time != b.Time:
 		return a.Time < b.Time
-	case a.From != b.From:
-		return a.From.ID < b.From.ID
+	case a.leader != b.leader:
+		return a.leader < b.leader
+	case a.member != b.member:
+		return a.member < b.member
 	}
 	return a.order < b.order
 }

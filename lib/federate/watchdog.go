@@ -2,7 +2,9 @@ package federate
 
 import (
 	"fmt"
+	"strings"
 
+	"weft/machine/fabric"
 	"weft/machine/sim"
 	"weft/machine/units"
 )
@@ -14,20 +16,24 @@ const (
 	mostPatience  = 24 * 3600 * units.Second
 )
 
-// watchdog ends a run in which federates wait and no logical time moves.
+// watchdog ends a run in which federates wait and no logical time moves. It is the program's, and tells no federate
+// anything. It hears from the federates in the program, and on a Live machine takes a survey of the rest before it acts.
 type watchdog struct {
-	world    *sim.World
-	alarm    sim.Event
-	waiting  int
-	patience units.Time // the least that any federate has set, or zero
-	since    units.Time // when time last moved, or the waiting began
-	events   uint64     // the world's count then
+	federation   *Federation
+	live, asking bool
+	world        *sim.World
+	alarm        sim.Event
+	waiting      int
+	patience     units.Time // the least that any federate has set, or zero
+	since        units.Time // when time last moved, or the waiting began
+	events       uint64     // the world's count then
 }
 
-func (d *watchdog) init(w *sim.World) {
-	d.world = w
+func (d *watchdog) init(fn *Federation) {
+	d.federation, d.world = fn, fn.machine.World()
+	_, d.live = fn.machine.(fabric.Live)
 	d.alarm.Init(sim.MaxRank, d)
-	w.Background(&d.alarm)
+	d.world.Background(&d.alarm)
 }
 
 func (d *watchdog) progress() { d.since, d.events = d.world.Now(), d.world.Events() }
@@ -68,14 +74,39 @@ func (d *watchdog) exhausted() bool {
 
 // Fire checks for progress.
 func (d *watchdog) Fire() {
-	if d.waiting == 0 {
+	if d.waiting == 0 || d.asking || d.live && d.patience == 0 { // by the wall's clock, no wait is too long for a partner's computing
 		return
 	}
-	if d.exhausted() {
-		d.world.Fail(&sim.LimitError{Report: fmt.Sprintf(
-			"limit reached: no federate's logical time has moved for %v (if that is right, set the patience option)%s",
-			d.world.Now()-d.since, d.world.Status())})
-		d.progress()
+	switch {
+	case !d.exhausted():
+	case d.live:
+		d.asking = true
+		d.federation.first.spawn("federate watchdog", d.confirm)
+		return
+	default:
+		d.fail(d.world.Status())
 	}
 	d.arm()
+}
+
+// confirm asks whether another program's time has moved. It may have, in one that is too busy to answer.
+func (d *watchdog) confirm(p *sim.Process) error {
+	s, err := d.federation.look(p)
+	if d.asking = false; err != nil || len(s.silent) > 0 {
+		d.progress()
+	}
+	for _, r := range s.living {
+		d.since = max(d.since, d.world.Now()-max(r.Idle, 0))
+	}
+	if d.waiting > 0 && d.exhausted() {
+		d.fail(strings.Join(append([]string{""}, s.diagnose()...), "\n  "))
+	}
+	d.arm()
+	return nil
+}
+
+func (d *watchdog) fail(status string) {
+	d.world.Fail(&sim.LimitError{Report: fmt.Sprintf(
+		"limit reached: no federate's logical time has moved for %v (if that is right, set the patience option)%s", d.world.Now()-d.since, status)})
+	d.progress()
 }

@@ -1,6 +1,7 @@
 package rtikit
 
 import (
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -13,12 +14,45 @@ import (
 )
 
 type federateOptions struct {
-	Lookahead float64  `min:"0" inf:"true" doc:"How far ahead of its own logical time the federate stamps its events."`
-	Subscribe []string `doc:"The topics that it receives."`
-	Publish   []string `doc:"Topics that it sends on, which then exist even with no subscriber. With a topology it may send on no others."`
+	Lookahead float64       `min:"0" inf:"true" doc:"How far ahead of its own logical time the federate stamps its events."`
+	Subscribe []string      `doc:"The topics that it receives."`
+	Publish   []string      `doc:"Topics that it sends on, which then exist even with no subscriber. With a topology it may send on no others."`
+	Federates federateTable `doc:"Who takes part, the same on every node: each name's node or list of nodes, and nodes listed alone, which are named after themselves. Unless given, every node."`
+	Name      string        `doc:"Which of the federates to join, on a node that is in several."`
+	Survive   bool          `doc:"Evict a federate as soon as its node crashes, or the process that joined it is killed. It must be the same on every node."`
 	lbtsOptions
-	Patience units.Time `inf:"true" doc:"End the run once federates have waited this long with no logical time moving. Unless given: 1 s and five million events, or a day."`
+	Patience units.Time `inf:"true" doc:"End the run once federates have waited this long with no logical time moving. Unless given: 1 s and five million events, or a day; in a live run, never."`
 	api.Wait
+}
+
+// federateTable is written as in { m.nodes[1], ocean = { m.nodes[2], m.nodes[3] }, logger = m.nodes[1] }.
+type federateTable map[string][]*fabric.Node
+
+func (t *federateTable) DecodeLua(r *api.Runtime, value api.Value) error {
+	table, ok := api.AsTable(value)
+	if !ok {
+		return r.Mismatch("a table of federates", value)
+	}
+	*t = federateTable{}
+	for key, item := range table.All() {
+		name, named := api.AsString(key)
+		nodes := make([]*fabric.Node, 1)
+		var target any = &nodes[0]
+		if named && api.IsTable(item) {
+			target = &nodes
+		}
+		if err := r.Decode(item, target); err != nil {
+			return fmt.Errorf("at %s: %w", r.Brief(key), err)
+		}
+		if !named {
+			name = nodes[0].Name
+		}
+		if _, taken := (*t)[name]; taken {
+			return fmt.Errorf("two federates are named %q", name)
+		}
+		(*t)[name] = nodes
+	}
+	return nil
 }
 
 type advanceOptions struct {
@@ -29,19 +63,24 @@ type advanceOptions struct {
 func rtiFederateFunc() api.Func {
 	return api.Func{
 		Name: "federate", Sig: "(node: node, options?: table): federate?, string?", Options: federateOptions{lbtsOptions: defaultLBTSOptions()},
-		Doc: "Makes a node a federate at logical time 0. Every node of the machine must call it, and it returns once all their subscriptions exist.",
+		Doc: "Makes a node a federate at logical time 0. It returns once every federate has joined and all their subscriptions exist. After a timeout, the same call resumes.",
 		Call: func(c api.Call) int {
 			node, o := api.Arg[*fabric.Node](c, 1), api.Options[federateOptions](c, 2)
-			world := api.PerWorld[rtiWorld](c.Host())
-			if !slices.Contains(world.machines, node.Machine) {
-				world.machines, world.federations = append(world.machines, node.Machine), append(world.federations, federate.New(node.Machine))
-			}
-			f, err := world.federations[slices.Index(world.machines, node.Machine)].Join(c.Process(), node, federate.Options{
+			onlyOnNode(c, node)
+			f, err := api.PerWorld[rtiWorld](c.Host()).federation(node.Machine).Join(c.Process(), node, federate.Options{
 				Lookahead: o.Lookahead, Subscribe: o.Subscribe, Publish: o.Publish, TM: o.forTM(), Patience: o.Patience,
+				Federates: o.Federates, Name: o.Name, Survive: o.Survive,
 			}, o.Deadline(c.World()))
 			return rtiOutcome(c, f, err)
 		},
 	}
+}
+
+func (w *rtiWorld) federation(m fabric.Machine) *federate.Federation {
+	if !slices.Contains(w.machines, m) {
+		w.machines, w.federations = append(w.machines, m), append(w.federations, federate.New(m))
+	}
+	return w.federations[slices.Index(w.machines, m)]
 }
 
 func rtiStatusFunc() api.Func {
@@ -50,6 +89,11 @@ func rtiStatusFunc() api.Func {
 		Doc: "Describes each federate of a machine, or of all machines, in a line, then says who holds the bound for those that wait, and why.",
 		Call: func(c api.Call) int {
 			only, world := api.Opt[fabric.Machine](c, 1, nil), api.PerWorld[rtiWorld](c.Host())
+			if live := c.Host().Live; live != nil { // this process may be one that takes no part
+				for _, m := range live.Machines() {
+					world.federation(m)
+				}
+			}
 			var lines []string
 			for i, federation := range world.federations {
 				if only == nil || only == world.machines[i] {
@@ -76,13 +120,16 @@ func rtiFederateClass() api.Class {
 	return api.Class{
 		Name: "federate", Type: reflect.TypeFor[*federate.Federate](),
 		Doc: "One node's part in a federation. It gets its events in order of stamp, then of sender, then of sending.",
+		Fields: []api.Field{
+			api.Fixed("name", "string", "The federate's name, which by default is its node's.", func(f *federate.Federate) any { return f.Name() }),
+		},
 		Methods: []api.Func{
 			{
 				Name: "now", Sig: "(): number", Doc: "Returns the federate's logical time, which has nothing to do with sim.now.",
 				Call: func(c api.Call) int { return c.Return(api.Self[*federate.Federate](c).Now()) },
 			},
 			{
-				Name: "send", Sig: "(topic: string, time: number, data?: message): integer", Call: federateSend,
+				Name: "send", Sig: "(topic: string, time: number, data?: message): integer?, string?", Call: federateSend,
 				Doc: "Sends an event to each subscriber, this federate included, and returns their number. A stamp before now plus the lookahead is an error.",
 			},
 			{
@@ -96,6 +143,41 @@ func rtiFederateClass() api.Class {
 				Call: func(c api.Call) int { return federateAdvance(c, true) },
 			},
 			{
+				Name: "lookahead", Sig: "(): number", Doc: "Returns the lookahead in force: an event may be stamped now plus this.",
+				Call: func(c api.Call) int { return c.Return(api.Self[*federate.Federate](c).Lookahead()) },
+			},
+			{
+				Name: "set_lookahead", Sig: "(lookahead: number): boolean?, string?",
+				Doc: "Changes the lookahead. A greater one holds at once, and a lesser one takes hold as time advances.",
+				Call: func(c api.Call) int {
+					return rtiOutcome(c, true, api.Self[*federate.Federate](c).SetLookahead(c.Process(), logicalTime(c, 2)))
+				},
+			},
+			{
+				Name: "subscribe", Sig: "(topic: string): boolean?, string?",
+				Doc: "Adds a topic. The federate gets what is sent on it after the call returns, unless that is stamped in its past.",
+				Call: func(c api.Call) int {
+					return rtiOutcome(c, true, api.Self[*federate.Federate](c).Subscribe(c.Process(), c.String(2)))
+				},
+			},
+			{
+				Name: "unsubscribe", Sig: "(topic: string): boolean?, string?", Doc: "Drops a topic, with its events that have arrived or are on their way.",
+				Call: func(c api.Call) int {
+					return rtiOutcome(c, true, api.Self[*federate.Federate](c).Unsubscribe(c.Process(), c.String(2)))
+				},
+			},
+			{
+				Name: "evict", Sig: "(name: string): boolean?, string?",
+				Doc: `Removes another federate, which may be dead, so that the rest can go on. It does not wait. The calls of an evicted federate return nil, "evicted".`,
+				Call: func(c api.Call) int {
+					return rtiOutcome(c, true, api.Self[*federate.Federate](c).Evict(c.Process(), c.String(2)))
+				},
+			},
+			{
+				Name: "evicted", Sig: "(): string[]", Doc: "Lists the names of the federates that this one knows to have been evicted.",
+				Call: func(c api.Call) int { return c.Return(api.Self[*federate.Federate](c).Evicted()) },
+			},
+			{
 				Name: "resign", Sig: "()", Doc: "Leaves time management. The node goes on serving rounds and names, and counts the events that it will never deliver.",
 				Call: func(c api.Call) int {
 					c.Check(api.Self[*federate.Federate](c).Resign(c.Process()))
@@ -103,11 +185,11 @@ func rtiFederateClass() api.Class {
 				},
 			},
 			{
-				Name: "holder", Sig: "(): node?, number|string, string?",
-				Doc: `Returns the node that bounds this federate's time, the bound, and a sentence that says why; or nil, "unbounded". It is for finding faults, and sees every node.`,
+				Name: "holder", Sig: "(): node?, number|string, string?, string?",
+				Doc: `Returns the node that bounds this federate's time, the bound, a sentence that says why, and the name of that node's federate; or nil, "unbounded". It is for finding faults, and sees every node.`,
 				Call: func(c api.Call) int {
 					if hold, held := api.Self[*federate.Federate](c).Holder(); held {
-						return c.Return(hold.Node, hold.Time, hold.Why)
+						return c.Return(hold.Node, hold.Time, hold.Why, hold.Federate)
 					}
 					return c.Fail("unbounded")
 				},
@@ -151,7 +233,7 @@ func federateAdvance(c api.Call, nextEvent bool) int {
 	request.Available = o.Available
 	granted, events, err := f.Advance(c.Process(), request, o.Deadline(c.World()))
 	if err != nil {
-		return c.Outcome(err)
+		return rtiOutcome(c, nil, err)
 	}
 	return c.Return(granted, events)
 }

@@ -224,7 +224,7 @@ func rtiOutcome(c api.Call, value any, err error) int {
 		reason string
 	}{
 		{mcast.ErrDuplicateName, "duplicate_name"}, {mcast.ErrNoGroup, "no_group"}, {mcast.ErrGroupFull, "group_full"},
-		{mcast.ErrNoMemory, "memory_error"},
+		{mcast.ErrNoMemory, "memory_error"}, {federate.ErrEvicted, "evicted"},
 		{tm.ErrDuplicateName, "duplicate_name"}, {tm.ErrNoChannel, "no_channel"}, {tm.ErrTooManyPending, "too_many_pending"},
 	} {
 		if errors.Is(err, outcome.err) {
