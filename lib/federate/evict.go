@@ -22,8 +22,9 @@ import (
 // ErrEvicted is the outcome of an evicted federate's calls.
 var ErrEvicted = errors.New("the federate has been evicted")
 
-// Evict removes another federate, which may be dead, so that the rest can go on. It does not block, and any process of
+// Evict removes a federate, which may be dead, so that the rest can go on. It does not block, and any process of
 // the node may call it, even while another waits in a call. One survivor's call is enough, and more do no harm.
+// A parallel federate that has lost a node can evict itself.
 //
 // Events from the evicted federate are still delivered in order if they arrive before the survivors have regrouped.
 // If it died in the middle of a Send, some subscribers may get that event and others not.
@@ -34,8 +35,6 @@ func (f *Federate) Evict(p *sim.Process, name string) error {
 	switch rank := slices.Index(f.plan.names, name); {
 	case rank < 0:
 		return fmt.Errorf("no federate is named %q%s", name, spell.Hint(name, f.plan.names))
-	case name == f.Name():
-		return errors.New("a federate cannot evict itself; it can resign")
 	case f.isEvicted(f.rank):
 		return ErrEvicted
 	default:

@@ -121,7 +121,7 @@ func (s *scene) diagnose() []string {
 		if !s.formed || !r.Crashed && (!r.Abandoned || !holders[r.Name]) {
 			return ""
 		}
-		return fmt.Sprintf("to go on without %s, another federate can call evict(%q); with the option survive, a crash or a kill evicts it at once",
+		return fmt.Sprintf("to go on without %s, a survivor can call evict(%q); with the option survive, a crash or a kill evicts it at once",
 			r.label(), r.Name)
 	})
 	return slices.Concat(absent, holds, s.laggards(len(blocked) > 0), remedies)
@@ -229,10 +229,10 @@ func (s *scene) undelivered() string {
 	if total.Discarded > 0 {
 		reasons = append(reasons, fmt.Sprintf("%d discarded after a change of subscription or an eviction (%s)", total.Discarded, few(discarding)))
 	}
-	// The sums balance only if everyone's are there.
+	// The sums balance only if everyone's are there, as of one instant.
 	if missing := total.Sent - total.Delivered - total.Undelivered - total.Discarded; len(s.evicted) > 0 {
 		reasons = append(reasons, fmt.Sprintf("any that an evicted federate had yet to send or to get (%s)", few(s.evicted)))
-	} else if missing > 0 && len(s.silent) == 0 {
+	} else if missing > 0 && !s.live {
 		reasons = append(reasons, fmt.Sprintf("%d still in the network", missing))
 	}
 	if len(reasons) == 0 {

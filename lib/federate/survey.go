@@ -128,6 +128,7 @@ type scene struct {
 	living  []*record // those of them that have not been evicted
 	silent  []*record // the ranks that gave none and have not been evicted, with only their names and nodes
 	evicted []string
+	live    bool // the records were not taken at one instant
 	formed  bool // some federate has seen all join
 }
 
@@ -139,6 +140,7 @@ func (fn *Federation) look(p *sim.Process) (*scene, error) {
 
 func newScene(m fabric.Machine, encoded []fabric.Encoded) *scene {
 	s, heard, nodes := &scene{}, map[place]bool{}, m.Nodes()
+	_, s.live = m.(fabric.Live)
 	var expected []place
 	for i, bytes := range encoded[:min(len(encoded), len(nodes))] {
 		records, err := recordCodec.Decode(bytes)

@@ -89,10 +89,10 @@ func (d *watchdog) Fire() {
 	d.arm()
 }
 
-// confirm asks whether another program's time has moved. It may have, in one that is too busy to answer.
+// confirm asks whether another program's time has moved.
 func (d *watchdog) confirm(p *sim.Process) error {
 	s, err := d.federation.look(p)
-	if d.asking = false; err != nil || len(s.silent) > 0 {
+	if d.asking = false; err != nil {
 		d.progress()
 	}
 	for _, r := range s.living {

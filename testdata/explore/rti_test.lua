@@ -53,3 +53,29 @@ for name, build in pairs(require "machines") do
     end)
   end
 end
+
+for name, build in pairs(require "machines") do
+  test("a parallel federate and its neighbour outlive the name server on " .. name, function()
+    local m, got = build(3), {}
+    local n = m.nodes
+    local federates = { doomed = n[1], pair = { n[2], n[3] }, single = n[3] }
+    for _, part in ipairs { { 1, "doomed" }, { 2, "pair" }, { 3, "pair" }, { 3, "single" } } do
+      local node = n[part[1]]
+      node:spawn(function()
+        local fed = rti.federate(node, { federates = federates, name = part[2], lookahead = 2, subscribe = { "t" }, survive = true })
+        if node.id == 1 then node:crash() end
+        fed:send("t", 2)
+        fed:set_lookahead(1)
+        fed:subscribe("u")
+        local _, events = fed:advance(2)
+        fed:send("u", 3)
+        local _, later = fed:next_event()
+        got[#got + 1] = { #events, #later, fed:evicted() }
+        fed:resign()
+      end)
+    end
+    sim.run()
+    local want = { 3, 3, { "doomed" } }
+    expect.equal(got, { want, want, want })
+  end)
+end

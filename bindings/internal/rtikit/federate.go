@@ -168,7 +168,7 @@ func rtiFederateClass() api.Class {
 			},
 			{
 				Name: "evict", Sig: "(name: string): boolean?, string?",
-				Doc: `Removes another federate, which may be dead, so that the rest can go on. It does not wait. The calls of an evicted federate return nil, "evicted".`,
+				Doc: `Removes a federate, which may be dead, so that the rest can go on. It does not wait. The calls of an evicted federate return nil, "evicted".`,
 				Call: func(c api.Call) int {
 					return rtiOutcome(c, true, api.Self[*federate.Federate](c).Evict(c.Process(), c.String(2)))
 				},
