@@ -181,7 +181,7 @@ samples.good = {
   end,
   ["packet_link:queue"] = function(h) return h.link.a end,
   ["packet_link:storm"] = function(h) return h.link.b end,
-  ["federate:evict"] = function(h) return h.federate, "node2" end,
+  ["federate:evict"] = function() return "node2" end,
   ["rti.federate"] = function(h) return h.node, { lookahead = 1, timeout = 1e-4 } end,
   ["fm:begin"] = function(h) return h.other, h.handler end,
   ["fm:send"] = function(h) return h.other, h.handler, "abcd" end,
