@@ -51,6 +51,7 @@ type callback struct {
 // NewCaller starts the goroutine of the job's world. From now on, touch the job and its world only within Do.
 func NewCaller(j *Job) *Caller {
 	c := &Caller{job: j}
+	j.inbound.closeDesk() // calls pass most cheaply between ordinary goroutines
 	go c.serve()
 	return c
 }

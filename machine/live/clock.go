@@ -4,25 +4,29 @@ import (
 	"context"
 	"time"
 
+	"weft/machine/internal/mesh"
 	"weft/machine/units"
 )
 
 const (
 	// A wait of up to longestSpin is shorter than the system's way to sleep and wake, so it spins. A program that polls
-	// would then never rest, so after spinBudget it sleeps for at least shortestNap, and gives its core to whoever needs it.
+	// would then never rest, so after spinBudget awake it sleeps for at least shortestNap, and gives its core to whoever needs it.
 	longestSpin = 10 * units.Microsecond
 	spinBudget  = 50 * units.Microsecond
 	shortestNap = 10 * units.Microsecond
+	// pollEvery is how often a busy world looks at its desk.
+	pollEvery = 20 * units.Microsecond
 )
 
 // clock is a job as the pace.Clock of one world.
 type clock struct {
-	job   *Job
-	start time.Time
-	base  units.Time // the world's time at start
-	spun  units.Time
-	// ringsAt is what the alarm was last set for.
+	job          *Job
+	start        time.Time
+	base         units.Time // the world's time at start
+	woke, polled units.Time
+	// ringsAt is what the alarm was last set for, and ringsOn the desk whose alarm that was.
 	ringsAt units.Time
+	ringsOn *mesh.Desk
 }
 
 func newClock(j *Job, base units.Time) *clock { return &clock{job: j, start: time.Now(), base: base} }
@@ -36,6 +40,10 @@ func (c *clock) Wake() { c.job.inbound.wake() }
 
 func (c *clock) Deliver() {
 	j := c.job
+	if desk := j.inbound.desk.Load(); desk != nil && c.Now()-c.polled > pollEvery {
+		desk.Poll()
+		c.polled = c.Now()
+	}
 	if j.inbound.filled.Load() {
 		j.inbound.drain(j.act)
 	}
@@ -45,24 +53,32 @@ func (c *clock) Deliver() {
 }
 
 func (c *clock) Wait(until units.Time, idle bool) {
-	j := c.job
+	j, desk := c.job, c.job.inbound.desk.Load()
 	if idle && j.probed && !j.outside {
 		j.answerProbes()
 	}
 	if until != units.Never {
 		now := c.Now()
-		if until-now <= longestSpin && c.spun < spinBudget {
+		if until-now <= longestSpin && now-c.woke < spinBudget {
 			for c.Now() < until && !j.inbound.filled.Load() {
 			}
-			c.spun += c.Now() - now
 			return
 		}
 		// An alarm that is set for sooner is left alone, so a timeout on each of many short waits costs no call of the system.
-		if until = max(until, now+shortestNap); c.ringsAt <= now || c.ringsAt > until {
-			c.ringsAt = until
-			j.alarm.set(time.Duration((until-now)/units.Nanosecond + 1))
+		if until = max(until, now+shortestNap); c.ringsAt <= now || c.ringsAt > until || c.ringsOn != desk {
+			c.ringsAt, c.ringsOn = until, desk
+			if after := time.Duration((until-now)/units.Nanosecond + 1); desk != nil {
+				desk.SetAlarm(after)
+			} else {
+				j.alarm.set(after)
+			}
 		}
 	}
-	c.spun = 0
-	<-j.inbound.signal
+	if desk != nil {
+		desk.Wait()
+	} else {
+		<-j.inbound.signal
+	}
+	c.woke = c.Now()
+	c.polled = c.woke
 }

@@ -30,6 +30,7 @@ func (j *Job) Close(cause error) error {
 	j.finish(nil, cause)
 	j.closed = true
 	j.dropWorld()
+	j.inbound.closeDesk()
 	if orderly || j.outcome == nil || errors.As(j.outcome, &stall) {
 		j.mesh.Close()
 	} else {
@@ -45,6 +46,7 @@ func (j *Job) Close(cause error) error {
 // within five seconds of a failure. Call Close afterwards.
 func (j *Job) Finish(word []byte, cause error) (words [][]byte, err error) {
 	j.finish(word, cause)
+	j.inbound.closeDesk()
 	limit := time.NewTimer(wordsWithin)
 	defer limit.Stop()
 	for waiting := true; ; {

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"weft/machine/internal/far"
+	"weft/machine/internal/mesh"
 )
 
 // An item is something for the world to act on: a machine's packet, a notice, or a call.
@@ -20,6 +21,7 @@ type item struct {
 type inbound struct {
 	filled atomic.Bool
 	signal chan struct{}
+	desk   atomic.Pointer[mesh.Desk] // if the world waits there, and not for signal
 
 	mu    sync.Mutex
 	items []item
@@ -35,9 +37,20 @@ func (q *inbound) post(it item) {
 }
 
 func (q *inbound) wake() {
+	if desk := q.desk.Load(); desk != nil {
+		desk.Wake()
+		return
+	}
 	select {
 	case q.signal <- struct{}{}:
 	default:
+	}
+}
+
+// closeDesk makes the world wait as an ordinary goroutine does.
+func (q *inbound) closeDesk() {
+	if desk := q.desk.Swap(nil); desk != nil {
+		desk.Close()
 	}
 }
 

@@ -5,6 +5,7 @@ package live
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -86,6 +87,14 @@ func newJob(m *mesh.Mesh) *Job {
 	m.Start(mesh.Handlers{Receive: j.receive, Died: j.hearDeath, Left: j.hearLeaving, Status: j.Status})
 	go j.watchForStalls()
 	return j
+}
+
+// openDesk has the world read its own messages. While it waits for them it keeps one of Go's processors,
+// so that suits only a program with one world and a processor to spare.
+func (j *Job) openDesk() {
+	if runtime.GOMAXPROCS(0) > 1 {
+		j.inbound.desk.Store(j.mesh.OpenDesk())
+	}
 }
 
 // Local runs a job of n programs as goroutines of this process, joined over loopback. It is for tests. It closes each

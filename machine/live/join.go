@@ -29,5 +29,7 @@ func JoinWith(ctx context.Context, fs afero.Fs, getenv func(string) string) (*Jo
 	} else if err != nil {
 		return nil, err
 	}
-	return newJob(m), nil
+	j := newJob(m)
+	j.openDesk()
+	return j, nil
 }

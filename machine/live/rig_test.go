@@ -32,7 +32,11 @@ func simulate(t *testing.T, nodes int, s script) error {
 	return err
 }
 
+// newTestMachine also gives every second program a desk, as Join does, so that both ways to wait are tested.
 func newTestMachine(j *Job) *Machine {
+	if j.Rank()%2 == 0 && j.inbound.desk.Load() == nil {
+		j.openDesk()
+	}
 	m, err := j.NewMachine(j.World())
 	if err != nil {
 		panic(err)

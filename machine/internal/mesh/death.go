@@ -85,7 +85,7 @@ func (m *Mesh) learn(d *Death, from source) {
 		m.notices[rank] = n
 		m.pending <- n
 		if rank != hubRank {
-			_ = m.peers[rank].conn.SetReadDeadline(time.Now().Add(lastWordsDelay))
+			_ = m.peers[rank].socket.SetReadDeadline(time.Now().Add(lastWordsDelay))
 		}
 	}
 	if (from == firstHand || m.hub == nil || rank == hubRank) && !happened(n.explained) {

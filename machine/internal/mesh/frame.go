@@ -29,6 +29,9 @@ const (
 
 var errMalformed = errors.New("a malformed frame")
 
+// errNoMore is the error of a Read that would block. A frameReader loses nothing by it.
+var errNoMore = errors.New("nothing more has come")
+
 func malformed(format string, args ...any) error {
 	return fmt.Errorf("%w (%s)", errMalformed, fmt.Sprintf(format, args...))
 }
@@ -44,6 +47,9 @@ func endFrame(buffer []byte, start int) []byte {
 type frameReader struct {
 	in    *bufio.Reader
 	large []byte
+	// kind is that of a large frame of which only so much is filled, or 0.
+	kind   frameKind
+	filled int
 }
 
 func newFrameReader(r io.Reader) *frameReader {
@@ -52,6 +58,9 @@ func newFrameReader(r io.Reader) *frameReader {
 
 // next returns a frame, whose payload is valid until the next call.
 func (r *frameReader) next() (frameKind, []byte, error) {
+	if r.kind != 0 {
+		return r.fillLarge()
+	}
 	header, err := r.in.Peek(frameHeader)
 	if err != nil {
 		return 0, nil, err
@@ -63,15 +72,27 @@ func (r *frameReader) next() (frameKind, []byte, error) {
 	if kind < frameMessage || kind > frameNote {
 		return 0, nil, malformed("of kind %d", kind)
 	}
-	_, _ = r.in.Discard(frameHeader) // what was peeked at can be discarded
-	if length <= readAhead {
-		payload, err := r.in.Peek(int(length))
-		_, _ = r.in.Discard(len(payload))
-		return kind, payload, err
+	if whole := frameHeader + int(length); whole <= readAhead {
+		frame, err := r.in.Peek(whole)
+		if err != nil {
+			return 0, nil, err
+		}
+		_, _ = r.in.Discard(whole) // what was peeked at can be discarded
+		return kind, frame[frameHeader:], nil
 	}
-	r.large = slices.Grow(r.large[:0], int(length))[:length]
-	_, err = io.ReadFull(r.in, r.large)
-	return kind, r.large, err
+	_, _ = r.in.Discard(frameHeader)
+	r.large, r.kind, r.filled = slices.Grow(r.large[:0], int(length))[:length], kind, 0
+	return r.fillLarge()
+}
+
+func (r *frameReader) fillLarge() (frameKind, []byte, error) {
+	n, err := io.ReadFull(r.in, r.large[r.filled:])
+	if r.filled += n; err != nil {
+		return 0, nil, err
+	}
+	kind := r.kind
+	r.kind = 0
+	return kind, r.large, nil
 }
 
 // A note is all that processes say to each other besides messages. Each use sets a few of its fields.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/netip"
 	"time"
@@ -11,16 +12,27 @@ import (
 
 // A link is a connection whose other end knows the secret.
 type link struct {
-	conn   *net.TCPConn
+	conn *net.TCPConn
+	// socket is conn, until a Desk puts its own in its place.
+	socket socket
 	frames *frameReader
 	out    *outbox
 }
 
-func newLink(conn *net.TCPConn) *link {
-	return &link{conn: conn, frames: newFrameReader(conn), out: newOutbox(conn)}
+type socket interface {
+	io.ReadWriteCloser
+	SetReadDeadline(time.Time) error
 }
 
-func (l *link) close() { _ = l.conn.Close() }
+func newLink(conn *net.TCPConn) *link {
+	l := &link{conn: conn, socket: conn, out: newOutbox(conn)}
+	l.frames = newFrameReader(l)
+	return l
+}
+
+func (l *link) Read(b []byte) (int, error) { return l.socket.Read(b) }
+
+func (l *link) close() { _ = l.socket.Close() }
 
 // crossesHosts reports whether the link can fail while both its processes live.
 func (l *link) crossesHosts() bool {

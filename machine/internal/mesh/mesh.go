@@ -34,7 +34,7 @@ func (m Member) String() string {
 	return fmt.Sprintf("node %d (%s, pid %d on %s)", m.Rank+1, m.Program, m.PID, m.Host)
 }
 
-// Handlers hear what happens to a Mesh, on its goroutines. They must return soon, and may call Send. Any may be nil.
+// Handlers hear what happens to a Mesh, on its goroutines or at its Desk. They must return soon, and may call Send. Any may be nil.
 type Handlers struct {
 	// Receive is called for one sender's messages in order, and for different senders' at once.
 	Receive func(from int, m Message)
@@ -59,6 +59,7 @@ type Mesh struct {
 	hub     *link
 	members []Member
 	peers   []*peer // nil at this process's rank
+	desk    *Desk
 
 	handlers                 Handlers
 	started, closed, hubDone chan struct{}
@@ -76,7 +77,8 @@ type peer struct {
 	// idle is a second link to a process on another host. It carries nothing, since TCP probes only such a one.
 	idle *link
 	// done is closed after the last Receive.
-	done chan struct{}
+	done  chan struct{}
+	parts assembler
 }
 
 func newMesh(p place, file recordFile, t timeouts) *Mesh {
@@ -96,7 +98,7 @@ func newMesh(p place, file recordFile, t timeouts) *Mesh {
 // begin starts to read, so that deaths are passed on even before Start.
 func (m *Mesh) begin() {
 	m.mu.Lock()
-	m.begun = true
+	m.begun, m.desk = true, newDesk(m)
 	if !m.place.launched {
 		m.hub.close()
 		m.hub = nil
@@ -266,7 +268,7 @@ func (p *peer) hangUp() {
 }
 
 func (m *Mesh) read(rank int, p *peer) {
-	left, err := m.receive(rank, p)
+	left, err := m.desk.receive(rank)
 	if err != nil {
 		m.learn(&Death{Member: m.members[rank], How: howLost(err)}, sourceOf(err))
 	}
@@ -277,16 +279,15 @@ func (m *Mesh) read(rank int, p *peer) {
 	}
 }
 
-// receive returns at the peer's last word, or with the error that ended its connection.
+// receive returns at the peer's last word, or with the error that ended its connection. After errNoMore it can go on.
 func (m *Mesh) receive(rank int, p *peer) (left bool, err error) {
-	var parts assembler
 	for {
 		kind, payload, err := p.frames.next()
 		if err != nil {
 			return false, err
 		}
 		if kind != frameNote {
-			message, whole, err := parts.add(kind, payload)
+			message, whole, err := p.parts.add(kind, payload)
 			if err != nil {
 				return false, err
 			}

@@ -173,7 +173,7 @@ func TestAMalformedFrameDropsOnlyItsSender(t *testing.T) {
 		meshes := local(t, 3)
 		b, c := listenTo(meshes[1]), listenTo(meshes[2])
 		meshes[0].stop() // it has gone wrong, and tells nobody what it sees
-		if _, err := meshes[0].peers[1].conn.Write(bytes); err != nil {
+		if _, err := meshes[0].peers[1].socket.Write(bytes); err != nil {
 			t.Fatal(err)
 		}
 		if d := next(t, b.deaths); d.Member.Rank != 0 || !strings.Contains(d.How, "malformed") {

@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"bytes"
+	"io"
 	"net"
 	"sync"
 )
@@ -9,7 +10,7 @@ import (
 // An outbox writes to a connection without ever blocking its caller. The caller's goroutine writes
 // while the socket has room; the rest is queued for a goroutine that lives until the queue is empty.
 type outbox struct {
-	conn     *net.TCPConn
+	conn     io.Writer
 	tryWrite func([]byte) int
 
 	mu       sync.Mutex
@@ -23,6 +24,13 @@ type outbox struct {
 }
 
 func newOutbox(conn *net.TCPConn) *outbox { return &outbox{conn: conn, tryWrite: directWriter(conn)} }
+
+// redirect is for an outbox that is idle.
+func (o *outbox) redirect(conn io.Writer, tryWrite func([]byte) int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.conn, o.tryWrite = conn, tryWrite
+}
 
 func (o *outbox) send(m Message) {
 	o.mu.Lock()
