@@ -1,6 +1,7 @@
 package api
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 
@@ -17,8 +18,9 @@ type Live interface {
 	Wrap(name string, call func(Call) int) func(Call) int
 	// Alone reports whether the code that is running is a node's, which the other processes do not run.
 	Alone() bool
-	// Starting comes before the first Lua code of a process, and Entering before a callback.
-	Starting(p *sim.Process)
+	// Starting comes before the first Lua code of a process, and says whether that runs here.
+	Starting(p *sim.Process) bool
+	// Entering comes before a callback.
 	Entering()
 	// As serves Call.As.
 	As(c Call, node *fabric.Node, act func() int) int
@@ -27,7 +29,8 @@ type Live interface {
 }
 
 // As does the work of a call that acts for a node. When the main script makes such a call in a live run, only
-// that node's process calls act, and all get its results, which must be plain, or its error.
+// that node's process calls act, and all get its results, which must be plain, or its error. That process
+// makes the whole call a second time to get there, so nothing before As may have an effect.
 func (c Call) As(node *fabric.Node, act func() int) int {
 	if live := c.Host().Live; live != nil {
 		return live.As(c, node, act)
@@ -80,6 +83,15 @@ func (r *Runtime) Block(wait func()) error {
 
 // Name is the function's, as in "node:send".
 func (c Call) Name() string { return c.f.fullName }
+
+// Again makes the same call in protected mode, and returns its results or its error.
+func (c Call) Again() ([]Value, error) {
+	r := c.f.runtime
+	return r.ScriptOf(r.world.Current()).fiber.Call(r.VM.L.NewFunction(c.f.entry()), c.Rest(1)...)
+}
+
+// RaiseAgain raises the message of an error that was caught, which has its place already. It does not return.
+func (c Call) RaiseAgain(message string) { c.f.runtime.VM.Raise(c.L, errors.New(message)) }
 
 // Results returns the values that a function has pushed, given their count.
 func (c Call) Results(count int) []Value { return c.Rest(c.Count() - count + 1) }

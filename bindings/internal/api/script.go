@@ -33,8 +33,8 @@ func (r *Runtime) NewScript(fn *lua.LFunction, args ...lua.LValue) *Script {
 // Run is the body of the script's process.
 func (s *Script) Run(p *sim.Process) (err error) {
 	r := s.runtime
-	if r.Host.Live != nil {
-		r.Host.Live.Starting(p)
+	if r.Host.Live != nil && !r.Host.Live.Starting(p) {
+		return nil
 	}
 	if n := len(r.spareFibers); n > 0 {
 		s.fiber, r.spareFibers = r.spareFibers[n-1], r.spareFibers[:n-1]

@@ -83,7 +83,6 @@ func (j *Job) judge(packed [][]byte, cause error, codeOf func(error) int) (v Ver
 			left = Leftovers{cmp.Or(left.Unstarted, words[i].Left.Unstarted), joinNew(left.Undelivered, words[i].Left.Undelivered)}
 		}
 	}
-	j.noteSharing()
 	v.Speaks = speaker == j.peers.Rank()
 	failure, _ := errors.AsType[*live.Failure](cause)
 	own := slices.IndexFunc(words, func(w lastWord) bool { return w.Failed && !w.Stalled })
@@ -99,6 +98,7 @@ func (j *Job) judge(packed [][]byte, cause error, codeOf func(error) int) (v Ver
 	case cause != nil:
 		v.Text, v.Code = cause.Error(), codeOf(cause)
 	}
+	j.noteSharing(v.Text)
 	return v, left
 }
 

@@ -140,14 +140,18 @@ func (j *Job) nameOf(id int) string {
 	return fmt.Sprint("node", id)
 }
 
-// Starting holds a new process for as long as a simulation would.
-func (j *Job) Starting(p *sim.Process) {
+// Starting holds a new process for as long as a simulation would, and lets none run for another process's node.
+func (j *Job) Starting(p *sim.Process) bool {
 	w := j.world
 	for w.holding {
 		w.gate.Wait(p, sim.Because("the main script to run the world"), sim.Never)
 	}
 	w.unstarted = ""
+	if node := w.nodes[p.Host()]; node != nil && node.Remote {
+		return false
+	}
 	j.Entering()
+	return true
 }
 
 // Wrap applies a function's rule, if it has one, and watches what the code around the call shares.
@@ -165,7 +169,9 @@ func (j *Job) Wrap(name string, call func(api.Call) int) func(api.Call) int {
 // returning, when deferred, keeps the main script from catching a failure that the others do not meet at the same place.
 func (j *Job) returning() {
 	cause := recover()
-	j.Entering()
+	if !j.acting || j.world.Current() != j.world.Main() { // the main script is not about to run as the node
+		j.Entering()
+	}
 	if unwind, ok := cause.(sim.Unwind); ok && j.world.Current() == j.world.Main() && endsRun(unwind.Err) {
 		j.must(unwind.Err)
 	}

@@ -34,14 +34,15 @@ func (j *Job) construct(c api.Call, simulated func(api.Call) int) int {
 	for i, node := range m.Nodes() {
 		node.Window, w.nodes[node.CPU] = twin.Nodes()[i].Window, node
 	}
-	if w.machines, w.twins[m] = append(w.machines, m), twin; len(w.machines) == 1 {
-		fabric.AddSurvey(m, j.sharingSurvey())
+	if !slices.ContainsFunc(w.machines, func(other fabric.Machine) bool { return len(other.Nodes()) >= size }) && len(j.group) > 1 {
+		j.watchSharing(m)
 	}
+	w.machines, w.twins[m] = append(w.machines, m), twin
 	if _, wired := twin.(switched.Wired); wired || c.Name() == "machine.flink" {
-		idle = append([]string{"the topology", "the hardware"}, idle...)
+		idle = append([]string{"the topology", "the model of the hardware"}, idle...)
 	}
 	if idle != nil {
-		c.Note("a live machine is processes joined by TCP, and does not use %s", inProse(idle, "or"))
+		c.Note("a live machine is processes joined by TCP, so it does not use %s", inProse(idle, "or"))
 	}
 	return c.Return(m)
 }
@@ -53,7 +54,7 @@ func idleOptions(c api.Call) (idle []string) {
 		if options, ok := api.AsTable(argument); ok {
 			for key := range options.All() {
 				if name := api.TextOf(key); !slices.Contains(used, name) {
-					idle = append(idle, name)
+					idle = append(idle, "the option "+name)
 				}
 			}
 		}

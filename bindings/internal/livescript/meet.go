@@ -2,7 +2,6 @@ package livescript
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -16,10 +15,10 @@ type word struct {
 	// Step says where the script is, and Count how often it has met the others.
 	Step  string
 	Count int
-	// Value is the step's own, and Refusal a mistake that all then raise.
-	Value   string `omit:"true"`
-	Refusal string `omit:"true"`
-	News    news
+	// Value is the step's own, and Raised an error that all then raise.
+	Value  string `omit:"true"`
+	Raised string `omit:"true"`
+	News   news
 	// Failed says that the script has ended with an error.
 	Failed bool
 }
@@ -66,19 +65,15 @@ func (j *Job) meet(step string, mine word) []word {
 	}
 	for i, other := range words {
 		if first := words[0]; other.Step != first.Step || other.Count != first.Count {
-			j.must(fmt.Errorf("the main script went different ways in two processes: %s's came to %s, and %s's to %s%s\n"+
+			if other.Step == first.Step {
+				other.Step += ", but not for the same time"
+			}
+			j.must(fmt.Errorf("the main script went different ways in two processes: %s's came to %s, and %s's to %s\n"+
 				"  in a live run, what it does must not depend on the clock, on m.here, or on a variable that a node has changed",
-				j.nameOf(j.group[0]), first.Step, j.nameOf(j.group[i]), other.Step, ifEqual(other.Step, first.Step, ", another time")))
+				j.nameOf(j.group[0]), first.Step, j.nameOf(j.group[i]), other.Step))
 		}
 	}
 	return words
-}
-
-func ifEqual(a, b, text string) string {
-	if a == b {
-		return text
-	}
-	return ""
 }
 
 func (j *Job) exchange(step string, mine word) []word {
@@ -93,7 +88,7 @@ func (j *Job) exchange(step string, mine word) []word {
 		j.must(j.decode(fabric.Encoded(all[i]), &words[i]))
 		j.must(j.hear(id, words[i].News))
 	}
-	j.noteSharing()
+	j.noteSharing("")
 	return words
 }
 
@@ -123,73 +118,21 @@ func (j *Job) hear(id int, n news) error {
 			return err
 		}
 	}
-	for _, note := range n.Notes {
-		j.runtime.Host.Note("%s", note)
-	}
-	j.sharing.heard.add(id, n)
+	j.takeNotes(id, n)
 	return nil
 }
 
-// As lets only a node's own process act for it. If the main script asks, the others wait for the results.
-func (j *Job) As(c api.Call, node *fabric.Node, act func() int) int {
-	switch {
-	case j.Alone() && node.Remote:
-		c.Raise("%s runs on %s, so it cannot act for %s", c.Process().Name(), j.nameOf(j.peers.Rank()), node.Name)
-	case j.Alone():
-		return act()
-	case !j.inMain():
-		c.Raise("%s is on no node, so every process of a live run has a copy of it, and it cannot act for %s; start it with node:spawn",
-			c.Process().Name(), node.Name)
-	}
-	return c.Push(j.askOwner(c, node, func() []api.Value { return c.Results(act()) })...)
-}
-
-// askOwner has the main script of a node's own process find some values, and gives every main script a copy.
-func (j *Job) askOwner(c api.Call, node *fabric.Node, find func() []api.Value) []api.Value {
-	if !j.runs(node) {
-		c.Check(anotherProgram(node))
-	}
-	r, step, mine := j.runtime, j.step(c.Name()), word{}
-	if !node.Remote {
-		var packed []fabric.Encoded
-		for _, value := range j.asNode(find) {
-			one, err := r.PackAs("the result on "+node.Name, value)
-			if packed = append(packed, one); err != nil {
-				mine.Refusal = err.Error()
-			}
+func (j *Job) takeNotes(id int, n news) {
+	if j.First() {
+		for _, note := range n.Notes {
+			j.runtime.Host.Note("%s", note)
 		}
-		mine.Value = string(j.encode(packed))
+		j.sharing.heard.add(id, n)
 	}
-	theirs := j.meet(step, mine)[slices.Index(j.group, node.ID)]
-	c.Check(theirs.refusal())
-	var packed []fabric.Encoded
-	j.must(j.decode(fabric.Encoded(theirs.Value), &packed))
-	values := make([]api.Value, len(packed))
-	for i, one := range packed {
-		values[i] = j.unpack(one)
-	}
-	return values
-}
-
-func (j *Job) asNode(find func() []api.Value) []api.Value {
-	j.acting = true
-	defer func() { j.acting = false }()
-	return find()
 }
 
 func (j *Job) unpack(packed fabric.Encoded) api.Value {
 	value, err := j.runtime.Unpack(packed)
 	j.must(err)
 	return value
-}
-
-func (w word) refusal() error {
-	if w.Refusal == "" {
-		return nil
-	}
-	return errors.New(w.Refusal)
-}
-
-func anotherProgram(node *fabric.Node) error {
-	return fmt.Errorf("%s is another program of the job; m.own_nodes lists those that run this script", node.Name)
 }

@@ -72,9 +72,7 @@ func (j *Job) Notes(to io.Writer) io.Writer {
 type noteKeeper struct{ *Job }
 
 func (k noteKeeper) Write(line []byte) (int, error) {
-	if k.Alone() || k.world != nil && k.world.Running() {
-		k.news.Notes = append(k.news.Notes, strings.TrimSuffix(strings.TrimPrefix(string(line), "weft: note: "), "\n"))
-	}
+	k.news.Notes = append(k.news.Notes, strings.TrimSuffix(strings.TrimPrefix(string(line), "weft: note: "), "\n"))
 	return len(line), nil
 }
 

@@ -20,16 +20,13 @@ func (j *Job) spmd(c api.Call, _ func(api.Call) int) int {
 		options := sim.Options{Name: "spmd" + strconv.Itoa(node.ID), Host: node.CPU}
 		child := c.Spawn(options, fn, append([]api.Value{j.runtime.Encode(node)}, rest...)...)
 		j.world.give(child, 0, c.Rest(2))
-		packed, err := j.runtime.PackAs("the result on "+node.Name, c.JoinAll([]*sim.Process{child})[0])
-		if mine.Value = string(packed); err != nil {
-			mine.Refusal = err.Error()
-		}
+		mine = j.wordOf(c, node, c.JoinAll([]*sim.Process{child}))
 		j.world.takeBack(func(p *sim.Process) bool { return p == child })
 	}
 	results := make([]api.Value, len(m.Nodes()))
 	for i, theirs := range j.meet(step, mine) {
-		if c.Check(theirs.refusal()); j.group[i] <= len(results) {
-			results[j.group[i]-1] = j.unpack(fabric.Encoded(theirs.Value))
+		if id := j.group[i]; id <= len(results) {
+			results[id-1] = append(j.resultsIn(c, theirs), api.Nil())[0]
 		}
 	}
 	return c.Return(results)
@@ -106,14 +103,12 @@ func (j *Job) join(c api.Call, simulated func(api.Call) int) int {
 		return simulated(c)
 	}
 	j.checkKnown(c, p, node)
-	if !j.inMain() {
-		return simulated(c)
-	}
-	results := j.askOwner(c, node, func() []api.Value { return c.Results(simulated(c)) })
-	if !c.Given(2) {
+	ends := j.inMain() && !c.Given(2)
+	count := j.As(c, node, func() int { return simulated(c) })
+	if ends {
 		j.world.takeBack(func(other *sim.Process) bool { return other == p })
 	}
-	return c.Push(results...)
+	return count
 }
 
 // processMember reads a member of a process. Only its own node knows its state.

@@ -37,7 +37,7 @@ func (r *Rehearsal) Wrap(name string, call func(api.Call) int) func(api.Call) in
 // The rest of api.Live has nothing to do before there is a machine.
 
 func (*Rehearsal) Alone() bool                                       { return false }
-func (*Rehearsal) Starting(*sim.Process)                             {}
+func (*Rehearsal) Starting(*sim.Process) bool                        { return true }
 func (*Rehearsal) Entering()                                         {}
 func (*Rehearsal) As(_ api.Call, _ *fabric.Node, act func() int) int { return act() }
 func (*Rehearsal) Machines() []fabric.Machine                        { return nil }

@@ -2,12 +2,10 @@ package livescript
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"weft/bindings/internal/api"
-	"weft/machine/fabric"
 	"weft/machine/sim"
 )
 
@@ -86,9 +84,12 @@ func (j *Job) use(value any) {
 	j.news.Uses = append(j.news.Uses, o.use)
 }
 
-func (j *Job) noteSharing() {
+// noteSharing notes what has just turned out to be shared, unless a report says it already.
+func (j *Job) noteSharing(report string) {
 	for _, line := range j.sharing.heard.fresh(j.nameOf) {
-		j.runtime.Host.Note("%s", line)
+		if !strings.Contains(report, line) {
+			j.runtime.Host.Note("%s", line)
+		}
 	}
 }
 
@@ -161,30 +162,4 @@ func (a *account) line(nameOf func(id int) string) string {
 		advice = `give each node its own, as with sim.random("load" .. node.id)`
 	}
 	return fmt.Sprintf("%s is used by %s, but each process of a live run has its own copy; %s", a.What, inProse(users, "and"), advice)
-}
-
-// sharingSurvey adds to the report of a stall what its nodes took for shared, which is often the cause.
-func (j *Job) sharingSurvey() fabric.Survey {
-	return fabric.Survey{
-		Name: "script",
-		Take: func(*fabric.Node) fabric.Encoded {
-			all := news{Changed: slices.Concat(slices.Sorted(maps.Keys(j.variables.told)), j.variables.changed())}
-			for _, o := range j.sharing.objects {
-				if o.used {
-					all.Uses = append(all.Uses, o.use)
-				}
-			}
-			slices.SortFunc(all.Uses, func(a, b use) int { return strings.Compare(a.Key, b.Key) })
-			return j.encode(all)
-		},
-		Explain: func(records []fabric.Encoded) []string {
-			var all accounts
-			for i, record := range records {
-				if n := (news{}); j.decode(record, &n) == nil { // another program has no record
-					all.add(i+1, n)
-				}
-			}
-			return all.fresh(j.nameOf)
-		},
-	}
 }
