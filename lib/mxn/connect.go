@@ -2,6 +2,7 @@ package mxn
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -19,108 +20,199 @@ type ConnectionSpec struct {
 // Called on a node, it waits for an answer from every node of both cohorts; after
 // sim.ErrTimeout or ErrReleased there is no connection.
 func (port *Port) Connect(p *sim.Process, by *Part, spec ConnectionSpec, deadline sim.Time) (*Connection, error) {
-	spec.Terms = spec.Terms.withDefaults()
-	if err := cmp.Or(spec.Terms.check(), port.checkPair(spec.From, spec.To)); err != nil {
+	a, terms, objects := port.actor(p, by), spec.Terms.withDefaults(), [2]*Data{spec.From, spec.To}
+	if err := cmp.Or(terms.check(), a.checkPair(spec.From, spec.To)); err != nil {
 		return nil, err
 	}
-	k := &call{}
-	if by != nil {
-		err := by.checkCaller(p, spec.From, spec.To)
-		if err != nil {
+	k := &call{
+		Verb: toConnect, What: fmt.Sprintf("connect %q to %q %s", spec.From.spec.Name, spec.To.spec.Name, terms.text()),
+		Name: spec.Name, Terms: terms.form(), OwnPlan: terms.Schedule != nil,
+		Objects: []objectForm{spec.From.form(), spec.To.form()}, Maker: &maker{Name: p.Name()},
+	}
+	if !a.allSeeing() {
+		k.Maker.Node, k.Maker.Process = a.id, p.ID()
+	}
+	var name id
+	alike := by == nil && a.scripted && port.apart
+	switch {
+	case by != nil:
+		if err := by.checkSide(a, [2]id{spec.From.id, spec.To.id}); err != nil {
 			return nil, err
 		}
-		if k, err = by.join(fmt.Sprintf("connect %q to %q %s", spec.From.spec.Name, spec.To.spec.Name, spec.Terms.text())); err != nil {
-			return nil, err
-		}
+		name = idOf("collective", by.data.id, by.calls, k.What)
+	case alike:
+		name = idOf("set-up", spec.From.id, spec.To.id, port.scripted[[2]id{spec.From.id, spec.To.id}])
+	default:
+		name = a.newID()
 	}
-	if !k.acted {
-		k.acted = true
-		k.connection, k.err = port.connect(p, spec)
-	}
-	if k.err != nil {
-		return nil, k.err
-	}
-	c := k.connection
-	if s := spec.Terms.Schedule; s != nil && s.plan != nil {
-		if given, err := planFor(s, spec.From, spec.To); err != nil || !given.equal(c.firstPlan) {
-			return nil, fmt.Errorf("collective calls differ: %v gives another schedule than rank %d did", by, k.first.view.rank+1)
-		}
-	}
-	if err := c.awaitAnswers(p, deadline); err != nil {
+	c, plan, err := a.draft(name, spec)
+	if err != nil {
 		return nil, err
 	}
+	if k.Plan = new(c.refer(plan)); alike {
+		return c, c.connectAlike(a, k)
+	}
+	var q *query
+	at := a.site(c.id)
+	a.do(c.id, func() {
+		if by != nil {
+			q = by.join(c.id, k, c, nil)
+		} else {
+			q = at.submitTo(c.chair, k, func(*answer) {})
+		}
+	})
+	reply, err := a.await(q, fmt.Sprintf("the nodes of connection %q to answer", cmp.Or(c.name, spec.Name, plainName(objects))), deadline)
+	if errors.Is(err, sim.ErrTimeout) {
+		c.release(a)
+	}
+	if at.released && (port.apart || port.stations[c.chair].site(c.id).released) {
+		defer c.forget()
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.christen(reply.Name)
+	c.terms = terms.form().terms()
 	return c, nil
 }
 
-func (port *Port) connect(p *sim.Process, spec ConnectionSpec) (*Connection, error) {
-	name, err := port.nameFor(p, spec)
-	if err != nil {
-		return nil, err
+// draft returns the handle and the plan of a connection that is about to be made.
+func (a actor) draft(name id, spec ConnectionSpec) (*Connection, *plan, error) {
+	port, c := a.port, a.port.connections[name]
+	if old := port.names[spec.Name]; a.scripted && old != nil && old != c {
+		return nil, nil, errNamed(spec.Name)
+	}
+	if c != nil && c.plain != nil && spec.Terms.Schedule == nil {
+		return c, c.plain, nil
 	}
 	plan, err := planFor(spec.Terms.Schedule, spec.From, spec.To)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	c := &Connection{port: port, name: name, maker: p, firstPlan: plan, firstRound: 1}
-	sites := map[*station]*site{}
-	for s, d := range []*Data{spec.From, spec.To} {
-		c.ends[s].data = d
-		for _, part := range d.parts {
-			at := sites[part.station]
-			if at == nil {
-				at = &site{station: part.station}
-				sites[part.station], c.sites = at, append(c.sites, at)
-			}
-			m := &member{conn: c, side: side(s), part: part, site: at}
-			c.ends[s].members, at.members, part.members = append(c.ends[s].members, m), append(at.members, m), append(part.members, m)
-		}
+	if c == nil {
+		c = port.newConnection(name, [2]*Data{spec.From, spec.To}, spec.To.keeper())
 	}
-	port.connections, port.names[name] = append(port.connections, c), c
-	c.setTerms(nil, spec.Terms, plan)
-	answer := func() {
-		if c.unanswered--; c.unanswered == 0 {
-			c.makers.WakeAll()
-		}
+	if spec.Terms.Schedule == nil {
+		c.plain = plan
 	}
-	if c.announce(p, answer) {
-		c.unanswered = len(c.sites)
-	}
-	c.advance()
-	return c, nil
+	return c, plan, nil
 }
 
-func (port *Port) nameFor(p *sim.Process, spec ConnectionSpec) (string, error) {
-	if spec.Name != "" {
-		if port.names[spec.Name] != nil {
-			return "", fmt.Errorf("there is already a connection named %q", spec.Name)
+// connectAlike is for a main script that runs in every program. Each makes its own share, and does not wait for the others.
+func (c *Connection) connectAlike(a actor, k *call) error {
+	first, err := c.courseOf(&courseForm{First: 1, Plan: *k.Plan, Order: k.Terms.Order}, c.objects)
+	if err != nil {
+		return err
+	}
+	c.port.scripted[[2]id{c.objects[source].id, c.objects[destination].id}]++
+	c.alike, c.terms = true, k.Terms.terms()
+	c.christen(cmp.Or(k.Name, freeName(plainName(c.objects), c.port.names)))
+	k.Name = c.name
+	a.do(c.id, func() {
+		if at := a.site(c.id); !at.released && at.course() == nil && slices.Contains(first.nodes, a.id) {
+			at.open(c, first)
 		}
-		return spec.Name, nil
-	}
-	plain := spec.From.spec.Name + "->" + spec.To.spec.Name
-	if c := port.names[plain]; c != nil && c.maker != p && c.hosts(p) && c.hosts(c.maker) {
-		return "", fmt.Errorf("%s has already made %q; if every rank connects, say by which part; for a second connection, give a name", c.maker.Name(), plain)
-	}
-	name := plain
-	for n := 2; port.names[name] != nil; n++ {
-		name = fmt.Sprintf("%s#%d", plain, n)
-	}
-	return name, nil
-}
-
-func (c *Connection) hosts(p *sim.Process) bool {
-	return slices.ContainsFunc(c.sites, func(s *site) bool { return s.station.node.Hosts(p) })
-}
-
-func (c *Connection) awaitAnswers(p *sim.Process, deadline sim.Time) error {
-	if c.unanswered == 0 {
-		return nil
-	}
-	if !c.released && !c.makers.Wait(p, sim.Because(fmt.Sprintf("the nodes of connection %q to answer", c.name)), deadline) {
-		c.release()
-		return sim.ErrTimeout
-	}
-	if c.unanswered > 0 {
-		return ErrReleased
-	}
+		c.send(a, nil, k, a.failOnError)
+	})
 	return nil
+}
+
+// scriptNodes lists the nodes of those of two objects that this program's main script has registered.
+func scriptNodes(objects [2]*Data) (nodes []int) {
+	for _, d := range objects {
+		if d = d.latest(); d.own {
+			nodes = union(nodes, d.ranks().nodes)
+		}
+	}
+	return nodes
+}
+
+func (port *Port) newConnection(name id, objects [2]*Data, chair int) *Connection {
+	port.born++
+	c := &Connection{
+		port: port, id: name, born: port.born, objects: objects, chair: chair,
+		plans: map[id]*plan{}, routings: map[routingKey]*routing{}, courses: map[int]*course{},
+	}
+	port.connections[name] = c
+	return c
+}
+
+// connectionOf returns the handle of a connection that a message names.
+func (port *Port) connectionOf(name id, objects [2]*Data, chair int) (*Connection, error) {
+	if c := port.connections[name]; c != nil {
+		return c, nil
+	} else if !port.apart {
+		return nil, fmt.Errorf("connection %q %w", plainName(objects), errGone)
+	}
+	return port.newConnection(name, objects, chair), nil
+}
+
+func (c *Connection) christen(name string) {
+	if c.name == "" {
+		if c.name = name; c.port.names[name] == nil && c.port.connections[c.id] == c {
+			c.port.names[name] = c
+		}
+	}
+}
+
+// forget lets go of a released connection.
+func (c *Connection) forget() {
+	if c.port.connections[c.id] == c {
+		delete(c.port.connections, c.id)
+	}
+	if c.port.names[c.name] == c {
+		delete(c.port.names, c.name)
+	}
+}
+
+// refer names a plan for a message.
+func (c *Connection) refer(p *plan) planRef {
+	ref := planRef{ID: idOf("plan", p.encode())}
+	if c.plans[ref.ID] == nil {
+		c.plans[ref.ID] = p
+	}
+	if c.port.apart {
+		ref.Plan = p.encode()
+	}
+	return ref
+}
+
+func (c *Connection) planOf(ref planRef) (*plan, error) {
+	if c.plans[ref.ID] == nil {
+		p, err := decodePlan(ref.Plan)
+		if err != nil {
+			return nil, err
+		}
+		c.plans[ref.ID] = p
+	}
+	return c.plans[ref.ID], nil
+}
+
+type routingKey struct {
+	plan  *plan
+	order SendOrder
+}
+
+func (c *Connection) newCourse(epoch, first int, p *plan, order SendOrder, objects [2]*Data) *course {
+	key := routingKey{p, order}
+	if c.routings[key] == nil {
+		c.routings[key] = newRouting(p, order)
+	}
+	nodes := union(objects[source].ranks().nodes, objects[destination].ranks().nodes)
+	return &course{routing: c.routings[key], epoch: epoch, first: first, order: order, objects: objects, nodes: nodes}
+}
+
+// courseOf works a course out once for all the nodes of a world.
+func (c *Connection) courseOf(form *courseForm, objects [2]*Data) (*course, error) {
+	if c.courses[form.Epoch] == nil {
+		p, err := c.planOf(form.Plan)
+		if err == nil {
+			p, err = planFor(&Schedule{p}, objects[source], objects[destination])
+		}
+		if err = cmp.Or(err, checkKinds(objects[source].spec, objects[destination].spec)); err != nil {
+			return nil, err
+		}
+		c.courses[form.Epoch] = c.newCourse(form.Epoch, form.First, p, form.Order, objects)
+	}
+	return c.courses[form.Epoch], nil
 }

@@ -1,6 +1,7 @@
 package mxn
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -10,42 +11,28 @@ import (
 
 // Connection carries transfers from one data object to another.
 type Connection struct {
-	port     *Port
-	name     string
-	terms    Terms
-	routing  *routing
-	ends     [2]end
-	sites    []*site
-	counters Counters
+	port    *Port
+	id      id
+	name    string
+	born    int
+	objects [2]*Data // at first
+	chair   int
 
-	rounds     sim.FIFO[*Transfer] // from the oldest that has not ended
-	firstRound int                 // its number
-	running    bool                // a periodic series is under way
-	released   bool
-	notices    int // the control calls announced to the sites
+	// What the nodes of one world need work out only once.
+	plain    *plan
+	plans    map[id]*plan
+	routings map[routingKey]*routing
+	courses  map[int]*course
+	posted   map[meetingKey]*Transfer // so that the ranks of a collective request get one handle
 
-	maker      *sim.Process
-	firstPlan  *plan
-	unanswered int
-	makers     sim.Waiters
-}
+	// What the main script has done.
+	alike  bool // it made the connection, in every program
+	terms  Terms
+	struck bool
 
-// An end is one side of a connection.
-type end struct {
-	data     *Data
-	members  []*member
-	next     cue       // of the first transfer that has none yet on this side
-	cued     int       // the number of the last that has one
-	asked    int       // the iteration of the side's last collective request
-	lockstep *lockstep // nil under NoSynch
-	lagging  laggardCache
-}
-
-// A site is a node with ranks of the connection.
-type site struct {
-	station *station
-	members []*member
-	heard   int // notices
+	// For notes and reports.
+	requested, skewed bool
+	lagging           [2]laggardCache
 }
 
 // Counters say what a connection has cost so far. Messages within a node are not counted as messages.
@@ -61,183 +48,262 @@ type Counters struct {
 // Name returns the connection's name in reports.
 func (c *Connection) Name() string { return c.name }
 
-// Counters returns what the connection has cost so far.
-func (c *Connection) Counters() Counters { return c.counters }
+// Counters returns what the connection has cost so far. On a live machine it blocks the current process until every program has answered.
+func (c *Connection) Counters() Counters {
+	sum, err := c.total(c.port.world.Current())
+	if err != nil {
+		panic(sim.Unwind{Err: err})
+	}
+	return sum.Counters
+}
 
-// Terms returns the present terms, with a nil Schedule.
-func (c *Connection) Terms() Terms { return c.terms }
+// Terms returns the present terms, with a nil Schedule. A node that has none of the connection's ranks asks for them, and waits.
+func (c *Connection) Terms() Terms {
+	a := c.port.actor(c.port.world.Current(), nil)
+	switch at := a.site(c.id); {
+	case at.intended != nil:
+		return *at.intended
+	case at.orders > 0 && at.hasRanks():
+		return at.terms.terms()
+	case !at.released && !c.setUpBy(a, nil):
+		var q *query
+		a.peek(func() {
+			q = a.ask(c.chair, message{Conn: c.id, Watch: &round{}}, nil)
+			q.void = at
+		})
+		if reply, _ := a.await(q, c.chairTo("give the terms of"), sim.Never); reply != nil && reply.Terms != nil {
+			return reply.Terms.terms()
+		}
+	}
+	return c.terms
+}
 
 func (c *Connection) errReleased() error {
 	return fmt.Errorf("connection %q has been released", c.name)
 }
 
+func (c *Connection) chairTo(what string) string {
+	return fmt.Sprintf("%s to %s connection %q", c.port.nodeName(c.chair), what, c.name)
+}
+
+// setUpBy says whether a call is one that every program's main script makes.
+func (c *Connection) setUpBy(a actor, by *Part) bool { return c.alike && a.scripted && by == nil }
+
+// begin checks the caller of a control call, and that a third party does not know of a release.
+func (c *Connection) begin(p *sim.Process, by *Part) (actor, error) {
+	a := c.port.actor(p, by)
+	if by == nil {
+		if c.struck || a.site(c.id).released {
+			return a, c.errReleased()
+		}
+		return a, nil
+	}
+	objects := a.site(c.id).objects
+	if objects == [2]id{} {
+		objects = [2]id{c.objects[source].id, c.objects[destination].id}
+	}
+	return a, by.checkSide(a, objects)
+}
+
+// send sets a call on its way. Until it is in force, the caller's ranks do not pass the iteration that it belongs to.
+func (c *Connection) send(a actor, by *Part, k *call, then func(*answer)) *query {
+	at := a.site(c.id)
+	members := at.everyMember()
+	if by != nil {
+		members = by.membersOf(at)
+		// Flow control never holds back a rank that has nothing to exchange, so it would act too early.
+		if len(members) > 0 && !slices.ContainsFunc(members, (*member).active) && at.course().active > 0 && !a.allSeeing() {
+			k.By, members = &caller{Idle: true}, nil
+		}
+	}
+	resume := holdBack(members)
+	answered := func(reply *answer) {
+		then(reply)
+		resume(reply)
+	}
+	switch {
+	case by != nil:
+		return by.join(c.id, k, c, answered)
+	case c.setUpBy(a, by):
+		at.setUps++
+		k.SetUp, k.Callers = at.setUps, scriptNodes(c.objects)
+		at.unpark()
+		return a.ask(c.chair, message{Conn: c.id, Free: true, Call: k}, answered)
+	}
+	return at.submitTo(c.chair, k, answered)
+}
+
+// outcome words the answer to a call that did not return before it.
+func (c *Connection) outcome(_ *answer, err error) error {
+	if errors.Is(err, ErrReleased) {
+		return c.errReleased()
+	}
+	return err
+}
+
 // Request posts a transfer, which happens pair by pair as ranks become ready.
 // On a periodic connection it starts the series, or resets its offset, and
 // returns the first transfer of the series. It does not wait for the transfer.
+//
+// Nor does it wait to hear whether the other ranks of a collective call have made the same one.
+// If they have not, the error comes from the transfer and from the part's next ReadyEnd.
 func (c *Connection) Request(p *sim.Process, by *Part) (*Transfer, error) {
-	k, err := c.once(p, by, "request a transfer on", func(k *call) {
-		if c.released {
-			k.err = c.errReleased()
-			return
-		}
-		c.port.requests++
-		c.announce(p, nil)
-		if c.terms.From.Every == 0 {
-			k.transfer = c.requestOnce(by)
-		} else {
-			k.transfer = c.requestSeries(by)
-		}
-		c.advance()
-	})
+	a, err := c.begin(p, by)
 	if err != nil {
 		return nil, err
 	}
-	return k.transfer, nil
-}
-
-func (c *Connection) requestOnce(by *Part) *Transfer {
-	t, apart := c.newRound(), false
-	for s := range c.ends {
-		// Requests from different iterations are served in different iterations, however far ahead the caller runs.
-		if e := &c.ends[s]; by != nil && by.data == e.data {
-			apart, e.asked = e.asked != by.upcoming(), by.upcoming()
+	c.requested = true
+	t, k, returned := c.transferFor(by), &call{Verb: toRequest, What: fmt.Sprintf("request a transfer on %q", c.name)}, false
+	var q *query
+	a.do(c.id, func() {
+		q = c.send(a, by, k, func(reply *answer) {
+			if t.take(reply); returned && by != nil && reply.Error != "" {
+				by.failure = reply.err()
+			} else if returned {
+				a.failOnError(reply)
+			}
+			// A third party has no ranks of its own to tell it how far the transfer is.
+			if by == nil && !a.scripted && t.number > 0 {
+				t.watch(a)
+			}
+		})
+	})
+	if q.answer != nil || by != nil && (by.Len() == 0 && k.By.Idle || a.site(c.id).released) {
+		if err := c.outcome(a.await(q, fmt.Sprintf("a rank that owns elements to %s", k.What), sim.Never)); err != nil {
+			return nil, err
 		}
 	}
-	for s := range c.ends {
-		e := &c.ends[s]
-		e.next.restart, e.next.apart, e.next.notBefore = true, apart, e.earliest(by, false)
-		t.takeCue(side(s))
-	}
-	return t
-}
-
-func (c *Connection) requestSeries(by *Part) *Transfer {
-	c.running = true
-	first := min(c.ends[source].cued, c.ends[destination].cued) + 1
-	for s := range c.ends {
-		// A side that already waits in the first transfer counts from there.
-		if e := &c.ends[s]; e.cued < first {
-			e.next.restart, e.next.apart, e.next.notBefore = true, true, e.earliest(by, true)
-		}
-	}
-	if t := c.round(first); t != nil {
-		return t
-	}
-	return c.newRound()
+	returned = true
+	return t, nil
 }
 
 // Modify changes the terms of the transfers that have not begun. Ranks that
 // keep in step go on doing so. A connection that becomes periodic needs a request to start.
+// A collective call waits until the change is in force, and so does a call on a node that gives a schedule.
 func (c *Connection) Modify(p *sim.Process, by *Part, terms Terms) error {
 	return c.modify(p, by, "modify", terms.withDefaults())
 }
 
 // ChangeFrequencies is Modify for the two frequencies alone.
 func (c *Connection) ChangeFrequencies(p *sim.Process, by *Part, from, to float64) error {
-	terms := c.terms
+	terms := c.Terms()
 	terms.From.Every, terms.To.Every = from, to
 	return c.modify(p, by, fmt.Sprintf("set frequencies of %g and %g on", from, to), terms)
 }
 
 func (c *Connection) modify(p *sim.Process, by *Part, what string, terms Terms) error {
-	_, err := c.once(p, by, what, func(k *call) {
-		plan := c.routing.plan
-		if c.released {
-			k.err = c.errReleased()
-		} else if k.err = terms.check(); k.err == nil && terms.Schedule != nil {
-			plan, k.err = planFor(terms.Schedule, c.ends[source].data, c.ends[destination].data)
-		}
-		if k.err == nil {
-			c.announce(p, nil)
-			c.setTerms(by, terms, plan)
-			c.advance()
-		}
-	})
-	return err
-}
-
-func (c *Connection) setTerms(by *Part, terms Terms, plan *plan) {
-	if c.routing == nil || plan != c.routing.plan || terms.Order != c.terms.Order {
-		c.routing = newRouting(plan, terms.Order)
-	}
-	for i := range c.rounds.Len() {
-		t := *c.rounds.At(i)
-		if !t.begun && !t.ended {
-			t.setRouting(c.routing)
-		}
-		for s := range c.ends {
-			if terms.From.Every == 0 && t.number > c.ends[s].cued {
-				t.takeCue(side(s)) // the series ends, but this much of it was promised
-			}
-		}
-	}
-	c.running = c.running && terms.From.Every != 0
-	c.terms, c.terms.Schedule = terms, nil
-	for s := range c.ends {
-		e, pace := &c.ends[s], terms.pace(side(s))
-		inStep := pace.Synch == Synch || pace.Synch == Default && e.data.spec.Synch
-		if inStep && e.lockstep == nil || pace.Count != e.next.Count {
-			e.next.restart, e.next.apart = true, true
-		}
-		if !inStep {
-			e.lockstep = nil
-		} else if e.lockstep == nil {
-			e.lockstep = newLockstep(e.members)
-		}
-		e.next.Pace, e.next.lockstep, e.next.notBefore = pace, e.lockstep, max(e.next.notBefore, e.earliest(by, true))
-	}
-}
-
-// Release ends the connection and frees every rank that waits on it. In a
-// collective call each rank leaves as it calls, and the connection ends with the last.
-func (c *Connection) Release(p *sim.Process, by *Part) error {
-	if by == nil {
-		c.release()
-		return nil
-	}
-	if err := by.checkCaller(p, c.ends[source].data, c.ends[destination].data); err != nil {
-		return err
-	}
-	k, err := by.join(fmt.Sprintf("release %q", c.name))
+	a, err := c.begin(p, by)
 	if err != nil {
 		return err
 	}
-	for _, m := range by.members {
-		m.left = m.left || m.conn == c
+	if err := terms.check(); err != nil {
+		return err
 	}
-	by.review()
-	if k.complete() {
-		c.release()
+	k, setUp := &call{Verb: toModify, What: fmt.Sprintf("%s %q", what, c.name), Terms: terms.form()}, c.setUpBy(a, by)
+	if s := terms.Schedule; s != nil {
+		if s.plan == nil {
+			return errFreed
+		}
+		if setUp { // it cannot wait for the chair to check
+			if _, err := planFor(s, c.objects[source].latest(), c.objects[destination].latest()); err != nil {
+				return err
+			}
+		}
+		k.Plan = new(c.refer(s.plan))
 	}
-	return nil
+	at, waits := a.site(c.id), !setUp && (by != nil || k.Plan != nil || a.scripted)
+	at.modifying, at.intended = at.modifying+1, new(k.Terms.terms())
+	var q *query
+	a.do(c.id, func() {
+		q = c.send(a, by, k, func(reply *answer) {
+			if at.modifying--; at.modifying == 0 {
+				at.intended = nil
+			}
+			if !waits {
+				a.failOnError(reply)
+			}
+		})
+	})
+	if waits {
+		err = c.outcome(a.await(q, c.chairTo("answer the call to "+what), sim.Never))
+	}
+	if err == nil && a.scripted {
+		c.terms = k.Terms.terms()
+	}
+	return err
 }
 
-func (c *Connection) release() {
-	if c.released {
+// Release ends the connection and frees every rank that waits on it, as the news reaches its node.
+// In a collective call each rank leaves as it calls, and the connection ends with the last.
+func (c *Connection) Release(p *sim.Process, by *Part) error {
+	if by == nil {
+		c.release(c.port.actor(p, nil))
+		return nil
+	}
+	a, err := c.begin(p, by)
+	if err != nil {
+		return err
+	}
+	k := &call{Verb: toRelease, What: fmt.Sprintf("release %q", c.name)}
+	var q *query
+	a.do(c.id, func() {
+		members := by.membersOf(a.site(c.id))
+		for _, m := range members {
+			m.left, k.Standings = true, append(k.Standings, m.standing())
+		}
+		q = by.join(c.id, k, c, func(reply *answer) {
+			for _, m := range members {
+				m.left = m.left && (!reply.Differs || m.site.released)
+			}
+		})
+		by.advance()
+	})
+	_, err = a.await(q, fmt.Sprintf("%s to answer the call to %s", c.port.nodeName(by.data.keeper()), k.What), sim.Never)
+	return err
+}
+
+func (c *Connection) release(a actor) {
+	if a.allSeeing() {
+		c.releaseAtOnce(a)
 		return
 	}
-	c.released = true
-	for s := range c.ends {
-		for _, m := range c.ends[s].members {
-			m.dismiss()
+	a.do(c.id, func() {
+		at := a.site(c.id)
+		if at.released {
+			return
 		}
-	}
-	for c.rounds.Len() > 0 {
-		c.rounds.Pop().waiters.WakeAll()
-	}
-	c.makers.WakeAll()
-	c.port.connections = slices.DeleteFunc(c.port.connections, func(d *Connection) bool { return d == c })
-	delete(c.port.names, c.name)
+		at.conn = c
+		at.announceRelease(at.knownEnded(), c.setUpBy(a, nil))
+		at.release(round{})
+	})
 }
 
-// advance lets every rank act on a control call.
-func (c *Connection) advance() {
-	c.dropEnded()
-	for s := range c.ends {
-		for _, m := range c.ends[s].members {
-			m.advance()
-			m.proceed()
-			m.part.review()
+// releaseAtOnce is for the set-up of a simulation, which can see that a source lacks only acknowledgements.
+func (c *Connection) releaseAtOnce(a actor) {
+	a.do(c.id, func() {
+		sites := c.sites()
+		for _, at := range sites {
+			for _, m := range at.members[source] {
+				if m.job != nil {
+					m.job.foreseeAcks()
+				}
+			}
+		}
+		ended := round{Number: sum(tallies(sites)).ended}
+		for _, at := range sites {
+			at.release(ended)
+		}
+		c.struck = true
+		c.forget()
+	})
+}
+
+// sites lists the connection's state on each node of this world. It is only for what stands outside the nodes.
+func (c *Connection) sites() (sites []*site) {
+	for _, s := range c.port.stations {
+		if s != nil && s.sites[c.id] != nil {
+			sites = append(sites, s.sites[c.id])
 		}
 	}
+	return sites
 }

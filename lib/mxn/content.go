@@ -48,7 +48,11 @@ func checkContent(from, to DataSpec) error {
 // Storage returns the rank's cells, with ghosts and padding, as a slice of the
 // object's type, such as []float64. Transfers read and write that slice.
 // It is nil for an object with sizes only, and for one in place until SetStorage.
+// It is also nil where [Part.Reach] gives an error.
 func (part *Part) Storage() any {
+	if part.Reach() != nil {
+		return nil
+	}
 	part.cells()
 	return part.slice
 }
@@ -56,6 +60,9 @@ func (part *Part) Storage() any {
 // SetStorage makes transfers read and write the caller's own slice, which must be of the object's type
 // and have [Layout.Cells] cells. They touch it only while the part is ready. Between iterations it may be replaced by another.
 func (part *Part) SetStorage(slice any) error {
+	if err := part.Reach(); err != nil {
+		return err
+	}
 	spec := &part.data.spec
 	given, length, ok := part.empty().adopt(slice)
 	switch {

@@ -1,160 +1,200 @@
 package mxn
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
 	"weft/machine/sim"
 	"weft/machine/units"
 )
 
-// A job is one member's share of one transfer. Each pair of ranks exchanges three messages:
+// A job is one member's share of one round. Each pair of ranks exchanges three messages:
 // the destination says that it is ready, the source sends the elements, and the destination acknowledges them.
 type job struct {
-	transfer *Transfer
-	member   *member
-	route    *route
-	opened   bool
+	member *member
+	round  round
+	cue    cue
+	course *course
+	route  *route
+	opened bool
+
+	stages     []stage // by turn
+	unanswered int
+	intake     intake
 
 	payloads []string // by turn, at the source
 	cleared  []int    // the turns whose destinations are ready, in order
-	sender   *sim.Process
-	leaving  *parcel // what the sender has in hand
-
-	intake     intake
-	settled    []bool // by turn
-	delivered  int
-	unanswered int
+	unsent   int
+	leaving  *parcel      // what the courier has in hand
+	sender   *sim.Process // and its process
 }
+
+// A stage is how far one pair has come.
+type stage uint8
+
+const (
+	waiting stage = iota
+	cleared
+	settled
+)
 
 // A parcel is the elements for one destination. It has a letter once it has been copied.
 type parcel struct {
-	to      *member
+	pair    pair
 	payload string
 	size    int
 	letter  *letter
 }
 
-func (t *Transfer) jobOf(m *member) *job {
-	rank := m.part.view.rank
-	j := t.jobs[m.side][rank]
-	if j == nil {
-		route := &t.routing.routes[m.side][rank]
-		j = &job{transfer: t, member: m, route: route, settled: make([]bool, len(route.legs)), unanswered: len(route.legs)}
-		t.jobs[m.side][rank], t.begun = j, true
-	}
-	return j
-}
-
-func (j *job) peer(turn int) *member {
-	return j.member.conn.ends[j.route.far].members[j.route.inTurn(turn).ends[j.route.far]]
-}
-
-func (j *job) turnOf(peer *member) int { return j.route.turnOf(peer.part.view.rank) }
-
-// begin packs at once, so that what other transfers write in this iteration is not sent on.
-func (j *job) begin() {
-	if j.member.side == source {
-		j.payloads = make([]string, len(j.route.legs))
+// begin packs at once, so that what other transfers write in this iteration is not sent on. A source packs the cells of from.
+func (m *member) begin(q cue, from *Part) {
+	c := m.site.courseOf(m.Last.Number)
+	route := &c.routes[m.side][m.rank()]
+	j := &job{member: m, round: m.Last, cue: q, course: c, route: route, stages: make([]stage, len(route.legs)), unanswered: len(route.legs)}
+	if m.job = j; m.side == source {
+		j.payloads, j.unsent = make([]string, len(route.legs)), len(route.legs)
 		for turn := range j.payloads {
-			j.payloads[turn] = j.member.part.pack(j.transfer.routing.plan, j.route.inTurn(turn))
+			j.payloads[turn] = from.pack(c.plan, route.inTurn(turn))
+		}
+		early := m.early
+		m.early = nil
+		for i := range early {
+			m.hearClear(&early[i])
 		}
 	}
+	if j.unanswered == 0 {
+		j.finish()
+	}
+	m.proceed()
 }
+
+// turnOf finds the pair that a message is about, if it belongs to this job.
+func (j *job) turnOf(l *leg) (turn int, found bool) {
+	if j == nil || l.Round != j.round || l.Epoch != j.course.epoch {
+		return 0, false
+	}
+	turn = j.route.turnOf(l.Ranks[j.route.far])
+	return turn, j.route.inTurn(turn).ends == l.Ranks
+}
+
+func (j *job) leg(q pair) *leg { return &leg{Round: j.round, Ranks: q.ends, Epoch: j.course.epoch} }
+
+func (j *job) peerNode(q pair) int { return j.course.nodeOf(j.route.far, q.ends[j.route.far]) }
 
 func (j *job) open() {
 	j.opened = true
-	m := j.member
-	if m.side == source {
+	if j.member.side == source {
 		j.startSending()
 		return
 	}
 	for turn := range j.route.legs {
-		from := j.peer(turn)
-		m.conn.post(m.site.station, from.site.station, func() { j.transfer.jobOf(from).clear(m) })
+		q := j.route.inTurn(turn)
+		j.member.site.tell(j.peerNode(q), message{Orders: j.course.epoch, Clear: j.leg(q)})
 	}
 }
 
-func (j *job) clear(to *member) {
-	turn := j.turnOf(to)
-	i, _ := slices.BinarySearch(j.cleared, turn)
-	j.cleared = slices.Insert(j.cleared, i, turn)
-	j.startSending()
-}
-
-func (j *job) hasMoreToSend() bool { return len(j.cleared) > 0 || j.leaving != nil }
-
-func (j *job) startSending() {
-	if here := j.member.site.station; j.opened && j.hasMoreToSend() && (j.sender == nil || j.sender.Ended()) {
-		j.sender, here.sending = here.spawn("mxn sender", j.send), append(here.sending, j)
+// hearLeg ignores what is for a round or a course that is over, as a second copy is.
+func (at *site) hearLeg(e envelope) error {
+	l, s := cmp.Or(e.Clear, e.Elements, e.Ack), source
+	if e.Elements != nil {
+		s = destination
 	}
-}
-
-func (j *job) send(p *sim.Process) error {
-	c, here := j.member.conn, j.member.site.station
-	for ; j.hasMoreToSend() && !c.released; j.leaving = nil {
-		if j.leaving == nil {
-			turn := j.cleared[0]
-			j.leaving = &parcel{to: j.peer(turn), payload: j.payloads[turn], size: j.member.part.bytesOf(j.route.inTurn(turn))}
-			j.cleared, j.payloads[turn] = j.cleared[1:], ""
-		}
-		k := j.leaving
-		if k.letter == nil {
-			c.port.chargeCopy(p, here, k.size)
-			k.letter = j.address(k)
-		}
-		if err := here.send(p, k.letter, here.data.port, k.payload); err != nil {
-			return err
-		}
+	m := at.member(s, l.Ranks[s])
+	if m == nil {
+		return nil
 	}
-	here.sending = slices.DeleteFunc(here.sending, func(other *job) bool { return other == j })
+	if e.Clear != nil {
+		m.hearClear(l)
+		return nil
+	}
+	j := m.job
+	turn, found := j.turnOf(l)
+	switch {
+	case !found || j.stages[turn] == settled:
+	case e.Ack != nil && j.stages[turn] == cleared:
+		j.settle(turn)
+	case e.Ack != nil || !j.opened:
+		return errMalformed
+	case !at.station.defers(e, l.After):
+		return j.receive(turn, e)
+	}
 	return nil
 }
 
-// address counts a parcel, and makes its letter.
-func (j *job) address(k *parcel) *letter {
-	counters, size := &j.member.conn.counters, units.Size(k.size)
-	if k.to.site == j.member.site {
-		counters.LocalBytes += size
-	} else {
-		counters.Messages++
-		counters.Bytes += size
+func (m *member) hearClear(l *leg) {
+	j := m.job
+	if turn, found := j.turnOf(l); found && j.stages[turn] == waiting {
+		j.stages[turn] = cleared
+		i, _ := slices.BinarySearch(j.cleared, turn)
+		j.cleared = slices.Insert(j.cleared, i, turn)
+		j.startSending()
+	} else if m.Last.before(l.Round) {
+		m.early = append(m.early, *l)
 	}
-	receiver := j.transfer.jobOf(k.to)
-	return &letter{to: k.to.site.station, pad: size - units.Size(len(k.payload)), arrive: func(p *sim.Process, payload string) { receiver.receive(p, j, payload) }}
 }
 
-func (j *job) receive(p *sim.Process, from *job, payload string) {
-	m, c := j.member, j.member.conn
-	turn := j.turnOf(from.member)
-	c.port.chargeCopy(p, m.site.station, m.part.bytesOf(j.route.inTurn(turn)))
-	if c.released {
-		if from.member.site != m.site {
-			c.counters.Discarded++
-		}
-		return
+func (j *job) startSending() {
+	if j.opened && (len(j.cleared) > 0 || j.leaving != nil) {
+		j.member.site.station.courier.ship(j)
 	}
-	_ = j.intake.unpack(m.part, j.transfer.routing.plan, j.route.inTurn(turn), payload) // this program packed it
-	j.delivered++
-	from.delivered++
-	c.post(m.site.station, from.member.site.station, func() { from.settle(from.turnOf(m)) })
+}
+
+// nextParcel returns what to send next, or nil. The courier clears j.leaving once it has gone.
+func (j *job) nextParcel() *parcel {
+	if j.member.site.released {
+		return nil
+	}
+	if j.leaving == nil && len(j.cleared) > 0 {
+		turn := j.cleared[0]
+		q := j.route.inTurn(turn)
+		j.leaving = &parcel{pair: q, payload: j.payloads[turn], size: j.member.part.bytesOf(q)}
+		j.cleared, j.payloads[turn] = j.cleared[1:], ""
+	}
+	return j.leaving
+}
+
+// address counts a parcel, and returns its node and its message.
+func (j *job) address(k *parcel) (int, envelope) {
+	at, to, l := j.member.site, j.peerNode(k.pair), j.leg(k.pair)
+	if j.unsent--; to == at.station.id {
+		at.counters.LocalBytes += units.Size(k.size)
+	} else {
+		at.counters.Messages++
+		at.counters.Bytes += units.Size(k.size)
+	}
+	l.Due = j.moment()
+	for _, earlier := range j.member.part.after {
+		if earlier.Conn != at.id {
+			l.After = append(l.After, earlier)
+		}
+	}
+	return to, envelope{message: &message{Conn: at.id, Elements: l}, from: at.station.id, data: k.payload, size: k.size}
+}
+
+func (j *job) receive(turn int, e envelope) error {
+	m, q := j.member, j.route.inTurn(turn)
+	if err := j.intake.unpack(m.part, j.course.plan, q, e.data); err != nil {
+		return err
+	}
+	j.compareTimes(e.Elements.Due)
+	m.site.tell(j.peerNode(q), message{Ack: j.leg(q)})
 	j.settle(turn)
+	return nil
 }
 
 func (j *job) settle(turn int) {
-	m, t := j.member, j.transfer
-	j.settled[turn] = true
-	if j.unanswered--; j.unanswered > 0 || m.conn.released {
-		return
+	j.stages[turn] = settled
+	if j.unanswered--; j.unanswered == 0 {
+		j.finish()
 	}
+}
+
+func (j *job) finish() {
+	m := j.member
 	j.count()
-	m.job = nil
-	t.unfinished--
-	if m.side == destination {
-		if t.unfilled--; t.unfilled == 0 {
-			t.end()
-		}
-	}
-	m.conn.dropEnded()
+	m.job, m.done = nil, j.round
+	m.site.progressed()
 	m.advance()
 	m.part.review()
 }
@@ -162,7 +202,46 @@ func (j *job) settle(turn int) {
 // count adds the transfer to those of the part's iteration. A halo has both its sides on one part, and counts once.
 func (j *job) count() {
 	m := j.member
-	if m.side == destination || m.conn.ends[destination].data != m.part.data || j.transfer.routing.idle(destination, m.part.view.rank) {
+	if m.side == destination || j.course.objects[destination] != m.part.data || j.course.idle(destination, m.rank()) {
 		m.part.served++
 	}
+}
+
+// foreseeAcks settles the pairs whose acknowledgements are on their way. It reads other nodes, so it is only for the set-up of a simulation.
+func (j *job) foreseeAcks() {
+	at := j.member.site
+	for turn, reached := range j.stages {
+		q := j.route.inTurn(turn)
+		peer := at.station.port.memberOf(at.id, j.peerNode(q), destination, q.ends[destination])
+		if peer == nil || reached == settled {
+			continue
+		}
+		if theirs, found := peer.job.turnOf(j.leg(q)); found && peer.job.stages[theirs] == settled || !peer.done.before(j.round) {
+			j.unanswered--
+		}
+	}
+}
+
+func (j *job) moment() *moment {
+	if pace := j.cue.Pace; pace.Count == OwnTime && j.member.part.timed {
+		return &moment{j.member.Time, pace.Every, pace.Start != nil}
+	}
+	return nil
+}
+
+// compareTimes gives a note if both sides count time, and the transfer is for a different one on each.
+// Sides that have come equally many periods differ only in their units, and two stated starts are meant.
+func (j *job) compareTimes(sent *moment) {
+	c, own := j.member.site.conn, j.moment()
+	if sent == nil || own == nil || c.skewed || sent.Stated && own.Stated {
+		return
+	}
+	near := func(a, b, period float64) bool { return math.Abs(a-b) <= slop*(period+slop*math.Abs(a)) }
+	if near(sent.Time, own.Time, own.Every) || own.Every > 0 && near(sent.Time/sent.Every, own.Time/own.Every, 1) {
+		return
+	}
+	c.skewed = true
+	c.port.note("mxn connection %q pairs unequal times: transfer %d gives %q at time %g what %q held at time %g; "+
+		"give the connection a start that both reach, or one for each side if the offset is meant",
+		c.name, j.round.Number, j.course.objects[destination].spec.Name, own.Time, j.course.objects[source].spec.Name, sent.Time)
 }

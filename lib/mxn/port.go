@@ -2,7 +2,6 @@ package mxn
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -17,176 +16,189 @@ import (
 // Its control calls take the current process and a part, by. With a nil part
 // the caller is a third party. Otherwise the call is collective: every rank of
 // that part's object makes it, in the same order, and all get the same result.
+//
+// A node learns what others have done only by messages. In a simulation, a process on no node sees everything,
+// and its calls take effect at once. On a live machine, such a process stands for a main script that several programs run:
+// all of them make its calls without a part, which count once and do not wait. Any other program calls from its own node.
 type Port struct {
-	machine     fabric.Machine
-	world       *sim.World
-	copyRate    units.Rate
-	stations    map[sim.Host]*station
-	data        []*Data
-	byName      map[string]*Data
-	connections []*Connection
-	names       map[string]*Connection
-	requests    int
+	machine  fabric.Machine
+	world    *sim.World
+	copyRate units.Rate
+	lanes    lanes
+	onNote   func(string)
+
+	stations []*station // by ID; nil for the nodes that are other programs
+	byHost   map[sim.Host]*station
+	// apart says that the other nodes have ports of their own. Then self takes the calls from outside any node.
+	apart bool
+	self  *station
+
+	// The nodes of one world share handles, and with them layouts and plans. None of those ever changes.
+	objects     map[id]*Data
+	connections map[id]*Connection
+	born        int
+
+	// What calls from outside any node have set up, or may see.
+	known         map[string]*Data
+	registrations map[string]int
+	scripted      map[[2]id]int // connections, by their objects
+	names         map[string]*Connection
+	lookouts      []*lookout
+	iterations    int
+
+	soon     sim.FIFO[posting] // what needs no wire
+	instant  bool              // a simulation is being set up
+	underway []posting         // control messages that set-up may have to overtake
+	pruneAt  int
+
+	status, totals fabric.Survey
+}
+
+type posting struct {
+	to int
+	envelope
 }
 
 // NewPort starts the service. Packing and unpacking take processor time at copyRate; 0 makes them free.
+// The programs of a live machine make their ports in the same order, and the first node's must be among them.
 func NewPort(m fabric.Machine, copyRate units.Rate) (*Port, error) {
 	if copyRate != 0 {
 		if err := copyRate.Check(); err != nil {
 			return nil, err
 		}
 	}
-	port := &Port{
-		machine: m, world: m.World(), copyRate: copyRate,
-		stations: map[sim.Host]*station{}, byName: map[string]*Data{}, names: map[string]*Connection{},
+	lanes, err := lanesOf(m.World().Serial(fmt.Sprintf("MxN port of %p", m)))
+	if err != nil {
+		return nil, err
 	}
-	for _, n := range m.Nodes() {
-		port.stations[n.CPU] = newStation(n)
+	here := m.Nodes()
+	live, apart := m.(fabric.Live)
+	if apart {
+		here = slices.DeleteFunc([]*fabric.Node{live.Self()}, func(n *fabric.Node) bool { return n == nil })
 	}
-	port.world.AddDiagnosis(port.diagnose)
+	port := newPort(m, lanes, here, apart)
+	port.copyRate = copyRate
+	if fabric.AddSurvey(m, port.status); apart {
+		fabric.AddSurvey(m, port.totals)
+	}
 	return port, nil
 }
 
-func (port *Port) chargeCopy(p *sim.Process, at *station, bytes int) {
-	if port.copyRate != 0 {
-		at.node.CPU.Compute(p, port.copyRate.TimeFor(units.Size(bytes)))
+func newPort(m fabric.Machine, lanes lanes, here []*fabric.Node, apart bool) *Port {
+	port := &Port{
+		machine: m, world: m.World(), lanes: lanes, apart: apart,
+		stations: make([]*station, len(m.Nodes())+1), byHost: map[sim.Host]*station{},
+		objects: map[id]*Data{}, connections: map[id]*Connection{},
+		known: map[string]*Data{}, registrations: map[string]int{}, scripted: map[[2]id]int{}, names: map[string]*Connection{},
 	}
-}
-
-// Access says which ends of a connection a data object may be.
-type Access string
-
-// The kinds of access.
-const (
-	ReadWrite Access = "both"
-	ReadOnly  Access = "read"  // a source only
-	WriteOnly Access = "write" // a destination only
-)
-
-// DataSpec describes a data object.
-type DataSpec struct {
-	Name   string
-	Layout *Layout
-	Nodes  []*fabric.Node // of each rank; a node may come more than once
-	Type   Type           // Float64 if empty
-	Access Access         // ReadWrite if empty
-	// Units and Grid are labels. Connected objects that both have one must agree on it.
-	Units, Grid string
-	// Synch is what a connection's Default means for this object.
-	Synch bool
-	// Collective lets every rank register the same object, and gives them one handle.
-	Collective bool
-	// SizesOnly makes an object with no content. Its transfers cost what real ones would, and it takes no memory.
-	SizesOnly bool
-	// InPlace says that each rank brings its own cells, with [Part.SetStorage]. They may be of any size.
-	InPlace bool
-}
-
-// Data is a distributed array that is registered with a port. Its ranks are a cohort.
-type Data struct {
-	port       *Port
-	spec       DataSpec
-	parts      []*Part
-	calls      sim.FIFO[*call] // the collective calls that some rank has yet to make
-	callsMade  int             // those that every rank has made
-	iterations int             // that all its parts together have begun
-	registered bool
-}
-
-// Register adds a data object whose cells are all zero.
-func (port *Port) Register(spec DataSpec) (*Data, error) {
-	spec.Type, spec.Access, spec.Nodes = cmp.Or(spec.Type, Float64), cmp.Or(spec.Access, ReadWrite), slices.Clone(spec.Nodes)
-	if spec.Name == "" || spec.Layout == nil {
-		return nil, errors.New("a data object needs a name and a layout")
-	}
-	if old := port.byName[spec.Name]; old != nil {
-		if !spec.Collective || !old.spec.Collective {
-			return nil, fmt.Errorf("%q is already registered; if every rank registers it, make the call collective", spec.Name)
-		}
-		if !old.spec.equal(spec) {
-			return nil, fmt.Errorf("the ranks that register %q describe it differently", spec.Name)
-		}
-		return old, nil
-	}
-	if err := port.check(spec); err != nil {
-		return nil, fmt.Errorf("%q: %w", spec.Name, err)
-	}
-	d := &Data{port: port, spec: spec, registered: true}
-	for rank, n := range spec.Nodes {
-		d.parts = append(d.parts, &Part{data: d, station: port.stations[n.CPU], view: spec.Layout.view(rank)})
-	}
-	port.data, port.byName[spec.Name] = append(port.data, d), d
-	return d, nil
-}
-
-func (s DataSpec) equal(t DataSpec) bool {
-	return s.Type == t.Type && s.Access == t.Access && s.Units == t.Units && s.Grid == t.Grid && s.Synch == t.Synch &&
-		s.SizesOnly == t.SizesOnly && s.InPlace == t.InPlace && slices.Equal(s.Nodes, t.Nodes) && s.Layout.equal(t.Layout)
-}
-
-func (port *Port) check(spec DataSpec) error {
-	if len(spec.Nodes) != spec.Layout.ranks {
-		return fmt.Errorf("the layout has %d ranks, but there are %d nodes", spec.Layout.ranks, len(spec.Nodes))
-	}
-	if !slices.Contains([]Access{ReadWrite, ReadOnly, WriteOnly}, spec.Access) {
-		return fmt.Errorf("no access %q; use read, write or both", spec.Access)
-	}
-	for rank, n := range spec.Nodes {
-		if n == nil || n.Machine != port.machine {
-			return fmt.Errorf("the node of rank %d is not on the port's machine", rank+1)
+	port.stations[scriptID] = newStation(port, scriptID)
+	port.self = port.stations[scriptID]
+	for _, n := range here {
+		s := newStation(port, n.ID)
+		s.courier = newServers(s, n)
+		port.stations[n.ID], port.byHost[n.CPU] = s, s
+		if apart {
+			port.self = s
 		}
 	}
-	return spec.checkSize()
+	port.makeSurveys()
+	return port
 }
 
-// Find returns the data object with the given name, or nil.
-func (port *Port) Find(name string) *Data { return port.byName[name] }
+// OnNote sets the function that hears of what is no error but probably a mistake, such as a transfer between unequal times.
+func (port *Port) OnNote(hear func(note string)) { port.onNote = hear }
 
-// List returns the registered data objects, oldest first.
-func (port *Port) List() []*Data { return slices.Clone(port.data) }
-
-// Spec returns the object's description, with its defaults filled in. The caller must not change its Nodes.
-func (d *Data) Spec() DataSpec { return d.spec }
-
-// Part returns one rank's share of the object.
-func (d *Data) Part(rank int) (*Part, error) {
-	if rank < 0 || rank >= len(d.parts) {
-		return nil, fmt.Errorf("%q has ranks 1 to %d, not %d", d.spec.Name, len(d.parts), rank+1)
+func (port *Port) note(format string, args ...any) {
+	if port.onNote != nil {
+		port.onNote(fmt.Sprintf(format, args...))
 	}
-	return d.parts[rank], nil
 }
 
-// Unregister releases the object's connections and frees its name. A
-// collective call does so when the last rank makes it. The parts keep their elements.
-func (d *Data) Unregister(by *Part) error {
-	if by != nil {
-		if by.data != d {
-			return fmt.Errorf("%v is not a part of %q", by, d.spec.Name)
+func (port *Port) hasNode(node int) bool { return node >= 1 && node < len(port.stations) }
+
+func (port *Port) nodeName(node int) string {
+	if !port.hasNode(node) {
+		return "the main script"
+	}
+	return port.machine.Nodes()[node-1].Name
+}
+
+func (port *Port) allNodes() []int {
+	nodes := make([]int, len(port.stations)-1)
+	for i := range nodes {
+		nodes[i] = i + 1
+	}
+	return nodes
+}
+
+// An actor is a process and the station through which it makes a call.
+type actor struct {
+	*station
+	process  *sim.Process
+	scripted bool // it runs on none of the machine's nodes
+}
+
+func (port *Port) actor(p *sim.Process, by *Part) actor {
+	host := port.byHost[p.Host()]
+	a := actor{cmp.Or(host, port.self), p, host == nil}
+	if by != nil && by.station != nil {
+		a.station = by.station
+	}
+	return a
+}
+
+// allSeeing says whether the actor is outside every node of a simulation.
+func (a actor) allSeeing() bool { return a.scripted && !a.port.apart }
+
+// do runs a call and all that follows from it without a wire. A call that sets a simulation up needs no
+// wire at all. It comes after the calls that nodes have made on the same topic, which is a connection or, with 0, the objects.
+func (a actor) do(topic id, act func()) {
+	if a.allSeeing() {
+		a.port.overtake(func(conn id) bool { return conn == topic })
+	}
+	a.peek(act)
+}
+
+// peek is do for a call that changes nothing.
+func (a actor) peek(act func()) {
+	a.port.instant = a.allSeeing()
+	act()
+	a.port.settle()
+}
+
+// await blocks until a question has been answered.
+func (a actor) await(q *query, what string, deadline sim.Time) (*answer, error) {
+	if q.answer == nil && a.port.apart && a.id == scriptID {
+		return nil, errOutside
+	}
+	if q.answer == nil && !q.waiters.Wait(a.process, sim.Because(what), deadline) && q.answer == nil {
+		return nil, sim.ErrTimeout
+	}
+	return q.answer, q.answer.err()
+}
+
+// shortCut takes a message that needs no wire: one for the sender's own service, or one of set-up.
+func (port *Port) shortCut(to int, e envelope) bool {
+	switch {
+	case port.apart && e.from == scriptID: // a program that the machine leaves out has no say
+		return true
+	case e.Clear != nil || e.Ack != nil:
+		return false
+	case port.instant || to == scriptID || to == e.from && e.Step == nil:
+		port.soon.Push(posting{to, e})
+		return true
+	}
+	return false
+}
+
+// settle delivers what needs no wire. Every way into a station ends with it.
+func (port *Port) settle() {
+	for port.soon.Len() > 0 {
+		next := port.soon.Pop()
+		if err := port.stations[next.to].receive(next.envelope); err != nil {
+			port.world.Fail(err)
 		}
-		k, err := by.join("unregister")
-		if err != nil || !k.complete() {
-			return err
-		}
 	}
-	if !d.registered {
-		return nil
-	}
-	d.registered = false
-	for first := d.parts[0]; len(first.members) > 0; {
-		first.members[0].conn.release()
-	}
-	for _, part := range d.parts {
-		part.interrupted = part.interrupted || part.served < part.wanted
-		part.review()
-	}
-	d.port.data = slices.DeleteFunc(d.port.data, func(e *Data) bool { return e == d })
-	delete(d.port.byName, d.spec.Name)
-	return nil
-}
-
-func (d *Data) checkRegistered() error {
-	if !d.registered {
-		return fmt.Errorf("%q is no longer registered", d.spec.Name)
-	}
-	return nil
+	port.instant = false
+	port.lookOut()
 }

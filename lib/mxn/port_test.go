@@ -38,8 +38,8 @@ func (r rig) scatter(name string, l *Layout) *Data {
 }
 
 func (r rig) spmd(d *Data, body func(p *sim.Process, part *Part, cells []float64) error) {
-	for _, part := range d.parts {
-		part.station.node.Spawn(sim.Options{}, func(p *sim.Process) error { return body(p, part, part.Storage().([]float64)) })
+	for _, part := range d.ranks().parts {
+		part.node.Spawn(sim.Options{}, func(p *sim.Process) error { return body(p, part, part.Storage().([]float64)) })
 	}
 }
 
@@ -60,8 +60,8 @@ func TestRandomLayoutsCrossTheWire(t *testing.T) {
 		shape := randomShape(r.random)
 		fromSpec, toSpec := randomSpec(r.random, shape, false), randomSpec(r.random, shape, false)
 		from, to := r.scatter("from", must(NewLayout(fromSpec))), r.scatter("to", must(NewLayout(toSpec)))
-		sent := naiveValues(naiveStorage(fromSpec, len(from.parts)), -1)
-		want := naiveValues(naiveStorage(toSpec, len(to.parts)), -2)
+		sent := naiveValues(naiveStorage(fromSpec, len(from.spec.Nodes)), -1)
+		want := naiveValues(naiveStorage(toSpec, len(to.spec.Nodes)), -2)
 		terms := Terms{From: Pace{Synch: r.synchrony()}, To: Pace{Synch: r.synchrony()}, Order: []SendOrder{Naive, Staggered}[seed%2]}
 		c := must(r.Connect(r.world.Main(), nil, ConnectionSpec{From: from, To: to, Terms: terms}, sim.Never))
 		transfer := must(c.Request(r.world.Main(), nil))
@@ -152,7 +152,7 @@ func TestSynchSurvivesRandomControlCalls(t *testing.T) {
 		c := must(r.Connect(r.world.Main(), nil, ConnectionSpec{From: from, To: to, Terms: randomTerms()}, sim.Never))
 		stamps := map[int]float64{}
 		code := func(p *sim.Process, part *Part, cells []float64) error {
-			for m := part.members[0]; !c.released; {
+			for m := part.members[0]; !m.site.released; {
 				p.Sleep(us)
 				r.dawdle(p)
 				if part.data == from {
@@ -162,11 +162,11 @@ func TestSynchSurvivesRandomControlCalls(t *testing.T) {
 				if n == 0 || errors.Is(err, ErrReleased) || part.data == from {
 					continue
 				}
-				if stamps[m.last] == 0 {
-					stamps[m.last] = cells[0]
+				if stamps[m.Last.Number] == 0 {
+					stamps[m.Last.Number] = cells[0]
 				}
-				if slices.ContainsFunc(cells, func(v float64) bool { return v != stamps[m.last] }) {
-					return fmt.Errorf("transfer %d gave %v %v, and another rank %v", m.last, part, cells, stamps[m.last])
+				if slices.ContainsFunc(cells, func(v float64) bool { return v != stamps[m.Last.Number] }) {
+					return fmt.Errorf("transfer %d gave %v %v, and another rank %v", m.Last.Number, part, cells, stamps[m.Last.Number])
 				}
 			}
 			return nil
@@ -209,8 +209,8 @@ func haloEvents(t *testing.T, ranks int) uint64 {
 		return nil
 	})
 	r.run(t, ranks)
-	if c.rounds.Len() > 0 {
-		t.Errorf("%d transfers are still kept", c.rounds.Len())
+	if ended := c.Counters().Transfers; ended != 10 {
+		t.Errorf("%d transfers have ended", ended)
 	}
 	return r.world.Events()
 }

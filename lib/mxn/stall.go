@@ -1,7 +1,9 @@
 package mxn
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,118 +21,250 @@ func (r *readying) WaitingFor() string {
 	part := (*Part)(r)
 	what := "a transfer"
 	if i := slices.IndexFunc(part.members, (*member).holds); i >= 0 {
-		m := part.members[i]
-		if what = fmt.Sprintf("its cohort on connection %q", m.conn.name); m.job != nil {
-			what = (*awaiting)(m.job.transfer).WaitingFor()
+		switch m := part.members[i]; {
+		case m.job != nil:
+			what = fmt.Sprintf("%v of connection %q", m.job.round, m.site.conn.name)
+		case m.awaitsCohort():
+			what = fmt.Sprintf("its cohort on connection %q", m.site.conn.name)
+		default:
+			what = fmt.Sprintf("a control call on connection %q to take effect", m.site.conn.name)
 		}
 	}
 	return fmt.Sprintf("%s, as %v at iteration %d", what, part, part.iteration)
 }
 
+func (r round) String() string {
+	if r.Repeat > 0 {
+		return fmt.Sprintf("repeat %d of transfer %d", r.Repeat, r.Number)
+	}
+	return fmt.Sprint("transfer ", r.Number)
+}
+
+// Blockers lets the report of a stall find a cycle among the processes of this world.
 func (r *readying) Blockers() []*sim.Process {
 	var blockers []*sim.Process
+	add := func(peer *Part) {
+		if p := peer.caller; p != nil && !p.Ended() && p != r.caller {
+			blockers = append(blockers, p)
+		}
+	}
 	for _, m := range r.members {
-		for _, peer := range m.awaited() {
+		if m.awaitsCohort() {
+			for _, peer := range m.laggards() {
+				add(peer)
+			}
+			continue
+		}
+		for _, rank := range m.awaited() {
+			far := m.side.other()
 			// A peer that is in the same transfer is held up by something else.
-			if p := peer.part.caller; p != nil && !p.Ended() && p != r.caller && (peer.job == nil || m.job == nil || peer.job.transfer != m.job.transfer) {
-				blockers = append(blockers, p)
+			peer := r.data.port.memberOf(m.site.id, m.job.course.nodeOf(far, rank), far, rank)
+			if peer != nil && (peer.job == nil || peer.job.round != m.job.round) {
+				add(peer.part)
 			}
 		}
 	}
 	return blockers
 }
 
-// awaiting is a transfer as the reason for a wait.
-type awaiting Transfer
-
-func (a *awaiting) WaitingFor() string {
-	return fmt.Sprintf("transfer %d of connection %q", a.number, a.conn.name)
+// memberOf finds a member on any node of this world. It is only for what stands outside the nodes.
+func (port *Port) memberOf(conn id, node int, s side, rank int) *member {
+	if station := port.stations[node]; station != nil && station.sites[conn] != nil {
+		return station.sites[conn].member(s, rank)
+	}
+	return nil
 }
 
-// awaited lists the members that this one waits for: the first laggards of its own cohort, or its peers.
-func (m *member) awaited() []*member {
-	var others []*member
-	switch {
-	case !m.part.open:
-	case m.awaitsCohort():
-		behind := m.laggards().members
-		return behind[:min(len(behind), maxListed)]
-	case m.job != nil:
-		for _, l := range m.job.route.legs {
-			if turn := m.job.route.turnOf(l.ends[m.side.other()]); !m.job.settled[turn] {
-				others = append(others, m.job.peer(turn))
+// awaited lists the peers that the member's job waits for.
+func (m *member) awaited() (ranks []int) {
+	if j := m.job; j != nil {
+		for _, l := range j.route.legs {
+			if peer := l.ends[j.route.far]; j.stages[j.route.turnOf(peer)] != settled {
+				ranks = append(ranks, peer)
 			}
 		}
 	}
-	return others
+	return ranks
 }
 
-// laggards are the members of a cohort that have not reached some iteration.
-type laggards struct {
-	members []*member
-	text    string
+// needs is the iteration that a member under Synch waits for its cohort to begin.
+func (m *member) needs() int {
+	if m.job == nil {
+		return m.part.iteration - 1
+	}
+	return m.part.iteration
 }
 
 // laggardCache saves each of a cohort's held ranks from looking at all the others.
 type laggardCache struct {
-	iterations  int // of the data object, when it was filled
-	byIteration map[int]laggards
+	iterations  int // of the port, when it was filled
+	byIteration map[int][]*Part
 }
 
-func (m *member) laggards() laggards {
-	e, needed := m.end(), m.part.iteration
-	if m.job == nil {
-		needed--
+// laggards lists the first ranks in this world that hold the member back.
+func (m *member) laggards() []*Part {
+	d, needed, cache := m.part.data, m.needs(), &m.site.conn.lagging[m.side]
+	if cache.byIteration == nil || cache.iterations != d.port.iterations {
+		*cache = laggardCache{d.port.iterations, map[int][]*Part{}}
 	}
-	if e.lagging.byIteration == nil || e.lagging.iterations != e.data.iterations {
-		e.lagging = laggardCache{e.data.iterations, map[int]laggards{}}
-	}
-	found, known := e.lagging.byIteration[needed]
+	found, known := cache.byIteration[needed]
 	if !known {
-		found.members = slices.DeleteFunc(slices.Clone(e.members), func(n *member) bool { return n.part.iteration >= needed })
-		if len(found.members) > 0 {
-			found.text = ranksText(found.members)
-		}
-		e.lagging.byIteration[needed] = found
+		found = slices.DeleteFunc(slices.Clone(d.parts), func(part *Part) bool { return part.iteration >= needed })
+		found = slices.Clone(found[:min(len(found), maxListed)])
+		cache.byIteration[needed] = found
 	}
 	return found
 }
 
-// diagnose describes each connection on which something waits, for the report of a stuck run.
-func (port *Port) diagnose() []string {
-	var lines []string
-	for _, c := range port.connections {
-		if !c.stalled() {
-			continue
+func (m *member) record() memberRecord {
+	part := m.part
+	r := memberRecord{Rank: m.rank(), Iteration: part.iteration, Waits: part.open && (m.holds() || part.wanting())}
+	r.State = fmt.Sprintf("at iteration %d", part.iteration)
+	if m.site.terms.Paces[m.side].usesTime() {
+		r.State += fmt.Sprintf(" and time %g", part.time)
+	}
+	switch {
+	case part.open && m.awaitsCohort():
+		r.Needs = m.needs()
+	case m.job != nil && m.job.opened:
+		r.State, r.Peers = fmt.Sprintf("%s: in %v, waiting for ", r.State, m.job.round), m.awaited()
+	case r.Waits && m.holds():
+		r.State += awaitsMessage
+	case part.open:
+		r.State += ": ready; " + m.describeNext()
+	case part.moving:
+		r.State += ": being rebalanced; " + m.describeNext()
+	case part.caller != nil && part.caller.Ended():
+		r.State += ": its process has ended; " + m.describeNext()
+	default:
+		r.State += ": not ready; " + m.describeNext()
+	}
+	return r
+}
+
+const awaitsMessage = ": waiting for a control message"
+
+func (m *member) describeNext() string {
+	q, pending := m.pending()
+	switch {
+	case !pending:
+		return "no transfer is pending"
+	case !m.started(q.Pace):
+		return fmt.Sprintf("transfer %d is due at time %g", q.First, *q.Pace.Start)
+	case q.Restart || m.Iteration == 0:
+		return fmt.Sprintf("transfer %d is due at iteration %d", q.First, max(q.NotBefore, m.part.iteration+1))
+	case q.Pace.Count == OwnTime:
+		return fmt.Sprintf("transfer %d is due at time %g", q.First, m.Time+q.Pace.Every)
+	}
+	return fmt.Sprintf("transfer %d is due at iteration %d", q.First, max(q.NotBefore, m.part.iteration+1, m.Iteration+int(q.Pace.Every)))
+}
+
+// describeCalls says what the control calls at a connection's chair wait for.
+func (at *site) describeCalls() (lines []string) {
+	port := at.station.port
+	names := func(nodes []int) string {
+		var list []string
+		for _, node := range nodes[:min(len(nodes), maxListed)] {
+			list = append(list, port.nodeName(node))
 		}
-		kind := "one-shot"
-		if t := c.terms; t.From.Every > 0 {
-			kind = fmt.Sprintf("every %g against %g", t.From.Every, t.To.Every)
+		if len(nodes) > maxListed {
+			list = append(list, fmt.Sprintf("and %d more", len(nodes)-maxListed))
 		}
-		lines = append(lines, fmt.Sprintf("mxn connection %q (%s), transfers ended: %d", c.name, kind, c.counters.Transfers))
-		lines = append(append(lines, c.ends[source].describe()...), c.ends[destination].describe()...)
+		return strings.Join(list, ", ")
+	}
+	if c := at.chair; c != nil && c.polling != nil {
+		var silent []int
+		for _, q := range c.polling {
+			if q.answer == nil {
+				silent = append(silent, q.to)
+			}
+		}
+		lines = append(lines, fmt.Sprintf("a control call waits at %s for an answer from %s", port.nodeName(at.station.id), names(silent)))
+	}
+	if port.apart {
+		for _, m := range at.station.openSetUps(at) {
+			return append(lines, fmt.Sprintf("the main script has yet to %s on %s", m.first.What, names(m.absent())))
+		}
 	}
 	return lines
 }
 
-func (c *Connection) stalled() bool {
-	waits := func(m *member) bool { return m.part.open && (m.holds() || m.part.wanting()) }
-	return c.rounds.Len() > 0 || slices.ContainsFunc(c.ends[source].members, waits) || slices.ContainsFunc(c.ends[destination].members, waits)
+// describe gives the lines for each connection, or only for those on which something waits.
+func describe(records []siteRecord, onlyStalled bool) (lines []string) {
+	byConn := map[id][]siteRecord{}
+	for _, r := range records {
+		byConn[r.Tally.Conn] = append(byConn[r.Tally.Conn], r)
+	}
+	var accounts []account
+	for _, conn := range slices.Sorted(maps.Keys(byConn)) {
+		if a := accountOf(byConn[conn]); a.Name != "" && (a.stalled || !onlyStalled) {
+			accounts = append(accounts, a)
+		}
+	}
+	slices.SortStableFunc(accounts, func(a, b account) int { return cmp.Or(cmp.Compare(a.Born, b.Born), cmp.Compare(a.Name, b.Name)) })
+	for _, a := range accounts {
+		kind := "one-shot"
+		if a.Every[source] > 0 {
+			kind = fmt.Sprintf("every %g against %g", a.Every[source], a.Every[destination])
+		}
+		lines = append(lines, fmt.Sprintf("mxn connection %q (%s), transfers ended: %d", a.Name, kind, a.ended))
+		lines = slices.Concat(lines, a.describe(source), a.describe(destination))
+		for _, call := range a.Chair {
+			lines = append(lines, "  "+call)
+		}
+	}
+	return lines
+}
+
+// An account is the records of one connection, put together.
+type account struct {
+	siteRecord
+	ended   int
+	stalled bool
+}
+
+func accountOf(records []siteRecord) account {
+	var a account
+	var members [2][]memberRecord
+	var calls []string
+	shares := make([]tally, len(records))
+	for i, r := range records {
+		if r.Name != "" && (a.Name == "" || r.Orders > a.Orders) {
+			a.siteRecord = r
+		}
+		shares[i], calls = r.Tally, append(calls, r.Chair...)
+		members[source], members[destination] = append(members[source], r.Members[source]...), append(members[destination], r.Members[destination]...)
+	}
+	all := sum(shares)
+	a.Members, a.Chair, a.ended, a.stalled = members, calls, all.ended, all.posted > all.ended || len(calls) > 0
+	for _, own := range members {
+		slices.SortFunc(own, func(a, b memberRecord) int { return cmp.Compare(a.Rank, b.Rank) })
+		a.stalled = a.stalled || slices.ContainsFunc(own, func(m memberRecord) bool { return m.Waits })
+	}
+	return a
 }
 
 // describe gives one line to each group of ranks that are in the same state.
-func (e *end) describe() []string {
+func (a *account) describe(s side) []string {
 	var states, lines []string
-	groups := map[string][]*member{}
-	for _, m := range e.members {
-		state := m.describe()
+	groups, held := map[string][]int{}, map[int]string{}
+	for _, m := range a.Members[s] {
+		state := m.State
+		if len(m.Peers) > 0 {
+			state += ranksText(m.Peers, a.Objects[s.other()])
+		} else if m.Needs > 0 {
+			if held[m.Needs] == "" {
+				held[m.Needs] = a.heldFor(s, m.Needs)
+			}
+			state += held[m.Needs]
+		}
 		if groups[state] == nil {
 			states = append(states, state)
 		}
-		groups[state] = append(groups[state], m)
+		groups[state] = append(groups[state], m.Rank)
 	}
 	for _, state := range states[:min(len(states), maxListed)] {
-		lines = append(lines, fmt.Sprintf("  %v %s, %s", e.members[0].side, ranksText(groups[state]), state))
+		lines = append(lines, fmt.Sprintf("  %v %s, %s", s, ranksText(groups[state], a.Objects[s]), state))
 	}
 	if len(states) > maxListed {
 		lines = append(lines, fmt.Sprintf("  and %d more groups of ranks", len(states)-maxListed))
@@ -138,70 +272,50 @@ func (e *end) describe() []string {
 	return lines
 }
 
-func (m *member) describe() string {
-	state := fmt.Sprintf("at iteration %d", m.part.iteration)
-	if m.end().next.Count == OwnTime {
-		state += fmt.Sprintf(" and time %g", m.part.time)
+func (a *account) heldFor(s side, iteration int) string {
+	var behind []int
+	for _, m := range a.Members[s] {
+		if m.Iteration < iteration {
+			behind = append(behind, m.Rank)
+		}
 	}
-	awaited := m.awaited()
-	switch {
-	case m.part.open && m.awaitsCohort() && len(awaited) == 0, m.job != nil && m.site.heard < m.job.transfer.notices:
-		return state + ": waiting for a control message"
-	case m.part.open && m.awaitsCohort():
-		return fmt.Sprintf("%s: held by Synch for %s", state, m.laggards().text)
-	case m.job != nil:
-		return fmt.Sprintf("%s: in transfer %d, waiting for %s", state, m.job.transfer.number, ranksText(awaited))
-	case m.part.open:
-		state += ": ready; "
-	case m.part.caller != nil && m.part.caller.Ended():
-		state += ": its process has ended; "
-	default:
-		state += ": not ready; "
+	if len(behind) == 0 {
+		return awaitsMessage
 	}
-	return state + m.describeNext()
+	return ": held by Synch for " + ranksText(behind, a.Objects[s])
 }
 
-func (m *member) describeNext() string {
-	probe := *m // pending may move its place on, and a report changes nothing
-	_, q := probe.pending()
-	number := max(probe.last+1, m.conn.firstRound)
-	switch {
-	case q == nil:
-		return "no transfer is pending"
-	case q.restart || m.iteration == 0:
-		return fmt.Sprintf("transfer %d is due at iteration %d", number, max(q.notBefore, m.part.iteration+1))
-	case q.Count == OwnTime:
-		return fmt.Sprintf("transfer %d is due at time %g", number, m.time+q.Every)
-	}
-	return fmt.Sprintf("transfer %d is due at iteration %d", number, max(q.notBefore, m.part.iteration+1, m.iteration+int(q.Every)))
-}
-
-// ranksText writes members of one cohort, which are in order, as in `ranks 1..3, 7 of "ocean"`.
-func ranksText(members []*member) string {
+// ranksText writes ranks, which are in order, as in `ranks 1..3, 7 of "ocean"`.
+func ranksText(ranks []int, object string) string {
 	var ranges []string
-	for i := 0; i < len(members); {
+	for i := 0; i < len(ranks); {
 		if len(ranges) == maxListed {
-			ranges = append(ranges, "and "+strconv.Itoa(len(members)-i)+" more")
+			ranges = append(ranges, "and "+strconv.Itoa(len(ranks)-i)+" more")
 			break
 		}
-		lo := members[i].part.view.rank
+		lo := ranks[i]
 		hi := lo
-		for ; i < len(members) && members[i].part.view.rank == hi; i++ {
+		for ; i < len(ranks) && ranks[i] == hi; i++ {
 			hi++
 		}
 		ranges = append(ranges, indices(lo, hi))
 	}
 	noun := "ranks"
-	if len(members) == 1 {
+	if len(ranks) == 1 {
 		noun = "rank"
 	}
-	return fmt.Sprintf("%s %s of %q", noun, strings.Join(ranges, ", "), members[0].part.data.spec.Name)
+	return fmt.Sprintf("%s %s of %q", noun, strings.Join(ranges, ", "), object)
 }
 
 // Unstarted names a periodic connection that moved nothing because nobody made its first request, or returns "".
+// On a live machine it knows the connections into the objects whose first rank is here.
 func (port *Port) Unstarted() string {
-	for _, c := range port.connections {
-		if !c.released && c.terms.From.Every > 0 && c.counters.Transfers == 0 && c.rounds.Len() == 0 {
+	for _, c := range slices.SortedFunc(maps.Values(port.connections), func(a, b *Connection) int { return a.born - b.born }) {
+		s := port.stations[c.chair]
+		if s == nil || s.sites[c.id] == nil || c.requested {
+			continue
+		}
+		if chair := s.sites[c.id].chair; chair != nil && chair.terms.Paces[source].Every > 0 && chair.posted == 0 {
 			return fmt.Sprintf("mxn connection %q moved nothing: its first transfer was never requested", c.name)
 		}
 	}

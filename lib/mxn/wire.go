@@ -1,6 +1,9 @@
 package mxn
 
 import (
+	"fmt"
+	"slices"
+
 	"weft/machine/fabric"
 	"weft/machine/sim"
 	"weft/machine/units"
@@ -9,105 +12,224 @@ import (
 // headerSize is what names the connection, the transfer and the two ranks in every message.
 const headerSize units.Size = 16
 
-// A station is the port's servers on one node. They run at high priority, so
+// lanes are the machine's ports that one Port uses.
+type lanes struct{ data, control fabric.Port }
+
+// lanesOf keeps the messages of a machine's nth Port apart from those of its others.
+func lanesOf(n int) (lanes, error) {
+	const most = 999_999 // so that the names fit
+	switch {
+	case n == 1:
+		return lanes{fabric.MxNPort, fabric.MxNControlPort}, nil
+	case n > most:
+		return lanes{}, fmt.Errorf("a machine may have %d MxN ports; make one, and share it", most)
+	}
+	return lanes{fabric.PortNamed(fmt.Sprint("mxn ", n)), fabric.PortNamed(fmt.Sprint("mxn c ", n))}, nil
+}
+
+// servers are the processes that carry one station's messages. They run at high priority, so
 // that flow control goes on while the node computes.
 //
 // A server lets go of a message only once it has dealt with it, so those that replace it after a crash lose nothing.
-type station struct {
+// One that crashed before it knew that a message had left sends it again.
+type servers struct {
+	station       *station
 	node          *fabric.Node
-	outbox        sim.FIFO[*letter]
+	outbox        sim.FIFO[letter]
 	sender        *sim.Process
 	control, data receiver
-	sending       []*job
+	shipping      []*job
+
+	serial    int
+	seen      map[int]int     // by sender, the last serial
+	overtaken map[[2]int]bool // by sender and serial
 }
 
-// A letter stands for a message's header: arrive is what the receiving node does with the payload.
+// A letter is a message as the machine carries it.
 type letter struct {
-	to     *station
-	pad    units.Size // stands for the elements of an object with sizes only
-	arrive func(p *sim.Process, payload string)
-	// read guards against a second copy, from a sender that crashed before it knew that the first had left.
-	read bool
+	to      int
+	message fabric.Message
+	unpaid  int // the bytes that have yet to be charged for packing
 }
 
 type receiver struct {
 	port    fabric.Port
 	process *sim.Process
 	inHand  fabric.Message
+	from    *fabric.Node
 }
 
-func newStation(node *fabric.Node) *station {
-	s := &station{node: node}
-	s.control.port, s.data.port = fabric.PortNamed("mxn control"), fabric.PortNamed("mxn")
-	node.OnCrash(s.restart)
-	return s
+func newServers(s *station, node *fabric.Node) *servers {
+	v := &servers{station: s, node: node, seen: map[int]int{}, overtaken: map[[2]int]bool{}}
+	v.control.port, v.data.port = s.port.lanes.control, s.port.lanes.data
+	node.OnCrash(v.restart)
+	if s.port.apart {
+		v.listen(v.control.port)
+		v.listen(v.data.port)
+	}
+	return v
 }
 
-func (s *station) spawn(name string, body func(*sim.Process) error) *sim.Process {
-	return s.node.Spawn(sim.Options{Name: name, Daemon: true, High: true}, body)
+func (port *Port) serversOf(node int) *servers {
+	if s := port.stations[node]; s != nil {
+		v, _ := s.courier.(*servers)
+		return v
+	}
+	return nil
 }
 
-func (s *station) restart() {
-	s.startSender()
-	for _, r := range []*receiver{&s.control, &s.data} {
+func (v *servers) spawn(name string, body func(*sim.Process) error) *sim.Process {
+	return v.node.Spawn(sim.Options{Name: name, Daemon: true, High: true}, body)
+}
+
+func (v *servers) restart() {
+	v.startSender()
+	for _, r := range []*receiver{&v.control, &v.data} {
 		if r.process != nil {
-			s.listen(r.port)
+			v.listen(r.port)
 		}
 	}
-	interrupted := s.sending
-	s.sending = nil
+	interrupted := v.shipping
+	v.shipping = nil
 	for _, j := range interrupted {
 		j.startSending()
 	}
 }
 
-// post queues a control message. It never blocks.
-func (s *station) post(to *station, arrive func()) {
-	s.outbox.Push(&letter{to: to, arrive: func(*sim.Process, string) { arrive() }})
-	s.startSender()
+func seal(to int, e envelope) letter {
+	pad := headerSize + units.Size(e.size-len(e.data))
+	return letter{to, fabric.Message{Data: e.data, Pad: pad, Value: messageCodec.Encode(e.message)}, e.size}
 }
 
-func (s *station) startSender() {
-	if s.outbox.Len() > 0 && (s.sender == nil || s.sender.Ended()) {
-		s.sender = s.spawn("mxn control sender", s.emptyOutbox)
+func (v *servers) post(to int, e envelope) {
+	if port := v.station.port; !e.betweenRanks() {
+		v.serial++
+		if e.Serial = v.serial; !port.apart {
+			port.track(posting{to, e})
+		}
+	}
+	v.outbox.Push(seal(to, e))
+	v.startSender()
+}
+
+func (v *servers) startSender() {
+	if v.outbox.Len() > 0 && (v.sender == nil || v.sender.Ended()) {
+		v.sender = v.spawn("mxn control sender", v.emptyOutbox)
 	}
 }
 
-func (s *station) emptyOutbox(p *sim.Process) error {
-	for ; s.outbox.Len() > 0; s.outbox.Pop() {
-		if err := s.send(p, *s.outbox.At(0), s.control.port, ""); err != nil {
+func (v *servers) emptyOutbox(p *sim.Process) error {
+	for ; v.outbox.Len() > 0; v.outbox.Pop() {
+		if unpaid := v.outbox.At(0).unpaid; unpaid > 0 {
+			v.chargeCopy(p, unpaid)
+			v.outbox.At(0).unpaid = 0
+		}
+		if err := v.send(p, *v.outbox.At(0), v.control.port); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *station) send(p *sim.Process, l *letter, port fabric.Port, payload string) error {
-	l.to.listen(port)
-	return s.node.Send(p, l.to.node, port, fabric.Message{Data: payload, Pad: headerSize + l.pad, Value: l}, sim.Never)
-}
-
-func (s *station) receiverOf(port fabric.Port) *receiver {
-	if port == s.data.port {
-		return &s.data
+func (v *servers) ship(j *job) {
+	if j.sender != nil && !j.sender.Ended() {
+		return
 	}
-	return &s.control
+	v.shipping = append(v.shipping, j)
+	j.sender = v.spawn("mxn sender", func(p *sim.Process) error {
+		for k := j.nextParcel(); k != nil; k = j.nextParcel() {
+			if k.letter == nil {
+				v.chargeCopy(p, k.size)
+				k.letter = new(seal(j.address(k)))
+			}
+			if err := v.send(p, *k.letter, v.data.port); err != nil {
+				return err
+			}
+			j.leaving = nil
+		}
+		v.shipping = slices.DeleteFunc(v.shipping, func(other *job) bool { return other == j })
+		return nil
+	})
 }
 
-func (s *station) listen(port fabric.Port) {
-	r := s.receiverOf(port)
+func (v *servers) chargeCopy(p *sim.Process, bytes int) {
+	if rate := v.station.port.copyRate; rate != 0 {
+		v.node.CPU.Compute(p, rate.TimeFor(units.Size(bytes)))
+	}
+}
+
+func (v *servers) send(p *sim.Process, l letter, lane fabric.Port) error {
+	port := v.station.port
+	// A simulated node gets its receivers when they are first needed, so that idle nodes cost no memory.
+	if far := port.serversOf(l.to); far != nil {
+		far.listen(lane)
+	}
+	return v.node.Send(p, port.machine.Nodes()[l.to-1], lane, l.message, sim.Never)
+}
+
+func (v *servers) listen(lane fabric.Port) {
+	r := &v.control
+	if lane == v.data.port {
+		r = &v.data
+	}
 	if r.process != nil && !r.process.Ended() {
 		return
 	}
-	r.process = s.spawn(port.String()+" receiver", func(p *sim.Process) (err error) {
+	r.process = v.spawn(lane.String()+" receiver", func(p *sim.Process) (err error) {
 		for err == nil {
-			if l, held := r.inHand.Value.(*letter); held && !l.read {
-				l.arrive(p, r.inHand.Data)
-				l.read = true
+			if r.from != nil {
+				err = v.open(p, r.from, r.inHand)
 			}
-			r.inHand = fabric.Message{}
-			r.inHand, _, err = s.node.Recv(p, port, sim.Never)
+			if r.inHand, r.from = (fabric.Message{}), nil; err == nil {
+				r.inHand, r.from, err = v.node.Recv(p, lane, sim.Never)
+			}
 		}
 		return err
 	})
+}
+
+func (v *servers) open(p *sim.Process, from *fabric.Node, sealed fabric.Message) error {
+	m, err := decodeMessage(sealed.Value)
+	if err != nil {
+		return fmt.Errorf("%s cannot read what %s sent: %w", v.node.Name, from.Name, err)
+	}
+	e := envelope{message: m, from: from.ID, data: sealed.Data, size: int(max(0, sealed.Size()-headerSize))}
+	if m.Elements != nil || m.Load != nil {
+		v.chargeCopy(p, e.size)
+	}
+	if !m.betweenRanks() {
+		stale := v.hasHad(e)
+		v.seen[e.from] = max(v.seen[e.from], m.Serial)
+		if delete(v.overtaken, [2]int{e.from, m.Serial}); stale {
+			return nil
+		}
+	}
+	defer v.station.port.settle()
+	return v.station.receive(e)
+}
+
+func (v *servers) hasHad(e envelope) bool {
+	return e.Serial <= v.seen[e.from] || v.overtaken[[2]int{e.from, e.Serial}]
+}
+
+func (port *Port) arrived(p posting) bool { return port.serversOf(p.to).hasHad(p.envelope) }
+
+func (port *Port) track(p posting) {
+	if port.underway = append(port.underway, p); len(port.underway) > port.pruneAt {
+		port.underway = slices.DeleteFunc(port.underway, port.arrived)
+		port.pruneAt = 2 * len(port.underway)
+	}
+}
+
+// overtake delivers at once the control messages of some connections that are still on their way, for the set-up of a simulation.
+func (port *Port) overtake(wanted func(conn id) bool) {
+	port.underway = slices.DeleteFunc(port.underway, port.arrived)
+	for _, p := range port.underway {
+		if wanted(p.Conn) {
+			port.serversOf(p.to).overtaken[[2]int{p.from, p.Serial}] = true
+			port.soon.Push(p)
+		}
+	}
+	port.instant = true
+	port.settle()
 }

@@ -143,7 +143,8 @@ test("a third party's request reaches an open window by message", function()
     took = sim.now()
   end)
   sim.run()
-  expect.near(took, 30 * us, { rel = 0.1 }) -- the request, the destination's word and the elements
+  -- To the chair, to the ranks, the destination's word, the elements, back to the chair, and back to the caller.
+  expect.near(took, 60 * us, { rel = 0.1 })
   expect.near(sim.now(), 1 * ms, { rel = 0.01 })
 end)
 

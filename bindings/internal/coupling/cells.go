@@ -26,6 +26,7 @@ type mxnTyped[T any] struct {
 func mxnCellsOf(c api.Call, part *mxn.Part) mxnCells {
 	switch cells := part.Storage().(type) {
 	case nil:
+		c.Check(part.Reach())
 		c.Raise("%v has no elements to read or write: its object was registered with sizes_only", part)
 		return nil
 	case []float64:

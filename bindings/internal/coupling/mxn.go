@@ -54,27 +54,23 @@ func Module() api.Module {
 				Call: func(c api.Call) int {
 					port, err := mxn.NewPort(api.Arg[fabric.Machine](c, 1), api.Options[mxnPortOptions](c, 2).CopyRate)
 					c.Check(err)
-					ports := api.PerWorld[portList](c.Host())
-					*ports = append(*ports, port)
+					host := c.Host()
+					port.OnNote(func(note string) { host.Note("%s", note) })
+					ports := api.PerWorld[portList](host)
+					*ports = append(*ports, &mxnPort{Port: port, machine: api.Arg[fabric.Machine](c, 1), sizes: map[*mxn.Data]int{}})
 					return c.Return(port)
 				},
+			},
+			{
+				Name: "status", Sig: "(machine?: machine): string",
+				Doc:  "Describes each connection of a machine, or of all machines, and says where its ranks stand and what they wait for.",
+				Call: mxnStatus,
 			},
 		},
 		Classes: []api.Class{
 			mxnLayoutClass(), mxnScheduleClass(), mxnPortClass(), mxnDataClass(), mxnPartClass(), mxnConnectionClass(), mxnTransferClass(),
 		},
 	}
-}
-
-// portList is the ports of one world.
-type portList []*mxn.Port
-
-// Unstarted says, for each port of the current world, which transfers never started.
-func Unstarted(host *api.Host) (notes []string) {
-	for _, port := range *api.PerWorld[portList](host) {
-		notes = append(notes, port.Unstarted())
-	}
-	return notes
 }
 
 type mxnPortOptions struct {

@@ -5,10 +5,12 @@ import (
 
 	"weft/bindings/internal/api"
 	"weft/lib/mxn"
+	"weft/machine/sim"
 )
 
 type mxnBeginOptions struct {
-	Time *float64 `doc:"The object's own time on this rank, in any unit, for connections that count it."`
+	Time  *float64 `doc:"The object's own time on this rank, in any unit, for connections that count it."`
+	Again bool     `doc:"Repeat the last iteration instead of counting one: its transfers happen again, with the present elements."`
 }
 
 type mxnEndOptions struct {
@@ -25,6 +27,17 @@ func (o mxnBeginOptions) apply(c api.Call, part *mxn.Part) {
 	if o.Time != nil {
 		c.Check(part.SetTime(*o.Time))
 	}
+	if o.Again {
+		c.Check(part.Repeat())
+	}
+}
+
+// reached is for a field, which has no call to raise an error in.
+func reached(part *mxn.Part) *mxn.Part {
+	if err := part.Reach(); err != nil {
+		panic(sim.Unwind{Err: err})
+	}
+	return part
 }
 
 func mxnPartClass() api.Class {
@@ -35,8 +48,8 @@ func mxnPartClass() api.Class {
 			"A complex element is {re=, im=}.",
 		Fields: []api.Field{
 			api.Getter("rank", "integer", "Its rank.", func(p *mxn.Part) any { return p.Rank() + 1 }),
-			api.Getter("iteration", "integer", "The number of times that it has become ready.", func(p *mxn.Part) any { return p.Iteration() }),
-			api.Getter("time", "number", "The time last given to ready.", func(p *mxn.Part) any { return p.Time() }),
+			api.Getter("iteration", "integer", "The number of times that it has become ready.", func(p *mxn.Part) any { return reached(p).Iteration() }),
+			api.Getter("time", "number", "The time last given to ready.", func(p *mxn.Part) any { return reached(p).Time() }),
 		},
 		Len: func(c api.Call) int { return c.Return(self(c).Len()) },
 		Index: func(c api.Call) int {

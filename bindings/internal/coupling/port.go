@@ -24,6 +24,17 @@ type mxnRegisterOptions struct {
 	SizesOnly  bool       `doc:"Give the object no content. Its transfers cost what real ones would, and it takes no memory."`
 }
 
+type mxnFindOptions struct {
+	Await bool `name:"wait" doc:"Wait until an object of that name has been registered."`
+	api.Wait
+}
+
+type mxnRebalanceOptions struct {
+	Layout *mxn.Layout    `required:"true" doc:"Who is to own which elements."`
+	Nodes  []*fabric.Node `doc:"The node of each new rank; by default those of the old ranks."`
+	By     *mxn.Part      `doc:"The caller's part, since every rank makes this call. The main script may leave it out, and call for all."`
+}
+
 type mxnCaller struct {
 	By *mxn.Part `doc:"The caller's part, when every rank of its object makes this call. Without it the caller is a third party."`
 }
@@ -35,16 +46,24 @@ type mxnTerms struct {
 	ToEvery   *float64      `min:"0" doc:"The destination's count between transfers."`
 	FromCount mxn.Clock     `enum:"iterations|time" doc:"What the source counts: its iterations, as at first, or the time that it gives to ready."`
 	ToCount   mxn.Clock     `enum:"iterations|time" doc:"What the destination counts."`
+	Start     *float64      `doc:"The time, as given to ready, of the first transfer on both sides. A side that counts time counts its periods from there."`
+	FromStart *float64      `doc:"That time for the source alone, where the two sides' are meant to differ."`
+	ToStart   *float64      `doc:"That time for the destination alone."`
 	FromSynch mxn.Synchrony `enum:"default|synch|nosynch" doc:"Whether the source's ranks keep in step; default is as the object was registered."`
 	ToSynch   mxn.Synchrony `enum:"default|synch|nosynch" doc:"Whether the destination's ranks keep in step."`
 	SendOrder mxn.SendOrder `enum:"staggered|naive" doc:"Ranks start at different peers (staggered, as at first), or all at their lowest (naive)."`
 	mxnCaller
 }
 
-func (o mxnTerms) over(t mxn.Terms) mxn.Terms {
+func (o mxnTerms) over(c api.Call, t mxn.Terms) mxn.Terms {
+	if o.FromStart != nil && o.ToStart != nil {
+		c.NoEffect(c.Value(2), "with both from_start and to_start", "start")
+	}
+	starts := [2]*float64{t.From.Start, t.To.Start}
 	t.Schedule, t.Order = o.Schedule, cmp.Or(o.SendOrder, t.Order)
 	t.From = mxn.Pace{Every: *cmp.Or(o.FromEvery, &t.From.Every), Count: cmp.Or(o.FromCount, t.From.Count), Synch: cmp.Or(o.FromSynch, t.From.Synch)}
 	t.To = mxn.Pace{Every: *cmp.Or(o.ToEvery, &t.To.Every), Count: cmp.Or(o.ToCount, t.To.Count), Synch: cmp.Or(o.ToSynch, t.To.Synch)}
+	t.From.Start, t.To.Start = cmp.Or(o.FromStart, o.Start, starts[0]), cmp.Or(o.ToStart, o.Start, starts[1])
 	return t
 }
 
@@ -92,21 +111,26 @@ func mxnPortClass() api.Class {
 				Options: mxnRegisterOptions{mxnTypeOption: mxnTypeOption{mxn.Float64}, Access: mxn.ReadWrite},
 				Call: func(c api.Call) int {
 					port, o := api.Self[*mxn.Port](c), api.Options[mxnRegisterOptions](c, 2)
-					isNew := port.Find(o.Name) == nil
 					data, err := port.Register(mxn.DataSpec{
 						Name: o.Name, Layout: o.Layout, Nodes: o.Nodes, Type: o.Type, Access: o.Access,
 						Units: o.Units, Grid: o.Grid, Synch: o.Synch, Collective: o.Collective, SizesOnly: o.SizesOnly,
 					})
-					if err == nil && isNew {
-						reserveMxNObjects(c, port, data)
+					if err == nil {
+						portOf(c, func(own *mxnPort) bool { return own.Port == port }).reserve(c, data)
 					}
 					return mxnOutcome(c, data, err)
 				},
 			},
 			{
-				Name: "find", Sig: "(name: string): mxn_data?, string?", Doc: `Returns the data object with that name, or nil and "no_data".`,
+				Name: "find", Sig: "(name: string, options?: table): mxn_data?, string?", Options: mxnFindOptions{},
+				Doc: `Returns the data object with that name, or nil and "no_data". With wait or a timeout, it waits until there is one.`,
 				Call: func(c api.Call) int {
-					if data := api.Self[*mxn.Port](c).Find(c.String(2)); data != nil {
+					port, name, o := api.Self[*mxn.Port](c), c.String(2), api.Options[mxnFindOptions](c, 3)
+					if o.Await || o.Timeout != nil {
+						data, err := port.Await(c.Process(), name, o.Deadline(c.World()))
+						return mxnOutcome(c, data, err)
+					}
+					if data := port.Find(name); data != nil {
 						return c.Return(data)
 					}
 					return c.Fail("no_data")
@@ -121,37 +145,13 @@ func mxnPortClass() api.Class {
 				Doc: "Makes a connection; nothing moves until a request. Called on a node, it waits for an answer from every node of both objects.",
 				Call: func(c api.Call) int {
 					port, o := api.Self[*mxn.Port](c), api.Options[mxnConnectOptions](c, 2)
-					spec := mxn.ConnectionSpec{Name: o.Name, From: o.From, To: o.To, Terms: o.over(mxn.Terms{})}
+					spec := mxn.ConnectionSpec{Name: o.Name, From: o.From, To: o.To, Terms: o.over(c, mxn.Terms{})}
 					connection, err := port.Connect(c.Process(), o.By, spec, o.Deadline(c.World()))
 					return mxnOutcome(c, connection, err)
 				},
 			},
 		},
 	}
-}
-
-// reserveMxNObjects asks for all of a port's objects when a large one is added. Cells are allocated
-// at their first use, so those of earlier objects may be yet to come.
-func reserveMxNObjects(c api.Call, port *mxn.Port, added *mxn.Data) {
-	const large = 256 << 10
-	bytes := func(data *mxn.Data) int {
-		spec, elements := data.Spec(), 0
-		for rank, node := range spec.Nodes {
-			if !node.Remote && !spec.SizesOnly {
-				elements += spec.Layout.Count(rank)
-			}
-		}
-		size, _ := spec.Type.Size(elements) // Register has checked it
-		return size
-	}
-	if bytes(added) < large {
-		return
-	}
-	total := 0
-	for _, data := range port.List() {
-		total += bytes(data)
-	}
-	c.Reserve(total)
 }
 
 func mxnDataClass() api.Class {
@@ -179,8 +179,29 @@ func mxnDataClass() api.Class {
 				Name: "unregister", Sig: "(options?: table)", Options: mxnCaller{},
 				Doc: "Releases the object's connections and frees its name. A collective call does so when the last rank makes it.",
 				Call: func(c api.Call) int {
-					c.Check(api.Self[*mxn.Data](c).Unregister(api.Options[mxnCaller](c, 2).By))
+					data := api.Self[*mxn.Data](c)
+					c.Check(data.Unregister(api.Options[mxnCaller](c, 2).By))
+					replaceMxNObject(c, data, nil)
 					return 0
+				},
+			},
+			{
+				Name: "rebalance", Sig: "(options: table): mxn_data", Options: mxnRebalanceOptions{},
+				Doc: "Moves the elements to another layout, between two iterations, and returns the object that takes this one's name and connections.",
+				Call: func(c api.Call) int {
+					data, o := api.Self[*mxn.Data](c), api.Options[mxnRebalanceOptions](c, 2)
+					next, err := data.Rebalance(c.Process(), o.By, o.Layout, o.Nodes)
+					c.Check(err)
+					replaceMxNObject(c, data, next)
+					return c.Return(next)
+				},
+			},
+			{
+				Name: "successor", Sig: "(options?: table): mxn_data?, string?", Options: api.Wait{},
+				Doc: `Waits until the object has been rebalanced, and returns the one that took its place, or nil and "released" or "timeout".`,
+				Call: func(c api.Call) int {
+					next, err := api.Self[*mxn.Data](c).Successor(c.Process(), c.Deadline(2))
+					return mxnOutcome(c, next, err)
 				},
 			},
 		},
@@ -216,7 +237,7 @@ func mxnConnectionClass() api.Class {
 				Doc: "Changes the given terms, for the transfers that have not begun.",
 				Call: func(c api.Call) int {
 					k, o := self(c), api.Options[mxnTerms](c, 2)
-					c.Check(k.Modify(c.Process(), o.By, o.over(k.Terms())))
+					c.Check(k.Modify(c.Process(), o.By, o.over(c, k.Terms())))
 					return 0
 				},
 			},
@@ -242,7 +263,7 @@ func mxnTransferClass() api.Class {
 		Doc: "One move of the whole array over a connection.",
 		Methods: []api.Func{
 			{
-				Name: "test", Sig: "(): boolean?, string?", Doc: `Says whether every element has arrived. Returns nil and "released" if they never will.`,
+				Name: "test", Sig: "(): boolean?, string?", Doc: `Says whether every element has arrived, as far as the caller's node has heard. Returns nil and "released" if they never will.`,
 				Call: func(c api.Call) int {
 					done, err := api.Self[*mxn.Transfer](c).Test()
 					return mxnOutcome(c, done, err)

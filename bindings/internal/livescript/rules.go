@@ -33,6 +33,7 @@ func (j *Job) allRules() map[string]rule {
 		}
 	}
 	add(j.construct, constructors()...)
+	j.addCouplingRules(add)
 	add(j.asSelf, "node:compute", "node:send", "node:recv")
 	add(j.spawnAnywhere, "sim.spawn", "sim.after")
 	add(j.onTwin, "machine:save", "machine:link")

@@ -207,6 +207,7 @@ samples.good = {
   ["mxn.halo"] = function(h) return { layout = h.mxn_layout } end,
   ["mxn_port:register"] = function(h) return { name = "d", layout = h.mxn_layout, nodes = { unpack(h.mxn_data.nodes) } } end,
   ["mxn_port:connect"] = function(h) return { from = h.target, to = h.spare } end,
+  ["mxn_data:rebalance"] = function(h) return { layout = h.mxn_layout } end,
   ["mxn_part:get"] = function() return 1, 1 end,
   ["mxn_part:set"] = function() return 1, 1, 5 end,
   ["mxn_part:write"] = function() return { 1, 2, 3, 4 } end,
