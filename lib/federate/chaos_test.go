@@ -179,31 +179,32 @@ func (l *ledger) judge(c *cast, me int) (int, error) {
 	return len(given), nil
 }
 
-// Up to two nodes die at any moment. The survivors either have the option, or each node's watchman evicts whom it knows to be dead.
+// Up to three nodes die at any moment. The survivors either have the option, or each node's watchman evicts whom it knows to be dead.
 func TestSurvivorsKeepTheRulesWhoeverDiesWhenever(t *testing.T) {
 	events, evictions := 0, 0
 	forSeeds(t, 120, 12, func(t *testing.T, seed uint64, live bool) error {
 		c, r := newCast(seed, live)
 		c.survive = live || r.IntN(2) == 0
 		l := &ledger{grants: map[[2]int][]grant{}, spans: map[[2]int][]*span{}, dead: map[int]bool{}}
-		doomed := map[int]units.Time{}
-		for range r.IntN(3) {
-			doomed[r.IntN(c.nodes)*r.IntN(2)] = units.Time(1+r.IntN(6000)) * units.Microsecond
+		doomed := map[int]int{} // by node, the message at which it dies
+		for range r.IntN(4) {
+			doomed[r.IntN(c.nodes)*r.IntN(2)] = 1 + r.IntN(150*len(c.teams))
 		}
-		var everyoneJoined sync.Once
+		wires, absent := &wires{rand: r, delays: map[lane]units.Time{}, held: map[lane]*sim.FIFO[*fabric.Transfer]{}}, len(slices.Concat(c.teams...))
 		err := c.run(t, func(node *fabric.Node) {
-			if after, ok := doomed[node.ID-1]; ok && c.survive && !live { // it may die while the federates join
-				l.doom(node, after+200*units.Microsecond)
+			if !live {
+				node.Transport = slowed{node.Transport, wires}
+				wires.each = func(count int) { l.strike(node.Machine, doomed, count) }
+				wires.counting = c.survive // then a node may die while the federates join
 			}
 		}, func(a *actor) error {
 			err := l.act(a, c, rand.New(rand.NewPCG(seed, uint64(a.index))), func() {
-				if live {
-					if after, ok := doomed[a.node.ID-1]; ok {
-						l.doom(a.node, after)
-					}
+				if moment, ok := doomed[a.node.ID-1]; live && ok {
+					l.doom(a.node, units.Time(moment)*5*units.Microsecond)
 				} else if !c.survive {
 					l.evictTheDead(a, c)
-					everyoneJoined.Do(func() { l.doomAll(a.node.Machine, doomed) })
+					absent--
+					wires.counting = absent == 0 // without a handle, a node could evict nobody
 				}
 			})
 			l.Lock()
@@ -240,11 +241,10 @@ func (l *ledger) doom(node *fabric.Node, after units.Time) {
 	})
 }
 
-// doomAll leaves time for every node to get its handle, without which it could evict nobody.
-func (l *ledger) doomAll(m fabric.Machine, doomed map[int]units.Time) {
+func (l *ledger) strike(m fabric.Machine, doomed map[int]int, count int) {
 	for _, node := range m.Nodes() {
-		if after, ok := doomed[node.ID-1]; ok {
-			l.doom(node, after+3*units.Millisecond)
+		if doomed[node.ID-1] == count {
+			l.doom(node, 0)
 		}
 	}
 }

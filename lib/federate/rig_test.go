@@ -154,3 +154,49 @@ func forSeeds(t *testing.T, simulated, lively uint64, test func(t *testing.T, se
 		})
 	}
 }
+
+// wires counts a machine's messages, and makes some of its lanes so slow that a whole regrouping can overtake an event.
+type wires struct {
+	rand     *rand.Rand
+	delays   map[lane]units.Time
+	held     map[lane]*sim.FIFO[*fabric.Transfer]
+	counting bool
+	count    int
+	each     func(count int)
+}
+
+type lane struct {
+	from, to *fabric.Node
+	port     fabric.Port
+}
+
+type slowed struct {
+	fabric.Transport
+	*wires
+}
+
+func (s slowed) Transmit(p *sim.Process, t *fabric.Transfer) {
+	if s.counting {
+		s.count++
+		s.each(s.count)
+	}
+	way := lane{t.From, t.To, t.Port}
+	if _, known := s.delays[way]; !known {
+		s.delays[way] = units.Time(s.rand.IntN(12)/11) * 200 * units.Millisecond
+	}
+	if s.delays[way] == 0 {
+		s.Transport.Transmit(p, t)
+		return
+	}
+	queue := s.held[way]
+	if queue == nil {
+		queue = &sim.FIFO[*fabric.Transfer]{}
+		s.held[way] = queue
+	}
+	queue.Push(t)
+	p.World().Spawn(sim.Options{Daemon: true}, func(p *sim.Process) error {
+		p.Sleep(s.delays[way])
+		queue.Pop().Arrive() // the oldest, in whatever order these processes run
+		return nil
+	})
+}

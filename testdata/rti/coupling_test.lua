@@ -68,6 +68,25 @@ for how, strike in pairs {
   end
 end
 
+test("a result that a death cut short reaches the rest, though its holder does not move", function()
+  for moment = 0, 100 * us, 4 * us do
+    sim.reset()
+    local m, granted = cluster(4), nil
+    for _, node in ipairs(m.nodes) do
+      node:spawn(function()
+        local fed = rti.federate(node, { lookahead = 10, survive = true })
+        sim.sleep(1 * ms - sim.now())
+        if node.id == 2 then sim.sleep(moment) node:crash() end -- it is node 4's parent
+        if node.id == 1 then node:recv() end
+        if node.id == 4 then granted = fed:advance(5) node:send(m.nodes[1], "") end
+        fed:resign()
+      end)
+    end
+    sim.run()
+    expect.equal(granted, 5)
+  end
+end)
+
 test("a send that waits for a dead node's window ends with the eviction", function()
   local m = cluster(3)
   local got = {}

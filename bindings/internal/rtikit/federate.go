@@ -79,6 +79,7 @@ func rtiFederateFunc() api.Func {
 func (w *rtiWorld) federation(m fabric.Machine) *federate.Federation {
 	if !slices.Contains(w.machines, m) {
 		w.machines, w.federations = append(w.machines, m), append(w.federations, federate.New(m))
+		w.use(m)
 	}
 	return w.federations[slices.Index(w.machines, m)]
 }
@@ -106,14 +107,6 @@ func rtiStatusFunc() api.Func {
 			return c.Return(strings.Join(lines, "\n"))
 		},
 	}
-}
-
-// UndeliveredEvents says what each federation of the current world missed by resigning.
-func UndeliveredEvents(host *api.Host) (notes []string) {
-	for _, federation := range api.PerWorld[rtiWorld](host).federations {
-		notes = append(notes, federation.Undelivered())
-	}
-	return notes
 }
 
 func rtiFederateClass() api.Class {

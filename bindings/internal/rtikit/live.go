@@ -1,9 +1,7 @@
 package rtikit
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
 
 	"weft/bindings/internal/api"
 	"weft/lib/mcast"
@@ -63,34 +61,4 @@ func forLiveRuns(class api.Class, setUp, handles []string) api.Class {
 		}
 	}
 	return class
-}
-
-// unsubscribedSurvey records, in decimal, the copies that found no subscription on each node.
-func (w *rtiWorld) unsubscribedSurvey() fabric.Survey {
-	return fabric.Survey{
-		Name:    "multicasts",
-		Explain: func([]fabric.Encoded) []string { return nil },
-		Take: func(n *fabric.Node) fabric.Encoded {
-			if kit := w.kits[n]; kit != nil && kit.mcast != nil {
-				return fabric.Encoded(strconv.Itoa(kit.mcast.Counters().Unsubscribed))
-			}
-			return ""
-		},
-	}
-}
-
-// UndeliveredMulticasts says what the current world missed by leaving groups, or returns "".
-func UndeliveredMulticasts(host *api.Host) string {
-	world, left := api.PerWorld[rtiWorld](host), 0
-	for _, m := range world.surveyed {
-		records, _ := world.unsubscribedSurvey().Records(m.World().Current(), m) // a job that has failed says so itself
-		for _, record := range records {
-			count, _ := strconv.Atoi(string(record))
-			left += count
-		}
-	}
-	if left == 0 {
-		return ""
-	}
-	return fmt.Sprintf("undelivered multicast messages: %d because the node had unsubscribed", left)
 }

@@ -20,7 +20,7 @@ import (
 type rtiWorld struct {
 	kits        map[*fabric.Node]*rtiKit
 	byMcast     map[*mcast.Kit]*rtiKit
-	surveyed    []fabric.Machine // those that have a kit
+	used        []fabric.Machine // those that have a kit or a federation
 	machines    []fabric.Machine
 	federations []*federate.Federation // one for each of machines
 }
@@ -119,10 +119,7 @@ func (w *rtiWorld) add(node *fabric.Node, kit *rtiKit) {
 		w.kits, w.byMcast = map[*fabric.Node]*rtiKit{}, map[*mcast.Kit]*rtiKit{}
 	}
 	w.kits[node], w.byMcast[kit.mcast] = kit, kit
-	if !slices.Contains(w.surveyed, node.Machine) {
-		w.surveyed = append(w.surveyed, node.Machine)
-		fabric.AddSurvey(node.Machine, w.unsubscribedSurvey())
-	}
+	w.use(node.Machine)
 }
 
 // checkSetUp lets the main script of a live run set up every node, though all but one are only addresses here.

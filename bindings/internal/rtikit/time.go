@@ -131,6 +131,9 @@ func copyTime(r *api.Runtime, value api.Value) api.Value {
 
 func (t *rtiTM) time(c api.Call, i int) api.Value {
 	value, err := t.decodeTime(c.Runtime(), c.Value(i))
+	if err == nil && c.Host().Live != nil && t.custom != nil && t.custom.Encode == nil {
+		_, err = packTime(c.Runtime(), value) // now, so that the error names the script's line
+	}
 	c.CheckArg(i, err)
 	return value
 }
