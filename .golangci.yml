@@ -1,6 +1,7 @@
 version: "2"
 linters:
   default: standard
+  # The one global state is the C library's, in bindings/c/channel.c. Its Go has none.
   enable: [depguard, errorlint, forbidigo, gochecknoglobals, gochecknoinits, misspell, nilerr, nolintlint, unconvert]
   settings:
     forbidigo:
@@ -56,10 +57,11 @@ linters:
         unsafe: # go:linkname needs this import too
           files:
             - $all
+            - "!${base-path}/bindings/c/internal/calls/unsafe.go"
             - "!${base-path}/bindings/internal/lua51/unsafe.go"
             - "!${base-path}/lib/mxn/unsafe.go"
             - "!${base-path}/machine/internal/cache/unsafe.go"
-          deny: [{ pkg: unsafe, desc: each top folder keeps it in one unsafe.go; see docs/architecture.md }]
+          deny: [{ pkg: unsafe, desc: it is kept in the files named unsafe.go; see docs/architecture.md }]
   exclusions:
     rules:
       - path: _test\.go
