@@ -1,4 +1,5 @@
 """The workloads of pingpong.lua, hold.lua and mm1.lua in SimPy: peer_simpy.py WORKLOAD N."""
+
 import random
 import sys
 

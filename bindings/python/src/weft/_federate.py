@@ -1,0 +1,103 @@
+"""Federates: events in order of time."""
+
+import ctypes
+from types import TracebackType
+from typing import NamedTuple
+
+from . import _header
+from ._library import call, decode, encode, ended_well, library, seconds
+
+_NEXT_EVENT, _AVAILABLE = 1, 2
+
+
+class Event(NamedTuple):
+    """A time-stamped message, with the name and the process of its sender."""
+
+    time: float
+    topic: str
+    data: bytes
+    federate: str
+    rank: int
+
+
+class Grant(NamedTuple):
+    """A new logical time, with the events up to it in order."""
+
+    time: float
+    events: list[Event]
+
+
+class Federate:
+    """This process's part in a federation. A `with` block resigns it, unless an exception ends the block."""
+
+    def __init__(self, handle: int) -> None:
+        self._library = library()
+        self._handle = handle
+        self._now = 0.0
+        self._resigned = False
+        self._grant = _header.Grant()
+        self._grant_address = ctypes.addressof(self._grant)
+
+    @property
+    def now(self) -> float:
+        """The logical time last granted."""
+        return self._now
+
+    def send(self, topic: str, time: float, data: bytes | bytearray | memoryview = b"") -> None:
+        """Sends an event to every subscriber. Its time must be at least `now` plus the lookahead."""
+        if not isinstance(data, bytes):
+            data = memoryview(data).tobytes()
+        call(self._library.weft_send, self._handle, encode(topic), time, data, len(data))
+
+    def advance(self, time: float, *, available: bool = False, timeout: float | None = None) -> Grant:
+        """Waits until nothing can come at or before the time; with `available`, until nothing can come before it."""
+        return self._advance(time, _AVAILABLE if available else 0, timeout)
+
+    def next_event(self, limit: float, *, available: bool = False, timeout: float | None = None) -> Grant:
+        """Advances to the next event, or to the limit if there is none before it."""
+        return self._advance(limit, _NEXT_EVENT | (_AVAILABLE if available else 0), timeout)
+
+    def _advance(self, time: float, flags: int, timeout: float | None) -> Grant:
+        call(self._library.weft_advance, self._handle, time, flags, seconds(timeout), self._grant_address)
+        grant = self._grant
+        self._now = grant.time
+        events = [
+            Event(e.time, decode(e.topic), ctypes.string_at(e.data, e.size), decode(e.federate), e.rank)
+            for e in (grant.events[: grant.count] if grant.count else ())
+        ]
+        return Grant(self._now, events)
+
+    def set_lookahead(self, lookahead: float) -> None:
+        """Changes the lookahead. A smaller one takes effect as time advances."""
+        call(self._library.weft_set_lookahead, self._handle, lookahead)
+
+    def subscribe(self, topic: str) -> None:
+        """Begins to receive a topic."""
+        call(self._library.weft_subscribe, self._handle, encode(topic))
+
+    def unsubscribe(self, topic: str) -> None:
+        """Stops receiving a topic."""
+        call(self._library.weft_unsubscribe, self._handle, encode(topic))
+
+    def evict(self, name: str) -> None:
+        """Takes another federate out of the federation."""
+        call(self._library.weft_evict, self._handle, encode(name))
+
+    def is_evicted(self, name: str) -> bool:
+        """Says whether the federate of that name has been taken out."""
+        answer = ctypes.c_int()
+        call(self._library.weft_is_evicted, self._handle, encode(name), ctypes.byref(answer))
+        return bool(answer)
+
+    def resign(self) -> None:
+        """Lets the others go on without this federate."""
+        self._resigned = True
+        call(self._library.weft_resign, self._handle)
+
+    def __enter__(self) -> "Federate":
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None) -> None:
+        # Resigning after an exception would let the others run on as if all were well.
+        if ended_well(error) and not self._resigned:
+            self.resign()

@@ -1,0 +1,66 @@
+import math
+
+import pytest
+
+import weft
+
+
+def test_events_come_in_order_of_time(job):
+    with job.federate("solo", lookahead=1, subscribe=["a", "ü"], federates={"solo": [0]}) as federate:
+        federate.send("a", 5, b"late\0r")
+        federate.send("ü", 2, bytearray(b"early"))
+        federate.send("a", 9)
+        assert federate.next_event(math.inf) == (2, [weft.Event(2, "ü", b"early", "solo", 0)])
+        assert [(event.time, event.data) for event in federate.advance(9).events] == [(5, b"late\0r"), (9, b"")]
+        assert federate.advance(10) == (10, []) and federate.now == 10
+    with pytest.raises(weft.HandleError):
+        federate.advance(11)
+
+
+def test_an_available_grant_leaves_its_time_open(job):
+    with job.federate(subscribe=["a"]) as federate:
+        federate.advance(1, available=True)
+        federate.send("a", 1)
+        assert len(federate.advance(1).events) == 1
+        with pytest.raises(weft.InvalidError):
+            federate.send("a", 1)
+
+
+def test_lookahead_and_subscriptions_change_while_running(job):
+    with job.federate(lookahead=1, publish=["a"]) as federate:
+        federate.subscribe("a")
+        federate.set_lookahead(5)
+        with pytest.raises(ValueError, match="lookahead"):
+            federate.send("a", 2)
+        federate.send("a", 5)
+        assert len(federate.advance(5).events) == 1
+        federate.unsubscribe("a")
+        federate.send("a", 10)
+        assert federate.advance(10).events == []
+
+
+def test_bad_arguments(job):
+    with pytest.raises(TypeError, match="list of topics"):
+        job.federate(subscribe="news")
+    with job.federate(subscribe=["a"]) as federate:
+        for error, mistake in [
+            (TypeError, lambda: federate.send("a", 1, "text")),
+            (TypeError, lambda: federate.advance("soon")),
+            (weft.InvalidError, lambda: federate.advance(math.nan)),
+            (weft.InvalidError, lambda: federate.send("a\0b", 1)),
+            (weft.InvalidError, lambda: federate.send("unknown", 1)),
+        ]:
+            with pytest.raises(error):
+                mistake()
+
+
+def test_the_survivors_go_on_without_a_dead_federate(launch):
+    program = """
+        with weft.join() as job:
+            with job.federate(lookahead=1, survive=True, federates={"a": [0], "b": [1]}) as federate:
+                federate.advance(3)
+                if job.rank == 1:
+                    os.kill(os.getpid(), signal.SIGKILL)
+                print(federate.advance(100).time, federate.is_evicted("b"), federate.is_evicted("a"))
+    """
+    assert launch(2, program) == "100.0 True False\n"

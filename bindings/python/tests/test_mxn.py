@@ -1,0 +1,163 @@
+import gc
+import weakref
+
+import numpy as np
+import pytest
+
+import weft
+from weft import Layout, Region
+
+TYPES = ["float64", "float32", "int64", "int32", "int16", "complex128", "complex64", "uint8"]
+
+
+def move(source, destination, **terms):
+    with source.connect(source, destination, **terms) as connection:
+        connection.request()
+        with destination.transferring(at_least=1):
+            assert source.ready() == 1
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_a_transfer_writes_the_callers_own_array(job, dtype):
+    values = np.arange(6).reshape(2, 3).astype(dtype)
+    framed = Layout.grid((2, 3), order="F", ghost=(1, 0))
+    target = framed.zeros(0, dtype)
+    move(job.register("a", Layout.grid((2, 3)), values), job.register("b", framed, target))
+    assert np.array_equal(target, np.pad(values, ((1, 1), (0, 0))))
+
+
+def read_only(array):
+    array.flags.writeable = False
+    return array
+
+
+@pytest.mark.parametrize(
+    ("array", "words"),
+    [
+        (np.zeros((2, 3), np.float16), "dtype"),
+        (np.zeros((2, 3), np.dtype(float).newbyteorder()), "dtype"),
+        (np.zeros((3, 2)), "shape"),
+        (np.zeros(6), "shape"),
+        (np.zeros((2, 3), order="F"), "order"),
+        (np.zeros((2, 6))[:, ::2], "contiguous"),
+        (read_only(np.zeros((2, 3))), "read-only"),
+        (np.zeros(49, np.uint8)[1:].view(float).reshape(2, 3), "aligned"),
+    ],
+)
+def test_an_array_that_would_need_a_copy_is_refused(job, array, words):
+    layout = Layout.grid((2, 3))
+    with pytest.raises(weft.InvalidError, match=words):
+        job.register("a", layout, array)
+    part = job.register("a", layout, layout.zeros(0))
+    with pytest.raises(weft.InvalidError, match=words):
+        part.array = array
+
+
+def test_types_must_agree(job):
+    layout = Layout.grid([2])
+    with pytest.raises(TypeError):
+        job.register("a", layout, [0.0, 0.0])
+    a, b = job.register("a", layout, np.zeros(2)), job.register("b", layout, np.zeros(2, np.int64))
+    with pytest.raises(weft.InvalidError, match="dtype"):
+        a.array = np.zeros(2, np.int64)
+    with pytest.raises(weft.InvalidError, match="int64"):
+        a.connect(a, b)
+
+
+def test_an_array_lives_as_long_as_the_library_may_touch_it():
+    with weft.join() as job:
+        arrays = [np.zeros(2), np.zeros(2)]
+        dropped, unregistered = map(weakref.ref, arrays)
+        job.register("a", Layout.grid([2]), arrays.pop(0))
+        job.register("b", Layout.grid([2]), arrays.pop(0)).unregister()
+        gc.collect()
+        assert dropped() is not None and unregistered() is None
+    assert dropped() is None
+
+
+def test_a_new_array_is_used_from_the_next_iteration(job):
+    layout = Layout.grid([2])
+    first, second = np.zeros(2), np.zeros(2)
+    a, b = job.register("a", layout, np.ones(2)), job.register("b", layout, first)
+    b.array = second
+    move(a, b)
+    assert first.sum() == 0 and second.sum() == 2
+
+
+def test_a_face_and_a_list_of_ids(job):
+    values = np.arange(12.0).reshape(3, 4)
+    field = job.register("field", Layout.grid((3, 4)), values)
+    edge = job.register("edge", Layout.grid([4]), np.zeros(4))
+    move(field, edge, from_region=Region((2, 0), (3, 4)))
+    assert list(edge.array) == [8, 9, 10, 11]
+    probes = job.register("probes", Layout.ids([[7, 1]]), np.zeros(2))
+    move(field, probes, from_region=Region(ids=[1, 7]), to_region=Region(ids=[1, 7]))
+    assert list(probes.array) == [7, 1]
+
+
+def test_layouts_say_who_owns_what():
+    assert Layout.grid((5, 4), (2, 1), sizes={0: [1, 4]}).box(1) == (slice(1, 5), slice(0, 4))
+    dealt = Layout.grid([7], [2], cyclic=[2])
+    assert list(dealt.owned(0)[0]) == [0, 1, 4, 5] and dealt.local_shape(1) == (3,)
+    tiles = Layout.patches((2, 2), [(1, (0, 0), (1, 2)), (0, (1, 0), (2, 2))], ghost=(0, 1))
+    assert tiles.local_shape(0) == (1, 4) and [list(x) for x in tiles.owned(0)] == [[2, 3], [1, 2]]
+    for mistake in [
+        lambda: dealt.box(0),
+        lambda: dealt.local_shape(2**32),
+        lambda: Layout.grid([4], [0]),
+        lambda: Layout.grid([4.5]),
+        lambda: Layout.grid([2**64 + 4]),
+        lambda: Layout.grid((4, 4), [2]),
+        lambda: Layout.grid([4], [2], sizes={0: [4]}),
+        lambda: Layout.ids([[1], [1]]),
+        lambda: Layout.patches([4], [(0, [0], [3])]),
+    ]:
+        with pytest.raises(weft.InvalidError):
+            mistake()
+
+
+def test_halos_shared_ids_and_rebalancing_on_three_processes(launch):
+    program = """
+        with weft.join() as job:
+            whole, ring = np.arange(9.0), weft.Layout.grid([9], [3], ghost=[1])
+            part = job.register("ring", ring, np.pad(whole[ring.box(job.rank)], 1))
+            with part.halo(periodic=[True]) as halo:
+                halo.request()
+                part.ready()
+            assert list(part.array) == [(3 * job.rank + i) % 9 for i in range(-1, 4)], part.array
+
+            dealt = weft.Layout.grid([9], [3], cyclic=[1])
+            part.rebalance(dealt, dealt.zeros(job.rank))
+            assert list(part.array) == list(whole[job.rank :: 3]), part.array
+
+            mesh = job.register("mesh", weft.Layout.ids([[0, 1], [1, 2], [2, 1]], shared=True), np.ones(2))
+            mesh.halo(sum=True).request()
+            mesh.ready()
+            print(job.rank, mesh.array)
+    """
+    assert sorted(launch(3, program).splitlines()) == ["0 [1. 3.]", "1 [3. 2.]", "2 [2. 3.]"]
+
+
+def test_pace_by_time_and_a_repeated_step(launch):
+    program = """
+        with weft.join() as job:
+            part = job.register(str(job.rank), weft.Layout.grid([1]), np.zeros(1), ranks=[job.rank])
+            with job.federate(lookahead=1) as federate:
+                if job.rank == 0:
+                    pace = weft.Pace(10, by_time=True, start=10)
+                    part.connect(part, job.find("1"), from_pace=pace, to_pace=1).request()
+            if job.rank == 0:
+                for now in (5, 10, 15, 20):
+                    part.array[0] = now
+                    part.ready(time=now)
+                part.array[0] = 21
+                part.repeat()
+                part.ready()
+            else:
+                for step in range(3):
+                    if step == 2:
+                        part.repeat()
+                    part.ready(at_least=1)
+                    print(part.array[0])
+    """
+    assert launch(2, program).split() == ["10.0", "20.0", "21.0"]
