@@ -45,7 +45,7 @@ func keepsPromise(t *testing.T, listing string, names []string) {
 }
 
 func TestNoPromisedNameDisappears(t *testing.T) {
-	names := slices.Concat(commandNames((&app{}).rootCommand()), parameterNames(t), goNames(t))
+	names := slices.Concat(commandNames((&app{}).rootCommand()), parameterNames(t), goNames(t), cNames(t), pythonNames(t))
 	for _, name := range bindings.NewReference().Listing() {
 		names = append(names, "lua "+name)
 	}
