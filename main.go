@@ -14,7 +14,8 @@ import (
 func main() {
 	interrupts := make(chan os.Signal, 2)
 	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
-	signal.Ignore(syscall.SIGPIPE) // a closed pipe is then a write error, which weft reports
+	// A closed pipe is then a write error, which weft reports. Programs that weft launches would inherit signal.Ignore.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	os.Exit(repl.Main(repl.Env{
 		FS: afero.NewOsFs(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 		Interrupts: interrupts, Getenv: os.Getenv, Exit: os.Exit,

@@ -92,8 +92,9 @@ func parseProgram(words []string) (live.Program, error) {
 func (a *app) wrapScript(p *live.Program) error {
 	name := p.Command[0]
 	if !strings.HasSuffix(name, ".lua") {
-		_, isBuiltIn := builtIn(name)
-		if _, err := exec.LookPath(name); err == nil || !isBuiltIn {
+		family, _, nested := strings.Cut(name, "/")
+		likeBuiltIn := nested && slices.ContainsFunc(experimentNames(), func(other string) bool { return strings.HasPrefix(other, family+"/") })
+		if _, err := exec.LookPath(name); !likeBuiltIn || !errors.Is(err, os.ErrNotExist) {
 			return nil
 		}
 	}

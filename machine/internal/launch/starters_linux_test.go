@@ -72,7 +72,7 @@ func TestSrun(t *testing.T) {
 		t.Skip("SLURM_CONF is not set")
 	}
 	s := newSite(t)
-	s.write("mix.conf", "0-1 fluid finish\n2 solid finish\n")
+	s.write("mix.conf", "0-1 fluid finish\n2 fluid finish 0\n")
 	s.start("srun -O -n 3 --multi-prog mix.conf").ends(0, threeInTwoGroups...)
 	s.start("srun -O -n 3 --mpi=pmi2 fluid finish").ends(0, "node 3 of 3 in group 1 heard 2")
 

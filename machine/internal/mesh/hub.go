@@ -37,6 +37,7 @@ type hub struct {
 // A seat is what the hub knows of one process.
 type seat struct {
 	door
+	group                   string
 	link                    *link
 	ready, holds            bool
 	left, aborted, survives bool
@@ -115,9 +116,9 @@ func (h *hub) seat(l *link, g greeting) (*seat, note) {
 	}
 	s := h.seats[rank]
 	if h.place.launched {
-		g.From.Member.Program, g.From.Member.Group = s.Member.Program, s.Member.Group
+		g.From.Member.Program, g.From.Member.Group, g.Group = s.Member.Program, s.Member.Group, strconv.Itoa(s.Member.Group)
 	}
-	s.door, s.link = g.From, l
+	s.door, s.group, s.link = g.From, g.Group, l
 	l.out.tell(note{Welcome: true})
 	for _, d := range h.deaths {
 		l.out.tell(note{Death: d})
@@ -154,12 +155,12 @@ func (h *hub) tellAll(n note) {
 
 // sendRoster numbers the groups, and tells every process where the others are.
 func (h *hub) sendRoster() {
-	group, before := 0, h.seats[0].Member
-	for _, s := range h.seats {
-		if s.Member.Group != before.Group || s.Member.Program != before.Program {
+	group := 0
+	for rank, s := range h.seats {
+		if rank > 0 && s.group != h.seats[rank-1].group {
 			group++
 		}
-		before, s.Member.Group = s.Member, group
+		s.Member.Group = group
 		h.tellAll(note{Door: &s.door})
 	}
 }

@@ -34,7 +34,7 @@ func Join(ctx context.Context, fs afero.Fs, getenv func(string) string) (*Mesh, 
 	if err != nil {
 		return nil, err
 	}
-	self := Member{Rank: p.rank, Group: p.group, Program: ProgramName(os.Args), Host: hostname(), PID: os.Getpid()}
+	self := Member{Rank: p.rank, Program: ProgramName(os.Args), Host: hostname(), PID: os.Getpid()}
 	j := &joiner{Mesh: newMesh(p, f.fileFor(p), t), self: self}
 	if j.porter, err = listenFor(p.spansHosts, getenv(envInterface)); err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ type joiner struct {
 }
 
 func (j *joiner) greeting(why purpose) greeting {
-	return greeting{Purpose: why, From: door{j.self, j.porter.addresses}, Size: j.place.size}
+	return greeting{Purpose: why, From: door{j.self, j.porter.addresses}, Size: j.place.size, Group: j.place.group}
 }
 
 func (j *joiner) join(ctx context.Context) error {

@@ -72,8 +72,9 @@ type greeting struct {
 	Purpose purpose
 	From    door
 	// To is the rank that was dialled, since one private address may lead to several hosts.
-	To   int
-	Size int
+	To    int
+	Size  int
+	Group string
 }
 
 var errSilent = errors.New("takes the call but says nothing")

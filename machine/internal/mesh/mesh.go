@@ -123,9 +123,6 @@ func (m *Mesh) Rank() int { return m.place.rank }
 // Members lists all the processes of the job, by rank. The caller must not change it.
 func (m *Mesh) Members() []Member { return m.members }
 
-// Launched reports whether weft's launcher started the job, and so will name the first failure when all have ended.
-func (m *Mesh) Launched() bool { return m.place.launched }
-
 // Start begins to call the handlers. Call it once; nothing that came earlier is lost.
 func (m *Mesh) Start(h Handlers) {
 	m.handlers = h

@@ -41,8 +41,8 @@ type place struct {
 	// name is for people. With unique, it tells this job from every other.
 	name, unique string
 	rank, size   int
-	// group is the same in consecutive processes of one group, if they run the same program.
-	group                int
+	// group is the same in consecutive processes of one group.
+	group                string
 	launched, spansHosts bool
 }
 
@@ -128,7 +128,6 @@ func findPlace(fs afero.Fs, getenv func(string) string) (place, error) {
 	case byWeft:
 		p.size = v.number(envNodes, 1, MaxSize)
 		p.rank = v.number(envNode, 1, p.size) - 1
-		p.group, _ = strconv.Atoi(getenv(envGroup))
 		p.launched = getenv(envLauncher) != ""
 		p.spansHosts = !p.launched && getenv(envInterface) != ""
 		if p.name = getenv(envJob); p.name == "" {
@@ -137,7 +136,7 @@ func findPlace(fs afero.Fs, getenv func(string) string) (place, error) {
 	case byOpenMPI:
 		p.size = v.number("OMPI_COMM_WORLD_SIZE", 1, MaxSize)
 		p.rank = v.number("OMPI_COMM_WORLD_RANK", 0, p.size-1)
-		p.group, _ = strconv.Atoi(getenv("OMPI_MCA_orte_app_num"))
+		p.group = getenv("OMPI_MCA_orte_app_num")
 		p.spansHosts = v.number("OMPI_COMM_WORLD_LOCAL_SIZE", 1, p.size) < p.size
 		// Before version 5 the namespace has only 16 bits that differ between jobs, but the second is random.
 		v.nameAfter(&p, getenv("PMIX_NAMESPACE")+getenv("OMPI_MCA_orte_precondition_transports"))
@@ -157,6 +156,7 @@ func findPlace(fs afero.Fs, getenv func(string) string) (place, error) {
 		p.name = cmp.Or(getenv(envJob), "slurm-"+getenv("SLURM_JOB_ID")+"."+getenv("SLURM_STEP_ID"))
 		p.unique = fmt.Sprintf("%s %s.%s %s", getenv("SLURM_CLUSTER_NAME"), getenv("SLURM_JOB_ID"), getenv("SLURM_STEP_ID"), getenv("SLURM_RESTART_COUNT"))
 	}
+	p.group = cmp.Or(getenv(envGroup), p.group, digest(strings.Join(os.Args, "\x00")))
 	return p, v.err
 }
 
