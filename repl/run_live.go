@@ -67,6 +67,9 @@ func (a *app) runLive(command *cobra.Command, source bindings.Source, words []st
 		job, err = live.JoinWith(ctx, a.FS, a.Getenv)
 		return err
 	})
+	if a.underOwnLauncher() && (is[*live.Failure](err) || errors.Is(err, errInterrupted)) {
+		return &bindings.Exit{Code: exitCode(err)} // the launcher says it once for all
+	}
 	if err != nil {
 		return err
 	}
