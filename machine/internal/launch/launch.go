@@ -19,14 +19,12 @@ import (
 	"weft/machine/internal/mesh"
 )
 
-// A Program is a command, and how many processes run it.
+// A Program has the fields of live.Program, which describes them.
 type Program struct {
 	Count   int
 	Command []string
-	// Name is what reports call it. By default that is its script, or else its file.
-	Name string
-	// Env holds NAME=value pairs that its processes get besides the launcher's own.
-	Env []string
+	Name    string
+	Env     []string
 }
 
 // Streams are the launcher's. The first process reads Stdin, which may be nil. All write whole lines to the other two.

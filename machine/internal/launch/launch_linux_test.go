@@ -3,6 +3,7 @@ package launch
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -95,6 +96,17 @@ func TestNothingOutlivesTheLauncher(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestTheLauncherCanDoWithoutItsKeeper(t *testing.T) {
+	r := newSite(t).start("exec launch 2 fluid,stubborn")
+	keeper, err := syscall.Getpgid(r.ready(1, 2))
+	if err != nil || !slices.Contains(r.processes(), keeper) {
+		t.Fatalf("the processes are in the group %d, %v", keeper, err)
+	}
+	r.signal(keeper, syscall.SIGKILL)
+	r.signal(r.command.Process.Pid, syscall.SIGINT)
+	r.ends(130)
 }
 
 func TestAStoppedProcessLivesAndStatusSaysSo(t *testing.T) {

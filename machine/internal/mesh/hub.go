@@ -171,7 +171,7 @@ func (h *hub) hear(s *seat) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	switch {
-	case h.closed || h.met && !h.place.launched:
+	case h.met && !h.place.launched:
 		return false
 	case err != nil:
 		h.suspect(s, &Death{Member: s.Member, How: howLost(err)})

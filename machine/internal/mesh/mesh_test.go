@@ -142,9 +142,9 @@ func TestADeathFollowsTheLastMessageAndSurvivorsGoOn(t *testing.T) {
 	}
 	meshes[0].Sever()
 	c := listenTo(meshes[2])
-	next(t, c.deaths)
+	_ = next(t, c.deaths)
 	b := listenTo(meshes[1])
-	if next(t, b.deaths); len(b.messages) != 100 {
+	if _ = next(t, b.deaths); len(b.messages) != 100 {
 		t.Errorf("%d messages came before the death", len(b.messages))
 	}
 	b.Send(0, Message{Data: "dropped"})

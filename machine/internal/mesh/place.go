@@ -168,7 +168,7 @@ func (v *variables) nameAfter(p *place, identity string) {
 }
 
 // hydraControlPort finds the address of MPICH's mpirun on the command line of the proxy that started this process.
-// No variable tells its jobs apart, and a question over PMI would oblige the program to call MPI_Finalize.
+// No variable tells its jobs apart, and a question over PMI would make mpirun take the program for an MPI one.
 func hydraControlPort(fs afero.Fs, pid int) string {
 	for pid > 1 {
 		line, _ := afero.ReadFile(fs, fmt.Sprintf("/proc/%d/cmdline", pid))
