@@ -21,10 +21,10 @@ type credits struct {
 	peer *peer
 
 	// At the sender:
-	questions int // that are yet to be answered
-	askedAt   units.Time
-	promised  bool           // the receiver will report the next room at once
-	overdue   []*sim.Process // they wait past their deadlines for the answer
+	asked, answered uint64
+	silentSince     units.Time     // the receiver, with a question before it
+	promised        bool           // the receiver will report the next room at once
+	overdue         []*sim.Process // they wait past their deadlines for the answer
 
 	// At the receiver:
 	owed       units.Size
@@ -61,7 +61,7 @@ func (r *peer) sendFar(p *sim.Process, port Port, message Message, deadline unit
 		return nil
 	}
 	if f.inbox.fullFlows > 0 { // those still in line may have asked about room that this message has taken
-		f.ask(0)
+		f.ask(0, false)
 	}
 	if message.Size() > f.window {
 		t := new(Transfer)
@@ -79,29 +79,35 @@ func (f *flow) open() {
 	f.admit()
 }
 
-// ask makes sure that the receiver will say when a message of the size may go.
-func (f *flow) ask(size units.Size) {
+// ask makes sure that the receiver will say when a message of the size may go. A sender that may time out
+// asks afresh, since a promised credit can be overtaken by news that comes another way. It returns the questions so far.
+func (f *flow) ask(size units.Size, afresh bool) uint64 {
 	switch c := f.far; {
 	case size > f.window && !f.listed && !f.invited:
 		f.listed = true
 		f.question(far.AskLarge)
-	case !c.promised && c.questions == 0:
+	case c.asked == c.answered && !c.promised, afresh && (c.asked == c.answered || f.now() < c.silentSince+patience):
 		f.question(far.Ask)
 	}
+	return f.far.asked
 }
 
+func (f *flow) now() units.Time { return f.inbox.node.Machine.World().Now() }
+
 func (f *flow) question(kind far.Kind) {
-	if f.far.questions++; f.far.questions == 1 {
-		f.far.askedAt = f.inbox.node.Machine.World().Now()
+	if f.far.asked == f.far.answered {
+		f.far.silentSince = f.now()
 	}
+	f.far.asked++
 	f.tell(kind)
 }
 
-// putOff is how long p waits for room. A simulation's sender knows of room at once, so this one hears the answer before it gives up.
-func (f *flow) putOff(p *sim.Process, deadline units.Time) units.Time {
+// putOff is how long p waits for room. A simulation's sender knows of room at once, so this one hears the
+// answer to its question before it gives up.
+func (f *flow) putOff(p *sim.Process, question uint64, deadline units.Time) units.Time {
 	c := f.far
-	until := min(c.askedAt, deadline).Add(patience)
-	if c.questions == 0 || until <= max(deadline, p.World().Now()) {
+	until := min(c.silentSince, deadline).Add(patience)
+	if c.answered >= question || until <= max(deadline, f.now()) {
 		return deadline
 	}
 	c.overdue = append(c.overdue, p)
@@ -120,16 +126,15 @@ func (f *flow) credit(freed units.Size) error {
 
 func (f *flow) hearAnswer() error {
 	c := f.far
-	if c.questions == 0 {
+	if c.asked == c.answered {
 		return errors.New("an answer to no question")
 	}
-	c.promised = true
-	if c.questions--; c.questions == 0 {
-		for _, p := range c.overdue {
-			f.senders.Wake(p)
-		}
-		c.overdue = nil
+	c.promised, c.silentSince = true, f.now()
+	c.answered++
+	for _, p := range c.overdue {
+		f.senders.Wake(p)
 	}
+	c.overdue = nil
 	return nil
 }
 

@@ -76,11 +76,15 @@ func (f *flow) awaitRoom(p *sim.Process, size units.Size, deadline units.Time) (
 			f.review()
 		}
 	}()
+	var question uint64
+	if f.far != nil {
+		question = f.ask(size, deadline != sim.Never)
+	}
 	for size > f.largest() {
 		until := deadline
 		if f.far != nil {
-			f.ask(size)
-			until = f.putOff(p, deadline)
+			f.ask(size, false)
+			until = f.putOff(p, question, deadline)
 		} else if f.used == 0 && !f.listed {
 			b.account()
 			f.listed, b.oversized = true, append(b.oversized, f)

@@ -1,7 +1,6 @@
 package live
 
 import (
-	"context"
 	"time"
 
 	"weft/machine/internal/mesh"
@@ -48,7 +47,7 @@ func (c *clock) Deliver() {
 		j.inbound.drain(j.act)
 	}
 	if j.failed.Load() {
-		j.world.Fail(context.Cause(j.ctx))
+		j.world.Fail(j.failure())
 	}
 }
 

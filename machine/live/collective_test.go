@@ -181,7 +181,7 @@ func TestADeathEndsEveryRun(t *testing.T) {
 		if m := newTestMachine(j); j.Rank() == 2 {
 			return die(j)
 		} else if err := sim.Catch(func() { _ = await(j.World().Main(), m.Self()) }); err != nil {
-			wantText(t, m.Check(), "node2 cannot be reached")
+			wantText(t, m.Check(), "cannot be reached: node 2 (")
 		}
 		_, err := j.Run()
 		return err

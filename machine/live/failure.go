@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -58,12 +59,7 @@ func (j *Job) fail(err error) {
 	j.inbound.wake()
 }
 
-func (j *Job) failure() error {
-	if j.failed.Load() {
-		return context.Cause(j.ctx)
-	}
-	return nil
-}
+func (j *Job) failure() error { return context.Cause(j.ctx) }
 
 func failureOf(d *mesh.Death) *Failure {
 	return &Failure{Rank: d.Member.Rank + 1, Died: true, Code: d.Code, Text: d.Error()}
@@ -91,16 +87,12 @@ func (j *Job) lose(rank int, why error) {
 		j.fail(why)
 		return
 	}
+	j.roster.change(rank, func(s *standing) { s.gone = cmp.Or(s.gone, why) })
 	if !j.survives.Load() || errors.As(why, &stall) {
 		j.fail(why)
 	} else {
 		j.inWorld(func() { j.bury(rank) })
 	}
-	j.roster.change(rank, func(s *standing) {
-		if s.gone == nil {
-			s.gone = why
-		}
-	})
 }
 
 func (j *Job) bury(rank int) {
@@ -151,5 +143,3 @@ func (r *roster) read() []standing {
 	all, _ := r.watch()
 	return all
 }
-
-func (r *roster) failure(rank int) error { return r.read()[rank].gone }

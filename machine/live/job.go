@@ -30,7 +30,7 @@ type Job struct {
 	// working ends with ctx, or when the job is closed.
 	working  context.Context
 	endWork  context.CancelFunc
-	failed   atomic.Bool
+	failed   atomic.Bool // cheaper to ask than ctx
 	survives atomic.Bool
 	roster   roster
 	queries  queries

@@ -193,14 +193,15 @@ func (m *Machine) Survive() {
 	m.job.mesh.Survive()
 }
 
-// Check names a node whose program has gone. Otherwise every node has a connection of its own to every other.
+// Check names the nodes whose programs have gone. Otherwise every node has a connection of its own to every other.
 func (m *Machine) Check() error {
-	for rank, n := range m.nodes {
-		if gone := m.job.roster.failure(rank); gone != nil {
-			return fmt.Errorf("%s cannot be reached: %w", n.Name, gone)
+	var errs []error
+	for rank, s := range m.job.roster.read()[:len(m.nodes)] {
+		if s.gone != nil {
+			errs = append(errs, fmt.Errorf("%s cannot be reached: %w", m.nodes[rank].Name, s.gone))
 		}
 	}
-	return nil
+	return errors.Join(errs...)
 }
 
 // Usage reports this program's node alone. Its processor is busy only in Compute.

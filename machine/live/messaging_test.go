@@ -82,7 +82,7 @@ func poll(p *sim.Process, from, to *fabric.Node, size units.Size, want error) er
 		err = from.Send(p, to, fabric.ScriptPort, sized(size), p.World().Now())
 	}
 	if !errors.Is(err, want) {
-		return fmt.Errorf("a send of %v gave %v, want %v", size, err, want)
+		return fmt.Errorf("a send of %v gave %w, want %w", size, err, want)
 	}
 	return nil
 }

@@ -26,13 +26,14 @@ func passToken(j *Job, seed uint64, lose bool) (last int, err error) {
 			if next == holder {
 				continue
 			}
-			switch {
-			case self == next:
+			switch self {
+			case next:
 				_ = recvSizes(p, self, size)
-			case self == holder:
-				if pause == 0 {
+			case holder:
+				switch pause {
+				case 0:
 					time.Sleep(time.Millisecond)
-				} else if pause == 1 {
+				case 1:
 					p.Sleep(units.Millisecond)
 				}
 				_ = self.Send(p, next, 0, sized(size), sim.Never)
