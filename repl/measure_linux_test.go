@@ -133,16 +133,23 @@ func skipPeer(name, why string) job {
 	return nil
 }
 
-func findSimPy(b *testing.B) job {
+// findPython returns the first Python that can run the code, and what that printed.
+func findPython(b *testing.B, code string) (python, output string) {
 	for _, python := range []string{os.Getenv("WEFT_PYTHON"), "python3", "python"} {
-		version, err := exec.CommandContext(b.Context(), python, "-c",
-			"import simpy, sys; print(simpy.__version__, 'on Python', sys.version.split()[0])").Output()
-		if err == nil {
-			fmt.Printf("SimPy %s", version)
-			return job{python, workloadDir + "peer_simpy.py"}
+		if printed, err := exec.CommandContext(b.Context(), python, "-c", code).Output(); err == nil {
+			return python, string(printed)
 		}
 	}
-	return skipPeer("SimPy", "neither WEFT_PYTHON nor a Python on PATH can import it")
+	return "", ""
+}
+
+func findSimPy(b *testing.B) job {
+	python, version := findPython(b, "import simpy, sys; print(simpy.__version__, 'on Python', sys.version.split()[0])")
+	if python == "" {
+		return skipPeer("SimPy", "neither WEFT_PYTHON nor a Python on PATH can import it")
+	}
+	fmt.Printf("SimPy %s", version)
+	return job{python, workloadDir + "peer_simpy.py"}
 }
 
 // compilePeer builds the workloads for a C++ library, if its header is installed.

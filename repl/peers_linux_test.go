@@ -15,6 +15,8 @@ func BenchmarkPeers(b *testing.B) {
 	b.Run("processes", benchmarkProcesses)
 	b.Run("network", benchmarkNetwork)
 	b.Run("roce", benchmarkRoCE)
+	b.Run("live-steps", benchmarkLiveSteps)
+	b.Run("live-mxn", benchmarkLiveMxN)
 	b.Run("scale", benchmarkScale)
 	b.Run("footprint", benchmarkFootprint)
 	b.Run("growth", benchmarkGrowth)
