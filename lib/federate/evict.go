@@ -183,6 +183,9 @@ func (fn *Federation) watchCrashes(f *Federate) {
 	}
 	for i := 0; fn.survivors == nil && i < len(fn.machine.Nodes()); i++ {
 		node := fn.machine.Nodes()[i]
+		if node.Crashed() {
+			fn.crashed = append(fn.crashed, node)
+		}
 		node.OnCrash(func() {
 			fn.crashed = append(fn.crashed, node)
 			for _, f := range fn.survivors {

@@ -98,6 +98,9 @@ func (n *Node) Crash() {
 	}
 }
 
+// Crashed reports whether the node has crashed and not been restored.
+func (n *Node) Crashed() bool { return n.crashed }
+
 // OnCrash calls fn after each crash has killed the node's processes. It is for a service that must
 // account for what its daemons held, or spawn new ones, which will run once the node is restored.
 func (n *Node) OnCrash(fn func()) { n.onCrash = append(n.onCrash, fn) }

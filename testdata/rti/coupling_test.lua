@@ -87,6 +87,13 @@ test("a result that a death cut short reaches the rest, though its holder does n
   end
 end)
 
+test("a node that crashed before anyone joined is evicted too", function()
+  local m = cluster(2)
+  m.nodes[1]:crash()
+  local fed = rti.federate(m.nodes[2], { survive = true })
+  expect.equal({ (fed:advance(5)), fed:evicted() }, { 5, { "node1" } })
+end)
+
 test("a send that waits for a dead node's window ends with the eviction", function()
   local m = cluster(3)
   local got = {}
