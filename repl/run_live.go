@@ -84,6 +84,15 @@ func (a *app) runLive(command *cobra.Command, source bindings.Source, words []st
 		options.pictures.plot, options.pictures.report = "", ""
 	}
 	options.limits.job = job
+	a.abandoned = func(err error) {
+		// A process that cannot stop leaves it to the launcher, or to the others, to say what they all know.
+		if cause := context.Cause(job.Context()); errors.Is(err, errInterrupted) || cause != nil && errors.Is(err, cause) {
+			err = &bindings.Exit{Code: exitCode(err)}
+		}
+		if a.Exit != nil {
+			a.Exit(a.report(err))
+		}
+	}
 	return a.run(source, words, options)
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"weft/bindings/internal/api"
 	"weft/machine/fabric"
+	"weft/machine/sim"
 )
 
 // As lets only a node's own process act for it. If the main script asks, the others wait for the results.
@@ -25,7 +26,23 @@ func (j *Job) As(c api.Call, node *fabric.Node, act func() int) int {
 	if !node.Remote {
 		mine = j.actFor(c, node)
 	}
-	return c.Push(j.resultsIn(c, j.meet(step, mine)[slices.Index(j.group, node.ID)])...)
+	theirs := j.meet(step, mine)[slices.Index(j.group, node.ID)]
+	if theirs.dead {
+		return whenDead(c, node)
+	}
+	return c.Push(j.resultsIn(c, theirs)...)
+}
+
+// whenDead answers for a node that has died. Its processes count as killed, as after a crash.
+func whenDead(c api.Call, node *fabric.Node) int {
+	switch c.Name() {
+	case "process:join":
+		return c.Outcome(sim.ErrKilled)
+	case "process":
+		return c.Return(sim.Killed.String())
+	}
+	c.Raise("the process of %s has died", node.Name)
+	return 0
 }
 
 // actFor makes the call again as the node, so that an error comes back here, to be shared with the others.

@@ -78,7 +78,9 @@ func (j *Job) judge(packed [][]byte, cause error, codeOf func(error) int) (v Ver
 	words, speaker := make([]lastWord, len(packed)), 0
 	for i, id := range j.group {
 		if j.decode(fabric.Encoded(packed[i]), &words[i]) == nil {
-			speaker = cmp.Or(speaker, id)
+			if speaker == 0 {
+				speaker, j.first = id, i
+			}
 			cause = cmp.Or(cause, j.hear(id, words[i].News))
 			left = Leftovers{cmp.Or(left.Unstarted, words[i].Left.Unstarted), joinNew(left.Undelivered, words[i].Left.Undelivered)}
 		}

@@ -2,6 +2,7 @@ package livescript
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -33,11 +34,16 @@ func (j *Job) once(what string, do func() (string, error)) (text string, err err
 	failure := j.runtime.Block(func() {
 		defer j.returning()
 		j.meetQuietly(what, word{})
+		doer := j.first
 		if j.First() {
 			text, err = do()
 			told = outcomeOf(text, err)
 		}
-		j.must(j.decode(fabric.Encoded(j.meetQuietly(what, word{Value: string(j.encode(told))})[0].Value), &told))
+		theirs := j.meetQuietly(what, word{Value: string(j.encode(told))})[doer]
+		if theirs.dead {
+			j.must(fmt.Errorf("the process of %s died during %s", j.nameOf(j.group[doer]), what))
+		}
+		j.must(j.decode(fabric.Encoded(theirs.Value), &told))
 	})
 	switch {
 	case failure != nil:
@@ -142,7 +148,7 @@ func (f *files) OpenFile(name string, flags int, mode fs.FileMode) (afero.File, 
 	}
 	if f.job.inMain() {
 		f.writing++
-		return &mainFile{File: file, files: f}, nil
+		return &mainFile{File: file, files: f, writer: f.job.first}, nil
 	}
 	return file, nil
 }
@@ -160,6 +166,7 @@ func (f *files) contentOf(name string) string {
 type mainFile struct {
 	afero.File
 	files  *files
+	writer int // its place in the group
 	closed bool
 }
 
@@ -170,5 +177,10 @@ func (m *mainFile) Close() error {
 	}
 	m.closed = true
 	m.files.writing--
-	return m.files.change(m.File.Close)
+	return m.files.change(func() error {
+		if m.files.job.first != m.writer {
+			return errors.New("the process that was writing it has died")
+		}
+		return m.File.Close()
+	})
 }

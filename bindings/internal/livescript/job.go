@@ -19,7 +19,9 @@ import (
 type Job struct {
 	peers *live.Job
 	// group has the ids of the nodes that run this script, in order.
-	group   []int
+	group []int
+	// first is the place in it of the first that is alive, which speaks for the main script.
+	first   int
 	runtime *api.Runtime
 	// interrupt ends the script with an error that it cannot catch.
 	interrupt func(error)
@@ -75,7 +77,7 @@ func (j *Job) Attach(runtime *api.Runtime, interrupt func(error)) {
 }
 
 // First reports whether this is the process that speaks for the main script.
-func (j *Job) First() bool { return j.peers.Rank() == j.group[0] }
+func (j *Job) First() bool { return j.peers.Rank() == j.group[j.first] }
 
 // StartWorld makes w the current world, on the wall's clock.
 func (j *Job) StartWorld(w *sim.World) {
@@ -83,7 +85,10 @@ func (j *Job) StartWorld(w *sim.World) {
 		World: w, twinWorld: sim.New(0), twins: map[fabric.Machine]fabric.Machine{},
 		nodes: map[sim.Host]*fabric.Node{}, channels: map[fabric.Channel][2]*fabric.Node{},
 	}
-	j.sharing.worlds++
+	if j.sharing.worlds++; j.sharing.worlds == 1 {
+		// The clocks should start together, as they do after the meeting that ends a world.
+		_, j.failure = j.peers.Gather(j.peers.World().Main(), "the start of the script", nil)
+	}
 	if j.failure == nil {
 		j.failure = j.peers.Pace(w)
 	}

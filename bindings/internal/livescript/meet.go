@@ -21,6 +21,8 @@ type word struct {
 	News   news
 	// Failed says that the script has ended with an error.
 	Failed bool
+	// dead stands in for the word of a process whose death the others have survived.
+	dead bool
 }
 
 // news is what a node has done, since the last meeting, that the first process reports.
@@ -64,13 +66,13 @@ func (j *Job) meet(step string, mine word) []word {
 		j.must(errElsewhere)
 	}
 	for i, other := range words {
-		if first := words[0]; other.Step != first.Step || other.Count != first.Count {
+		if first := words[j.first]; !other.dead && (other.Step != first.Step || other.Count != first.Count) {
 			if other.Step == first.Step {
 				other.Step += ", but not for the same time"
 			}
 			j.must(fmt.Errorf("the main script went different ways in two processes: %s's came to %s, and %s's to %s\n"+
 				"  in a live run, what it does must not depend on the clock, on m.here, or on a variable that a node has changed",
-				j.nameOf(j.group[0]), first.Step, j.nameOf(j.group[i]), other.Step))
+				j.nameOf(j.group[j.first]), first.Step, j.nameOf(j.group[i]), other.Step))
 		}
 	}
 	return words
@@ -84,9 +86,12 @@ func (j *Job) exchange(step string, mine word) []word {
 	all, err := j.peers.Gather(j.world.Main(), "the same place in the script", []byte(j.encode(mine)))
 	j.must(err)
 	words := make([]word, len(j.group))
+	j.first = slices.IndexFunc(all, func(packed []byte) bool { return packed != nil })
 	for i, id := range j.group {
-		j.must(j.decode(fabric.Encoded(all[i]), &words[i]))
-		j.must(j.hear(id, words[i].News))
+		if words[i].dead = all[i] == nil; !words[i].dead {
+			j.must(j.decode(fabric.Encoded(all[i]), &words[i]))
+			j.must(j.hear(id, words[i].News))
+		}
 	}
 	j.noteSharing("")
 	return words

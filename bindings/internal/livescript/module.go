@@ -1,6 +1,7 @@
 package livescript
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"weft/bindings/internal/machines"
 	"weft/lib/option"
 	"weft/machine/fabric"
+	"weft/machine/sim"
 	"weft/machine/units"
 )
 
@@ -49,6 +51,10 @@ func Modules(j *Job) []api.Module {
 						return slices.DeleteFunc(slices.Clone(m.Nodes()), func(n *fabric.Node) bool { return j != nil && !j.runs(n) })
 					}),
 			},
+		}, {
+			Name: "node", Type: reflect.TypeFor[*fabric.Node](),
+			Fields: []api.Field{api.Getter("vars", "table", "A table for what the node keeps from one spmd to the next. In a live run only its own processes can read it.",
+				func(n *fabric.Node) any { return varsOf{n} })},
 		}},
 	}
 	if j != nil {
@@ -58,4 +64,24 @@ func Modules(j *Job) []api.Module {
 		Name: "live", Sig: "(): boolean", Doc: "Whether the script runs between real processes, as under weft run --live.",
 		Call: func(c api.Call) int { return c.PushBool(c.Host().Live != nil) },
 	}}}}
+}
+
+// varsOf encodes as a node's own table.
+type varsOf struct{ node *fabric.Node }
+
+type allVars map[*fabric.Node]api.Table
+
+func (v varsOf) EncodeLua(r *api.Runtime) api.Value {
+	if live := r.Host.Live; live != nil && (v.node.Remote || !live.Alone()) {
+		where := v.node.Machine.World().Current().Where()
+		panic(sim.Unwind{Err: fmt.Errorf("%s: in a live run only a process on %s can read its vars; return the values from spmd", where, v.node.Name)})
+	}
+	all := api.PerWorld[allVars](r.Host)
+	if *all == nil {
+		*all = allVars{}
+	}
+	if _, made := (*all)[v.node]; !made {
+		(*all)[v.node] = r.NewTable()
+	}
+	return (*all)[v.node].Value()
 }

@@ -62,16 +62,17 @@ func (o output) flush() {
 }
 
 // Notes returns where notes should go. Only the first process writes them, so that each appears once.
-func (j *Job) Notes(to io.Writer) io.Writer {
-	if j.First() {
-		return to
-	}
-	return noteKeeper{j}
+func (j *Job) Notes(to io.Writer) io.Writer { return noteKeeper{j, to} }
+
+type noteKeeper struct {
+	*Job
+	to io.Writer
 }
 
-type noteKeeper struct{ *Job }
-
 func (k noteKeeper) Write(line []byte) (int, error) {
+	if k.First() {
+		return k.to.Write(line)
+	}
 	k.news.Notes = append(k.news.Notes, strings.TrimSuffix(strings.TrimPrefix(string(line), "weft: note: "), "\n"))
 	return len(line), nil
 }

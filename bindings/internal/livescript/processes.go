@@ -25,7 +25,7 @@ func (j *Job) spmd(c api.Call, _ func(api.Call) int) int {
 	}
 	results := make([]api.Value, len(m.Nodes()))
 	for i, theirs := range j.meet(step, mine) {
-		if id := j.group[i]; id <= len(results) {
+		if id := j.group[i]; id <= len(results) && !theirs.dead {
 			results[id-1] = append(j.resultsIn(c, theirs), api.Nil())[0]
 		}
 	}

@@ -152,7 +152,7 @@ func (a *account) line(nameOf func(id int) string) string {
 		if !strings.Contains(what, " ") {
 			what = "the variable " + what
 		}
-		return fmt.Sprintf("%s was changed by %s, but each process of a live run has its own copy; return the value from spmd, or send it", what, inProse(users, "and"))
+		return fmt.Sprintf("%s was changed by %s, but each process of a live run has its own copy; return the value from spmd, send it, or keep it in node.vars", what, inProse(users, "and"))
 	}
 	if a.ThenAll {
 		users = append([]string{"the main script"}, users...)
