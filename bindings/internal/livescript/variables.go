@@ -8,8 +8,8 @@ import (
 	"weft/machine/sim"
 )
 
-// Comparing variables may go through so many values at first, and so many more each second: about a tenth of the time.
-const freeValues, valuesPerSecond = 20e6, 1e6
+// Once comparing variables has gone through so many values, it may take only this share of the time.
+const freeValues, shareOfTime = 4_000_000, 0.1
 
 // variables finds what a node's code changes of the main script's, by a copy from before that code began to run.
 type variables struct {
@@ -17,8 +17,10 @@ type variables struct {
 	// onNode says that a node's code has run since the main script last did.
 	onNode bool
 	told   map[string]bool
+	// The comparisons have gone through values, and taken spent, since began.
+	values int
+	spent  time.Duration
 	began  time.Time
-	spent  int
 }
 
 // given is a process that every main script has spawned, with its function and arguments.
@@ -70,16 +72,17 @@ func (j *Job) copyVariables() *api.Variables {
 	if v.told == nil {
 		v.told, v.began = map[string]bool{}, time.Now()
 	}
-	if float64(v.spent) > freeValues+valuesPerSecond*time.Since(v.began).Seconds() {
+	if v.values > freeValues && v.spent.Seconds() > shareOfTime*time.Since(v.began).Seconds() {
 		j.runtime.Host.Note("the main script's variables are too many to compare each time that a node runs, so a change that a node makes to one may get no note")
 		return nil
 	}
+	defer v.charge(time.Now())
 	var roots []api.Root
 	for _, g := range j.world.given {
 		roots = append(roots, g.roots...)
 	}
 	copied := j.runtime.Variables(roots)
-	v.spent += copied.Size()
+	v.values += copied.Size()
 	return copied
 }
 
@@ -87,5 +90,8 @@ func (v *variables) changed() []string {
 	if v.before == nil {
 		return nil
 	}
+	defer v.charge(time.Now())
 	return v.before.Changed()
 }
+
+func (v *variables) charge(start time.Time) { v.spent += time.Since(start) }

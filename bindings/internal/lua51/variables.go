@@ -131,7 +131,7 @@ func (w *walk) visit(root Root) {
 	if c == nil {
 		return
 	}
-	c.table, c.held = table, append(c.held[:0], table.Metatable)
+	c.table, c.held = table, append(slices.Grow(c.held[:0], 1+2*len(partsOf(table).array)), table.Metatable)
 	for key, value := Next(table, lua.LNil); !isNil(key); key, value = Next(table, key) {
 		c.held = append(c.held, key, value)
 	}
