@@ -110,9 +110,11 @@ func TestLiveRunsPrintWhatSimulationsDo(t *testing.T) {
 		"own streams":    `math.random() show(m:spmd(function(n) return sim.random(n.name):int(1, 1e6) end)) print(math.random(1e6))`,
 		"own channel":    `local ch = sim.chan() b:spawn(function() ch:send(1) end) b:spawn(function() print(ch:recv()) end) sim.run()`,
 		"a late start":   `local x = 1 b:spawn(function() print(x) end) io.open("f", "w"):close() x = 2 sim.run()`,
-		"worlds":         `for _ = 1, 3 do sim.reset() m = machine.job{nodes = 3} print(m:spmd(function(n) return n.id end)[3]) end`,
-		"tests":          `test("t", function() expect.equal(machine.job{nodes = 3}:spmd(function(n) return n.id end)[2], 2) print "ran" end)`,
-		"input":          `print(io.read()) local rest = io.read "*a" print(m:spmd(function() return rest end)[3])`,
+		"a stall": `local function stuck(...) print((select(2, pcall(...))):match "^deadlock") end
+			stuck(b.recv, b) stuck(m.spmd, m, function(n) result{n = n.id} return n == c and n:recv() end) stuck(sim.run) a:send(c, "") print(sim.run())`,
+		"worlds": `for _ = 1, 3 do sim.reset() m = machine.job{nodes = 3} print(m:spmd(function(n) return n.id end)[3]) end`,
+		"tests":  `test("t", function() expect.equal(machine.job{nodes = 3}:spmd(function(n) return n.id end)[2], 2) print "ran" end)`,
+		"input":  `print(io.read()) local rest = io.read "*a" print(m:spmd(function() return rest end)[3])`,
 		"files": `for i = 1, 2 do local f = io.open("f", "a") f:write(i) f:close() end
 			local f = io.open("f", "r+") local old = f:read "*a" f:write "3" f:flush() local new = io.open("f"):read "*a" f:close()
 			csv.write("t.csv", {{x = 1}}) local gone = os.remove "f" local _, why = os.remove "f"
@@ -184,6 +186,7 @@ func TestLiveRunsRefuseWhatTheyCannotDo(t *testing.T) {
 		`m:spmd(function() report_section("x", {}) end)`:                         `a node cannot do this`,
 		`print(a.id, a.vars)`:                                                    `^s:1: .* only a process on node1 can read its vars`,
 		`b:spawn(function() return c.vars end):join()`:                           `only a process on node3 can read its vars`,
+		`b:recv()`:                               `^deadlock`,
 		`sim.alt{a, b}`:                          `they lead to node1 and node2`,
 		`traffic.flows{machine = m, flows = {}}`: `simulated hardware`,
 		`machine.direct():relabel()`:             `"relabel" is a member of simulated hardware`,
@@ -202,8 +205,8 @@ func TestLiveRunsRefuseWhatTheyCannotDo(t *testing.T) {
 func TestALiveFailureKeepsEveryNodesRows(t *testing.T) {
 	got := runIn(t, 3, threeNodes+`m:spmd(function(n)
 		result{n = n.id}
-		if n ~= b then n:send(b, "") n:recv() end
-		n:recv() n:recv() os.exit(7)
+		if n ~= b then n:send(b, "") return n == a and n:recv() end
+		n:recv() n:recv() sim.sleep(20 * ms) os.exit(7)
 	end)`)
 	if want := (transcript{output: "n\n1\n2\n3\n", code: 7}); got != want {
 		t.Errorf("got %+v", got)

@@ -50,6 +50,9 @@ func (j *Job) actFor(c api.Call, node *fabric.Node) word {
 	j.acting = true
 	results, err := c.Again()
 	j.acting = false
+	if stall := j.runtime.Cause(err); is[*sim.Deadlock](stall) {
+		j.must(stall) // it has ended the others' wait too
+	}
 	if message, catchable := api.Caught(err); catchable {
 		return word{Raised: message}
 	}

@@ -47,15 +47,15 @@ func (j *Job) End(err error, codeOf func(error) int, left Leftovers) (Verdict, L
 	left.Unstarted = cmp.Or(j.world.unstarted, left.Unstarted)
 	j.world.holding = true
 	if j.failure == nil && !endsRun(err) {
-		// The others may have yet to print what comes before the error. Any failure of this meeting is kept.
-		_ = j.runtime.Block(func() { j.meet(j.step("the end of the script"), word{Failed: err != nil}) })
+		// The others may have yet to print what comes before the error.
+		j.failure = j.runtime.Block(func() { j.meet(j.step("the end of the script"), word{Failed: err != nil}) })
+		err = cmp.Or(err, j.failure)
 	} else {
 		err = cmp.Or(j.failure, err)
 	}
-	err = cmp.Or(err, j.failure)
 	j.Leave()
 	j.output.flush()
-	mine := lastWord{News: j.news, Left: left}
+	mine := lastWord{News: j.lastTold.followedBy(j.news), Left: left}
 	if err != nil && !j.cameFromElsewhere(err) {
 		mine.Failed, mine.Stalled, mine.Placed, mine.Code = true, is[*sim.Deadlock](err), is[*sim.ProcessError](err), codeOf(err)
 		if !is[*api.Exit](err) {

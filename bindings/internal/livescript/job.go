@@ -36,7 +36,10 @@ type Job struct {
 	failure error
 	ended   bool
 
-	news      news
+	// news is for the next meeting. A failure may have kept the others from hearing lastTold.
+	news, lastTold news
+	rowsHeard      map[int]int // by the node's id
+
 	output    output
 	variables variables
 	sharing   sharing
@@ -62,7 +65,7 @@ type world struct {
 
 // New prepares a session's part in a job. Attach must follow.
 func New(peers *live.Job) *Job {
-	j := &Job{peers: peers}
+	j := &Job{peers: peers, rowsHeard: map[int]int{}}
 	first, size := peers.Group()
 	for i := range size {
 		j.group = append(j.group, first+i)
@@ -194,8 +197,11 @@ func endsRun(err error) bool {
 	return is[*sim.ProcessError](err) || is[*sim.Deadlock](err) || is[*sim.LimitError](err) || is[*sim.Interruption](err) || is[*live.Failure](err)
 }
 
-// must ends the script, past every pcall, unless err is nil.
+// must ends the script, past every pcall, unless err is nil. A stall can be caught, since every main script meets it.
 func (j *Job) must(err error) {
+	if is[*sim.Deadlock](err) && j.failure == nil && j.peers.Context().Err() == nil {
+		panic(sim.Unwind{Err: err})
+	}
 	if err != nil {
 		j.failure = cmp.Or(j.failure, err)
 		panic(sim.Unwind{Err: api.Fatal{Err: j.failure}})

@@ -27,11 +27,20 @@ type word struct {
 
 // news is what a node has done, since the last meeting, that the first process reports.
 type news struct {
-	// Rows has packed tables.
-	Rows    []string `omit:"true"`
-	Notes   []string `omit:"true"`
-	Changed []string `omit:"true"`
-	Uses    []use    `omit:"true"`
+	// Rows has packed tables, which follow so many earlier ones of the node's.
+	Rows        []string `omit:"true"`
+	EarlierRows int
+	Notes       []string `omit:"true"`
+	Changed     []string `omit:"true"`
+	Uses        []use    `omit:"true"`
+}
+
+// followedBy joins two in a row. To hear any of it twice does no harm.
+func (n news) followedBy(next news) news {
+	return news{
+		slices.Concat(n.Rows, next.Rows), n.EarlierRows,
+		slices.Concat(n.Notes, next.Notes), slices.Concat(n.Changed, next.Changed), slices.Concat(n.Uses, next.Uses),
+	}
 }
 
 // encode packs a struct of strings and numbers.
@@ -82,9 +91,13 @@ func (j *Job) exchange(step string, mine word) []word {
 	j.must(j.failure)
 	j.Entering()
 	j.output.flush()
-	mine.Step, mine.Count, mine.News, j.news = step, j.steps, j.news, news{}
+	mine.Step, mine.Count, mine.News, j.news = step, j.steps, j.news, news{EarlierRows: j.news.EarlierRows + len(j.news.Rows)}
 	all, err := j.peers.Gather(j.world.Main(), "the same place in the script", []byte(j.encode(mine)))
-	j.must(err)
+	if err != nil {
+		j.news = mine.News.followedBy(j.news)
+		j.must(err)
+	}
+	j.lastTold = mine.News
 	words := make([]word, len(j.group))
 	j.first = slices.IndexFunc(all, func(packed []byte) bool { return packed != nil })
 	for i, id := range j.group {
@@ -114,7 +127,8 @@ func (w *world) hold() (release func()) {
 
 // hear takes in the news of the node with an id. Rows go into every copy of the results, which plots read.
 func (j *Job) hear(id int, n news) error {
-	for _, packed := range n.Rows {
+	for _, packed := range n.Rows[min(max(j.rowsHeard[id]-n.EarlierRows, 0), len(n.Rows)):] {
+		j.rowsHeard[id]++
 		var row api.Table
 		if err := j.decode(fabric.Encoded(packed), &row); err != nil {
 			return err
