@@ -101,7 +101,7 @@ func TestLiveRunsPrintWhatSimulationsDo(t *testing.T) {
 		"channels":       `local ch = m:channel(b, c) b:spawn(function() ch:send "1" ch:send "2" end) print(ch:recv()) print(sim.alt{c, ch}) sim.run()`,
 		"join":           `local p = b:spawn(function(x) return x, nil, 3 end, "x") print(p.state) print(p:join()) print(p.state)`,
 		"kill":           `local p = c:spawn(function() c:recv() end) sim.run_until(function() return true end) p:kill() print(p:join()) print(sim.run())`,
-		"stop":           `a:spawn(function() a:recv() end) c:spawn(sim.stop) print(sim.run())`,
+		"stop":           `a:spawn(function() a:send(c, "") a:recv() end) c:spawn(function() c:recv() sim.stop() end) print(sim.run())`,
 		"time":           `b:spawn(function() sim.sleep(1000) end) print(sim.run(2 * ms))`,
 		"no node":        `local n = 0 print(sim.par(function() n = n + 1 print "once" return 1 end, function() sim.sleep(ms) result{n = n} end))`,
 		"after":          `b:spawn(function() sim.after(ms, function() b:send(c, "late") end) sim.sleep(2 * ms) end) c:spawn(function() print(c:recv()) end) sim.run()`,

@@ -68,6 +68,9 @@ func (j *Job) step(what string) string {
 
 // meet runs the world until every main script has come to a step, and returns their words in the order of the group.
 func (j *Job) meet(step string, mine word) []word {
+	if !j.world.holding && j.failure == nil {
+		j.world.Main().Sleep(0) // new processes start here, even if the others have all come already
+	}
 	words := j.exchange(step, mine)
 	if mine.Failed {
 		return words

@@ -77,7 +77,9 @@ func (j *Job) spawn(c api.Call, simulated func(api.Call) int, owner int) int {
 	arguments := c.Rest(1)
 	count := simulated(c)
 	p, _ := api.Held[*sim.Process](c.Results(count)[0])
-	j.world.give(p, owner, arguments)
+	if j.world.give(p, owner, arguments); owner != 0 && owner != j.peers.Rank() {
+		p.Kill() // it is only a handle here, and must not pass for one that never started
+	}
 	return count
 }
 
