@@ -47,11 +47,7 @@ func (s *Session) Finish(err error, exitCode func(error) int) Verdict {
 	if s.job == nil {
 		panic("bindings: Finish needs Config.Live")
 	}
-	var left livescript.Leftovers
-	if err == nil {
-		err = s.runtime.Block(func() { left = livescript.Leftovers{Unstarted: s.Unstarted(), Undelivered: s.Undelivered()} })
-	}
-	verdict, left := s.job.End(err, exitCode, left)
+	verdict, left := s.job.End(err, exitCode, s.Undelivered)
 	s.left = &left
 	return Verdict(verdict)
 }

@@ -42,10 +42,13 @@ type Verdict struct {
 	Died bool
 }
 
-// End waits for the other processes, given this one's error, its way to an exit code, and what it has left undone.
-func (j *Job) End(err error, codeOf func(error) int, left Leftovers) (Verdict, Leftovers) {
-	left.Unstarted = cmp.Or(j.world.unstarted, left.Unstarted)
+// End waits for the other processes, given this one's error, its way to an exit code, and its way to learn what messages were missed.
+func (j *Job) End(err error, codeOf func(error) int, undelivered func() string) (Verdict, Leftovers) {
+	left := Leftovers{Unstarted: j.world.unstarted()}
 	j.world.holding = true
+	if err == nil {
+		err = j.runtime.Block(func() { left.Undelivered = undelivered() })
+	}
 	if j.failure == nil && !endsRun(err) {
 		// The others may have yet to print what comes before the error.
 		j.failure = j.runtime.Block(func() { j.meet(j.step("the end of the script"), word{Failed: err != nil}) })

@@ -58,9 +58,11 @@ type world struct {
 	given []given
 
 	// holding keeps new processes at the gate, while the world runs at a place where a simulated one would not.
-	holding   bool
-	gate      sim.Waiters
-	unstarted string
+	holding bool
+	gate    sim.Waiters
+	// held counts those that have come to the gate and not passed it, and heldNames is what Unstarted said of them.
+	held      int
+	heldNames string
 }
 
 // New prepares a session's part in a job. Attach must follow.
@@ -151,10 +153,11 @@ func (j *Job) nameOf(id int) string {
 // Starting holds a new process for as long as a simulation would, and lets none run for another process's node.
 func (j *Job) Starting(p *sim.Process) bool {
 	w := j.world
+	w.held++
+	defer func() { w.held-- }()
 	for w.holding {
 		w.gate.Wait(p, sim.Because("the main script to run the world"), sim.Never)
 	}
-	w.unstarted = ""
 	if node := w.nodes[p.Host()]; node != nil && node.Remote {
 		return false
 	}

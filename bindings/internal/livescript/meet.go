@@ -1,7 +1,6 @@
 package livescript
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -121,11 +120,19 @@ func (j *Job) meetQuietly(what string, mine word) []word {
 
 // hold keeps new processes from starting, until the function that it returns is called.
 func (w *world) hold() (release func()) {
-	w.holding, w.unstarted = true, cmp.Or(w.unstarted, simulation.Unstarted(w.World))
+	w.holding, w.heldNames = true, w.unstarted()
 	return func() {
 		w.holding = false
 		w.gate.WakeAll()
 	}
+}
+
+// unstarted says which processes have run none of their code.
+func (w *world) unstarted() string {
+	if w.held > 0 && w.heldNames != "" {
+		return w.heldNames
+	}
+	return simulation.Unstarted(w.World)
 }
 
 // hear takes in the news of the node with an id. Rows go into every copy of the results, which plots read.
