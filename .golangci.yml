@@ -57,6 +57,7 @@ linters:
         unsafe: # go:linkname needs this import too
           files:
             - $all
+            - "!${base-path}/bindings/c/bridge.go" # cgo imports it, so this rule keeps cgo out of every other file
             - "!${base-path}/bindings/c/internal/calls/unsafe.go"
             - "!${base-path}/bindings/internal/lua51/unsafe.go"
             - "!${base-path}/lib/mxn/unsafe.go"
