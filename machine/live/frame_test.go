@@ -73,17 +73,15 @@ func FuzzFrames(f *testing.F) {
 		next := seeds[(i+2)%len(seeds)]
 		f.Add(seed.Head, seed.Data, next.Head, next.Data)
 	}
+	meshes, err := mesh.Local(2)
+	if err != nil {
+		f.Fatal(err)
+	}
+	meshes[0].Sever() // what the program sends goes nowhere
+	meshes[1].Sever()
 	f.Fuzz(func(t *testing.T, head []byte, data string, nextHead []byte, nextData string) {
-		meshes, err := mesh.Local(2)
-		if err != nil {
-			t.Skip(err)
-		}
-		j := newJob(meshes[0])
-		defer func() {
-			j.mesh.Sever()
-			meshes[1].Sever()
-			_ = j.Close(errFinished)
-		}()
+		j := newDeafJob(meshes[0])
+		defer func() { _ = j.Close(errFinished) }()
 		m := newTestMachine(j)
 		self, other := m.Nodes()[0], m.Nodes()[1]
 		fabric.AddSurvey(m, echoSurvey("all"))

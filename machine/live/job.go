@@ -67,6 +67,13 @@ type peer struct {
 }
 
 func newJob(m *mesh.Mesh) *Job {
+	j := newDeafJob(m)
+	m.Start(mesh.Handlers{Receive: j.receive, Died: j.hearDeath, Left: j.hearLeaving, Status: j.Status})
+	go j.watchForStalls()
+	return j
+}
+
+func newDeafJob(m *mesh.Mesh) *Job {
 	members := m.Members()
 	j := &Job{mesh: m, rank: m.Rank(), size: len(members), peers: make([]peer, len(members)), early: map[uint64][]item{}, surveys: map[uint64]*surveyCall{}}
 	j.groupStart = slices.IndexFunc(members, func(other mesh.Member) bool { return other.Group == members[j.rank].Group })
@@ -84,8 +91,6 @@ func newJob(m *mesh.Mesh) *Job {
 	j.collectives.meetings = map[step]*meeting{}
 	j.adopt(nil)
 	j.describe = j.kernel.Describe
-	m.Start(mesh.Handlers{Receive: j.receive, Died: j.hearDeath, Left: j.hearLeaving, Status: j.Status})
-	go j.watchForStalls()
 	return j
 }
 

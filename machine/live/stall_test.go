@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"weft/machine/fabric"
+	"weft/machine/internal/far"
 	"weft/machine/sim"
 	"weft/machine/units"
 )
@@ -83,6 +84,21 @@ func TestAStallIsFoundWhenThereIsOneAndOnlyThen(t *testing.T) {
 			t.Errorf("seed %d: the alarm came too soon:\n%s", seed, report)
 		}
 	}
+}
+
+func TestAFrameOnItsWayIsNoStall(t *testing.T) {
+	var hounds sync.WaitGroup
+	defer hounds.Wait()
+	allPass(t, Local(2, func(j *Job) error {
+		hound(j, &hounds)
+		main, self := j.World().Main(), newTestMachine(j).Self()
+		if j.Rank() == 1 {
+			return sim.Catch(func() { _ = await(main, self) })
+		}
+		j.peers[0].sent++ // and the network is slow
+		time.AfterFunc(100*time.Millisecond, func() { j.mesh.Send(0, packetFrameOf(far.Packet{Key: uint64(fabric.FMPort)})) })
+		return nil
+	}))
 }
 
 func TestAProgramThatWillLeaveItsRunIsNotStalled(t *testing.T) {
