@@ -1,8 +1,6 @@
 package mxn
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -291,13 +289,4 @@ func (c *chair) adjourn() {
 	if s := c.site.station; s.chaired[c.name] == c {
 		delete(s.chaired, c.name)
 	}
-}
-
-var errUneven = errors.New("its ranks have not all served the same transfers")
-
-// slowest returns the standing that is furthest behind, of some that are not none.
-func slowest(standings []standing) standing {
-	return slices.MinFunc(standings, func(a, b standing) int {
-		return cmp.Or(cmp.Compare(a.Through.Number, b.Through.Number), cmp.Compare(a.Through.Repeat, b.Through.Repeat))
-	})
 }

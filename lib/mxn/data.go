@@ -202,11 +202,3 @@ func (s *station) checkRegistered(d *Data) error {
 	}
 	return nil
 }
-
-// checkRegistered spares a main script that lags behind the other programs the news of what it has yet to come to.
-func (a actor) checkRegistered(d *Data) error {
-	if a.scripted && d.own && d.struck == "" && d.ranks().partsOn[a.id] == nil {
-		return nil
-	}
-	return a.station.checkRegistered(d)
-}

@@ -1,6 +1,10 @@
 package mxn
 
-import "slices"
+import (
+	"cmp"
+	"errors"
+	"slices"
+)
 
 // A decision works out the order for one motion.
 type decision struct {
@@ -211,3 +215,12 @@ func commonProgress(standings []standing) (latest progress, err error) {
 }
 
 var bothSides = [2]side{source, destination}
+
+var errUneven = errors.New("its ranks have not all served the same transfers")
+
+// slowest returns the standing that is furthest behind. There must be one.
+func slowest(standings []standing) standing {
+	return slices.MinFunc(standings, func(a, b standing) int {
+		return cmp.Or(cmp.Compare(a.Through.Number, b.Through.Number), cmp.Compare(a.Through.Repeat, b.Through.Repeat))
+	})
+}

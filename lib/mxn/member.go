@@ -42,15 +42,6 @@ func (m *member) through() round {
 	}
 }
 
-// firstUnsent is the first transfer that cannot end without more from this rank.
-func (m *member) firstUnsent() int {
-	after := m.done.Number
-	if j := m.job; j != nil && m.side == source && j.unsent == 0 {
-		after = m.Last.Number
-	}
-	return m.site.nextFor(m.side, m.rank(), after)
-}
-
 func (m *member) standing() standing {
 	part := m.part
 	return standing{

@@ -32,7 +32,8 @@ type Part struct {
 	repeatable bool    // it has ended an iteration
 	again      bool    // the next window is a repeat
 	moving     bool    // it waits for its object to be rebalanced
-	vacated    bool    // and that is done
+	leaving    bool    // so does every other rank, and it can join no more connections
+	vacated    bool    // its elements have gone
 	window
 	caller  *sim.Process
 	waiters sim.Waiters

@@ -37,6 +37,7 @@ type Port struct {
 	objects     map[id]*Data
 	connections map[id]*Connection
 	born        int
+	checked     DataSpec // the last that was registered, which spares each of its ranks a look at all the others
 
 	// What calls from outside any node have set up, or may see.
 	known         map[string]*Data

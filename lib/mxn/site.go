@@ -2,7 +2,7 @@ package mxn
 
 import (
 	"errors"
-	"maps"
+	"fmt"
 	"slices"
 	"sort"
 
@@ -157,6 +157,7 @@ func (at *site) answerPoll(e envelope) {
 	at.polled = e.Poll
 	report := &answer{}
 	for _, m := range at.everyMember() {
+		m.part.review() // one that turns out to have nothing to exchange need not wait
 		report.Standings = append(report.Standings, m.standing())
 	}
 	reply(report)
@@ -169,8 +170,8 @@ func (s *station) admit(objects [2]*Data) error {
 			return err
 		}
 		for _, part := range d.ranks().partsOn[s.id] {
-			if err := part.checkSettled(); err != nil {
-				return err
+			if part.leaving {
+				return fmt.Errorf("%q is being rebalanced", d.spec.Name)
 			}
 		}
 	}
@@ -271,87 +272,4 @@ func (at *site) answerProbes(all bool) {
 		}
 		return over
 	})
-}
-
-// announceRelease goes straight to every node, so that it frees their ranks whichever others are down.
-// A main script that several programs run tells only the nodes that do not run it.
-func (at *site) announceRelease(through round, alike bool) {
-	conn := at.conn
-	objects := conn.objects
-	if at.chair != nil {
-		objects = at.chair.course().objects
-	} else if at.hasRanks() {
-		objects = at.course().objects
-	}
-	plain := &release{Through: through, Objects: [2]id{objects[source].id, objects[destination].id}}
-	tell := func(nodes []int, news *release) {
-		for _, node := range nodes {
-			if node != at.station.id {
-				at.tell(node, message{Release: news, Free: alike})
-			}
-		}
-	}
-	nodes := union(union(objects[source].ranks().nodes, objects[destination].ranks().nodes), []int{conn.chair})
-	if !conn.alike {
-		tell(nodes, plain)
-		return
-	}
-	scripts := scriptNodes(conn.objects)
-	strangers := union(scripts, nodes)[len(scripts):]
-	if tell(strangers, plain); !alike {
-		tell(union(strangers, at.station.port.allNodes())[len(strangers):], &release{Through: through, Objects: plain.Objects, SetUps: at.setUps})
-	}
-}
-
-func (at *site) hearRelease(e envelope) {
-	news := e.Release
-	if at.setUps < news.SetUps { // the main script here has yet to make calls that came before
-		at.park(e)
-		return
-	}
-	if at.chair != nil {
-		if objects := at.chair.course().objects; news.Objects != [2]id{objects[source].id, objects[destination].id} {
-			at.announceRelease(news.Through, false) // the sender does not know of a rebalancing
-		}
-	}
-	at.release(news.Through)
-}
-
-// release ends the connection on this node. It keeps only what totals and late messages need.
-func (at *site) release(through round) {
-	if at.released {
-		return
-	}
-	if known := at.knownEnded(); through.before(known) {
-		through = known
-	}
-	s, members, final := at.station, at.everyMember(), at.tally()
-	final.Lost = never
-	for _, m := range members {
-		final.Lost = min(final.Lost, m.firstUnsent())
-	}
-	at.released, at.final, at.members, at.polled = true, &final, [2][]*member{}, nil
-	at.ended = max(at.ended, through.Number)
-	for _, m := range members {
-		m.dismiss(through)
-	}
-	for _, m := range members {
-		m.part.advance()
-	}
-	if at.chair != nil {
-		at.chair.adjourn()
-	}
-	for _, ticket := range slices.Sorted(maps.Keys(s.queries)) {
-		if q := s.queries[ticket]; q != nil && q.void == at {
-			s.resolve(ticket, &answer{Released: true})
-		}
-	}
-	s.adjournSetUps(at)
-	at.answerProbes(true)
-	at.unpark()
-	at.waiters.WakeAll()
-	if at.conn != nil && (s.port.apart || at.conn.chair == s.id) {
-		at.conn.forget()
-	}
-	at.conn, at.chair, at.watched, at.timetable = nil, nil, nil, timetable{terms: at.terms}
 }

@@ -28,11 +28,12 @@ type tally struct {
 	Posted int // or begun
 	Filled int // the transfers that owe the ranks here nothing
 	Ended  int
-	Lost   int // the first that a release here has stopped
+
+	Released bool
 }
 
 func (at *site) tally() tally {
-	t := tally{Conn: at.id, Posted: at.posted, Filled: never, Lost: never}
+	t := tally{Conn: at.id, Posted: at.posted, Filled: never}
 	if c := at.course(); at.final != nil {
 		t = *at.final
 	} else if c != nil {
@@ -44,7 +45,7 @@ func (at *site) tally() tally {
 			}
 		}
 	}
-	t.Counters, t.Ended = at.counters, at.ended
+	t.Counters, t.Ended, t.Released = at.counters, at.ended, at.released
 	return t
 }
 
@@ -59,11 +60,12 @@ func tallies(sites []*site) []tally {
 // A total is what the nodes together know of a connection.
 type total struct {
 	Counters
-	posted, ended, lost int
+	posted, ended int
+	released      bool
 }
 
 func sum(tallies []tally) total {
-	all, filled, ranks := total{lost: never}, never, 0
+	all, filled, ranks := total{}, never, 0
 	var latest tally
 	for _, t := range tallies {
 		if t.Cohort > 0 && (latest.Cohort == 0 || t.Epoch > latest.Epoch) {
@@ -76,7 +78,7 @@ func sum(tallies []tally) total {
 		all.LocalBytes += t.Counters.LocalBytes
 		all.Control += t.Counters.Control
 		all.Discarded += t.Counters.Discarded
-		all.posted, all.ended, all.lost = max(all.posted, t.Posted), max(all.ended, t.Ended), min(all.lost, t.Lost)
+		all.posted, all.ended, all.released = max(all.posted, t.Posted), max(all.ended, t.Ended), all.released || t.Released
 		if t.Object == latest.Object {
 			filled, ranks = min(filled, t.Filled), ranks+t.Ranks
 		}
@@ -165,7 +167,7 @@ func siteRecords(sites []*site) (records []siteRecord) {
 		} else if at.orders == 0 && at.conn != nil {
 			terms = *at.conn.terms.form()
 		}
-		if c != nil {
+		if at.chair != nil || at.hasRanks() {
 			r.Name, r.Born = at.conn.name, at.conn.born
 			for s, members := range at.members {
 				r.Every[s], r.Objects[s] = terms.Paces[s].Every, c.objects[s].spec.Name

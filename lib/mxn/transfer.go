@@ -91,7 +91,7 @@ func (t *Transfer) surveyed(p *sim.Process) (bool, error) {
 		return false, err
 	case t.number <= total.ended:
 		return true, nil
-	case t.number >= total.lost:
+	case total.released:
 		return false, ErrReleased
 	}
 	return false, nil
@@ -120,11 +120,7 @@ func (t *Transfer) Test() (bool, error) {
 	if err := t.awaitNumber(a, sim.Never); err != nil {
 		return false, err
 	}
-	ended, failure := t.surveyed(a.process)
-	if !ended && failure == nil && a.site(t.conn.id).released {
-		return false, ErrReleased
-	}
-	return ended, failure
+	return t.surveyed(a.process)
 }
 
 func (t *Transfer) awaitNumber(a actor, deadline sim.Time) error {
@@ -179,12 +175,13 @@ func (a *awaiting) WaitingFor() string {
 type lookout struct {
 	transfer *Transfer
 	node     int // those before it owed nothing when last seen
+	released bool
 	waiters  sim.Waiters
 }
 
 func (t *Transfer) lookOn(p *sim.Process, deadline sim.Time) error {
 	port, l := t.conn.port, &lookout{transfer: t}
-	if !l.over() {
+	if ended, err := t.surveyed(p); !ended && err == nil {
 		port.lookouts = append(port.lookouts, l)
 		defer func() {
 			port.lookouts = slices.DeleteFunc(port.lookouts, func(other *lookout) bool { return other == l })
@@ -199,7 +196,7 @@ func (t *Transfer) lookOn(p *sim.Process, deadline sim.Time) error {
 
 func (l *lookout) over() bool {
 	t, stations := l.transfer, l.transfer.conn.port.stations
-	for ; l.node < len(stations); l.node++ {
+	for ; l.node < len(stations) && !l.released; l.node++ {
 		at := stations[l.node].sites[t.conn.id]
 		if at != nil && slices.ContainsFunc(at.members[destination], func(m *member) bool { return m.through().Number < t.number }) {
 			return false
