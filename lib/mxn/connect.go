@@ -78,7 +78,11 @@ func (port *Port) Connect(p *sim.Process, by *Part, spec ConnectionSpec, deadlin
 
 // draft returns the handle and the plan of a connection that is about to be made.
 func (a actor) draft(name id, spec ConnectionSpec) (*Connection, *plan, error) {
-	port, c := a.port, a.port.connections[name]
+	port := a.port
+	if old := port.names[cmp.Or(spec.Name, plainName([2]*Data{spec.From, spec.To}))]; old != nil && a.allSeeing() {
+		port.overtake(func(conn id) bool { return conn == old.id }) // a node may have released it
+	}
+	c := port.connections[name]
 	if old := port.names[spec.Name]; a.scripted && old != nil && old != c {
 		return nil, nil, errNamed(spec.Name)
 	}

@@ -183,7 +183,7 @@ func (m *member) dismiss(through round) {
 	part := m.part
 	if j := m.job; j != nil && m.side == source && (j.unanswered == 0 || j.unsent == 0 && !through.before(j.round)) {
 		j.count() // only acknowledgements were missing
-	} else if j != nil {
+	} else if j != nil || part.open && m.withheld() && m.active() {
 		part.interrupted = true
 	}
 	m.unseat()

@@ -126,7 +126,7 @@ func (at *site) release(through round) {
 		through = known
 	}
 	s, members, final := at.station, at.everyMember(), at.tally()
-	at.released, at.final, at.members, at.polled = true, &final, [2][]*member{}, nil
+	at.released, at.final, at.members = true, &final, [2][]*member{}
 	at.ended = max(at.ended, through.Number)
 	for _, m := range members {
 		m.dismiss(through)
@@ -152,5 +152,5 @@ func (at *site) release(through round) {
 	if at.conn != nil && (s.port.apart || at.conn.chair == s.id) {
 		at.conn.forget()
 	}
-	at.conn, at.chair, at.watched, at.timetable = nil, nil, nil, timetable{terms: at.terms}
+	at.conn, at.chair, at.polled, at.watched, at.timetable = nil, nil, nil, nil, timetable{terms: at.terms}
 }

@@ -72,6 +72,11 @@ func (at *site) unpark() {
 }
 
 func (at *site) receive(e envelope) error {
+	if at.station.port.instant && (e.Poll != nil || e.Order != nil) {
+		for _, m := range at.everyMember() {
+			m.part.over = false // set-up takes no time, so it still reaches a rank that has been woken and has not run
+		}
+	}
 	switch {
 	case e.Call != nil || e.Watch != nil:
 		return at.submit(e)

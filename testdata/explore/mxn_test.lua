@@ -67,4 +67,21 @@ for name, build in pairs(require "machines") do
     end)
     expect.equal(sim.run(), "done")
   end)
+
+  test("a destination is rebalanced while its source waits on " .. name, function()
+    local m = build(4)
+    local port, a, b = couple(m, true)
+    port:connect { from = a, to = b, from_every = 1, to_every = 1 }:request()
+    spmd(a, function(part) for step = 1, 2 do produce(a, part, step) end end)
+    local function go_on(data, rank)
+      local part = data:part(rank)
+      expect.equal({ step_in(data, part), part:ready(), step_in(data, part) }, { 1, 1, 2 })
+    end
+    spmd(b, function(part, rank)
+      part:ready()
+      go_on(b:rebalance { layout = mxn.layout { shape = { 6 }, grid = { 3 } }, nodes = { m.nodes[3], m.nodes[4], m.nodes[1] }, by = part }, rank)
+    end)
+    m.nodes[1]:spawn(function() go_on(b:successor(), 3) end)
+    expect.equal(sim.run(), "done")
+  end)
 end
