@@ -170,9 +170,10 @@ func (s *shape) remember(handle *lua.LUserData, name string, value lua.LValue) {
 		for key, method := range Pairs(s.meta) {
 			lua51.Set(own, key, method)
 		}
+		get := s.runtime.adapted(s.classNames[0], &Func{Call: s.get}).Call // a live run's rules must see the handle too
 		known.Metatable = s.tableWith("__index", s.function(func(c Call) int {
 			c.L.Replace(1, handle)
-			return s.get(c)
+			return get(c)
 		}))
 		own.RawSetString("__index", known)
 		handle.Metatable = own
