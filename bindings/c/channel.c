@@ -232,24 +232,32 @@ int weft_cancel(void) {
 
 int64_t *weftPlace(void) { return library.place; }
 
-static void finish(int status, void *unused) {
-    (void)unused;
-    if (library.forked) return;
+static int finish(int status) {
+    if (library.forked) return WEFT_OK;
     /* If a handler called exit, the calls beneath it must end first. */
     while (thread.depth > 0) {
         struct request no_results = {0};
         weft_interrupt();
-        if (!thread.pending && !put(&no_results)) return;
+        if (!thread.pending && !put(&no_results)) return broken();
         await(WITHOUT_HANDLERS, NULL);
     }
     fflush(NULL);
     uint64_t argument = (uint64_t)status;
-    weftCall("exit", UNCHECKED, &argument, 1, NULL);
+    return weftCall("exit", UNCHECKED, &argument, 1, NULL);
 }
 
 #ifdef __GLIBC__
-void weftFinishAtExit(void) { on_exit(finish, NULL); }
+/* A program written from the manual cannot see that its job has failed, and must not report success.
+ * In glibc, a second exit changes the status and goes on with the remaining handlers. */
+static void at_exit(int status, void *unused) {
+    (void)unused;
+    int code = finish(status);
+    if (code == WEFT_STALLED || code == WEFT_PEER_FAILED) exit(code == WEFT_STALLED ? 3 : 1);
+}
+
+void weftFinishAtExit(void) { on_exit(at_exit, NULL); }
 #else
-static void finish_with_unknown_status(void) { finish(0, NULL); }
-void weftFinishAtExit(void) { atexit(finish_with_unknown_status); }
+static void at_exit(void) { finish(0); }
+
+void weftFinishAtExit(void) { atexit(at_exit); }
 #endif

@@ -59,7 +59,7 @@ func TestTheOthersHearHowAProcessEnded(t *testing.T) {
 		"handler":    `^$`,
 	} {
 		stdout, stderr, code := shell(t, dir, "weft launch -n 2 ./program "+how)
-		if !regexp.MustCompile(want).MatchString(stdout) || how != "early" && (code == 0) != (how == "handler") {
+		if !regexp.MustCompile(want).MatchString(stdout) || (code == 0) != (how == "handler") || how == "early" && code != 3 {
 			t.Errorf("%s: exit %d, and\n%s%s", how, code, stdout, stderr)
 		}
 	}
