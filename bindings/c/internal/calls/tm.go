@@ -11,7 +11,8 @@ import (
 )
 
 type tmState struct {
-	clock *tm.Kit[float64]
+	clock   *tm.Kit[float64]
+	started uint64 // the host's LBTS-started handler
 	// everyone is a channel on which every process publishes. A process listens to it until it states
 	// channels of its own, so a program that states none gets the one global bound, as the manual has it.
 	everyone *tm.Channel[float64]
@@ -41,11 +42,10 @@ func tmCalls() map[string]operation {
 		"TM_SetConnectionLookahead": onChannel(func(c *call, ch channel) error {
 			return ch.SetConnectionLookahead(c.float("the lookahead"))
 		}),
-		"TM_PutTag":           putTag,
-		"TM_Out":              func(c *call) error { return c.clock.Sent(c.int()) },
-		"TM_In":               takeIn,
-		"TM_StartLBTS":        startLBTS,
-		"TM_SetLBTSStartProc": setStarted,
+		"TM_PutTag":    putTag,
+		"TM_Out":       func(c *call) error { return c.clock.Sent(c.int()) },
+		"TM_In":        takeIn,
+		"TM_StartLBTS": startLBTS,
 	}
 	for name, op := range calls {
 		calls[name] = inKit(func(c *call) error {
@@ -55,6 +55,7 @@ func tmCalls() map[string]operation {
 			return op(c)
 		})
 	}
+	calls["TM_SetLBTSStartProc"] = setStarted
 	return calls
 }
 
@@ -62,8 +63,11 @@ func (c *call) openTM() (err error) {
 	options := c.tmOptions
 	automatic := !c.topologyStated && options.Algorithm != tm.Butterfly
 	options.Topology = options.Topology || automatic
-	if c.clock, err = tm.New(c.endpoint, tm.Float64(), options); err != nil || !automatic {
+	if c.clock, err = tm.New(c.endpoint, tm.Float64(), options); err != nil {
 		return err
+	}
+	if c.listenForStarts(); !automatic {
+		return nil
 	}
 	const name = "\x00everyone" // no C string is this
 	if c.everyone, err = c.clock.CreateChannel(c.p, name, sim.Never); errors.Is(err, tm.ErrDuplicateName) {
@@ -148,24 +152,32 @@ func (s *server) doneOf(function uint64) tm.Done[float64] {
 	}
 }
 
+// setStarted may come before RTIKIT_Init.
 func setStarted(c *call) error {
-	s, function := c.server, c.word()
-	if function == 0 {
-		c.clock.OnStart(nil)
+	if c.started = c.word(); c.clock == nil {
 		return nil
 	}
-	c.clock.OnStart(func(transaction int) (float64, tm.Done[float64], bool) {
-		s.handled++
-		results, err := s.runHandler(startedProc, function, uint64(transaction))
-		answer, minimum := int64(results[0]), math.Float64frombits(results[1])
-		switch {
-		case answer == tmAccept && math.IsNaN(minimum):
-			err = fail(invalid, "the LBTS-started handler gave a minimum that is not a number, so transaction %d is deferred", transaction)
-		case answer != tmAccept && answer != tmDefer:
-			err = fail(invalid, "the LBTS-started handler returned %d, not TM_ACCEPT or TM_DEFER, so transaction %d is deferred", answer, transaction)
-		}
-		s.handlerError = errors.Join(s.handlerError, err)
-		return minimum, s.doneOf(results[2]), answer == tmAccept && err == nil
-	})
-	return nil
+	return inKit(func(c *call) error { c.listenForStarts(); return nil })(c)
+}
+
+func (s *server) listenForStarts() {
+	if s.started == 0 {
+		s.clock.OnStart(nil)
+	} else {
+		s.clock.OnStart(s.hearStart)
+	}
+}
+
+func (s *server) hearStart(transaction int) (float64, tm.Done[float64], bool) {
+	s.handled++
+	results, err := s.runHandler(startedProc, s.started, uint64(transaction))
+	answer, minimum := int64(results[0]), math.Float64frombits(results[1])
+	switch {
+	case answer == tmAccept && math.IsNaN(minimum):
+		err = fail(invalid, "the LBTS-started handler gave a minimum that is not a number, so transaction %d is deferred", transaction)
+	case answer != tmAccept && answer != tmDefer:
+		err = fail(invalid, "the LBTS-started handler returned %d, not TM_ACCEPT or TM_DEFER, so transaction %d is deferred", answer, transaction)
+	}
+	s.handlerError = errors.Join(s.handlerError, err)
+	return minimum, s.doneOf(results[2]), answer == tmAccept && err == nil
 }

@@ -105,9 +105,9 @@ int main(void) {
     RTIKIT_UsingMCAST();
     TM_UsingTM();
     OK(TM_Parameter(TM_FanOut, 1));
+    OK(TM_SetLBTSStartProc(defer));
     OK(RTIKIT_Init());
     MCAST_RegisterHandler(&answer, on_answer);
-    TM_SetLBTSStartProc(defer);
     int me = RTIKIT_nodeid;
     REQUIRE(ask == 0 && answer == 1 && RTIKIT_numnodes == 3);
     post((unsigned)(me + 1) % 3, ask, me + 2, 10);
