@@ -106,6 +106,20 @@ def test_ctrl_c_ends_every_kind_of_wait_and_the_call_can_be_repeated(launch, tmp
     assert launch(2, program, fails=True).split() == ["federate", "advance", "find", "ready", "finish"]
 
 
+def test_ctrl_c_ends_the_wait_for_the_others_to_join(launch):
+    program = """
+        if os.environ["WEFT_NODE"] == "2":
+            time.sleep(100)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+            weft.join()
+        except KeyboardInterrupt:
+            sys.exit(print("interrupted") or 1)
+    """
+    assert launch(2, program, fails=True) == "interrupted\n"
+
+
 def test_a_signal_whose_handler_returns_does_not_end_a_wait(launch):
     program = """
         ticks = []

@@ -49,6 +49,10 @@ class InternalError(Error):
     """A fault in weft itself."""
 
 
+# Tracebacks then show the names that a program can catch.
+for _kind in (Error, *Error.__subclasses__()):
+    _kind.__module__ = "weft"
+
 # By the codes of weft.h. The others are plain Errors.
 BY_CODE: dict[int, type[Error]] = {
     1: InvalidError,
