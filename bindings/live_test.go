@@ -144,6 +144,8 @@ func TestLiveRunsNoteWhatTheyCannotDo(t *testing.T) {
 		`local t = {1, 2} c:spawn(function() t[2] = nil end) sim.sleep(ms) sim.run()`:             "the variable t was changed by node3,",
 		`m:spmd(function(n, t) t[n.id] = 1 end, {})`:                                              "an argument of spmd was changed by",
 		`do local x a:spawn(function() return x end) b:spawn(function() x = 1 end) end sim.run()`: "the variable x was changed by node2,",
+		`do local x local ka, kb = rti.init(a), rti.init(b) local function set() x, b.vars.got = 1, true end ka.fm:register("h", set) local h = kb.fm:register("h", set)
+			a:spawn(function() ka.fm:send(b, h) return x end) b:spawn(function() kb:tick_until(function() return b.vars.got end) end) end sim.run()`: "the variable x was changed by node2,",
 		`m:spmd(function(n) if n ~= a then math.random() end end)`:                                "the stream of math.random is used by node2 and node3,",
 		`b:spawn(function() sim.random("s"):exp(1) end):join() sim.random("s"):exp(1)`:            `the random stream "s" is used by the main script and node2,`,
 		`local r = sim.resource() m:spmd(function() r:acquire() r:release() end)`:                 "the sim.resource of s:1 is used by node1, node2 and node3,",

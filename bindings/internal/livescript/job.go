@@ -90,7 +90,7 @@ func (j *Job) StartWorld(w *sim.World) {
 		World: w, twinWorld: sim.New(0), twins: map[fabric.Machine]fabric.Machine{},
 		nodes: map[sim.Host]*fabric.Node{}, channels: map[fabric.Channel][2]*fabric.Node{},
 	}
-	if j.sharing.worlds++; j.sharing.worlds == 1 {
+	if j.sharing.startWorld(); j.sharing.worlds == 1 {
 		// The clocks should start together, as they do after the meeting that ends a world.
 		_, j.failure = j.peers.Gather(j.peers.World().Main(), "the start of the script", nil)
 	}

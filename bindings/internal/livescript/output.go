@@ -20,11 +20,6 @@ type stream struct {
 
 // Writer returns what a script should write to in place of one of the program's streams.
 func (j *Job) Writer(to io.Writer) io.Writer {
-	for _, s := range j.output {
-		if s.to == to {
-			return s
-		}
-	}
 	j.output = append(j.output, &stream{job: j, to: to})
 	return j.output[len(j.output)-1]
 }

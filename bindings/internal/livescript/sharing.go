@@ -2,6 +2,7 @@ package livescript
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -35,6 +36,15 @@ func (s *sharing) track(value any, u use) {
 		s.objects = map[any]*object{}
 	}
 	s.objects[value] = &object{use: u}
+}
+
+// startWorld forgets all but the collectors, which outlive a world.
+func (s *sharing) startWorld() {
+	s.worlds++
+	maps.DeleteFunc(s.objects, func(value any, _ *object) bool {
+		_, collector := value.(interface{ Count() int64 })
+		return !collector
+	})
 }
 
 func (j *Job) makeShared(c api.Call, simulated func(api.Call) int) int {

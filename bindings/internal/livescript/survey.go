@@ -41,7 +41,7 @@ func (j *Job) watchSharing(m fabric.Machine) {
 
 // record is all that this node has to say of shared memory, and its notes.
 func (j *Job) record(*fabric.Node) fabric.Encoded {
-	all := news{Notes: j.news.Notes, Changed: slices.Concat(slices.Sorted(maps.Keys(j.variables.told)), j.variables.changed())}
+	all := news{Notes: j.news.Notes, Changed: slices.Concat(slices.Sorted(maps.Keys(j.variables.told)), j.changedVariables())}
 	for _, o := range j.sharing.objects {
 		if o.used {
 			all.Uses = append(all.Uses, o.use)

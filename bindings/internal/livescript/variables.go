@@ -58,7 +58,7 @@ func (j *Job) Entering() {
 	case alone:
 		v.onNode, v.before = true, j.copyVariables()
 	case j.world.Current() != j.world.Main() || !j.world.Running(): // a run's condition is asked too often
-		for _, name := range v.changed() {
+		for _, name := range j.changedVariables() {
 			if !v.told[name] {
 				v.told[name], j.news.Changed = true, append(j.news.Changed, name)
 			}
@@ -86,12 +86,13 @@ func (j *Job) copyVariables() *api.Variables {
 	return copied
 }
 
-func (v *variables) changed() []string {
+func (j *Job) changedVariables() []string {
+	v := &j.variables
 	if v.before == nil {
 		return nil
 	}
 	defer v.charge(time.Now())
-	return v.before.Changed()
+	return v.before.Changed(j.peers.Rank())
 }
 
 func (v *variables) charge(start time.Time) { v.spent += time.Since(start) }

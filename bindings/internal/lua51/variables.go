@@ -12,7 +12,7 @@ import (
 type Root struct {
 	Name  string
 	Value lua.LValue
-	// Owner, unless it is 0, is the only user of the root. What only one owner can reach is not compared.
+	// Owner, unless it is 0, is the only user of the root.
 	Owner int
 }
 
@@ -145,7 +145,8 @@ func (w *walk) visit(root Root) {
 func (s *Snapshot) Size() int { return s.size }
 
 // Changed names the variables that no longer hold what they did, in alphabetical order.
-func (s *Snapshot) Changed() (names []string) {
+// It leaves out those that only the given owner's roots can reach.
+func (s *Snapshot) Changed(owner int) (names []string) {
 	for key, value := range s.globals {
 		if !same(value, Get(s.table, key)) {
 			names = append(names, key.String())
@@ -157,7 +158,7 @@ func (s *Snapshot) Changed() (names []string) {
 		}
 	}
 	for _, c := range s.cells {
-		if c.owner == 0 && c.changed() {
+		if c.owner != owner && c.changed() {
 			names = append(names, c.name)
 		}
 	}
