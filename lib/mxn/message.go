@@ -62,8 +62,9 @@ type message struct {
 
 // A round is a transfer, or a repeat of one.
 type round struct {
-	Number int `cbor:"1,keyasint,omitempty"`
-	Repeat int `cbor:"2,keyasint,omitempty"`
+	_      struct{} `cbor:",toarray"`
+	Number int
+	Repeat int
 }
 
 func (r round) before(q round) bool {
@@ -72,11 +73,12 @@ func (r round) before(q round) bool {
 
 // A leg is one pair of ranks in one round.
 type leg struct {
-	Round round   `cbor:"1,keyasint"`
-	Ranks [2]int  `cbor:"2,keyasint"`
-	Epoch int     `cbor:"3,keyasint,omitempty"`
-	Due   *moment `cbor:"4,keyasint,omitempty"` // where the source counts time
-	After []mark  `cbor:"5,keyasint,omitempty"` // the source's own calls on other connections, which came first
+	_     struct{} `cbor:",toarray"`
+	Round round
+	Ranks [2]int
+	Epoch int
+	Due   *moment // where the source counts time
+	After []mark  // the source's own calls on other connections, which came first
 }
 
 // A moment is the time for which a transfer fell due on one side.
@@ -93,11 +95,12 @@ type mark struct {
 
 // A step carries the lowest iteration up or down a lockstep's tree.
 type step struct {
-	Side      side `cbor:"1,keyasint,omitempty"`
-	Lock      int  `cbor:"2,keyasint"`
-	From      int  `cbor:"3,keyasint,omitempty"`
-	To        int  `cbor:"4,keyasint,omitempty"`
-	Iteration int  `cbor:"5,keyasint"`
+	_         struct{} `cbor:",toarray"`
+	Side      side
+	Lock      int
+	From      int
+	To        int
+	Iteration int
 }
 
 type verb uint8
