@@ -1,5 +1,6 @@
--- An array of float64 goes from two ranks to three others, again and again, for --live. The first transfer is not timed.
-local p = params { bytes = 64e6, transfers = 20 }
+-- An array of float64 goes from two ranks to three others, again and again, for --live.
+-- The first transfers, in which the heap grows to its size, are not timed.
+local p = params { bytes = 64e6, transfers = 20, untimed = 10 }
 local m, n = machine.job { nodes = 5 }, p.bytes / 8
 local port = mxn.new(m)
 local function register(name, first, ranks)
@@ -13,7 +14,7 @@ local took = m:spmd(function(node)
   local sending = node.id <= 2
   local part = sending and from:part(node.id) or to:part(node.id - 2)
   part:fill(sending and node.id or 0)
-  part:ready { transfers = 1 }
+  for _ = 1, p.untimed do part:ready { transfers = 1 } end
   local began = sim.now()
   for round = 1, p.transfers do
     if sending then part[1], part[#part] = round, round end

@@ -96,7 +96,7 @@ static void transfer(int self, char *cells, long sixth) {
 
 int main(int argc, char **argv) {
   need(argc == 4, "usage");
-  int stepping = !strcmp(argv[1], "steps"), rounds = atoi(argv[3]);
+  int stepping = !strcmp(argv[1], "steps"), rounds = atoi(argv[3]), untimed = stepping ? 1 : 10;
   long sixth = stepping ? 1 : atol(argv[2]) / 6;
   processes = stepping ? atoi(argv[2]) : senders + receivers;
   need(processes > 1 && processes <= most, "processes");
@@ -106,8 +106,8 @@ int main(int argc, char **argv) {
   need(cells != NULL, "malloc");
   memset(cells, 1, 3 * sixth);
   double began = 0;
-  for (int round = 0; round <= rounds; round++) {
-    if (round == 1) began = seconds();
+  for (int round = -untimed; round < rounds; round++) {
+    if (round == 0) began = seconds();
     if (stepping) step(self);
     else transfer(self, cells, sixth);
   }
