@@ -36,6 +36,13 @@ func TestMxNIsTheSameLiveAsSimulated(t *testing.T) {
 			port:connect{from = a, to = b}:request() produce(1) consume(1) sim.run() print(#port:list(), port:find("b", {timeout = 5}) == b)`,
 		"the status": `port:connect{from = a, to = b, from_every = 2, to_every = 3}:request() produce(2) consume(1) sim.run()
 			b:part(1):ready() print(mxn.status())`,
+		"a region, before and after rebalancing": `local region = mxn.schedule{from = a.layout, from_region = {lower = {2}, upper = {3}}, to = b.layout, to_region = {ids = {4, 1}}}
+			port:connect{from = a, to = b, schedule = region, from_every = 1, to_every = 1}:request() produce(1) consume(1) sim.run()
+			a = a:rebalance{layout = mxn.layout{shape = {4}, grid = {2}, dist = {"cyclic"}}, nodes = {n[4], n[1]}} produce(1) consume(1) sim.run()
+			assert(b:part(1)[1] % 10 == 1 and b:part(1)[2] == 0 and b:part(1)[4] % 10 == 2)`,
+		"a sum of shared ids": `a = port:register{name = "mesh", layout = mxn.layout{ids = {{7, 9}, {9}, {9, 7}, {5}}, shared = true}, nodes = n}
+			port:connect{from = a, to = a, schedule = mxn.halo{layout = a.layout, sum = true}}:request() produce(1) sim.run()
+			show(a:part(3):read()) assert(a:part(1)[1] == 4 and a:part(2)[1] == 6)`,
 		"rebalancing": `local c = port:connect{from = a, to = b, from_every = 1, to_every = 1} c:request() produce(1) consume(1) sim.run()
 			a = a:rebalance{layout = mxn.layout{shape = {4}, grid = {3}, dist = {"cyclic"}}, nodes = {n[4], n[3], n[2]}} show(a:part(1):read())
 			c:change_frequencies{from_every = 2, to_every = 1} produce(2) consume(1) sim.run() print(c:counters().transfers)`,
