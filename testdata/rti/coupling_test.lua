@@ -13,7 +13,8 @@ end
 test("joining again after a timeout resumes, however short the timeout", function()
   local got = cluster(2):spmd(function(node)
     if node.id == 2 then sim.sleep(200 * us) end
-    local fed, tries = nil, 0
+    local fed
+    local tries = 0
     repeat
       fed, tries = rti.federate(node, { lookahead = 1, subscribe = { "t" }, timeout = 1 * us }), tries + 1
       if not fed then expect.error(function() rti.federate(node, { lookahead = 2 }) end, "with other options") end
@@ -183,8 +184,9 @@ test("the nodes of a federate must agree", function()
     end)
   end
   local function alike() return {} end
+  local function unlike(node) return { lookahead = node.id } end
   for pattern, errors in pairs {
-    ["node1 asks to join with lookahead 1.* but node2 asks to join with lookahead 2"] = run(function(node) return { lookahead = node.id } end),
+    ["node1 asks to join with lookahead 1.* but node2 asks to join with lookahead 2"] = run(unlike),
     ["node1 asks for time 1, but node2 asks for time 2"] = run(alike, function(fed, node) fed:advance(node.id) end),
   } do
     assert(errors[1]:find(pattern) and errors[2]:find(pattern), errors[2])
