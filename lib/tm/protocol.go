@@ -46,6 +46,9 @@ type protocol[T any] struct {
 	place     tree.Place
 	send      func(to int, m *message[T])
 
+	// putOff, if set, is called in place of sending a report or an update, and must lead to a call of sendPutOff.
+	putOff func()
+
 	started  Started[T]
 	answered Tag
 	heard    int               // transactions below this have been announced here

@@ -79,6 +79,7 @@ type trial struct {
 	roles    [][]role
 	channels [][]*Channel[float64]
 	onWay    []*letter
+	putOff   []*protocol[float64] // those with a report to send, as on a live machine
 	seen     *coverage
 }
 
@@ -102,6 +103,9 @@ func newTrial(seed uint64, ignore bool, seen *coverage) *trial {
 	for node, p := range t.network.nodes {
 		t.time[node] = float64(r.IntN(20))
 		t.declare(node)
+		if seed%4 == 3 && node > 0 && o.Algorithm != Butterfly {
+			p.putOff = func() { t.putOff = append(t.putOff, p) }
+		}
 		p.OnStart(func(id int) (float64, Done[float64], bool) {
 			if r.IntN(3) == 0 {
 				t.deferred[node]++
@@ -215,6 +219,9 @@ func (t *trial) reconnect(node int) {
 func (t *trial) step(busy bool) {
 	node := t.rand.IntN(len(t.time))
 	switch dice := t.rand.IntN(40); {
+	case dice < 4 && len(t.putOff) > 0:
+		t.putOff[0].sendPutOff()
+		t.putOff = t.putOff[1:]
 	case dice < 22 && len(t.flights) > 0:
 		must(t.deliver(t.rand.IntN(len(t.flights))))
 	case dice < 28 && len(t.onWay) > 0:
@@ -234,7 +241,7 @@ func (t *trial) run() error {
 	for range 400 {
 		t.step(true)
 	}
-	for len(t.flights)+len(t.onWay)+slices.Max(t.deferred) > 0 {
+	for len(t.flights)+len(t.onWay)+len(t.putOff)+slices.Max(t.deferred) > 0 {
 		t.step(false)
 	}
 	for node, p := range t.network.nodes {

@@ -56,7 +56,8 @@ func New[T any](e *fm.Endpoint, times Times[T], o Options) (*Kit[T], error) {
 	if times.Less == nil || times.Size < 1 {
 		return nil, errors.New("a time type needs a Less function and a Size")
 	}
-	if _, live := e.Node().Machine.(fabric.Live); (times.Encode == nil) != (times.Decode == nil) || live && times.Encode == nil {
+	_, live := e.Node().Machine.(fabric.Live)
+	if (times.Encode == nil) != (times.Decode == nil) || live && times.Encode == nil {
 		return nil, errors.New("a time type needs both Encode and Decode; only in a simulation can it do without them")
 	}
 	k := &Kit[T]{endpoint: e}
@@ -70,7 +71,23 @@ func New[T any](e *fm.Endpoint, times Times[T], o Options) (*Kit[T], error) {
 	}
 	// The name server is also the root, so it knows which transactions are over.
 	k.directory.Assign = func(count int) names.Record { return names.Record{count, k.oldest()} }
+	if live && o.Algorithm == Tree && k.place.Parent >= 0 {
+		k.batchReports()
+	}
 	return k, nil
+}
+
+// batchReports leaves reports and updates to a daemon, which runs after the handlers of all that has arrived.
+// A real program gets its messages in batches, and what a batch changes then climbs the tree as one message.
+func (k *Kit[T]) batchReports() {
+	var due sim.Waiters
+	k.putOff = due.WakeAll
+	k.endpoint.Node().Spawn(sim.Options{Name: "tm reporter", Daemon: true, High: true}, func(p *sim.Process) error {
+		for {
+			k.sendPutOff()
+			due.Wait(p, sim.Because("a report to send"), sim.Never)
+		}
+	})
 }
 
 func (k *Kit[T]) post(to int, m *message[T]) {

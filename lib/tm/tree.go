@@ -32,7 +32,7 @@ func (p *protocol[T]) gather(from int, m *message[T]) error {
 // and again whenever a transient message changes it. Nothing is polled, so a
 // transaction that cannot complete is silent.
 func (p *protocol[T]) reportUp(t *transaction[T]) {
-	if !p.answered.answered(t.id) || t.reports < p.place.Children() {
+	if !p.subtreeAnswered(t) {
 		return
 	}
 	if p.place.Parent < 0 {
@@ -41,6 +41,26 @@ func (p *protocol[T]) reportUp(t *transaction[T]) {
 		}
 		return
 	}
+	if p.putOff != nil {
+		p.putOff()
+	} else {
+		p.sendUp(t)
+	}
+}
+
+func (p *protocol[T]) sendPutOff() {
+	for _, t := range p.open {
+		if p.subtreeAnswered(t) {
+			p.sendUp(t)
+		}
+	}
+}
+
+func (p *protocol[T]) subtreeAnswered(t *transaction[T]) bool {
+	return p.answered.answered(t.id) && t.reports == p.place.Children()
+}
+
+func (p *protocol[T]) sendUp(t *transaction[T]) {
 	kind := kindReport
 	if t.sent > 0 {
 		if kind = kindUpdate; t.paused || t.sum.balance == 0 {
