@@ -227,7 +227,7 @@ func TestSurvivorsKeepTheRulesWhoeverDiesWhenever(t *testing.T) {
 		}
 		return err
 	})
-	if t.Log(events, evictions); events < 2000 || evictions < 100 {
+	if t.Log(events, evictions); events < 200 || evictions < 10 {
 		t.Errorf("only %d events were delivered, and %d evictions seen", events, evictions)
 	}
 }

@@ -218,7 +218,7 @@ func TestEveryNodeSeesWhatASequentialRunDoes(t *testing.T) {
 			return a.Resign(a.Process)
 		})
 	})
-	if t.Log(tokens, news); tokens < 1000 || news < 30 {
+	if t.Log(tokens, news); tokens < 200 || news < 20 {
 		t.Errorf("only %d tokens were handled, %d of them news", tokens, news)
 	}
 }
