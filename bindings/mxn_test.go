@@ -34,6 +34,8 @@ func TestMxNIsTheSameLiveAsSimulated(t *testing.T) {
 			print(b:part(1):ready_end()) print(t:wait()) print(pcall(c.request, c)) print(port:connect{from = a, to = b}.name)`,
 		"names": `a:unregister() print(port:find "a") a = port:register{name = "a", layout = b.layout, nodes = {n[4]}}
 			port:connect{from = a, to = b}:request() produce(1) consume(1) sim.run() print(#port:list(), port:find("b", {timeout = 5}) == b)`,
+		"a condition": `local t = port:connect{from = a, to = b}:request() produce(1) b:part(1):ready_begin() n[4]:spawn(function() n[4]:recv() end)
+			print(sim.run_until(function() return t:test() end), b:part(1)[4]) n[1]:send(n[4], "") sim.run()`,
 		"the status": `port:connect{from = a, to = b, from_every = 2, to_every = 3}:request() produce(2) consume(1) sim.run()
 			b:part(1):ready() print(mxn.status())`,
 		"a region, before and after rebalancing": `local region = mxn.schedule{from = a.layout, from_region = {lower = {2}, upper = {3}}, to = b.layout, to_region = {ids = {4, 1}}}
@@ -54,6 +56,10 @@ func TestMxNIsTheSameLiveAsSimulated(t *testing.T) {
 			}
 			if got := runIn(t, 4, mxnScene+script); got != want {
 				t.Errorf("live: %+v\nsimulated: %+v", got, want)
+			}
+			smaller := strings.Replace(mxnScene, "machine.job{", `machine.loggp{profile = "myrinet", `, 1)
+			if got := runIn(t, 5, smaller+script); got.output != want.output || got.failure != "" {
+				t.Errorf("with a process that the machine leaves out: %+v\nsimulated: %+v", got, want)
 			}
 		})
 	}

@@ -42,6 +42,7 @@ type DataSpec struct {
 type Data struct {
 	port  *Port
 	id    id
+	born  int
 	spec  DataSpec
 	setUp bool // a main script registered it, so any node may know it
 	*cohort
@@ -128,7 +129,8 @@ func (port *Port) check(spec DataSpec) error {
 // intern returns the one handle of an object.
 func (port *Port) intern(name id, spec DataSpec, setUp bool) *Data {
 	if port.objects[name] == nil {
-		port.objects[name] = &Data{port: port, id: name, spec: spec, setUp: setUp}
+		port.born++
+		port.objects[name] = &Data{port: port, id: name, born: port.born, spec: spec, setUp: setUp}
 	}
 	return port.objects[name]
 }

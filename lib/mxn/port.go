@@ -151,6 +151,9 @@ func (port *Port) actor(p *sim.Process, by *Part) actor {
 // allSeeing says whether the actor is outside every node of a simulation.
 func (a actor) allSeeing() bool { return a.scripted && !a.port.apart }
 
+// leftOut says whether the actor is in a program that a live machine is too small to include. It can ask nobody, and only keeps its handles.
+func (a actor) leftOut() bool { return a.port.apart && a.id == scriptID }
+
 // do runs a call and all that follows from it without a wire. A call that sets a simulation up needs no
 // wire at all. It comes after the calls that nodes have made on the same topic, which is a connection or, with 0, the objects.
 func (a actor) do(topic id, act func()) {
@@ -169,7 +172,7 @@ func (a actor) peek(act func()) {
 
 // await blocks until a question has been answered.
 func (a actor) await(q *query, what string, deadline sim.Time) (*answer, error) {
-	if q.answer == nil && a.port.apart && a.id == scriptID {
+	if q.answer == nil && a.leftOut() {
 		return nil, errOutside
 	}
 	if q.answer == nil && !q.waiters.Wait(a.process, sim.Because(what), deadline) && q.answer == nil {

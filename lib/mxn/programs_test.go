@@ -340,3 +340,42 @@ func TestControlCallsOutliveACrashAtAnyMoment(t *testing.T) {
 		couple(i%2, took*units.Time(i)/200)
 	}
 }
+
+// Two programs run one main script, which couples its object to that of a third, whose rank makes no control call.
+func TestAMainScriptCouplesToAnotherProgram(t *testing.T) {
+	for seed := range cases(40) {
+		r := newRig(t, seed, 3, 50*us)
+		ports, nodes := apartPorts(r.machine), r.machine.Nodes()
+		for rank, port := range ports[1:] {
+			r.world.Spawn(sim.Options{}, func(p *sim.Process) error {
+				r.dawdle(p)
+				own := must(port.Register(DataSpec{Name: "own", Layout: row(t, 2, 2), Nodes: nodes[1:]}))
+				c := must(port.Connect(p, nil, ConnectionSpec{From: own, To: must(port.Await(p, "other", sim.Never))}, sim.Never))
+				for step := range 3 {
+					r.dawdle(p)
+					transfer, part := must(c.Request(p, nil)), must(own.Part(rank))
+					stamp(part.Storage().([]float64), 10*step+rank)
+					if n, err := part.Ready(p, 0, sim.Never); n != 1 || errors.Join(err, transfer.Wait(p, sim.Never)) != nil {
+						return fmt.Errorf("%v had %d transfers (%w)", part, n, err)
+					}
+					p.Sleep(units.Millisecond) // so that the other has ended its iteration
+				}
+				return c.Release(p, nil)
+			})
+		}
+		nodes[0].Spawn(sim.Options{}, func(p *sim.Process) error {
+			r.dawdle(p)
+			part := must(must(ports[0].Register(DataSpec{Name: "other", Layout: row(t, 2, 1), Nodes: nodes[:1]})).Part(0))
+			for step := 0.0; ; step++ {
+				_, err := part.Ready(p, 1, sim.Never)
+				if cells := part.Storage().([]float64); step == 3 && errors.Is(err, ErrReleased) {
+					return nil
+				} else if err != nil || !slices.Equal(cells, []float64{10 * step, 10*step + 1}) {
+					return fmt.Errorf("step %v gave %v (%w)", step, cells, err)
+				}
+			}
+		})
+		r.run(t, seed)
+		r.world.Close()
+	}
+}

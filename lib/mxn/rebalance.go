@@ -26,9 +26,13 @@ func (d *Data) Rebalance(p *sim.Process, by *Part, layout *Layout, nodes []*fabr
 		return nil, err
 	}
 	var next *Data
-	if len(parts) == 0 {
+	switch {
+	case a.leftOut():
+		next = d.port.intern(a.newID(), spec, true)
+		next.born = d.born
+	case len(parts) == 0:
 		next, err = d.Successor(p, sim.Never)
-	} else {
+	default:
 		next, err = d.move(a, parts, spec)
 	}
 	if err != nil {

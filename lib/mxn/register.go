@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"weft/machine/sim"
@@ -30,7 +31,7 @@ func (port *Port) Register(spec DataSpec) (*Data, error) {
 		}
 		port.checked = spec
 	}
-	if a.scripted && port.apart && (!spec.Collective || a.id == scriptID) {
+	if a.scripted && port.apart && (!spec.Collective || a.leftOut()) {
 		return a.registerAlike(spec), nil
 	}
 	offered := port.intern(a.newID(), spec, a.scripted)
@@ -157,6 +158,9 @@ func (port *Port) Await(p *sim.Process, name string, deadline sim.Time) (*Data, 
 // List returns the registered data objects, oldest first. A node asks the machine's first node, and waits for the answer.
 func (port *Port) List() []*Data {
 	a := port.actor(port.world.Current(), nil)
+	if a.leftOut() {
+		return slices.SortedFunc(maps.Values(port.known), func(a, b *Data) int { return a.born - b.born })
+	}
 	reply, err := a.await(a.consult(lookup{All: true}), port.nodeName(directoryID)+" to list the MxN objects", sim.Never)
 	if err != nil {
 		panic(sim.Unwind{Err: err})

@@ -104,7 +104,8 @@ func (t *Transfer) surveyed(p *sim.Process) (bool, error) {
 func (t *Transfer) Test() (bool, error) {
 	a := t.conn.port.actor(t.conn.port.world.Current(), nil)
 	ended, err := t.known(a)
-	if !a.scripted || ended {
+	inCondition := a.port.apart && a.process == a.port.world.Main() && a.port.world.Running() // where it cannot block
+	if !a.scripted || inCondition || ended {
 		if !ended && err == nil && t.number > 0 {
 			a.peek(func() { t.watch(a) })
 		}
@@ -124,7 +125,7 @@ func (t *Transfer) Test() (bool, error) {
 }
 
 func (t *Transfer) awaitNumber(a actor, deadline sim.Time) error {
-	if a.port.apart && a.id == scriptID {
+	if a.leftOut() {
 		return errOutside
 	}
 	if t.number == 0 && t.err == nil && !t.numbered.Wait(a.process, (*awaiting)(t), deadline) && t.number == 0 {
