@@ -110,6 +110,9 @@ func (c *cast) run(t *testing.T, setUp func(*fabric.Node), body func(*actor) err
 			if c.survive {
 				m.Survive() // also in the programs that take no part
 			}
+			if _, err := j.Gather(j.World().Main(), "the start", nil); err != nil { // so that none dies before all would survive it
+				return err
+			}
 			start(m, m.Self(), federate.New(m))
 			_, err = j.World().Run()
 			return err
