@@ -1,6 +1,7 @@
 package live
 
 import (
+	"runtime"
 	"time"
 
 	"weft/machine/internal/mesh"
@@ -14,15 +15,16 @@ const (
 	spinBudget  = 50 * units.Microsecond
 	shortestNap = 10 * units.Microsecond
 	// pollEvery is how often a busy world looks at its desk.
-	pollEvery = 20 * units.Microsecond
+	pollEvery  = 20 * units.Microsecond
+	yieldEvery = 4 * units.Millisecond
 )
 
 // clock is a job as the pace.Clock of one world.
 type clock struct {
-	job          *Job
-	start        time.Time
-	base         units.Time // the world's time at start
-	woke, polled units.Time
+	job                   *Job
+	start                 time.Time
+	base                  units.Time // the world's time at start
+	woke, polled, yielded units.Time
 	// ringsAt is what the alarm was last set for, and ringsOn the desk whose alarm that was.
 	ringsAt units.Time
 	ringsOn *mesh.Desk
@@ -39,6 +41,7 @@ func (c *clock) Wake() { c.job.inbound.wake() }
 
 func (c *clock) Deliver() {
 	j := c.job
+	j.burst.endIfOld()
 	if desk := j.inbound.desk.Load(); desk != nil && c.Now()-c.polled > pollEvery {
 		desk.Poll()
 		c.polled = c.Now()
@@ -51,8 +54,18 @@ func (c *clock) Deliver() {
 	}
 }
 
+// yieldNowAndThen keeps Go's monitor asleep. It takes a goroutine that has not yielded for 10 ms for a hog,
+// even one that waits at a desk, and then wakes every 20 us to watch it.
+func (c *clock) yieldNowAndThen() {
+	if c.woke-c.yielded > yieldEvery {
+		c.yielded = c.woke
+		runtime.Gosched()
+	}
+}
+
 func (c *clock) Wait(until units.Time, idle bool) {
 	j, desk := c.job, c.job.inbound.desk.Load()
+	j.burst.end()
 	if idle && j.probed && !j.outside {
 		j.answerProbes()
 	}
@@ -74,6 +87,7 @@ func (c *clock) Wait(until units.Time, idle bool) {
 		}
 	}
 	if desk != nil {
+		c.yieldNowAndThen()
 		desk.Wait()
 	} else {
 		<-j.inbound.signal

@@ -42,6 +42,7 @@ type Job struct {
 	ownWorld bool
 	peers    []peer
 	head     []byte
+	burst    *burst
 	machines []*Machine // those open
 	released uint64     // how many came before them
 	// early holds what has come for machines that are yet to be made, by their numbers.
@@ -85,7 +86,7 @@ func newDeafJob(m *mesh.Mesh) *Job {
 	j.ctx, j.cancel = context.WithCancelCause(context.Background())
 	j.working, j.endWork = context.WithCancel(j.ctx)
 	j.inbound.signal = make(chan struct{}, 1)
-	j.alarm = newAlarm(j.inbound.wake)
+	j.alarm, j.burst = newAlarm(j.inbound.wake), newBurst(m)
 	j.roster.init(j.size)
 	j.queries.waiting = map[uint64]chan reply{}
 	j.collectives.meetings = map[step]*meeting{}

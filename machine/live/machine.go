@@ -161,7 +161,7 @@ func (m *wire) Send(to int, p *far.Packet) {
 	own.Sent[to]++
 	j.peers[to].sent++
 	j.head = packetHead(j.head[:0], m.number, p)
-	j.mesh.Send(to, mesh.Message{Head: j.head, Data: p.Data, Value: p.Value, Zeros: p.Zeros()})
+	j.burst.send(to, mesh.Message{Head: j.head, Data: p.Data, Value: p.Value, Zeros: p.Zeros()})
 }
 
 // Name is the machine's name in reports.

@@ -292,3 +292,20 @@ func TestProgramsMustAgreeOnAWindow(t *testing.T) {
 		wantText(t, err, "all programs must give a node the same window")
 	}
 }
+
+func TestPacketsThatAreHeldGoInOrderThoughTheirSenderComputes(t *testing.T) {
+	received := make(chan struct{})
+	allPass(t, Local(2, func(j *Job) (err error) {
+		m, main, sizes := newTestMachine(j), j.World().Main(), []units.Size{1, 2, 3}
+		if j.Rank() == 2 {
+			defer close(received)
+			return recvSizes(main, m.Self(), sizes...)
+		}
+		for _, size := range sizes {
+			j.burst.trust = mostTrust
+			err = errors.Join(err, m.Self().Send(main, m.Nodes()[1], 0, sized(size), sim.Never))
+		}
+		<-received
+		return err
+	}))
+}

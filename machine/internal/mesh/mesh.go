@@ -145,6 +145,14 @@ func (m *Mesh) listening() bool {
 // caller bounds what it has under way. A message to a process that has gone is dropped.
 func (m *Mesh) Send(to int, message Message) { m.peers[to].out.send(message) }
 
+// Hold is Send, but a short message may wait for the next Send or Flush to that process. It reports whether it is the first that waits.
+func (m *Mesh) Hold(to int, message Message) (first bool) {
+	return m.peers[to].out.add(message, readAhead)
+}
+
+// Flush sends what is held for a process.
+func (m *Mesh) Flush(to int) { m.peers[to].out.flush() }
+
 // Survive tells the launcher that this process goes on after another's death, and must not be ended for it.
 func (m *Mesh) Survive() {
 	m.survives.Store(true)

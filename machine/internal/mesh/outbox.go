@@ -15,6 +15,7 @@ type outbox struct {
 
 	mu       sync.Mutex
 	buffer   []byte // belongs to drain while draining is set
+	held     int    // how much of buffer waits for the next push
 	draining bool
 	shut     bool
 	urgent   []byte // notes, which go between any two frames
@@ -32,7 +33,10 @@ func (o *outbox) redirect(conn io.Writer, tryWrite func([]byte) int) {
 	o.conn, o.tryWrite = conn, tryWrite
 }
 
-func (o *outbox) send(m Message) {
+func (o *outbox) send(m Message) { o.add(m, 0) }
+
+// add holds the message back while no more than limit bytes are held. It reports whether it is the first so held.
+func (o *outbox) add(m Message, limit int) (first bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	switch {
@@ -40,7 +44,19 @@ func (o *outbox) send(m Message) {
 	case o.draining:
 		o.queue = append(o.queue, Message{Head: bytes.Clone(m.Head), Data: m.Data, Value: m.Value, Zeros: m.Zeros})
 	default:
-		o.buffer, o.rest = appendStart(o.buffer[:0], m)
+		if o.buffer, o.rest = appendStart(o.buffer[:o.held], m); len(o.buffer) > limit {
+			o.push()
+		} else {
+			first, o.held = o.held == 0, len(o.buffer)
+		}
+	}
+	return first
+}
+
+func (o *outbox) flush() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.held > 0 {
 		o.push()
 	}
 }
@@ -54,7 +70,7 @@ func (o *outbox) tell(n note) {
 	case o.draining:
 		o.urgent = appendNote(o.urgent, n)
 	default:
-		o.buffer = appendNote(o.buffer[:0], n)
+		o.buffer = appendNote(o.buffer[:o.held], n)
 		o.push()
 	}
 }
@@ -68,7 +84,7 @@ func (o *outbox) finish(n note) {
 	case o.draining:
 		o.last = appendNote(nil, n)
 	default:
-		o.buffer = appendNote(o.buffer[:0], n)
+		o.buffer = appendNote(o.buffer[:o.held], n)
 		o.push()
 	}
 	o.shut = true
@@ -82,6 +98,7 @@ func (o *outbox) idle() bool {
 
 // push writes the buffer, and leaves to drain whatever would block.
 func (o *outbox) push() {
+	o.held = 0
 	if n := o.tryWrite(o.buffer); n < len(o.buffer) || !o.rest.empty() {
 		o.draining = true
 		go o.drain(o.buffer[n:])
