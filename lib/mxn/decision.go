@@ -82,7 +82,7 @@ func (d *decision) request() int {
 	if d.Terms.Paces[source].Every != 0 {
 		first := min(c.cued[source], c.cued[destination]) + 1
 		d.Running, d.Posted = true, max(d.Posted, first)
-		for _, s := range bothSides {
+		for _, s := range bothSides() {
 			// A side that already waits in the first transfer counts from there.
 			if c.cued[s] < first {
 				d.restart(s, true, d.earliest(s, true))
@@ -91,14 +91,14 @@ func (d *decision) request() int {
 		return first
 	}
 	apart := false
-	for _, s := range bothSides {
+	for _, s := range bothSides() {
 		// Requests from different iterations are served in different iterations, however far ahead the caller runs.
 		if d.calledBy(s) {
 			apart = c.asked[s] != d.motion.By.Iteration
 		}
 	}
 	d.Posted++
-	for _, s := range bothSides {
+	for _, s := range bothSides() {
 		if d.calledBy(s) {
 			c.asked[s] = d.motion.By.Iteration
 		}
@@ -115,7 +115,7 @@ func (d *decision) setTerms() {
 		d.Running, d.Posted = false, max(d.Posted, c.cued[source], c.cued[destination])
 		c.cued = [2]int{d.Posted, d.Posted}
 	}
-	for _, s := range bothSides {
+	for _, s := range bothSides() {
 		q, pace := d.next(s), d.Terms.Paces[s]
 		inStep := pace.inStep(c.course().objects[s])
 		if inStep && d.Locks[s].ID == 0 || pace.Count != q.Pace.Count {
@@ -170,7 +170,7 @@ func (d *decision) caughtUp(st standing) int {
 func (d *decision) rebind() error {
 	c, from := d.chair, new([2]progress)
 	first, moved := 0, func(s side) bool { return d.motion.course.objects[s] != c.course().objects[s] }
-	for _, s := range bothSides {
+	for _, s := range bothSides() {
 		if moved(s) {
 			var err error
 			if from[s], err = commonProgress(d.standings[s]); err != nil {
@@ -183,7 +183,7 @@ func (d *decision) rebind() error {
 		d.firstOpen = max(first, 1)
 	}
 	d.Progress = from
-	for _, s := range bothSides {
+	for _, s := range bothSides() {
 		d.Cues[s] = slices.Clone(c.cues[s])
 		if !moved(s) {
 			continue
@@ -214,7 +214,7 @@ func commonProgress(standings []standing) (latest progress, err error) {
 	return latest, nil
 }
 
-var bothSides = [2]side{source, destination}
+func bothSides() [2]side { return [2]side{source, destination} }
 
 var errUneven = errors.New("its ranks have not all served the same transfers")
 

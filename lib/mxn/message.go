@@ -11,7 +11,7 @@ import (
 	"weft/machine/fabric"
 )
 
-var messageCodec = wire.NewCodec[message]("MxN", 1)
+var messageCodec = wire.NewCodec[message]("MxN", 1) //nolint:gochecknoglobals // it never changes
 
 // An id names an object, a connection or a plan in messages. It is a digest of what makes the thing
 // unique, so that nodes can arrive at the same one without a word.

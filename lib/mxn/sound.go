@@ -75,7 +75,7 @@ func (s *standing) sound() bool {
 }
 
 func (k *call) sound() bool {
-	if by := k.By; by != nil && !(counts(by.Rank, by.Ranks, by.Index, by.Iteration) && by.Rank < by.Ranks) || !every(k.Standings, (*standing).sound) {
+	if by := k.By; by != nil && (!counts(by.Rank, by.Ranks, by.Index, by.Iteration) || by.Rank >= by.Ranks) || !every(k.Standings, (*standing).sound) {
 		return false
 	}
 	switch k.Verb {

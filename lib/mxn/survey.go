@@ -12,6 +12,7 @@ import (
 
 // Totals and reports are functions of one record from each node, in a simulation as on a live machine.
 
+//nolint:gochecknoglobals // they never change
 var (
 	totalsCodec = wire.NewCodec[[]tally]("MxN's totals", 1)
 	statusCodec = wire.NewCodec[[]siteRecord]("MxN's status", 1)

@@ -23,7 +23,7 @@ func (d *Data) Unregister(by *Part) error {
 		_, err := a.await(q, d.keeperTo("unregister"), sim.Never)
 		return err
 	}
-	if a.checkRegistered(d) != nil {
+	if d.struck != "" || a.retired[d.id] != "" {
 		return nil
 	}
 	news := &retirement{Object: d.id}

@@ -79,7 +79,8 @@ for name, build in pairs(require "machines") do
     end
     spmd(b, function(part, rank)
       part:ready()
-      go_on(b:rebalance { layout = mxn.layout { shape = { 6 }, grid = { 3 } }, nodes = { m.nodes[3], m.nodes[4], m.nodes[1] }, by = part }, rank)
+      local thirds = mxn.layout { shape = { 6 }, grid = { 3 } }
+      go_on(b:rebalance { layout = thirds, nodes = { m.nodes[3], m.nodes[4], m.nodes[1] }, by = part }, rank)
     end)
     m.nodes[1]:spawn(function() go_on(b:successor(), 3) end)
     expect.equal(sim.run(), "done")

@@ -99,7 +99,8 @@ test("rebalancing keeps the elements, the halo and a peer that already waits", f
   local m, port, register = cluster(4)
   local u = register("u", { shape = { 6 }, grid = { 2 }, ghost = { 1 } }, 1, 2)
   local view = register("view", { shape = { 6 } }, 4)
-  local halo = port:connect { from = u, to = u, from_every = 1, to_every = 1, schedule = mxn.halo { layout = u.layout, periodic = { true } } }
+  local ring = mxn.halo { layout = u.layout, periodic = { true } }
+  local halo = port:connect { from = u, to = u, from_every = 1, to_every = 1, schedule = ring }
   local frames = port:connect { from = u, to = view, from_every = 2, to_every = 1 }
   halo:request()
   frames:request()
@@ -117,7 +118,8 @@ test("rebalancing keeps the elements, the halo and a peer that already waits", f
   view:part(1):ready_end()
   view:part(1):ready_begin()
   step(u)
-  local wider = u:rebalance { layout = mxn.layout { shape = { 6 }, sizes = { { 1, 2, 3 } }, ghost = { 1 } }, nodes = { unpack(m.nodes, 1, 3) } }
+  local uneven = mxn.layout { shape = { 6 }, sizes = { { 1, 2, 3 } }, ghost = { 1 } }
+  local wider = u:rebalance { layout = uneven, nodes = { unpack(m.nodes, 1, 3) } }
   expect.equal({ port:find "u", wider:part(3):cells(), wider:part(3).iteration }, { wider, { 0, 8, 10, 12, 0 }, 2 })
   step(wider)
   expect.equal({ view:part(1):ready_end(), view:part(1):read() }, { 1, { 3, 6, 9, 12, 15, 18 } })
@@ -206,7 +208,8 @@ test("two ports of one machine keep their messages apart", function()
   local layout, parts = mxn.layout { shape = { 1 } }, {}
   for i = 1, 2 do
     local port = mxn.new(m)
-    local a, b = port:register { name = "a", layout = layout, nodes = { m.nodes[1] } }, port:register { name = "b", layout = layout, nodes = { m.nodes[2] } }
+    local a = port:register { name = "a", layout = layout, nodes = { m.nodes[1] } }
+    local b = port:register { name = "b", layout = layout, nodes = { m.nodes[2] } }
     port:connect { from = a, to = b }:request()
     a:part(1)[1], parts[i] = i, b:part(1)
     a:part(1):ready_begin()
