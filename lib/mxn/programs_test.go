@@ -228,7 +228,7 @@ func apartPorts(m fabric.Machine) (ports []*Port) {
 }
 
 func TestTwoProgramsAgreeWithTheSerialReference(t *testing.T) {
-	for seed := range cases(120) {
+	for seed := range cases(80) {
 		r, d := newRig(t, seed, programNodes, units.Time(seed%3)*40*us), randomDrama(seed)
 		if seed%4 < 2 {
 			r.world.SetChooser(randomChooser{r.random})

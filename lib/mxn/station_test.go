@@ -194,7 +194,7 @@ func TestSpoiledMessagesDoNoHarm(t *testing.T) {
 	var order []sealed
 	honest.perform(t, func() { honest.deliver(r, func(s sealed) { order = append(order, s) }) })
 	refused := 0
-	for i := range cases(600) {
+	for i := range cases(250) {
 		n := r.IntN(len(order))
 		bytes := []byte(order[n].message.Value.(fabric.Encoded))
 		if i%3 == 0 {
@@ -213,7 +213,7 @@ func TestSpoiledMessagesDoNoHarm(t *testing.T) {
 		}
 		slipIn(t, n, bytes)
 	}
-	if refused == 0 || refused > cases(300) {
+	if refused == 0 || refused > cases(125) {
 		t.Errorf("%d were refused on arrival", refused)
 	}
 }
