@@ -104,7 +104,10 @@ func member(part string, args []string) int {
 		m.Close()
 	case "abort":
 		m.Abort("the mesh is tangled", code)
-	case "shout":
+	case "cut":
+		if node == size { // at once, while TCP may still owe an acknowledgement from the meeting
+			_ = exec.Command("ip", "link", "set", "cable", "down").Run()
+		}
 		for ; len(deaths) == 0; time.Sleep(10 * time.Millisecond) {
 			broadcast("")
 		}

@@ -154,8 +154,6 @@ func TestNamespacesTellALostLinkFromAStoppedProcess(t *testing.T) {
 func TestNamespacesLoseALinkWithMessagesUnderWay(t *testing.T) {
 	s := newSite(t)
 	hosts := twoHosts(s)
-	r := s.start("export WEFT_INTERFACE=cable WEFT_HOST_TIMEOUT=3s; " + asSlurm(hosts, "fluid shout"))
-	r.ready(1, 2, 3)
-	s.start("ip -n " + hosts[1] + " link set cable down").ends(0)
+	r := s.start("export WEFT_INTERFACE=cable WEFT_HOST_TIMEOUT=3s; " + asSlurm(hosts, "fluid cut"))
 	r.ends(0, "node 1 saw: node 3 .* cannot be reached", "node 2 saw: node 3 .* cannot be reached", "node 3 saw: node [12] .* cannot be reached")
 }

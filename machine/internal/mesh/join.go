@@ -285,7 +285,9 @@ func (j *joiner) attach(rank int, why purpose, l *link) bool {
 		return false
 	}
 	*slot = l
-	l.watch(j.timeouts.host)
+	if l.watch(j.timeouts.host); why == toWatch {
+		limitUnanswered(l.conn, j.timeouts.host)
+	}
 	if rank > j.place.rank {
 		l.out.tell(note{Welcome: true})
 	}
