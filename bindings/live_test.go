@@ -109,6 +109,8 @@ func TestLiveRunsPrintWhatSimulationsDo(t *testing.T) {
 		"vars":           `m:spmd(function(n) n.vars.x = n.id end) print(m:spmd(function(n) return n.vars.x end)[2])`,
 		"own streams":    `math.random() show(m:spmd(function(n) return sim.random(n.name):int(1, 1e6) end)) print(math.random(1e6))`,
 		"own channel":    `local ch = sim.chan() b:spawn(function() ch:send(1) end) b:spawn(function() print(ch:recv()) end) sim.run()`,
+		"own coroutine":  `local f = coroutine.wrap(function() coroutine.yield(1) end) print(f()) m:spmd(function() for _ in ("ab"):gmatch "." do sim.sleep(0) end end)`,
+		"only the first": `if m.here == a or not m.here then print "one" result{n = 1} end print "all" result{n = 2}`,
 		"a late start":   `local x = 1 b:spawn(function() print(x) end) io.open("f", "w"):close() x = 2 sim.run()`,
 		"a stall": `local function stuck(...) print((select(2, pcall(...))):match "^deadlock") end
 			stuck(b.recv, b) stuck(m.spmd, m, function(n) result{n = n.id} return n == c and n:recv() end) stuck(sim.run) a:send(c, "") print(sim.run())`,
@@ -146,15 +148,22 @@ func TestLiveRunsNoteWhatTheyCannotDo(t *testing.T) {
 		`do local x a:spawn(function() return x end) b:spawn(function() x = 1 end) end sim.run()`: "the variable x was changed by node2,",
 		`do local x local ka, kb = rti.init(a), rti.init(b) local function set() x, b.vars.got = 1, true end ka.fm:register("h", set) local h = kb.fm:register("h", set)
 			a:spawn(function() ka.fm:send(b, h) return x end) b:spawn(function() kb:tick_until(function() return b.vars.got end) end) end sim.run()`: "the variable x was changed by node2,",
-		`m:spmd(function(n) if n ~= a then math.random() end end)`:                                "the stream of math.random is used by node2 and node3,",
-		`b:spawn(function() sim.random("s"):exp(1) end):join() sim.random("s"):exp(1)`:            `the random stream "s" is used by the main script and node2,`,
-		`local r = sim.resource() m:spmd(function() r:acquire() r:release() end)`:                 "the sim.resource of s:1 is used by node1, node2 and node3,",
-		`local t = stats.tally() c:spawn(function() t:add(1) end) sim.run() print(t.mean)`:        "the stats.tally of s:1 is used by the main script and node3,",
-		`m:spmd(function(n) if n ~= a then sim.sleep(0, "us") end end)`:                           "sim.sleep: argument 2 has no effect",
-		`b:crash() assert(m:spmd(function() return 1 end)[2])`:                                    "node:crash: a fault has no effect",
-		`c:spawn(print) io.open("f", "w"):close()`:                                                "never started",
-		`for n = 2, 3 do machine.loggp{nodes = n, latency = us, bandwidth = GB, window = KB} end`: "does not use the option latency or the option bandwidth$",
-		`machine.direct().links[1]:fail()`:                                                        "machine.direct: .* the topology\nonly describe the machine\nlink:fail: .* nothing crosses",
+		`m:spmd(function(n) if n ~= a then math.random() end end)`:                                         "the stream of math.random is used by node2 and node3,",
+		`b:spawn(function() sim.random("s"):exp(1) end):join() sim.random("s"):exp(1)`:                     `the random stream "s" is used by the main script and node2,`,
+		`local r = sim.resource() m:spmd(function() r:acquire() r:release() end)`:                          "the sim.resource of s:1 is used by node1, node2 and node3,",
+		`local t = stats.tally() c:spawn(function() t:add(1) end) sim.run() print(t.mean)`:                 "the stats.tally of s:1 is used by the main script and node3,",
+		`m:spmd(function(n) if n ~= a then sim.sleep(0, "us") end end)`:                                    "sim.sleep: argument 2 has no effect",
+		`local busy b:spawn(function() busy = true sim.sleep(ms) busy = nil end) sim.run()`:                "the variable busy was changed by node2,",
+		`local id = coroutine.wrap(function() while true do coroutine.yield() end end) b:spawn(id):join()`: "the variable id was changed by node2,",
+		`local word = ("a b"):gmatch "%a" c:spawn(function() word() end) sim.run()`:                        "the variable word was changed by node3,",
+		`local job = blob(8, {}) c:spawn(function() job.value.done = true end) sim.run()`:                  "the variable job was changed by node3,",
+		`print "all" if m.here == b then print "mine" end`:                                                 `in node2's process alone is lost, such as "mine"`,
+		`result{id = math.max(m.here.id, 2)}`:                                                              `in node3's process alone is lost, such as "id=3"`,
+		`local f = io.open("f", "w") f:write(m.here.name) f:close()`:                                       `in node2's process alone is lost, such as "node2"`,
+		`b:crash() assert(m:spmd(function() return 1 end)[2])`:                                             "node:crash: a fault has no effect",
+		`c:spawn(print) io.open("f", "w"):close()`:                                                         "never started",
+		`for n = 2, 3 do machine.loggp{nodes = n, latency = us, bandwidth = GB, window = KB} end`:          "does not use the option latency or the option bandwidth$",
+		`machine.direct().links[1]:fail()`:                                                                 "machine.direct: .* the topology\nonly describe the machine\nlink:fail: .* nothing crosses",
 	} {
 		got := runIn(t, 3, threeNodes+script)
 		lines, patterns := strings.Split(strings.TrimSuffix(got.notes, "\n"), "\n"), strings.Split(want, "\n")
@@ -175,6 +184,8 @@ func TestLiveRunsRefuseWhatTheyCannotDo(t *testing.T) {
 		`assert(m.here ~= b, "bad") sim.run()`:                                   `^on node2: s:1: bad\nstack traceback`,
 		`error "everywhere"`:                                                     `^s:1: everywhere\nstack traceback`,
 		"if m.here == c then sim.run() end\nm:spmd(print)":                       `different ways .* node1's came to the start of spmd at s:2, and node3's to sim.run at s:1`,
+		`io.open(m.here.name, "w")`:                                              `node1's came to the opening of node1 at s:1, and node2's to the opening of node2`,
+		`os.remove(m.here.name)`:                                                 `node1's came to the removal of node1 at s:1`,
 		`machine.switch{nodes = 5}`:                                              `has 5 nodes, but the job has only 3 processes; give --processes 5`,
 		`sim.par(function() a:send(b, "x") end)`:                                 `is on no node, .* cannot act for node1`,
 		`local p = a:spawn(print) sim.par(function() p:join() end)`:              `runs on node1, so .* only that node and the main script`,
@@ -211,6 +222,19 @@ func TestALiveFailureKeepsEveryNodesRows(t *testing.T) {
 		n:recv() n:recv() sim.sleep(20 * ms) os.exit(7)
 	end)`)
 	if want := (transcript{output: "n\n1\n2\n3\n", code: 7}); got != want {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestFederatesDoNotSurviveAScriptsError(t *testing.T) {
+	got := runIn(t, 3, threeNodes+`m:spmd(function(n)
+		local fed = rti.federate(n, {lookahead = 1, survive = true})
+		fed:advance(1)
+		assert(n ~= b, "bad")
+		fed:advance(5)
+	end)
+	print "went on"`)
+	if got.output != "" || got.code != 1 || !strings.HasPrefix(got.failure, "process spmd2 on node2 failed") {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -152,7 +152,7 @@ func TestStatusExplainsARunningJob(t *testing.T) {
 		return strings.Contains(text, "slow-status.lua:1")
 	})
 	_ = j.Process.Signal(os.Interrupt)
-	if code := j.end(); code != exitInterrupted || j.stderr.String() != "weft: interrupted\n" {
+	if code := j.end(); code != exitInterrupted || !strings.Contains(j.stderr.String(), "spmd1 on node1 waits for a message") {
 		t.Errorf("after Ctrl-C: exit %d\n%s", code, &j.stderr)
 	}
 	p.expect("weft status "+name, exitFailure, "no running job")

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/spf13/afero"
 	"github.com/spf13/cobra"
 
 	"weft/bindings"
@@ -93,7 +94,10 @@ func (a *app) runLive(command *cobra.Command, source bindings.Source, words []st
 			a.Exit(a.report(err))
 		}
 	}
-	return a.run(source, words, options)
+	if err := a.run(source, words, options); err != nil {
+		return &bindings.Exit{Code: a.report(err)} // before the others exit, at which mpirun ends this one
+	}
+	return nil
 }
 
 func (a *app) startLive(source bindings.Source, words []string, options runOptions) error {
@@ -121,7 +125,8 @@ func (a *app) startLive(source bindings.Source, words []string, options runOptio
 // What it reads of standard input is put back.
 func (a *app) countProcesses(config bindings.Config, source bindings.Source, l limits) (int, error) {
 	var read bytes.Buffer
-	config.FS, config.Stdin, config.Stdout, config.Stderr = overlay(a.FS), io.TeeReader(a.Stdin, &read), io.Discard, io.Discard
+	files := &withoutPipes{Fs: a.FS}
+	config.FS, config.Stdin, config.Stdout, config.Stderr = overlay(files), io.TeeReader(a.Stdin, &read), io.Discard, io.Discard
 	config.CountNodes = true
 	session := bindings.New(config)
 	err := a.runGuarded(session, l, source)
@@ -132,12 +137,32 @@ func (a *app) countProcesses(config bindings.Config, source bindings.Source, l l
 	switch nodes := session.Nodes(); {
 	case errors.Is(err, errInterrupted) || is[flagLimit](err):
 		return 0, err
+	case files.refused != "":
+		return 0, usageErrorf("give --processes N: to count the nodes, weft would have to read %s, which can be read only once", files.refused)
 	case nodes > mostUnasked:
 		return 0, usageErrorf("the script's first machine has %d nodes; give --processes %d if this computer should start so many", nodes, nodes)
 	case nodes == 0 && err == nil:
 		a.warn("note: the script makes no machine, so --live starts one process")
 	}
 	return max(session.Nodes(), 1), nil // any other error is for that process to meet, after what comes before it
+}
+
+// withoutPipes opens nothing that a reading would use up, and remembers the first such file.
+type withoutPipes struct {
+	afero.Fs
+	refused string
+}
+
+func (w *withoutPipes) Open(name string) (afero.File, error) { return w.OpenFile(name, os.O_RDONLY, 0) }
+
+func (w *withoutPipes) OpenFile(name string, flags int, mode os.FileMode) (afero.File, error) {
+	if info, err := w.Stat(name); err == nil && (info.Mode()&os.ModeNamedPipe != 0 || name == "/dev/stdin" && !info.Mode().IsRegular()) {
+		if flags == os.O_RDONLY {
+			w.refused = cmp.Or(w.refused, name)
+		}
+		return nil, os.ErrPermission
+	}
+	return w.Fs.OpenFile(name, flags, mode)
 }
 
 // liveError is the one report of a live run that has failed.
@@ -148,7 +173,7 @@ func (e liveError) Error() string { return e.Text }
 // finishLive turns this process's error into the job's. Only one process speaks, and prints that and the results.
 func (a *app) finishLive(session *bindings.Session, err error) (speaks bool, _ error) {
 	v := session.Finish(err, exitCode)
-	launcherSays := a.underOwnLauncher() && (v.Died || v.Code == exitInterrupted)
+	launcherSays := a.underOwnLauncher() && v.Died
 	switch {
 	case v.Text != "" && v.Speaks && !launcherSays:
 		return true, liveError{v}

@@ -29,6 +29,8 @@ func TestLiveCommandLines(t *testing.T) {
 		"grow.lua": `for nodes = 1, 3 do sim.reset() print(#machine.loggp{nodes = nodes, profile = "sgi"}:spmd(function() return 1 end)) end`,
 		"once.lua": `local f = io.open("log", "a") f:write(io.read(), "\n") f:close()
 			local m = machine.job() local rest = io.read "*a" io.write(m:spmd(function() return rest end)[2])`,
+		"pipe.lua": `local text = io.open("/dev/stdin"):read "*a" print(unpack(machine.job():spmd(function() return #text end)))`,
+		"temp.lua": `local m = machine.job() m.nodes[2]:spawn(function() os.remove(os.tmpname()) end):join() assert(os.remove(os.tmpname()))`,
 		"plot.lua": `machine.job():spmd(function(n) result{x = n.id, y = 1} end) plot.lines{x = "x", y = "y"}`,
 		"left.lua": `local m = machine.job() print(#m.nodes, table.concat(m:spmd(function(n) n:send(m.nodes[3], n.name) return n.id end), " "))`,
 		"right.lua": `local m = machine.job() local got = m:spmd(function(n) return #n:recv() + #n:recv() end)
@@ -50,6 +52,10 @@ func TestLiveCommandLines(t *testing.T) {
 		{`weft run plot.lua --live --plot p.txt --report r.html >/dev/null; grep -c -e '--live --processes 2' r.html; ls p*.txt`, "1\np.txt\n", 0},
 		{`weft run --live -e 'machine.job()' --explain --trace t.json --seed 1 --seed 2; test ! -e t.json`,
 			"weft: note: --seed is given more .*\nweft: note: --explain is not used with --live.*\nweft: note: --trace is not used .*\n", 0},
+		{`echo abc | weft run pipe.lua --live --processes 2`, "4\t4\n", 0},
+		{`echo abc | weft run pipe.lua --live`, "weft: give --processes N: .* /dev/stdin, which can be read only once\n", 2},
+		{`TMPDIR=$PWD weft run temp.lua --live`, "", 0},
+		{`WEFT_JOB_DIR= TMPDIR=none weft run ids.lua --live; test ! -e none`, "weft: cannot start the job: .*; WEFT_JOB_DIR names .*\n", 0},
 		{`weft run --live -e 'print "hello"'`, "weft: note: the script makes no machine.*\nhello\n", 0},
 		{`weft run --live -e 'print "hello" error("no", 0)'`, "hello\nweft: no\n", 1},
 		{`weft run --live -e 'machine.clos{nodes = 65}'`, "weft: .*give --processes 65 .*\n", 2},
@@ -95,6 +101,34 @@ func TestTheDeathOfAScriptsProcess(t *testing.T) {
 	}
 	if got, code := inOwnJobs(t, files, "weft run s.lua survive=true"+kill); code != 0 || strings.Count(got, "nil\t2\t3\n") != 1 {
 		t.Errorf("with survive: exit %d, and\n%s", code, got)
+	}
+}
+
+func TestAnInterruptOfOneProcessIsExplainedForAll(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("a script learns its process's id from /proc")
+	}
+	files := map[string]string{"s.lua": `local m = machine.job() m:spmd(function(node)
+		if node.id == 1 then node:send(m.nodes[2], "") return node:recv() end
+		node:recv()
+		local f = io.open("part", "w") f:write(io.open("/proc/self/stat"):read "*n") f:close() os.rename("part", "pid")
+		sim.sleep(1000)
+	end)`}
+	got, code := inOwnJobs(t, files, `weft run s.lua --live & while [ ! -e pid ] && kill -0 $!; do sleep 0.05; done; kill $(cat pid); wait $!`)
+	if want := regexp.MustCompile(`^weft: .*on node2.*: interrupted.*\n(  .*\n)*  spmd1 on node1 .*\n$`); code != exitInterrupted || !want.MatchString(got) {
+		t.Errorf("exit %d, and\n%s", code, got)
+	}
+}
+
+// Open MPI ends a job as soon as one process exits with an error, and this report fills the pipe that it goes to.
+func TestNoProcessExitsBeforeAFailureIsReported(t *testing.T) {
+	files := map[string]string{"s.lua": `for i = 1, 2000 do result{text = ("x"):rep(100)} end machine.job():spmd(function(n) assert(n.id == 1) end)`}
+	const line = `export WEFT_JOB=late WEFT_NODES=2
+		(WEFT_NODE=2 weft run s.lua --live --format csv; echo second exits $? >> log) &
+		WEFT_NODE=1 weft run s.lua --live --format csv 2>/dev/null | (read header; sleep 0.3; echo reading >> log; cat > rows)
+		wait; cat log`
+	if got, _ := inOwnJobs(t, files, line); got != "reading\nsecond exits 1\n" {
+		t.Errorf("got\n%s", got)
 	}
 }
 

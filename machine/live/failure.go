@@ -65,9 +65,14 @@ func failureOf(d *mesh.Death) *Failure {
 	return &Failure{Rank: d.Member.Rank + 1, Died: true, Code: d.Code, Text: d.Error()}
 }
 
-func (j *Job) hearDeath(d *mesh.Death) { j.lose(d.Member.Rank, failureOf(d)) }
+func (j *Job) hearDeath(d *mesh.Death) {
+	if j.lose(d.Member.Rank, failureOf(d)); d.Member.Rank >= 0 {
+		j.roster.change(d.Member.Rank, func(s *standing) { s.left = true })
+	}
+}
 
 func (j *Job) hearLeaving(rank int) {
+	j.roster.change(rank, func(s *standing) { s.left = true })
 	if j.roster.read()[rank].word == nil {
 		j.lose(rank, &Failure{Rank: rank + 1, Died: true, Text: j.member(rank) + " left the job before it had finished"})
 	}
@@ -75,9 +80,14 @@ func (j *Job) hearLeaving(rank int) {
 
 func (j *Job) hearLastWord(from int, last *lastWord) {
 	j.roster.change(from, func(s *standing) { s.word = append([]byte{}, last.Word...) })
-	if last.Cause != nil {
-		j.lose(from, last.Cause.err())
+	if last.Cause == nil {
+		return
 	}
+	inGroup := from >= j.groupStart && from < j.groupStart+j.groupSize
+	if f := last.Cause.Failure; inGroup && len(last.Word) > 0 && f.Rank == from+1 && !f.Died {
+		j.fail(last.Cause.err()) // programs that report together cannot survive each other's errors
+	}
+	j.lose(from, last.Cause.err())
 }
 
 // lose deals with a program that takes no more part. It runs on the goroutine that heard of that.
@@ -119,6 +129,7 @@ type roster struct {
 type standing struct {
 	gone error  // why it takes no more part
 	word []byte // not nil once it has finished
+	left bool   // it has closed or died
 }
 
 func (r *roster) init(size int) { r.standing, r.changed = make([]standing, size), make(chan struct{}) }

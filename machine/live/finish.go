@@ -31,6 +31,9 @@ func (j *Job) Close(cause error) error {
 	j.closed = true
 	j.dropWorld()
 	j.inbound.closeDesk()
+	if orderly && j.outcome != nil {
+		j.awaitReporter()
+	}
 	if orderly || j.outcome == nil || errors.As(j.outcome, &stall) {
 		j.mesh.Close()
 	} else {
@@ -41,9 +44,23 @@ func (j *Job) Close(cause error) error {
 	return j.outcome
 }
 
+// awaitReporter lets the first of the group that has finished leave before this one.
+// It may still be reporting, and mpirun kills every program as soon as one exits with an error.
+func (j *Job) awaitReporter() {
+	for {
+		all, changed := j.roster.watch()
+		earlier := all[j.groupStart:j.rank]
+		if first := slices.IndexFunc(earlier, func(s standing) bool { return len(s.word) > 0 }); first < 0 || earlier[first].left {
+			return
+		}
+		<-changed
+	}
+}
+
 // Finish is the first half of Close, for programs that report together. Each gives a word, and gets those of its group in
 // order of rank, with the first cause. The word is nil for a program that has died, or that has not come to Finish
-// within five seconds of a failure. Call Close afterwards.
+// within five seconds of a failure. A cause that comes with a word ends the whole group, even those that survive deaths.
+// Call Close afterwards, which after a failure waits for the first that gave a word to close.
 func (j *Job) Finish(word []byte, cause error) (words [][]byte, err error) {
 	j.finish(word, cause)
 	j.inbound.closeDesk()

@@ -37,7 +37,7 @@ type Launcher struct {
 
 // A LaunchError is the first failure among a job's processes, or says that the programs cannot make a job.
 type LaunchError struct {
-	// Code is that process's exit status, 1 if it has none, and 2 if no process was started.
+	// Code is that process's exit status, 1 if it has none, 2 if no process was started, and 130 after Ctrl-C.
 	Code int
 	// Explained is set if the process left the job by itself, and so had the chance to say what went wrong.
 	Explained bool
@@ -45,9 +45,10 @@ type LaunchError struct {
 }
 
 func (e *LaunchError) Error() string { return e.cause.Error() }
+func (e *LaunchError) Unwrap() error { return e.cause }
 
 // Run starts the programs as one job, and returns when all its processes, and their children, have ended.
-// To cancel ctx is to press Ctrl-C, and Run then returns the cause of that.
+// To cancel ctx is to press Ctrl-C, and Run's error then is or wraps the cause of that.
 func (l Launcher) Run(ctx context.Context, programs ...Program) error {
 	var planned []launch.Program
 	for _, p := range programs {
@@ -56,6 +57,9 @@ func (l Launcher) Run(ctx context.Context, programs ...Program) error {
 	verdict, err := launch.Run(ctx, l.FS, l.Getenv, planned, launch.Streams{Stdin: l.Stdin, Stdout: l.Stdout, Stderr: l.Stderr, Shared: l.ShareFiles})
 	if errors.As(err, new(launch.PlanError)) {
 		return &LaunchError{Code: 2, cause: err}
+	}
+	if err != nil && ctx.Err() != nil && verdict.Told {
+		return &LaunchError{Code: 130, Explained: true, cause: err}
 	}
 	if err != nil {
 		return err

@@ -16,6 +16,9 @@ type Blob struct {
 	Value lua.LValue
 }
 
+// Content lets a live run see a node change the value of a blob that the main script made.
+func (b *Blob) Content() lua.LValue { return b.Value }
+
 // Message decodes a string or a blob.
 func (c Call) Message(i int) fabric.Message {
 	var message fabric.Message

@@ -26,6 +26,10 @@ type lastWord struct {
 	Text   string
 	Code   int
 	Left   Leftovers
+	// Halted says that the error is a limit or an interrupt, and Doing is what the node's processes were doing then.
+	Halted  bool
+	Doing   []string `omit:"true"`
+	Written []string `omit:"true"`
 }
 
 // Leftovers describes what a script has left undone.
@@ -58,7 +62,10 @@ func (j *Job) End(err error, codeOf func(error) int, undelivered func() string) 
 	}
 	j.Leave()
 	j.output.flush()
-	mine := lastWord{News: j.lastTold.followedBy(j.news), Left: left}
+	mine := lastWord{News: j.lastTold.followedBy(j.news), Left: left, Written: j.written.inOrder}
+	if err != nil {
+		mine.Halted, mine.Doing = is[*sim.Interruption](err) || is[*sim.LimitError](err), j.doing(err)
+	}
 	if err != nil && !j.cameFromElsewhere(err) {
 		mine.Failed, mine.Stalled, mine.Placed, mine.Code = true, is[*sim.Deadlock](err), is[*sim.ProcessError](err), codeOf(err)
 		if !is[*api.Exit](err) {
@@ -69,6 +76,35 @@ func (j *Job) End(err error, codeOf func(error) int, undelivered func() string) 
 	}
 	words, cause := j.peers.Finish([]byte(j.encode(mine)), err)
 	return j.judge(words, cause, codeOf)
+}
+
+// doing has a line for each of this node's processes. Only the error still knows of one that it has ended.
+func (j *Job) doing(err error) []string {
+	report := j.world.Status()
+	if halt, ok := errors.AsType[*sim.Interruption](err); ok {
+		report = halt.Error()
+	}
+	return slices.DeleteFunc(strings.Split(report, "\n"), func(line string) bool {
+		return !strings.HasPrefix(line, "  ") || strings.HasPrefix(line, "  main ")
+	})
+}
+
+// withOthers extends one process's report of a limit or an interrupt to the whole script, as a simulation's is.
+func withOthers(report string, words []lastWord) string {
+	const mostLines = 40
+	lines := strings.Split(report, "\n")
+	for _, word := range words {
+		for _, line := range word.Doing {
+			if slices.Contains(lines, line) {
+				continue
+			}
+			if len(lines) >= mostLines {
+				return strings.Join(append(lines, "  and more"), "\n")
+			}
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (j *Job) cameFromElsewhere(err error) bool {
@@ -100,8 +136,13 @@ func (j *Job) judge(packed [][]byte, cause error, codeOf func(error) int) (v Ver
 		if v.Text != "" && !chosen.Placed && slices.ContainsFunc(words, func(w lastWord) bool { return !w.Failed || w.Stalled }) {
 			v.Text = "on " + j.nameOf(j.group[own]) + ": " + v.Text
 		}
+		if chosen.Halted {
+			v.Text = withOthers(v.Text, words)
+		}
 	case cause != nil:
 		v.Text, v.Code = cause.Error(), codeOf(cause)
+	default:
+		j.noteLost(words)
 	}
 	j.noteSharing(v.Text)
 	return v, left

@@ -88,50 +88,46 @@ type files struct {
 	writing int
 }
 
-func (f *files) change(do func() error) error {
+// change has the file's name in the step, so that main scripts which mean different files get an error.
+func (f *files) change(what string, do func() error) error {
 	if f.job.Alone() {
 		return do()
 	}
-	_, err := f.job.once("a change to a file", func() (string, error) { return "", do() })
+	_, err := f.job.once(what, func() (string, error) { return "", do() })
 	return err
 }
 
 func (f *files) Remove(name string) error {
-	return f.change(func() error { return f.Fs.Remove(name) })
+	return f.change("the removal of "+name, func() error { return f.Fs.Remove(name) })
 }
 
 func (f *files) Rename(from, to string) error {
-	return f.change(func() error { return f.Fs.Rename(from, to) })
+	return f.change("the renaming of "+from+" to "+to, func() error { return f.Fs.Rename(from, to) })
 }
 
 func (f *files) Create(name string) (afero.File, error) {
 	return f.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o666)
 }
 
-func (f *files) Open(name string) (afero.File, error) {
-	if err := f.catchUp(); err != nil {
-		return nil, err
-	}
-	return f.Fs.Open(name)
-}
+func (f *files) Open(name string) (afero.File, error) { return f.OpenFile(name, os.O_RDONLY, 0) }
 
 // catchUp lets the first process write all that it should have, before a file that may be among those is read.
 func (f *files) catchUp() error {
 	if f.writing == 0 || !f.job.inMain() {
 		return nil
 	}
-	return f.change(func() error { return nil })
+	return f.change("the reading of a file", func() error { return nil })
 }
 
 func (f *files) OpenFile(name string, flags int, mode fs.FileMode) (afero.File, error) {
-	if flags == os.O_RDONLY || f.job.Alone() {
+	if f.job.Alone() || flags == os.O_RDONLY && !f.isStream(name) {
 		if err := f.catchUp(); err != nil {
 			return nil, err
 		}
 		return f.Fs.OpenFile(name, flags, mode)
 	}
 	var file afero.File
-	content, err := f.job.once("the opening of a file", func() (_ string, err error) {
+	content, err := f.job.once("the opening of "+name, func() (_ string, err error) {
 		if file, err = f.Fs.OpenFile(name, flags, mode); err != nil || flags&os.O_RDWR == 0 {
 			return "", err
 		}
@@ -146,12 +142,31 @@ func (f *files) OpenFile(name string, flags int, mode fs.FileMode) (afero.File, 
 		_, _ = copied.Seek(0, io.SeekStart)
 		file = copied
 	}
+	if flags == os.O_RDONLY {
+		return streamFile{file, input{f.job, file, name, f.job.first}}, nil
+	}
 	if f.job.inMain() {
 		f.writing++
 		return &mainFile{File: file, files: f, writer: f.job.first}, nil
 	}
 	return file, nil
 }
+
+// isStream reports whether each process that read a file would get different bytes, as from a pipe or a device.
+func (f *files) isStream(name string) bool {
+	info, err := f.Stat(name)
+	return name == "/dev/stdin" || name == "/dev/fd/0" || err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeCharDevice) != 0
+}
+
+// streamFile is one that the first process reads for all.
+type streamFile struct {
+	afero.File
+	shared input
+}
+
+func (s streamFile) Read(p []byte) (int, error) { return s.shared.Read(p) }
+
+func (streamFile) Seek(int64, int) (int64, error) { return 0, syscall.ESPIPE }
 
 // contentOf is what the others' copies of a file for update start with. A pipe or a device has none.
 func (f *files) contentOf(name string) string {
@@ -170,6 +185,11 @@ type mainFile struct {
 	closed bool
 }
 
+func (m *mainFile) Write(p []byte) (int, error) {
+	m.files.job.written.add(p)
+	return m.File.Write(p)
+}
+
 // Close makes the others wait until the file is whole, since they may read it next.
 func (m *mainFile) Close() error {
 	if m.closed {
@@ -177,7 +197,7 @@ func (m *mainFile) Close() error {
 	}
 	m.closed = true
 	m.files.writing--
-	return m.files.change(func() error {
+	return m.files.change("the closing of a file", func() error {
 		if m.files.job.first != m.writer {
 			return errors.New("the process that was writing it has died")
 		}

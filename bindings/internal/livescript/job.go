@@ -41,6 +41,7 @@ type Job struct {
 	rowsHeard      map[int]int // by the node's id
 
 	output    output
+	written   written
 	variables variables
 	sharing   sharing
 }

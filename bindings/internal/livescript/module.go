@@ -39,9 +39,12 @@ func Modules(j *Job) []api.Module {
 		Classes: []api.Class{{
 			Name: "machine", Type: reflect.TypeFor[fabric.Machine](),
 			Fields: []api.Field{
-				api.Fixed("here", "node?", "In a live run, the node that this process is. It is nil in a simulation, and in a process that the machine leaves idle.",
+				api.Getter("here", "node?", "In a live run, the node that this process is. It is nil in a simulation, and in a process that the machine leaves idle.",
 					func(m fabric.Machine) any {
 						if live, ok := m.(fabric.Live); ok {
+							if j != nil && len(j.group) > 1 && !j.Alone() {
+								j.written.start()
+							}
 							return live.Self()
 						}
 						return nil

@@ -27,6 +27,7 @@ func (j *Job) Writer(to io.Writer) io.Writer {
 func (s *stream) Write(p []byte) (int, error) {
 	const longestHeld = 64 << 10
 	if !s.job.Alone() {
+		s.job.written.add(p)
 		if s.flush(); !s.job.First() {
 			return len(p), nil
 		}
@@ -73,18 +74,23 @@ func (k noteKeeper) Write(line []byte) (int, error) {
 }
 
 // Reader returns the main script's standard input, which the first process reads for all.
-func (j *Job) Reader(from io.Reader) io.Reader { return input{j, from} }
+func (j *Job) Reader(from io.Reader) io.Reader { return input{j, from, "standard input", 0} }
 
 type input struct {
 	*Job
-	from io.Reader
+	from   io.Reader
+	name   string
+	reader int // its place in the group
 }
 
 func (in input) Read(p []byte) (int, error) {
 	if !in.inMain() {
-		return 0, errors.New("in a live run only the main script can read standard input")
+		return 0, errors.New("in a live run only the main script can read " + in.name)
 	}
-	text, err := in.once("a read of standard input", func() (string, error) {
+	text, err := in.once("a read of "+in.name, func() (string, error) {
+		if in.first != in.reader {
+			return "", errors.New("the process that was reading it has died")
+		}
 		n, err := io.ReadAtLeast(in.from, p, 1)
 		return string(p[:n]), err
 	})

@@ -1,6 +1,7 @@
 package livescript
 
 import (
+	"fmt"
 	"strings"
 
 	"weft/bindings/internal/api"
@@ -101,13 +102,20 @@ func (j *Job) needMain(c api.Call) {
 
 // addResult keeps a node's row for the next meeting.
 func (j *Job) addResult(c api.Call, simulated func(api.Call) int) int {
-	if !j.Alone() {
+	if !j.Alone() && !j.written.watching() {
 		return simulated(c)
 	}
 	r, row := j.runtime, j.runtime.NewTable()
 	given := api.Arg[api.Table](c, 1)
-	_, err := r.Cells(given)
-	c.Check(err)
+	cells, err := r.Cells(given)
+	if c.Check(err); !j.Alone() {
+		var text []byte
+		for _, cell := range cells {
+			text = fmt.Append(text, cell.Column, "=", cell.Value, " ")
+		}
+		j.written.add(text)
+		return simulated(c)
+	}
 	for column, cell := range given.All() {
 		row.Set(column, cell) // this leaves any metatable behind
 	}

@@ -11,6 +11,9 @@ import (
 // Once comparing variables has gone through so many values, it may take only this share of the time.
 const freeValues, shareOfTime = 4_000_000, 0.1
 
+// Glances may go through so many values, and so many more for each time that a node has waited.
+const freeToGlance, glancePerWait = 100_000, 4
+
 // variables finds what a node's code changes of the main script's, by a copy from before that code began to run.
 type variables struct {
 	before *api.Variables
@@ -21,6 +24,9 @@ type variables struct {
 	values int
 	spent  time.Duration
 	began  time.Time
+	// The glances have gone through glanced values beyond what they have earned, as of so many events.
+	glanced int
+	events  uint64
 }
 
 // given is a process that every main script has spawned, with its function and arguments.
@@ -54,16 +60,34 @@ func (w *world) takeBack(ended func(*sim.Process) bool) {
 func (j *Job) Entering() {
 	v, alone := &j.variables, j.Alone()
 	switch {
-	case alone == v.onNode || len(j.group) == 1 || j.ended:
+	case !alone && !v.onNode || len(j.group) == 1 || j.ended:
+	case alone && v.onNode:
+		j.glance()
 	case alone:
-		v.onNode, v.before = true, j.copyVariables()
+		v.onNode, v.before, v.events = true, j.copyVariables(), j.world.Events()
 	case j.world.Current() != j.world.Main() || !j.world.Running(): // a run's condition is asked too often
-		for _, name := range j.changedVariables() {
-			if !v.told[name] {
-				v.told[name], j.news.Changed = true, append(j.news.Changed, name)
-			}
-		}
+		j.tellChanges()
 		v.onNode, v.before = false, nil
+	}
+}
+
+// glance looks after a node has waited, since in a simulation the others would have seen a change that it later undoes.
+func (j *Job) glance() {
+	v := &j.variables
+	if v.before == nil || v.events == j.world.Events() {
+		return
+	}
+	if v.events, v.glanced = j.world.Events(), v.glanced-glancePerWait; v.glanced < freeToGlance {
+		v.glanced += v.before.Size()
+		j.tellChanges()
+	}
+}
+
+func (j *Job) tellChanges() {
+	for _, name := range j.changedVariables() {
+		if v := &j.variables; !v.told[name] {
+			v.told[name], j.news.Changed = true, append(j.news.Changed, name)
+		}
 	}
 }
 

@@ -12,6 +12,8 @@ type coroutine struct {
 	resumer *lua.LState
 	hook    *hook
 	globals *lua.LTable
+	// resumes lets a Snapshot see that it has run.
+	resumes int
 }
 
 // coroutineSource holds the two functions that must be Lua code for the interpreter to resume them.
@@ -104,6 +106,7 @@ func (vm *VM) resume(L *lua.LState, t *thread, start *lua.LFunction, first int) 
 		defer func() { outer.coroutine.status = "running" }()
 	}
 	co.status, co.resumer = "running", L
+	co.resumes++
 	defer func() {
 		if co.status == "running" {
 			co.status = "dead"
@@ -135,7 +138,7 @@ func (vm *VM) protectedResume(L *lua.LState, start *lua.LFunction) int {
 
 func (vm *VM) wrap(L *lua.LState, start *lua.LFunction) int {
 	t := vm.newCoroutine(L)
-	return push(L, vm.L.NewFunction(func(L *lua.LState) int {
+	return push(L, vm.L.NewClosure(func(L *lua.LState) int {
 		if failed := vm.resume(L, t, start, 1); failed != nil {
 			if text, ok := asString(failed.value); ok {
 				position := vm.threadOf(L).levelPosition(1)
@@ -145,7 +148,7 @@ func (vm *VM) wrap(L *lua.LState, start *lua.LFunction) int {
 			vm.throw(L, failed)
 		}
 		return L.GetTop()
-	}))
+	}, t.L)) // the upvalue is for a Snapshot
 }
 
 // resumed is the first thing that a coroutine runs each time. It returns its arguments.

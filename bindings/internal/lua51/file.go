@@ -35,12 +35,12 @@ type file struct {
 
 // fileTable is the state of the io library.
 type fileTable struct {
-	metatable     *lua.LTable
-	input, output *lua.LUserData
-	stdin         *file
-	writable      []*file // what Close must flush
-	lost          []error // of files that were removed because they were incomplete
-	temporaries   int
+	metatable                    *lua.LTable
+	input, output                *lua.LUserData
+	stdin                        *file
+	writable                     []*file // what Close must flush
+	lost                         []error // of files that were removed because they were incomplete
+	temporaries, nodeTemporaries int
 }
 
 func (t *fileTable) closeAll() error {
@@ -101,9 +101,13 @@ func openFlags(mode string) (flags int, ok bool) {
 
 // temporary creates the first free file of a fixed series, so that its name repeats between runs.
 func (vm *VM) temporary(L *lua.LState) *file {
+	tried, series := &vm.files.temporaries, "weft_%06d"
+	if vm.config.Alone() { // the main script's count must stay the same in every process of a live run
+		tried, series = &vm.files.nodeTemporaries, "weft_node_%06d"
+	}
 	for {
-		vm.files.temporaries++
-		name := filepath.Join(os.TempDir(), fmt.Sprintf("weft_%06d", vm.files.temporaries))
+		*tried++
+		name := filepath.Join(os.TempDir(), fmt.Sprintf(series, *tried))
 		f, err := vm.openFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL)
 		if err == nil {
 			return f

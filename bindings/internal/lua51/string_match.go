@@ -80,14 +80,19 @@ func (vm *VM) search(L *lua.LState, positions bool) int {
 
 func (vm *VM) stringGmatch(L *lua.LState) int {
 	m, from := vm.newMatcher(L, vm.checkString(L, 1), vm.checkString(L, 2)), 0
-	return push(L, vm.L.NewFunction(func(L *lua.LState) int {
+	return push(L, vm.L.NewClosure(func(L *lua.LState) int {
 		if m.L = L; !m.find(from, false) {
 			return 0
 		}
 		from = m.resumeAt()
 		return m.pushCaptures(1)
-	}))
+	}, &lua.LUserData{Value: progress{&from}, Metatable: lua.LNil}))
 }
+
+// progress lets a Snapshot see how far an iterator has gone.
+type progress struct{ at *int }
+
+func (p progress) Content() lua.LValue { return lua.LNumber(*p.at) }
 
 func (vm *VM) stringGsub(L *lua.LState) int {
 	subject := vm.checkString(L, 1)

@@ -38,7 +38,7 @@ type cell struct {
 // It does not look into the tables in skip.
 func (vm *VM) Snapshot(main *Fiber, roots []Root, skip map[*lua.LTable]bool) *Snapshot {
 	s := &Snapshot{table: vm.L.G.Global, globals: map[lua.LValue]lua.LValue{}}
-	w := walk{Snapshot: s, skip: skip, found: map[any]*cell{}}
+	w := walk{Snapshot: s, vm: vm, skip: skip, found: map[any]*cell{}}
 	for f, t := range main.top.calls() {
 		w.locals(f, t)
 	}
@@ -59,6 +59,7 @@ func (vm *VM) Snapshot(main *Fiber, roots []Root, skip map[*lua.LTable]bool) *Sn
 // A walk goes breadth first, so that a table takes the name of a variable that holds it.
 type walk struct {
 	*Snapshot
+	vm    *VM
 	skip  map[*lua.LTable]bool
 	found map[any]*cell
 	queue []Root
@@ -80,6 +81,9 @@ func (w *walk) locals(f *frame, t *thread) {
 	}
 }
 
+// A container is a userdata's value that holds a Lua one.
+type container interface{ Content() lua.LValue }
+
 func (w *walk) reach(root Root) {
 	switch value := root.Value.(type) {
 	case *lua.LTable:
@@ -89,6 +93,16 @@ func (w *walk) reach(root Root) {
 	case *lua.LFunction:
 		if !value.IsG {
 			w.queue = append(w.queue, root)
+		} else if len(value.Upvalues) > 0 {
+			w.reach(Root{root.Name, value.Upvalues[0].Value(), root.Owner})
+		}
+	case *lua.LState:
+		if co := w.vm.threadOf(value).coroutine; co != nil {
+			w.variable(co, root, func() lua.LValue { return lua.LNumber(co.resumes) })
+		}
+	case *lua.LUserData:
+		if holder, ok := value.Value.(container); ok {
+			w.variable(value, root, holder.Content)
 		}
 	}
 }

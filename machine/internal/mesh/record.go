@@ -107,6 +107,17 @@ func (e privacyError) Error() string {
 	return fmt.Sprintf("%s %s, so a job cannot meet there; change that, or name a folder of your own with %s", e.path, e.fault, envFolder)
 }
 
+// make creates no parent of a standard folder, since nothing would remove that.
+func (f folder) make() error {
+	if !f.standard {
+		return f.fs.MkdirAll(f.path, 0o700)
+	}
+	if err := f.fs.Mkdir(f.path, 0o700); err != nil && !errors.Is(err, os.ErrExist) {
+		return fmt.Errorf("%w; %s names another folder to meet in", err, envFolder)
+	}
+	return nil
+}
+
 // check opens the folder, which also makes a network file system look at it afresh.
 func (f folder) check() error {
 	opened, err := f.fs.Open(f.path)
@@ -209,7 +220,7 @@ func readRecord(fs afero.Fs, path string) (*record, error) {
 // create writes a record where there is none. It needs no temporary file, since readers wait for a whole record.
 func (f recordFile) create(r *record) (err error) {
 	for range 100 { // another job may tidy the folder away between the steps
-		if err = f.fs.MkdirAll(f.folder.path, 0o700); err == nil {
+		if err = f.make(); err == nil {
 			err = f.check()
 		}
 		if err == nil {
