@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
 )
 
 // The reduction algorithms.
@@ -44,7 +45,8 @@ func (o Options) resolve() (Options, error) {
 
 // String names the options, so that nodes that differ can be told how.
 func (o Options) String() string {
-	s := fmt.Sprintf("%s, fanout %d, max_pending %d", o.Algorithm, o.Fanout, o.MaxPending)
+	// Every node calls this, and fmt would double the stack of each.
+	s := o.Algorithm + ", fanout " + strconv.Itoa(o.Fanout) + ", max_pending " + strconv.Itoa(o.MaxPending)
 	if o.Topology {
 		s += ", topology"
 	}

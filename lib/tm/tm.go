@@ -8,6 +8,7 @@ package tm
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"weft/lib/fm"
@@ -62,7 +63,7 @@ func New[T any](e *fm.Endpoint, times Times[T], o Options) (*Kit[T], error) {
 	}
 	k := &Kit[T]{endpoint: e}
 	k.protocol = newProtocol(e.Rank(), len(e.Nodes()), times, o, k.post)
-	name := fmt.Sprintf("tm (%v, %d-byte times)", o, times.Size)
+	name := "tm (" + o.String() + ", " + strconv.Itoa(times.Size) + "-byte times)"
 	if k.handler, err = e.Register(fm.Handler{Name: name, Extract: k.extract}); err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package tm
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 
@@ -9,161 +10,152 @@ import (
 	"weft/machine/fabric"
 )
 
-var codec = wire.NewCodec[packet]("TM-Kit", 1) //nolint:gochecknoglobals // it never changes
+// A message travels as this byte, and then its fields as varints, in the order in which coder.message visits them. A list follows
+// its length, and so does a time, which is what Times.Encode gave. CBOR, as in the other protocols, cost a sixth of a simulated round.
+const version = 1
 
-// packet is a message as it travels. Its times are what Times.Encode gave.
-type packet struct {
-	_           struct{} `cbor:",toarray"`
-	Kind        kind
-	Transaction int
-	Trial, Step int
-	Balance     int
-	Bound       packedBound
-	Entries     []packedEntry
-	Results     []packedResult
-}
+var errMalformed = errors.New("a message of TM-Kit is malformed")
 
-type packedBound struct {
-	_         struct{} `cbor:",toarray"`
-	Time      string
-	Holder    int
-	Transient bool
-}
-
-type packedEntry struct {
-	_     struct{} `cbor:",toarray"`
-	Bound packedBound
-	Links []packedLink
-}
-
-type packedLink struct {
-	_                           struct{} `cbor:",toarray"`
-	Channel                     int
-	Subscribes                  bool
-	AsOf, Lookahead, Connection *string
-}
-
-type packedResult struct {
-	_     struct{} `cbor:",toarray"`
-	Node  int
-	Bound packedBound
-}
-
-// withTimes is a packet of a simulation whose times have no encoder. They go beside it, in the order of their places in it.
+// withTimes is a message of a simulation whose times have no encoder. They go beside it, in the order of their places in it.
 type withTimes[T any] struct {
-	packet fabric.Encoded
-	times  []T
+	bytes fabric.Encoded
+	times []T
 }
 
-// coder converts the times of one message, and keeps the first error.
+// coder writes or reads the fields of one message, and keeps the first error.
 type coder[T any] struct {
 	*Times[T]
-	beside []T
-	err    error
+	reading bool
+	written []byte
+	unread  string
+	beside  []T
+	err     error
 }
 
 // encode returns the Value of a fabric.Message.
 func encode[T any](times *Times[T], m *message[T]) (any, error) {
-	c := coder[T]{Times: times}
-	k := packet{Kind: m.kind, Transaction: m.transaction, Trial: m.trial, Step: m.step, Balance: m.sum.balance}
-	if m.kind.hasTime() {
-		k.Bound = c.packBound(m.sum.bound)
+	const usual = 32
+	c := coder[T]{Times: times, written: append(make([]byte, 0, usual), version)}
+	if c.message(m); times.Encode == nil {
+		return withTimes[T]{fabric.Encoded(c.written), c.beside}, nil
 	}
-	k.Entries = convert(m.sum.entries, func(e entry[T]) packedEntry {
-		return packedEntry{Bound: c.packBound(e.bound), Links: convert(e.links, c.packLink)}
-	})
-	k.Results = convert(m.results, func(r result[T]) packedResult { return packedResult{Node: r.node, Bound: c.packBound(r.bound)} })
-	if times.Encode == nil {
-		return withTimes[T]{codec.Encode(&k), c.beside}, nil
-	}
-	return codec.Encode(&k), c.err
+	return fabric.Encoded(c.written), c.err
 }
 
 // decode reads what encode gave. The protocol must still check the message.
 func decode[T any](times *Times[T], value any) (*message[T], error) {
-	c := coder[T]{Times: times}
+	c, m := coder[T]{Times: times, reading: true}, &message[T]{}
 	if with, ok := value.(withTimes[T]); ok && times.Decode == nil {
-		value, c.beside = with.packet, with.times
+		value, c.beside = with.bytes, with.times
 	} else if _, bytes := value.(fabric.Encoded); !bytes || times.Decode == nil {
 		return nil, errors.New("TM-Kit there has another type of time")
 	}
-	k, err := codec.Decode(value)
-	if err != nil {
-		return nil, err
-	} else if k.Kind >= kinds {
-		return nil, fmt.Errorf("TM-Kit has no message of kind %d", k.Kind)
+	c.unread, c.err = wire.Body(value, "TM-Kit", version)
+	if c.message(m); c.unread != "" {
+		c.fail(errMalformed)
 	}
-	m := &message[T]{kind: k.Kind, transaction: k.Transaction, trial: k.Trial, step: k.Step, sum: tally[T]{balance: k.Balance}}
+	return m, c.err
+}
+
+func (c *coder[T]) fail(err error) { c.err, c.unread = cmp.Or(c.err, err), "" }
+
+func (c *coder[T]) message(m *message[T]) {
+	k := int(m.kind)
+	if c.int(&k); k < 0 || k >= int(kinds) {
+		c.fail(fmt.Errorf("TM-Kit has no message of kind %d", int64(k)))
+	} else if c.reading {
+		m.kind = kind(k)
+	}
+	for _, n := range [...]*int{&m.transaction, &m.trial, &m.step, &m.sum.balance} {
+		c.int(n)
+	}
 	if m.kind.hasTime() {
-		m.sum.bound = c.unpackBound(k.Bound)
+		c.bound(&m.sum.bound)
 	}
-	m.sum.entries = convert(k.Entries, func(e packedEntry) entry[T] {
-		return entry[T]{c.unpackBound(e.Bound), convert(e.Links, c.unpackLink)}
+	list(c, &m.sum.entries, func(e *entry[T]) {
+		c.bound(&e.bound)
+		list(c, &e.links, c.link)
 	})
-	m.results = convert(k.Results, func(r packedResult) result[T] { return result[T]{r.Node, c.unpackBound(r.Bound)} })
-	if c.err != nil {
-		return nil, fmt.Errorf("a logical time in it cannot be read: %w", c.err)
+	list(c, &m.results, func(r *result[T]) {
+		c.int(&r.node)
+		c.bound(&r.bound)
+	})
+}
+
+// list reads an empty list as nil.
+func list[T, E any](c *coder[T], items *[]E, each func(*E)) {
+	count := len(*items)
+	if c.int(&count); count < 0 {
+		c.fail(errMalformed)
 	}
-	return m, nil
-}
-
-// convert returns nil for an empty list.
-func convert[A, B any](list []A, each func(A) B) []B {
-	if len(list) == 0 {
-		return nil
-	}
-	converted := make([]B, len(list))
-	for i, item := range list {
-		converted[i] = each(item)
-	}
-	return converted
-}
-
-func (c *coder[T]) pack(t T) string {
-	if c.Encode == nil {
-		c.beside = append(c.beside, t)
-		return ""
-	}
-	bytes, err := c.Encode(t)
-	c.err = cmp.Or(c.err, err)
-	return bytes
-}
-
-func (c *coder[T]) unpack(bytes string) (t T) {
-	if c.Decode == nil {
-		t, c.beside = c.beside[0], c.beside[1:] // only encode makes a withTimes
-		return t
-	}
-	t, err := c.Decode(bytes)
-	c.err = cmp.Or(c.err, err)
-	return t
-}
-
-func (c *coder[T]) packBound(b Bound[T]) packedBound {
-	return packedBound{Time: c.pack(b.Time), Holder: b.Holder, Transient: b.Transient}
-}
-
-func (c *coder[T]) unpackBound(b packedBound) Bound[T] {
-	return Bound[T]{c.unpack(b.Time), b.Holder, b.Transient}
-}
-
-func (c *coder[T]) packLink(l link[T]) packedLink {
-	pack := func(o optional[T]) *string {
-		if !o.set {
-			return nil
+	for i := 0; i < count && c.err == nil; i++ {
+		if c.reading {
+			*items = append(*items, *new(E))
 		}
-		bytes := c.pack(o.value)
-		return &bytes
+		each(&(*items)[i])
 	}
-	return packedLink{Channel: l.channel, Subscribes: l.subscribes, AsOf: pack(l.asOf), Lookahead: pack(l.lookahead), Connection: pack(l.connection)}
 }
 
-func (c *coder[T]) unpackLink(l packedLink) link[T] {
-	unpack := func(bytes *string) optional[T] {
-		if bytes == nil {
-			return optional[T]{}
+func (c *coder[T]) bound(b *Bound[T]) {
+	c.time(&b.Time)
+	c.int(&b.Holder)
+	c.bool(&b.Transient)
+}
+
+func (c *coder[T]) link(l *link[T]) {
+	c.int(&l.channel)
+	c.bool(&l.subscribes)
+	for _, o := range [...]*optional[T]{&l.asOf, &l.lookahead, &l.connection} {
+		if c.bool(&o.set); o.set {
+			c.time(&o.value)
 		}
-		return optional[T]{c.unpack(*bytes), true}
 	}
-	return link[T]{l.Channel, l.Subscribes, unpack(l.AsOf), unpack(l.Lookahead), unpack(l.Connection)}
+}
+
+func (c *coder[T]) int(n *int) {
+	if !c.reading {
+		c.written = binary.AppendVarint(c.written, int64(*n))
+	} else if read, size := binary.Varint([]byte(c.unread[:min(len(c.unread), binary.MaxVarintLen64)])); size > 0 {
+		*n, c.unread = int(read), c.unread[size:]
+	} else {
+		c.fail(errMalformed)
+	}
+}
+
+func (c *coder[T]) bool(b *bool) {
+	n := 0
+	if *b {
+		n = 1
+	}
+	if c.int(&n); c.reading {
+		*b = n != 0
+	}
+}
+
+func (c *coder[T]) time(t *T) {
+	switch {
+	case c.err != nil:
+	case c.Encode == nil && c.reading:
+		*t, c.beside = c.beside[0], c.beside[1:] // only encode makes a withTimes
+	case c.Encode == nil:
+		c.beside = append(c.beside, *t)
+	case c.reading:
+		c.readTime(t)
+	default:
+		var bytes string
+		bytes, c.err = c.Encode(*t)
+		c.written = append(binary.AppendVarint(c.written, int64(len(bytes))), bytes...)
+	}
+}
+
+func (c *coder[T]) readTime(t *T) {
+	var size int
+	if c.int(&size); c.err != nil || size < 0 || size > len(c.unread) {
+		c.fail(errMalformed)
+		return
+	}
+	read, err := c.Decode(c.unread[:size])
+	if *t, c.unread = read, c.unread[size:]; err != nil {
+		c.fail(fmt.Errorf("a logical time in it cannot be read: %w", err))
+	}
 }

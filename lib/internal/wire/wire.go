@@ -41,17 +41,26 @@ func (c *Codec[T]) Encode(message *T) fabric.Encoded {
 
 // Decode reads the Value of a fabric.Message. The caller must still check that the fields make sense.
 func (c *Codec[T]) Decode(value any) (*T, error) {
-	encoded, _ := value.(fabric.Encoded)
-	if encoded == "" {
-		return nil, fmt.Errorf("a message of %s is empty", c.protocol)
-	}
-	if encoded[0] != c.version {
-		return nil, fmt.Errorf("a message is in version %d of the protocol of %s, but this program speaks version %d; build all of them with one weft",
-			encoded[0], c.protocol, c.version)
+	body, err := Body(value, c.protocol, c.version)
+	if err != nil {
+		return nil, err
 	}
 	message := new(T)
-	if err := c.decoding.Unmarshal([]byte(encoded[1:]), message); err != nil {
+	if err := c.decoding.Unmarshal([]byte(body), message); err != nil {
 		return nil, fmt.Errorf("a message of %s is malformed: %w", c.protocol, err)
 	}
 	return message, nil
+}
+
+// Body checks the version of a fabric.Message's Value, and returns what follows it.
+func Body(value any, protocol string, version byte) (string, error) {
+	encoded, _ := value.(fabric.Encoded)
+	if encoded == "" {
+		return "", fmt.Errorf("a message of %s is empty", protocol)
+	}
+	if encoded[0] != version {
+		return "", fmt.Errorf("a message is in version %d of the protocol of %s, but this program speaks version %d; build all of them with one weft",
+			encoded[0], protocol, version)
+	}
+	return string(encoded[1:]), nil
 }
