@@ -2,13 +2,11 @@ package federate
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
 	"weft/lib/fm"
 	"weft/lib/internal/wire"
-	"weft/lib/spell"
 	"weft/machine/fabric"
 	"weft/machine/sim"
 	"weft/machine/units"
@@ -34,7 +32,7 @@ func (f *Federate) Evict(p *sim.Process, name string) error {
 	}
 	switch rank := slices.Index(f.plan.names, name); {
 	case rank < 0:
-		return fmt.Errorf("no federate is named %q%s", name, spell.Hint(name, f.plan.names))
+		return f.plan.noFederate(name)
 	case f.isEvicted(f.rank):
 		return ErrEvicted
 	default:

@@ -47,8 +47,9 @@ type Federate struct {
 	// waiter is woken when a grant may be due, and news by whatever else a call or a daemon may wait for.
 	waiter, news sim.Waiters
 	inCall       bool
-	// stationary says that the last call of Advance left the time where it was.
+	// stationary says that the last call of Advance, which was for asked, left the time where it was.
 	stationary bool
+	asked      Request
 	moved      units.Time
 	counters   Counters
 	teamwork
@@ -151,6 +152,10 @@ func (f *Federate) Advance(p *sim.Process, r Request, deadline units.Time) (floa
 	if err := f.timeline.mayAsk(r); err != nil {
 		return 0, nil, err
 	}
+	f.federation.watchdog.expect(f.options.Patience, f.stationary && r == f.asked)
+	defer f.federation.watchdog.forget()
+	before := f.Now()
+	f.stationary, f.asked = true, r
 	c := call{Kind: callAdvance, Time: r.Time, NextEvent: r.NextEvent, Available: r.Available}
 	a, err := f.together(p, c, deadline, func() (answer, error) { return f.advance(p, r, deadline) })
 	if err != nil {
@@ -159,17 +164,17 @@ func (f *Federate) Advance(p *sim.Process, r Request, deadline units.Time) (floa
 	if !f.leads() {
 		f.timeline.now = f.timeline.now.max(instant{a.time, !r.Available || math.IsInf(a.time, 1)})
 	}
+	if a.time > before {
+		f.stationary = false
+		f.progress()
+	}
 	f.counters.Delivered += len(a.events)
 	return a.time, a.events, nil
 }
 
 func (f *Federate) advance(p *sim.Process, r Request, deadline units.Time) (answer, error) {
 	t := &f.timeline
-	repeated := f.stationary && r == t.request
 	t.request, t.asking = r, true
-	f.federation.watchdog.expect(f.options.Patience, repeated)
-	defer f.federation.watchdog.forget()
-	f.stationary = true
 	if t.grantable() && r.Time == t.now.time && (len(t.queue) == 0 || t.queue[0].Time > r.Time) {
 		p.Sleep(idlePoll)
 	}
@@ -182,12 +187,7 @@ func (f *Federate) advance(p *sim.Process, r Request, deadline units.Time) (answ
 	if f.isEvicted(f.rank) {
 		return answer{}, ErrEvicted
 	}
-	before := t.now.time
 	events := t.grant()
-	if t.now.time > before {
-		f.stationary = false
-		f.progress()
-	}
 	return answer{time: t.now.time, events: events}, nil
 }
 

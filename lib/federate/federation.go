@@ -45,7 +45,8 @@ type Hold struct {
 	Federate string
 }
 
-// Holder returns who bounds the federate's time, or false if nobody does. If a Live machine
+// Holder returns who bounds the federate's time, or false if nobody does. If that one only waits too, because
+// a crash or an eviction has stopped the rounds, it returns the dead one. If a Live machine
 // fails while it asks, it unwinds the current process, as any wait does.
 func (f *Federate) Holder() (Hold, bool) {
 	s, err := f.federation.look(f.node.Machine.World().Current())

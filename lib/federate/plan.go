@@ -152,6 +152,14 @@ func (pl *plan) rankOf(node *fabric.Node, name string) (int, error) {
 	return 0, fmt.Errorf("%s is in no federate named %q, only in %q%s", node.Name, name, here, spell.Hint(name, here))
 }
 
+func (pl *plan) noFederate(name string) error {
+	if rank := slices.IndexFunc(pl.nodes, func(n *fabric.Node) bool { return n.Name == name }); rank >= 0 {
+		first, end := pl.on(pl.nodes[rank])
+		return fmt.Errorf("no federate is named %q; that node is in %q", name, pl.names[first:end])
+	}
+	return fmt.Errorf("no federate is named %q%s", name, spell.Hint(name, pl.names))
+}
+
 func (pl *plan) leader(rank int) int { return pl.teams[rank][0] }
 
 // label is what reports call a rank.

@@ -63,6 +63,35 @@ func (s *scene) holder(name string) (Hold, bool) {
 		}
 		return Hold{}, false
 	}
+	hold, held := s.boundOf(self)
+	if holder := s.leaderOf(hold.Federate); self.Asking && (holder == nil || holder.Asking) {
+		if dead, found := s.obstacle(self); found {
+			return dead, true
+		}
+	}
+	return hold, held
+}
+
+// obstacle names the dead federate that stops the rounds of one that waits. It takes the place of a holder
+// that only waits too, so that a script which evicts the holder does not evict the living.
+func (s *scene) obstacle(r *record) (Hold, bool) {
+	bound := r.Bound.instant()
+	if i := slices.IndexFunc(s.living, func(other *record) bool { return other.Leads && other.Crashed }); i >= 0 {
+		return s.living[i].hold(bound), true
+	}
+	gone := slices.Concat(s.all, s.gone)
+	gone = slices.DeleteFunc(gone, func(other *record) bool {
+		return !s.isEvicted(other.Name) || r.Regrouped && slices.Contains(r.Evicted, other.Name)
+	})
+	if len(gone) == 0 {
+		return Hold{}, false
+	}
+	why := fmt.Sprintf("%s holds the bound at %v: it has been evicted, and the others are regrouping", gone[0].label(), bound)
+	return Hold{gone[0].node, bound.time, why, gone[0].Name}, true
+}
+
+// boundOf says whose promise bounds a leader.
+func (s *scene) boundOf(self *record) (Hold, bool) {
 	if self.Topology {
 		return s.upstream(self)
 	}
@@ -109,6 +138,9 @@ func (s *scene) diagnose() []string {
 		}
 		return r.label() + " has not joined the federation"
 	})
+	if len(absent) > 0 && !s.formed && s.all[0].Everyone {
+		absent = append(absent, "every node must join, unless the option federates lists those that do")
+	}
 	if i := slices.IndexFunc(s.all, func(r *record) bool { return r.Terms != s.all[0].Terms }); i >= 0 {
 		absent = append(absent, fmt.Sprintf("%s and %s were given different tables of federates, or differ in survive", s.all[0].label(), s.all[i].label()))
 	}
@@ -202,6 +234,9 @@ func (s *scene) status() []string {
 			line += fmt.Sprintf(", %d discarded", c.Discarded)
 		}
 		list = append(list, line)
+	}
+	for _, r := range s.gone {
+		list = append(list, r.label()+" has been evicted")
 	}
 	if note := s.undelivered(); note != "" {
 		list = append(list, note)

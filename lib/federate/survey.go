@@ -27,6 +27,7 @@ type record struct {
 
 	// The rest are a leader's.
 	Leads, Asking, Topology, Ready bool
+	Regrouped                      bool // a round has ended since the last eviction
 	Promise, Bound, Held           recordedInstant
 	Holder                         string // who set Held, the last bound
 	Answers, Deferred              int
@@ -83,7 +84,7 @@ func (f *Federate) record() record {
 		r.Topics = slices.Concat(f.subscriptions(), f.options.Publish)
 		r.Leads, r.Asking, r.Topology, r.Ready = true, t.asking, f.options.TM.Topology, v.ready
 		r.Promise, r.Bound, r.Held, r.Holder = t.promise().recorded(), t.bound.recorded(), f.held.recorded(), f.holder
-		r.Answers, r.Deferred = v.answers, v.deferred
+		r.Answers, r.Deferred, r.Regrouped = v.answers, v.deferred, v.answers > v.open
 	}
 	return r
 }
@@ -106,8 +107,12 @@ func (f *Federate) state() string {
 	switch what := f.user.WaitingFor(); {
 	case f.base.Crashed():
 		return state + ", and its node has crashed"
+	case !f.claimed && f.user.State() == sim.Killed:
+		return state + ", but its process was killed in the call to join"
 	case !f.claimed:
 		return state + ", but its call to join timed out and has not been repeated"
+	case t.asking && f.user.Ended():
+		return state + ", has asked for " + t.request.String() + ", and its process has ended without resigning"
 	case t.asking:
 		return state + ", and has asked for " + t.request.String()
 	case f.pending != nil && !f.leads():
@@ -127,6 +132,7 @@ type scene struct {
 	all     []*record // in order of node, then of name
 	living  []*record // those of them that have not been evicted
 	silent  []*record // the ranks that gave none and have not been evicted, with only their names and nodes
+	gone    []*record // likewise, those that have been evicted
 	evicted []string
 	live    bool // the records were not taken at one instant
 	formed  bool // some federate has seen all join
@@ -157,8 +163,13 @@ func newScene(m fabric.Machine, encoded []fabric.Encoded) *scene {
 	s.evicted = slices.Compact(s.evicted)
 	s.living = slices.DeleteFunc(slices.Clone(s.all), func(r *record) bool { return s.isEvicted(r.Name) })
 	for _, at := range expected {
-		if !heard[at] && !s.isEvicted(at.Name) && at.Node >= 1 && at.Node <= len(nodes) {
-			s.silent = append(s.silent, &record{Name: at.Name, node: nodes[at.Node-1]})
+		if heard[at] || at.Node < 1 || at.Node > len(nodes) {
+			continue
+		}
+		if r := (&record{Name: at.Name, node: nodes[at.Node-1]}); s.isEvicted(at.Name) {
+			s.gone = append(s.gone, r)
+		} else {
+			s.silent = append(s.silent, r)
 		}
 	}
 	return s

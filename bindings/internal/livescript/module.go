@@ -54,6 +54,16 @@ func Modules(j *Job) []api.Module {
 						return slices.DeleteFunc(slices.Clone(m.Nodes()), func(n *fabric.Node) bool { return j != nil && !j.runs(n) })
 					}),
 			},
+			Methods: []api.Func{{
+				Name: "survive", Sig: "()",
+				Doc: "In a live run, makes another process's death a crash of its node, which no longer ends this process. A simulation always goes on after a crash.",
+				Call: func(c api.Call) int {
+					if live, ok := api.Self[fabric.Machine](c).(fabric.Live); ok {
+						live.Survive()
+					}
+					return 0
+				},
+			}},
 		}, {
 			Name: "node", Type: reflect.TypeFor[*fabric.Node](),
 			Fields: []api.Field{api.Getter("vars", "table", "A table for what the node keeps from one spmd to the next. In a live run only its own processes can read it.",

@@ -38,8 +38,10 @@ func (t *federateTable) DecodeLua(r *api.Runtime, value api.Value) error {
 		name, named := api.AsString(key)
 		nodes := make([]*fabric.Node, 1)
 		var target any = &nodes[0]
-		if named && api.IsTable(item) {
-			target = &nodes
+		if api.IsTable(item) {
+			if target = &nodes; !named {
+				return fmt.Errorf("at %s: a list of nodes needs a name, as in ocean = { node, node }", r.Brief(key))
+			}
 		}
 		if err := r.Decode(item, target); err != nil {
 			return fmt.Errorf("at %s: %w", r.Brief(key), err)
@@ -160,11 +162,8 @@ func rtiFederateClass() api.Class {
 				},
 			},
 			{
-				Name: "evict", Sig: "(name: string): boolean?, string?",
-				Doc: `Removes a federate, which may be dead, so that the rest can go on. It does not wait. The calls of an evicted federate return nil, "evicted".`,
-				Call: func(c api.Call) int {
-					return rtiOutcome(c, true, api.Self[*federate.Federate](c).Evict(c.Process(), c.String(2)))
-				},
+				Name: "evict", Sig: "(name: string|node): boolean?, string?", Call: federateEvict,
+				Doc: `Removes a federate, which may be dead, so that the rest can go on. A node stands for its name. It does not wait. The calls of an evicted federate return nil, "evicted".`,
 			},
 			{
 				Name: "evicted", Sig: "(): string[]", Doc: "Lists the names of the federates that this one knows to have been evicted.",
@@ -212,6 +211,14 @@ func federateSend(c api.Call) int {
 	}
 	count, err := f.Send(c.Process(), topic, stamp, data)
 	return rtiOutcome(c, count, err)
+}
+
+func federateEvict(c api.Call) int {
+	f := api.Self[*federate.Federate](c)
+	if node, ok := api.Held[*fabric.Node](c.Value(2)); ok {
+		return rtiOutcome(c, true, f.Evict(c.Process(), node.Name))
+	}
+	return rtiOutcome(c, true, f.Evict(c.Process(), c.String(2)))
 }
 
 func federateAdvance(c api.Call, nextEvent bool) int {
