@@ -96,7 +96,7 @@ func New(config Config) *Session {
 		Random: func() *rand.Rand { return s.mathRandom().Rand }, Alone: alone,
 		Reseed: func(seed int64) {
 			s.mathStream = "math.random " + strconv.FormatInt(seed, 10)
-			s.world.Random(s.mathStream).Rewind()
+			s.mathRandom().Rewind()
 		},
 		Clock:  func() float64 { return s.world.Now().Seconds() },
 		Afford: config.Afford, Note: s.host.Note, Locate: func(err error) error { return s.world.Locate(api.Fatal{Err: err}) },

@@ -3,6 +3,7 @@ package repl
 import (
 	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -54,6 +55,8 @@ func TestLiveCommandLines(t *testing.T) {
 			"weft: note: --seed is given more .*\nweft: note: --explain is not used with --live.*\nweft: note: --trace is not used .*\n", 0},
 		{`echo abc | weft run pipe.lua --live --processes 2`, "4\t4\n", 0},
 		{`echo abc | weft run pipe.lua --live`, "weft: give --processes N: .* /dev/stdin, which can be read only once\n", 2},
+		{`ulimit -f 8; weft run --live -e 'machine.job() local f = io.open("f", "w") f:write(("x"):rep(1e5)) f:close() print "whole"'; test $? = 1 -a ! -e f`,
+			"weft: on node1: the main script cannot write a file: .* too large\n", 0},
 		{`TMPDIR=$PWD weft run temp.lua --live`, "", 0},
 		{`WEFT_JOB_DIR= TMPDIR=none weft run ids.lua --live; test ! -e none`, "weft: cannot start the job: .*; WEFT_JOB_DIR names .*\n", 0},
 		{`weft run --live -e 'print "hello"'`, "weft: note: the script makes no machine.*\nhello\n", 0},
@@ -129,6 +132,27 @@ func TestNoProcessExitsBeforeAFailureIsReported(t *testing.T) {
 		wait; cat log`
 	if got, _ := inOwnJobs(t, files, line); got != "reading\nsecond exits 1\n" {
 		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestAScriptUnderSrunAndMpirun(t *testing.T) {
+	files := map[string]string{"s.lua": `local m, text = machine.job(), io.read()
+		result{got = table.concat(m:spmd(function(n) return text .. n.id end))}
+		m:spmd(function(n) return n.id == 2 and n:recv() end)`}
+	for _, starter := range []string{
+		"srun -O -n 3", "mpirun.mpich -iface lo -np 3",
+		"mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none --mca oob_tcp_if_include lo -np 3",
+	} {
+		program := strings.Fields(starter)[0]
+		t.Run(program, func(t *testing.T) {
+			if _, err := exec.LookPath(program); err != nil || program == "srun" && os.Getenv("SLURM_CONF") == "" {
+				t.Skip("needs", program)
+			}
+			got, code := inOwnJobs(t, files, "echo x | "+starter+" weft run s.lua --live --format csv")
+			if code != exitDeadlock || strings.Count(got, "got\nx1x2x3\n") != 1 || strings.Count(got, "spmd2 on node2 waits for a message") != 1 {
+				t.Errorf("exit %d, and\n%s", code, got)
+			}
+		})
 	}
 }
 

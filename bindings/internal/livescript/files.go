@@ -1,16 +1,19 @@
 package livescript
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"strconv"
 	"syscall"
 
 	"github.com/spf13/afero"
 	"github.com/spf13/afero/mem"
 
+	"weft/bindings/internal/api"
 	"weft/machine/fabric"
 )
 
@@ -90,7 +93,7 @@ type files struct {
 
 // change has the file's name in the step, so that main scripts which mean different files get an error.
 func (f *files) change(what string, do func() error) error {
-	if f.job.Alone() {
+	if f.job.Alone() || f.job.failure != nil && f.job.First() { // after a failure, an incomplete file is still removed
 		return do()
 	}
 	_, err := f.job.once(what, func() (string, error) { return "", do() })
@@ -127,20 +130,24 @@ func (f *files) OpenFile(name string, flags int, mode fs.FileMode) (afero.File, 
 		return f.Fs.OpenFile(name, flags, mode)
 	}
 	var file afero.File
-	content, err := f.job.once("the opening of "+name, func() (_ string, err error) {
-		if file, err = f.Fs.OpenFile(name, flags, mode); err != nil || flags&os.O_RDWR == 0 {
+	// The others' copies start with the content of a file for update, and the size of one that is only written.
+	start, err := f.job.once("the opening of "+name, func() (_ string, err error) {
+		if file, err = f.Fs.OpenFile(name, flags, mode); err != nil {
 			return "", err
 		}
-		return f.contentOf(name), nil
+		if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || flags == os.O_RDONLY {
+			return "", nil
+		} else if flags&os.O_RDWR == 0 {
+			return strconv.FormatInt(info.Size(), 10), nil
+		}
+		content, err := afero.ReadFile(f.Fs, name)
+		return string(content), err
 	})
 	if err != nil {
 		return nil, err
 	}
 	if file == nil {
-		copied := mem.NewFileHandle(mem.CreateFile(name))
-		_, _ = copied.WriteString(content) // it is in memory
-		_, _ = copied.Seek(0, io.SeekStart)
-		file = copied
+		file = copyOf(name, flags, start)
 	}
 	if flags == os.O_RDONLY {
 		return streamFile{file, input{f.job, file, name, f.job.first}}, nil
@@ -168,13 +175,36 @@ func (s streamFile) Read(p []byte) (int, error) { return s.shared.Read(p) }
 
 func (streamFile) Seek(int64, int) (int64, error) { return 0, syscall.ESPIPE }
 
-// contentOf is what the others' copies of a file for update start with. A pipe or a device has none.
-func (f *files) contentOf(name string) string {
-	if info, err := f.Stat(name); err != nil || !info.Mode().IsRegular() {
-		return ""
+func copyOf(name string, flags int, start string) afero.File {
+	copied := mem.NewFileHandle(mem.CreateFile(name))
+	if flags&os.O_WRONLY != 0 {
+		size, _ := strconv.ParseInt(start, 10, 64) // a pipe or a device has none
+		return &sizeOnly{File: copied, size: size}
 	}
-	content, _ := afero.ReadFile(f.Fs, name) // it has just been opened
-	return string(content)
+	_, _ = copied.WriteString(start) // it is in memory
+	_, _ = copied.Seek(0, io.SeekStart)
+	return copied
+}
+
+// sizeOnly stands for a file that cannot be read, so it keeps none of what is written.
+type sizeOnly struct {
+	afero.File
+	size, at int64
+}
+
+func (s *sizeOnly) Write(p []byte) (int, error) {
+	s.at += int64(len(p))
+	s.size = max(s.size, s.at)
+	return len(p), nil
+}
+
+func (s *sizeOnly) Seek(offset int64, whence int) (int64, error) {
+	to := offset + [...]int64{io.SeekStart: 0, io.SeekCurrent: s.at, io.SeekEnd: s.size}[whence]
+	if to < 0 {
+		return 0, syscall.EINVAL
+	}
+	s.at = to
+	return to, nil
 }
 
 // mainFile is the real file in the first process, and a copy in memory in the others.
@@ -185,10 +215,19 @@ type mainFile struct {
 	closed bool
 }
 
+// Write ends the run if it fails, since the other main scripts have gone on as if it had not.
 func (m *mainFile) Write(p []byte) (int, error) {
-	m.files.job.written.add(p)
-	return m.File.Write(p)
+	j := m.files.job
+	j.written.add(p)
+	n, err := m.File.Write(p)
+	if err != nil && !j.ended && len(j.group) > 1 {
+		j.failure = cmp.Or(j.failure, fmt.Errorf("the main script cannot write a file: %w", err))
+		j.interrupt(api.Fatal{Err: j.failure})
+	}
+	return n, err
 }
+
+func (m *mainFile) WriteString(text string) (int, error) { return m.Write([]byte(text)) }
 
 // Close makes the others wait until the file is whole, since they may read it next.
 func (m *mainFile) Close() error {

@@ -4,7 +4,6 @@
 package livescript
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -207,7 +206,9 @@ func (j *Job) must(err error) {
 		panic(sim.Unwind{Err: err})
 	}
 	if err != nil {
-		j.failure = cmp.Or(j.failure, err)
+		if j.failure == nil || errors.Is(err, j.failure) { // it may have gained a test's name on its way out
+			j.failure = err
+		}
 		panic(sim.Unwind{Err: api.Fatal{Err: j.failure}})
 	}
 }

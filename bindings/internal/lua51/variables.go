@@ -46,6 +46,9 @@ func (vm *VM) Snapshot(main *Fiber, roots []Root, skip map[*lua.LTable]bool) *Sn
 		s.globals[key] = value
 		w.reach(Root{Name: key.String(), Value: value})
 	}
+	for i, file := range []**lua.LUserData{&vm.files.input, &vm.files.output} {
+		w.variable(file, Root{Name: "the default file of io." + [...]string{"input", "output"}[i]}, func() lua.LValue { return *file })
+	}
 	for _, root := range roots {
 		w.reach(root)
 	}
