@@ -83,10 +83,11 @@ func TestTheDeathOfAScriptsProcess(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("a script learns its process's id from /proc")
 	}
-	const script = `local p = params{survive = false}
+	const script = `local p = params{survive = false, idle = false}
 		local m = machine.job{nodes = 3}
 		local ids = m:spmd(function(node)
-			local fed = rti.federate(node, {lookahead = 1, survive = p.survive})
+			if p.idle and node.id == 2 then return end
+			local fed = rti.federate(node, {lookahead = 1, survive = p.survive, federates = p.idle and {m.nodes[1], m.nodes[3]} or nil})
 			fed:advance(2)
 			if node.id == 1 then
 				local f = io.open("part", "w") f:write(io.open("/proc/self/stat"):read "*n") f:close() os.rename("part", "pid")
@@ -104,6 +105,9 @@ func TestTheDeathOfAScriptsProcess(t *testing.T) {
 	}
 	if got, code := inOwnJobs(t, files, "weft run s.lua survive=true"+kill); code != 0 || strings.Count(got, "nil\t2\t3\n") != 1 {
 		t.Errorf("with survive: exit %d, and\n%s", code, got)
+	}
+	if got, code := inOwnJobs(t, files, "weft run s.lua survive=true idle=true"+kill); code == 0 || !strings.Contains(got, "node 1") || strings.Contains(got, "went on") {
+		t.Errorf("with a process that does not survive: exit %d, and\n%s", code, got)
 	}
 }
 

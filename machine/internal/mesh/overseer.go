@@ -154,6 +154,10 @@ func (o *Overseer) Verdict() Verdict {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	outlived := slices.ContainsFunc(h.seats, func(s *seat) bool { return s.survives && s.left })
+	// A process that had not chosen to survive fails because of the death, and leaves it to the launcher to say so.
+	outlived = outlived && !slices.ContainsFunc(h.seats, func(s *seat) bool {
+		return !s.survives && (s.left || s.aborted) && s.exit != nil && s.exit.failed()
+	})
 	var v Verdict
 	for _, s := range h.blamed {
 		if s.exit == nil || s.left && !s.exit.failed() {
