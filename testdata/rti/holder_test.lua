@@ -69,4 +69,8 @@ test("the errors of a first try show the way", function()
   n = cluster(2).nodes
   local fed = rti.federate(n[2], { federates = { sea = n[2] } })
   expect.error(function() fed:evict(n[2]) end, 'that node is in %["sea"%]')
+  expect.error(function() fed:lookahead(3) end, "set_lookahead changes it")
+  for _, call in ipairs { fed.subscribe, fed.unsubscribe, fed.evict } do
+    expect.error(function() call(fed, "a", "b") end, "takes one name")
+  end
 end)

@@ -139,7 +139,12 @@ func rtiFederateClass() api.Class {
 			},
 			{
 				Name: "lookahead", Sig: "(): number", Doc: "Returns the lookahead in force: an event may be stamped now plus this.",
-				Call: func(c api.Call) int { return c.Return(api.Self[*federate.Federate](c).Lookahead()) },
+				Call: func(c api.Call) int {
+					if c.Given(2) {
+						c.Raise("it only reads the lookahead; set_lookahead changes it")
+					}
+					return c.Return(api.Self[*federate.Federate](c).Lookahead())
+				},
 			},
 			{
 				Name: "set_lookahead", Sig: "(lookahead: number): boolean?, string?",
@@ -152,13 +157,13 @@ func rtiFederateClass() api.Class {
 				Name: "subscribe", Sig: "(topic: string): boolean?, string?",
 				Doc: "Adds a topic. The federate gets what is sent on it after the call returns, unless that is stamped in its past.",
 				Call: func(c api.Call) int {
-					return rtiOutcome(c, true, api.Self[*federate.Federate](c).Subscribe(c.Process(), c.String(2)))
+					return rtiOutcome(c, true, api.Self[*federate.Federate](c).Subscribe(c.Process(), onlyName(c)))
 				},
 			},
 			{
 				Name: "unsubscribe", Sig: "(topic: string): boolean?, string?", Doc: "Drops a topic, with its events that have arrived or are on their way.",
 				Call: func(c api.Call) int {
-					return rtiOutcome(c, true, api.Self[*federate.Federate](c).Unsubscribe(c.Process(), c.String(2)))
+					return rtiOutcome(c, true, api.Self[*federate.Federate](c).Unsubscribe(c.Process(), onlyName(c)))
 				},
 			},
 			{
@@ -216,9 +221,23 @@ func federateSend(c api.Call) int {
 func federateEvict(c api.Call) int {
 	f := api.Self[*federate.Federate](c)
 	if node, ok := api.Held[*fabric.Node](c.Value(2)); ok {
+		refuseSecondName(c)
 		return rtiOutcome(c, true, f.Evict(c.Process(), node.Name))
 	}
-	return rtiOutcome(c, true, f.Evict(c.Process(), c.String(2)))
+	return rtiOutcome(c, true, f.Evict(c.Process(), onlyName(c)))
+}
+
+func onlyName(c api.Call) string {
+	refuseSecondName(c)
+	return c.String(2)
+}
+
+// refuseSecondName lets any other surplus pass, as that of fed:evict(fed:holder()).
+func refuseSecondName(c api.Call) {
+	_, text := api.AsString(c.Value(3))
+	if _, node := api.Held[*fabric.Node](c.Value(3)); text || node {
+		c.Raise("it takes one name; make a call for each")
+	}
 }
 
 func federateAdvance(c api.Call, nextEvent bool) int {
