@@ -39,18 +39,6 @@ func TestRTIKitPrintsLiveWhatItDoesInASimulation(t *testing.T) {
 	}
 }
 
-// Node 2 fails, and node 1, which takes no part, must still be there to print.
-func TestAProcessThatTakesNoPartCanOutliveAFederate(t *testing.T) {
-	got := runIn(t, 3, threeNodes+`m:survive() m:spmd(function() end)
-		print(m:spmd(function(n) if n == a then return end
-			local fed = rti.federate(n, {federates = {b, c}, lookahead = 1, survive = true})
-			assert(n ~= b, "it has died") return fed:advance(5) end)[3])
-		print(rti.status())`)
-	if !strings.HasPrefix(got.output, "5\n") || !strings.Contains(got.output, "node2 has been evicted") {
-		t.Errorf("got %+v, want the survivor's time and the eviction", got)
-	}
-}
-
 func TestRTIKitSaysWhatALiveRunCannotDo(t *testing.T) {
 	for want, script := range map[string]string{
 		"give the time type an encode and a decode": ownTime + `local function stamp(n) return {n = n, f = print} end ` + oneRound,

@@ -83,8 +83,9 @@ func TestTheDeathOfAScriptsProcess(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("a script learns its process's id from /proc")
 	}
-	const script = `local p = params{survive = false, idle = false}
+	const script = `local p = params{survive = false, idle = false, all = false}
 		local m = machine.job{nodes = 3}
+		if p.all then m:survive() m:spmd(function() end) end
 		local ids = m:spmd(function(node)
 			if p.idle and node.id == 2 then return end
 			local fed = rti.federate(node, {lookahead = 1, survive = p.survive, federates = p.idle and {m.nodes[1], m.nodes[3]} or nil})
@@ -97,7 +98,7 @@ func TestTheDeathOfAScriptsProcess(t *testing.T) {
 			fed:resign()
 			return node.id
 		end)
-		print(ids[1], ids[2], ids[3])`
+		print(ids[1], ids[2], ids[3]) print(rti.status())`
 	const kill = ` --live & while [ ! -e pid ] && kill -0 $!; do sleep 0.05; done; kill -9 $(cat pid); wait $!`
 	files := map[string]string{"s.lua": script}
 	if got, code := inOwnJobs(t, files, "weft run s.lua"+kill); code == 0 || strings.Count(got, "\n") != 1 || !strings.Contains(got, "node 1") {
@@ -108,6 +109,10 @@ func TestTheDeathOfAScriptsProcess(t *testing.T) {
 	}
 	if got, code := inOwnJobs(t, files, "weft run s.lua survive=true idle=true"+kill); code == 0 || !strings.Contains(got, "node 1") || strings.Contains(got, "went on") {
 		t.Errorf("with a process that does not survive: exit %d, and\n%s", code, got)
+	}
+	got, code := inOwnJobs(t, files, "weft run s.lua survive=true idle=true all=true"+kill)
+	if code != 0 || !strings.Contains(got, "nil\tnil\t3\n") || !strings.Contains(got, "node1 has been evicted") {
+		t.Errorf("with machine:survive: exit %d, and\n%s", code, got)
 	}
 }
 
