@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
+	"runtime"
 	"runtime/debug"
 	"sync"
 
@@ -71,7 +73,14 @@ type server struct {
 }
 
 // Serve answers the host until its pipe is closed.
-func Serve(host Host) { newServer(host).serve() }
+func Serve(host Host) {
+	// The goroutines only pass one call along, and a second thread that looks for work costs more than it finds.
+	// The other cores are the host's.
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(1)
+	}
+	newServer(host).serve()
+}
 
 func newServer(host Host) *server {
 	s := &server{host: host, operations: map[string]operation{}, handles: handles{live: map[uint64]any{}}}
