@@ -130,18 +130,11 @@ func (f *files) OpenFile(name string, flags int, mode fs.FileMode) (afero.File, 
 		return f.Fs.OpenFile(name, flags, mode)
 	}
 	var file afero.File
-	// The others' copies start with the content of a file for update, and the size of one that is only written.
 	start, err := f.job.once("the opening of "+name, func() (_ string, err error) {
 		if file, err = f.Fs.OpenFile(name, flags, mode); err != nil {
 			return "", err
 		}
-		if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || flags == os.O_RDONLY {
-			return "", nil
-		} else if flags&os.O_RDWR == 0 {
-			return strconv.FormatInt(info.Size(), 10), nil
-		}
-		content, err := afero.ReadFile(f.Fs, name)
-		return string(content), err
+		return f.startOf(name, flags)
 	})
 	if err != nil {
 		return nil, err
@@ -174,6 +167,19 @@ type streamFile struct {
 func (s streamFile) Read(p []byte) (int, error) { return s.shared.Read(p) }
 
 func (streamFile) Seek(int64, int) (int64, error) { return 0, syscall.ESPIPE }
+
+// startOf is what the others' copies start with: the content of a file for update, or the size of one that is only written.
+func (f *files) startOf(name string, flags int) (string, error) {
+	info, err := f.Stat(name)
+	switch {
+	case err != nil || !info.Mode().IsRegular() || flags == os.O_RDONLY:
+		return "", err
+	case flags&os.O_WRONLY != 0:
+		return strconv.FormatInt(info.Size(), 10), nil
+	}
+	content, err := afero.ReadFile(f.Fs, name)
+	return string(content), err
+}
 
 func copyOf(name string, flags int, start string) afero.File {
 	copied := mem.NewFileHandle(mem.CreateFile(name))
