@@ -169,10 +169,11 @@ func TestAScriptUnderSrunAndMpirun(t *testing.T) {
 func TestExperimentsGiveTheSameLogicalResultsLive(t *testing.T) {
 	for words, timed := range map[string][]string{
 		"lbts/phold nodes=3 lookahead=0,0.3 processes=12 until_time=3 work=1us": {"rounds", "time_ms", "speedup"},
-		"lbts/multicast nodes=3":          {"multicast_us", "barrier_us", "join_us"},
-		"lbts/fm size=1KiB messages=3":    {"latency_us", "mb_per_s"},
-		"mxn/heat side=6 periods=3":       {"time_ms"},
-		"mxn/halo across=2 tile=4 step=0": {"step_us"},
+		"lbts/multicast nodes=3":                                      {"multicast_us", "barrier_us", "join_us"},
+		"lbts/fm size=1KiB messages=3":                                {"latency_us", "mb_per_s"},
+		"mxn/heat side=6 periods=3":                                   {"time_ms"},
+		"mxn/synch ranks=2 steps=5 step=1ms interval=1ms imbalance=0": {"time_ms", "snapshots", "torn", "control_messages"},
+		"mxn/halo across=2 tile=4 step=0":                             {"step_us"},
 	} {
 		t.Run(words, func(t *testing.T) {
 			t.Parallel()

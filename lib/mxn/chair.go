@@ -166,16 +166,22 @@ func (c *chair) courseAfter(k *call) (*course, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan, err := planFor(schedule, objects[source], objects[destination])
-	if err != nil || plan == now.plan && order == now.order && objects == now.objects {
+	plan, err := refit(schedule, objects)
+	if err != nil {
 		return now, err
 	}
-	return conn.newCourse(c.orders+1, 0, plan, order, objects), nil
+	if plan.encode() == now.plan.encode() {
+		plan = now.plan
+	}
+	if plan == now.plan && order == now.order && objects == now.objects {
+		return now, nil
+	}
+	return newCourse(c.orders+1, 0, plan, order, objects), nil
 }
 
 func (c *chair) form(of *course) *courseForm {
 	return &courseForm{
-		Name: c.name, Epoch: of.epoch, First: of.first, Order: of.order, Plan: c.site.conn.refer(of.plan),
+		Name: c.name, Epoch: of.epoch, First: of.first, Order: of.order, Plan: c.site.station.port.refer(of.plan),
 		Objects: [2]objectForm{of.objects[source].form(), of.objects[destination].form()},
 	}
 }
@@ -223,15 +229,20 @@ func (c *chair) decide(standings []standing) {
 			reply, m.course = refusal(err), before
 		}
 	default:
-		d.setTerms()
+		if d.setTerms(); m.course.plan != before.plan {
+			d.placeSchedule()
+		}
 	}
 	nodes, changed := before.nodes, (*course)(nil)
 	if m.course != before {
 		changed, nodes = m.course, union(nodes, m.course.nodes)
 		changed.first = d.firstOpen
-		c.site.conn.courses[changed.epoch], d.Course = changed, c.form(changed)
+		d.Course = c.form(changed)
+		c.site.conn.share(changed, nodes)
 	}
+	d.announceBeats(m.course)
 	c.apply(&d.order, changed)
+	c.forgetBefore(never)
 	for _, node := range nodes {
 		c.site.tell(node, message{Free: m.free, Order: &d.order})
 	}

@@ -49,7 +49,7 @@ func (port *Port) Connect(p *sim.Process, by *Part, spec ConnectionSpec, deadlin
 	if err != nil {
 		return nil, err
 	}
-	if k.Plan = new(c.refer(plan)); alike {
+	if k.Plan = new(c.offer(plan)); alike {
 		return c, c.connectAlike(a, k)
 	}
 	var q *query
@@ -135,7 +135,7 @@ func (port *Port) newConnection(name id, objects [2]*Data, chair int) *Connectio
 	port.born++
 	c := &Connection{
 		port: port, id: name, born: port.born, objects: objects, chair: chair,
-		plans: map[id]*plan{}, routings: map[routingKey]*routing{}, courses: map[int]*course{},
+		offers: map[id]*offer{}, courses: map[int]*course{},
 	}
 	port.connections[name] = c
 	return c
@@ -170,40 +170,56 @@ func (c *Connection) forget() {
 }
 
 // refer names a plan for a message.
-func (c *Connection) refer(p *plan) planRef {
+func (port *Port) refer(p *plan) planRef {
 	ref := planRef{ID: idOf("plan", p.encode())}
-	if c.plans[ref.ID] == nil {
-		c.plans[ref.ID] = p
-	}
-	if c.port.apart {
+	if port.apart {
 		ref.Plan = p.encode()
 	}
 	return ref
 }
 
-func (c *Connection) planOf(ref planRef) (*plan, error) {
-	if c.plans[ref.ID] == nil {
-		p, err := decodePlan(ref.Plan)
-		if err != nil {
-			return nil, err
-		}
-		c.plans[ref.ID] = p
-	}
-	return c.plans[ref.ID], nil
-}
-
-type routingKey struct {
+// An offer is a plan that calls on their way to the chair have named.
+type offer struct {
 	plan  *plan
-	order SendOrder
+	calls int
 }
 
-func (c *Connection) newCourse(epoch, first int, p *plan, order SendOrder, objects [2]*Data) *course {
-	key := routingKey{p, order}
-	if c.routings[key] == nil {
-		c.routings[key] = newRouting(p, order)
+// offer is refer for a call, whose plan the chair can find until it is withdrawn.
+func (c *Connection) offer(p *plan) planRef {
+	ref := c.port.refer(p)
+	if c.offers[ref.ID] == nil {
+		c.offers[ref.ID] = &offer{plan: p}
 	}
+	c.offers[ref.ID].calls++
+	return ref
+}
+
+func (c *Connection) withdraw(name id) {
+	if c.offers[name].calls--; c.offers[name].calls == 0 {
+		delete(c.offers, name)
+	}
+}
+
+func (c *Connection) planOf(ref planRef) (*plan, error) {
+	if o := c.offers[ref.ID]; o != nil {
+		return o.plan, nil
+	}
+	return decodePlan(ref.Plan)
+}
+
+func newCourse(epoch, first int, p *plan, order SendOrder, objects [2]*Data) *course {
 	nodes := union(objects[source].ranks().nodes, objects[destination].ranks().nodes)
-	return &course{routing: c.routings[key], epoch: epoch, first: first, order: order, objects: objects, nodes: nodes}
+	return &course{routing: newRouting(p, order), epoch: epoch, first: first, order: order, objects: objects, nodes: nodes}
+}
+
+// share keeps a course for those of the nodes that are in this world, until they have had its order.
+func (c *Connection) share(next *course, nodes []int) {
+	for _, node := range nodes {
+		if c.port.stations[node] != nil {
+			c.courses[next.epoch] = next
+			next.unheard++
+		}
+	}
 }
 
 // courseOf works a course out once for all the nodes of a world.
@@ -216,7 +232,7 @@ func (c *Connection) courseOf(form *courseForm, objects [2]*Data) (*course, erro
 		if err = cmp.Or(err, checkKinds(objects[source].spec, objects[destination].spec)); err != nil {
 			return nil, err
 		}
-		c.courses[form.Epoch] = c.newCourse(form.Epoch, form.First, p, form.Order, objects)
+		c.courses[form.Epoch] = newCourse(form.Epoch, form.First, p, form.Order, objects)
 	}
 	return c.courses[form.Epoch], nil
 }

@@ -19,11 +19,10 @@ type Connection struct {
 	chair   int
 
 	// What the nodes of one world need work out only once.
-	plain    *plan
-	plans    map[id]*plan
-	routings map[routingKey]*routing
-	courses  map[int]*course
-	posted   map[meetingKey]*Transfer // so that the ranks of a collective request get one handle
+	plain   *plan
+	offers  map[id]*offer
+	courses map[int]*course          // the first, and those whose orders are on their way
+	posted  map[meetingKey]*Transfer // so that the ranks of a collective request get one handle
 
 	// What the main script has done.
 	alike  bool // it made the connection, in every program
@@ -31,8 +30,8 @@ type Connection struct {
 	struck bool
 
 	// For notes and reports.
-	requested, skewed bool
-	lagging           [2]laggardCache
+	requested, skewed, postponed bool
+	lagging                      [2]laggardCache
 }
 
 // Counters say what a connection has cost so far. Messages within a node are not counted as messages.
@@ -205,11 +204,11 @@ func (c *Connection) modify(p *sim.Process, by *Part, what string, terms Terms) 
 			return errFreed
 		}
 		if setUp { // it cannot wait for the chair to check
-			if _, err := planFor(s, c.objects[source].latest(), c.objects[destination].latest()); err != nil {
+			if _, err := refit(s, [2]*Data{c.objects[source].latest(), c.objects[destination].latest()}); err != nil {
 				return err
 			}
 		}
-		k.Plan = new(c.refer(s.plan))
+		k.Plan = new(c.offer(s.plan))
 	}
 	at, waits := a.site(c.id), !setUp && (by != nil || k.Plan != nil || a.scripted)
 	at.modifying, at.intended = at.modifying+1, new(k.Terms.terms())
@@ -218,6 +217,9 @@ func (c *Connection) modify(p *sim.Process, by *Part, what string, terms Terms) 
 		q = c.send(a, by, k, func(reply *answer) {
 			if at.modifying--; at.modifying == 0 {
 				at.intended = nil
+			}
+			if k.Plan != nil {
+				c.withdraw(k.Plan.ID)
 			}
 			if !waits {
 				a.failOnError(reply)

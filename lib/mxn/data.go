@@ -47,11 +47,11 @@ type Data struct {
 	setUp bool // a main script registered it, so any node may know it
 	*cohort
 
-	own       bool   // this program's main script registered it
-	struck    string // what the main script has done with it, if it is gone
-	successor *Data
-	moving    *routing // from the object that it succeeds
-	trespass  bool     // there has been a note of a process that reached into another node's part
+	own      bool   // this program's main script registered it
+	struck   string // what the main script has done with it, if it is gone
+	lineage  *lineage
+	moving   *routing // from the object that it succeeds
+	trespass bool     // there has been a note of a process that reached into another node's part
 }
 
 // A cohort is an object's ranks by node. Each part belongs to its node's station.
@@ -138,7 +138,7 @@ func (port *Port) intern(name id, spec DataSpec, setUp bool) *Data {
 func (spec DataSpec) form(setUp bool) *specForm {
 	form := &specForm{
 		Layout: spec.Layout.encode(), Type: spec.Type, Access: spec.Access, Units: spec.Units, Grid: spec.Grid,
-		Synch: spec.Synch, Collective: spec.Collective, SizesOnly: spec.SizesOnly, InPlace: spec.InPlace, SetUp: setUp,
+		Synch: spec.Synch, Collective: spec.Collective, SizesOnly: spec.SizesOnly, InPlace: spec.InPlace, SetUp: setUp, BigEndian: bigEndian(),
 	}
 	for _, n := range spec.Nodes {
 		form.Nodes = append(form.Nodes, n.ID)
@@ -165,7 +165,9 @@ const (
 // objectOf returns the handle of an object that a message names.
 func (port *Port) objectOf(form objectForm) (*Data, error) {
 	f := form.Spec
-	if d := port.objects[form.ID]; d != nil {
+	if f != nil && f.BigEndian != bigEndian() {
+		return nil, fmt.Errorf("%q is described by a computer that has another byte order; MxN needs one byte order in the whole job", form.Name)
+	} else if d := port.objects[form.ID]; d != nil {
 		return d, nil
 	} else if f == nil {
 		return nil, fmt.Errorf("%q %w", form.Name, errGone)

@@ -47,7 +47,7 @@ func (d *decision) calledBy(s side) bool {
 
 // active lists the standings of one side's ranks that have anything to exchange.
 func (d *decision) active(s side) []standing {
-	return slices.DeleteFunc(slices.Clone(d.standings[s]), func(st standing) bool { return d.motion.course.idle(s, st.Rank) })
+	return slices.DeleteFunc(slices.Clone(d.standings[s]), func(st standing) bool { return d.chair.course().idle(s, st.Rank) })
 }
 
 // earliest is the first iteration in which the call may take effect on one
@@ -202,16 +202,21 @@ func (d *decision) rebind() error {
 }
 
 // commonProgress returns the progress of a cohort whose ranks have all served the same transfers.
-func commonProgress(standings []standing) (latest progress, err error) {
+func commonProgress(standings []standing) (progress, error) {
+	latest := latestProgress(standings)
+	if len(standings) > 0 && slowest(standings).Through.before(latest.Last) {
+		return latest, errUneven
+	}
+	return latest, nil
+}
+
+func latestProgress(standings []standing) (latest progress) {
 	for _, st := range standings {
 		if p := st.Progress; latest.Last.before(p.Last) || p.Last == latest.Last && p.Iteration > latest.Iteration {
 			latest = p
 		}
 	}
-	if len(standings) > 0 && slowest(standings).Through.before(latest.Last) {
-		return latest, errUneven
-	}
-	return latest, nil
+	return latest
 }
 
 func bothSides() [2]side { return [2]side{source, destination} }

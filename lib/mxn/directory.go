@@ -1,13 +1,15 @@
 package mxn
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
 
-// A directory is the names of a port's objects. The machine's first node keeps it.
+// A directory is the names of a port's objects. Only the node that keeps it uses it.
 type directory struct {
-	station *station
+	port    *Port
+	node    int
 	entries []*entry // oldest first
 	byName  map[string]*entry
 	struck  map[id]*objectForm // with the successors of those that were rebalanced
@@ -19,12 +21,45 @@ type entry struct {
 	registrar int
 }
 
-func newDirectory(s *station) *directory {
-	return &directory{station: s, byName: map[string]*entry{}, struck: map[id]*objectForm{}}
+// firstNode keeps the directory of a live machine.
+const firstNode = 1
+
+func newDirectory(port *Port) *directory {
+	dir := &directory{port: port, node: scriptID, byName: map[string]*entry{}, struck: map[id]*objectForm{}}
+	if port.apart {
+		dir.node = firstNode
+	}
+	return dir
+}
+
+// directoryNode is where the station sends its questions about names. In a simulation the first node to ask keeps the directory,
+// which until then holds only what was set up. So the faults of a node that takes no part hold nobody up.
+func (s *station) directoryNode() int {
+	dir := s.port.directory
+	if dir.node == scriptID && !s.port.instant {
+		dir.node = s.id
+	}
+	return dir.node
+}
+
+func (s *station) enquire(m message, then func(*answer)) *query {
+	q := s.ask(s.directoryNode(), m, then)
+	s.firstEnquiry = cmp.Or(s.firstEnquiry, q)
+	return q
+}
+
+func (dir *directory) nodeName() string { return dir.port.nodeName(dir.node) }
+
+func (dir *directory) missing() string {
+	return dir.nodeName() + " has not answered about MxN's names, which it keeps; its program must make a port, even if it couples nothing"
+}
+
+func (dir *directory) replyTo(e envelope) func(*answer) {
+	return dir.port.stations[dir.node].replyTo(e)
 }
 
 func (dir *directory) receive(e envelope) error {
-	reply := dir.station.replyTo(e)
+	reply := dir.replyTo(e)
 	switch {
 	case e.Lookup != nil:
 		if !dir.answer(e) {
@@ -48,7 +83,7 @@ func (dir *directory) receive(e envelope) error {
 }
 
 func (dir *directory) enrol(form objectForm, from int) (objectForm, error) {
-	port, old := dir.station.port, dir.byName[form.Name]
+	port, old := dir.port, dir.byName[form.Name]
 	if _, gone := dir.struck[form.ID]; gone || old != nil && old.object.id == form.ID {
 		return objectForm{ID: form.ID, Name: form.Name}, nil // another program's main script was here first
 	}
@@ -89,7 +124,7 @@ func (dir *directory) strike(news *strike, from int) error {
 		dir.entries = slices.Delete(dir.entries, i, i+1)
 		return nil
 	}
-	d, err := dir.station.port.objectOf(*news.Successor)
+	d, err := dir.port.objectOf(*news.Successor)
 	if err == nil {
 		*dir.entries[i] = entry{d, from}
 	}
@@ -114,6 +149,6 @@ func (dir *directory) answer(e envelope) bool {
 	case question.Wait:
 		return false
 	}
-	dir.station.replyTo(e)(reply)
+	dir.replyTo(e)(reply)
 	return true
 }

@@ -31,6 +31,15 @@ func planFor(s *Schedule, from, to *Data) (*plan, error) {
 	return p, nil
 }
 
+// refit is planFor for a connection that exists.
+func refit(s *Schedule, objects [2]*Data) (*plan, error) {
+	p, err := planFor(s, objects[source], objects[destination])
+	if err != nil && !(s.plan.layouts[source].sameOwners(objects[source].spec.Layout) && s.plan.layouts[destination].sameOwners(objects[destination].spec.Layout)) {
+		return nil, fmt.Errorf("%w; to give an object another layout, rebalance it", err)
+	}
+	return p, err
+}
+
 func fits(planned, actual *Layout) error {
 	if planned.sameOwners(actual) {
 		return nil

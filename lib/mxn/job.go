@@ -202,6 +202,9 @@ func (j *job) finish() {
 // count adds the transfer to those of the part's iteration. A halo has both its sides on one part, and counts once.
 func (j *job) count() {
 	m := j.member
+	if len(j.stages) == 0 { // a new schedule has left the rank out
+		return
+	}
 	if m.side == destination || j.course.objects[destination] != m.part.data || j.course.idle(destination, m.rank()) {
 		m.part.served++
 	}
@@ -224,20 +227,24 @@ func (j *job) foreseeAcks() {
 
 func (j *job) moment() *moment {
 	if pace := j.cue.Pace; pace.Count == OwnTime && j.member.part.timed {
-		return &moment{j.member.Time, pace.Every, pace.Start != nil}
+		return &moment{j.member.Time, pace.Every, pace.Start}
 	}
 	return nil
 }
 
 // compareTimes gives a note if both sides count time, and the transfer is for a different one on each.
-// Sides that have come equally many periods differ only in their units, and two stated starts are meant.
+// Sides that have come equally many periods differ only in their units, and an offset between two stated starts is meant.
 func (j *job) compareTimes(sent *moment) {
 	c, own := j.member.site.conn, j.moment()
-	if sent == nil || own == nil || c.skewed || sent.Stated && own.Stated {
+	if sent == nil || own == nil || c.skewed {
 		return
 	}
-	near := func(a, b, period float64) bool { return math.Abs(a-b) <= slop*(period+slop*math.Abs(a)) }
-	if near(sent.Time, own.Time, own.Every) || own.Every > 0 && near(sent.Time/sent.Every, own.Time/own.Every, 1) {
+	from, to := sent.Time, own.Time
+	if sent.Start != nil && own.Start != nil {
+		from, to = from-*sent.Start, to-*own.Start
+	}
+	near := func(a, b, period float64) bool { return math.Abs(a-b) <= slop*(period+slop*math.Abs(own.Time)) }
+	if near(from, to, own.Every) || own.Every > 0 && near(from/sent.Every*own.Every, to, own.Every) {
 		return
 	}
 	c.skewed = true

@@ -43,10 +43,13 @@ func (m *member) through() round {
 }
 
 func (m *member) standing() standing {
-	part := m.part
+	part, passed := m.part, m.part.lastTime
+	if part.over {
+		passed = part.time
+	}
 	return standing{
 		Conn: m.site.id, Side: m.side, Rank: m.rank(), Iteration: part.iteration, Upcoming: part.upcoming(),
-		Closing: part.closing, Through: m.through(), Progress: m.progress,
+		Passed: passed, Closing: part.closing, Through: m.through(), Progress: m.progress,
 	}
 }
 
@@ -82,10 +85,14 @@ func (m *member) due() (cue, bool) {
 		return cue{}, false
 	}
 	q, pending := m.pending()
-	again := m.Iteration == part.iteration
+	again, rejoins := m.Iteration == part.iteration, m.rejoinsAt(q)
 	switch {
 	case !pending || part.iteration < q.NotBefore || !m.started(q.Pace):
 		return q, false
+	case rejoins != nil && q.Pace.Count == OwnTime:
+		return q, part.time >= rejoins.Time-q.Pace.Every*slop
+	case rejoins != nil:
+		return q, part.iteration >= rejoins.Iteration
 	case q.Restart || m.Iteration == 0:
 		// Late requests must not keep a waiting rank from ever going on. Under Synch the chair has seen to that.
 		return q, !again || !q.Apart && (!part.closing || q.First <= m.cutoff || q.Lock != 0)
@@ -114,7 +121,9 @@ func (m *member) advance() {
 		return
 	}
 	part, pace := m.part, q.Pace
-	switch next := m.Time + pace.Every; {
+	switch next, rejoins := m.Time+pace.Every, m.rejoinsAt(q); {
+	case rejoins != nil:
+		m.Time = rejoins.Time
 	case pace.Start != nil && pace.Count == OwnTime && pace.Every > 0 && (m.Iteration == 0 || m.Time < *pace.Start):
 		m.Time = *pace.Start
 	case q.Restart || m.Iteration == 0 || pace.Every != m.Every && next <= part.lastTime:

@@ -84,7 +84,7 @@ type leg struct {
 // A moment is the time for which a transfer fell due on one side.
 type moment struct {
 	Time, Every float64
-	Stated      bool // the side has a stated start
+	Start       *float64 // the side's, if it was stated
 }
 
 // A mark is a place in a connection's orders.
@@ -206,6 +206,7 @@ type standing struct {
 	Side                side
 	Rank                int
 	Iteration, Upcoming int
+	Passed              float64 // the time of the iteration before Upcoming
 	Closing             bool
 	Through             round // it owes nothing up to here
 	Progress            progress
@@ -221,15 +222,16 @@ type progress struct {
 
 // An order is the chair's decision on one control call.
 type order struct {
-	Number   int
-	Terms    termsForm
-	Running  bool
-	Posted   int
-	Served   [2]int // no rank needs the cues up to these transfers any more
-	Cues     [2][]cue
-	Locks    [2]lock
-	Course   *courseForm  `cbor:",omitempty"`
-	Progress *[2]progress `cbor:",omitempty"` // for the ranks of a rebalanced object
+	Number    int
+	Terms     termsForm
+	Running   bool
+	Posted    int
+	Served    [2]int // no rank needs the cues up to these transfers any more
+	Cues      [2][]cue
+	Locks     [2]lock
+	Course    *courseForm  `cbor:",omitempty"`
+	Progress  *[2]progress `cbor:",omitempty"` // for the ranks of a rebalanced object
+	Rejoining *rejoining   `cbor:",omitempty"`
 }
 
 type release struct {
@@ -253,6 +255,7 @@ type specForm struct {
 	Units, Grid                           string
 	Synch, Collective, SizesOnly, InPlace bool
 	SetUp                                 bool
+	BigEndian                             bool // in the program that sends it
 }
 
 type lookup struct {

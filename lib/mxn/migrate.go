@@ -101,7 +101,7 @@ func (s *station) checkArrival(in *arrival) {
 	}
 }
 
-// followCourse starts a job again if its peers have been rebalanced. They had not begun it, so nothing has been exchanged.
+// followCourse starts a job again if its peers have been rebalanced, or have changed its schedule. They had not begun it, so nothing has been exchanged.
 func (m *member) followCourse() {
 	j := m.job
 	if j == nil || j.course == m.site.courseOf(j.round.Number) {

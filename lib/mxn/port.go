@@ -37,6 +37,7 @@ type Port struct {
 	objects     map[id]*Data
 	connections map[id]*Connection
 	born        int
+	directory   *directory
 	checked     DataSpec // the last that was registered, which spares each of its ranks a look at all the others
 
 	// What calls from outside any node have set up, or may see.
@@ -92,6 +93,7 @@ func newPort(m fabric.Machine, lanes lanes, here []*fabric.Node, apart bool) *Po
 		objects: map[id]*Data{}, connections: map[id]*Connection{},
 		known: map[string]*Data{}, registrations: map[string]int{}, scripted: map[[2]id]int{}, names: map[string]*Connection{},
 	}
+	port.directory = newDirectory(port)
 	port.stations[scriptID] = newStation(port, scriptID)
 	port.self = port.stations[scriptID]
 	for _, n := range here {

@@ -39,7 +39,8 @@ func (d *Data) Rebalance(p *sim.Process, by *Part, layout *Layout, nodes []*fabr
 		return nil, err
 	}
 	if a.scripted && by == nil {
-		d.struck, d.successor = rebalanced, next
+		d.struck, d.lineage = rebalanced, cmp.Or(d.lineage, &lineage{})
+		d.lineage.latest, next.lineage = next, d.lineage
 	}
 	a.remember(next)
 	return next, nil
@@ -124,10 +125,12 @@ func (d *Data) Successor(p *sim.Process, deadline sim.Time) (*Data, error) {
 	}
 }
 
-// latest follows the main script's rebalancings.
+// A lineage joins the objects that the main script has rebalanced one into the next, without keeping those in between.
+type lineage struct{ latest *Data }
+
 func (d *Data) latest() *Data {
-	for d.successor != nil {
-		d = d.successor
+	if d.lineage != nil {
+		return d.lineage.latest
 	}
 	return d
 }
@@ -147,10 +150,22 @@ func (c *course) rebound(old id, next *Data) (objects [2]*Data, s *Schedule, err
 	for i, d := range objects {
 		if d.id == old {
 			objects[i], layouts[i] = next, next.spec.Layout
+			if c.plan.renumbers(side(i), next.spec.Layout) {
+				return objects, nil, errRenumbered
+			}
 		}
 	}
 	s, err = (&Schedule{c.plan}).Extrapolate(layouts[source], layouts[destination])
 	return objects, s, err
+}
+
+var errRenumbered = errors.New("elements are paired by their numbers, which the new layout would change; keep its order and its shape, or connect again afterwards")
+
+// renumbers says whether the plan would pair other elements with the given layout on one side.
+// A list goes by linear indices, which depend on the order, or by ids, whose meaning depends on there being a shape.
+func (p *plan) renumbers(s side, next *Layout) bool {
+	old, listed := p.layouts[s], p.coupling.From.IDs != nil || p.coupling.To.IDs != nil
+	return listed && (old.shapeless() != next.shapeless() || len(old.shape) > 1 && old.order != next.order)
 }
 
 // rebalance is the keeper's share, once every rank has called. The elements move first, then each

@@ -12,7 +12,7 @@ import (
 
 var errOutside = errors.New("this program is not a node of the port's machine, so it cannot ask the others")
 
-// Register adds a data object whose cells are all zero. Called on a node, it waits for the machine's first node, which keeps the names.
+// Register adds a data object whose cells are all zero. Called on a node, it waits for the node that keeps the names.
 func (port *Port) Register(spec DataSpec) (*Data, error) {
 	spec.Type, spec.Access, spec.Nodes = cmp.Or(spec.Type, Float64), cmp.Or(spec.Access, ReadWrite), slices.Clone(spec.Nodes)
 	if spec.Name == "" || spec.Layout == nil {
@@ -36,8 +36,8 @@ func (port *Port) Register(spec DataSpec) (*Data, error) {
 	}
 	offered := port.intern(a.newID(), spec, a.scripted)
 	var q *query
-	a.do(0, func() { q = a.ask(directoryID, message{Enrol: new(offered.form())}, nil) })
-	d, err := a.awaitObject(q, fmt.Sprintf("%s to register %q", port.nodeName(directoryID), spec.Name), sim.Never)
+	a.do(0, func() { q = a.enquire(message{Enrol: new(offered.form())}, nil) })
+	d, err := a.awaitObject(q, fmt.Sprintf("%s to register %q", port.directory.nodeName(), spec.Name), sim.Never)
 	if d != offered {
 		delete(port.objects, offered.id)
 	}
@@ -57,7 +57,7 @@ func (a actor) registerAlike(spec DataSpec) *Data {
 	port.registrations[spec.Name]++
 	d := port.intern(idOf("set-up", spec.Name, port.registrations[spec.Name], *spec.form(true)), spec, true)
 	a.remember(d)
-	a.do(0, func() { a.ask(directoryID, message{Enrol: new(d.form())}, a.failOnError) })
+	a.do(0, func() { a.enquire(message{Enrol: new(d.form())}, a.failOnError) })
 	return d
 }
 
@@ -104,7 +104,7 @@ func (a actor) consult(question lookup) *query {
 	q := a.seeking[question]
 	if q == nil {
 		a.peek(func() {
-			q = a.ask(directoryID, message{Lookup: &question}, func(*answer) { delete(a.seeking, question) })
+			q = a.enquire(message{Lookup: &question}, func(*answer) { delete(a.seeking, question) })
 			if question.Wait {
 				a.seeking[question] = q
 			}
@@ -113,14 +113,14 @@ func (a actor) consult(question lookup) *query {
 	return q
 }
 
-// Find returns the data object with the given name, or nil. A node asks the machine's first node, and waits
+// Find returns the data object with the given name, or nil. A node asks the one that keeps the names, and waits
 // for the answer, unless it has registered a rank of the object itself or the main script has registered it.
 func (port *Port) Find(name string) *Data {
 	a := port.actor(port.world.Current(), nil)
 	if d := a.find(name); d != nil {
 		return d
 	}
-	d, err := a.awaitObject(a.consult(lookup{Name: name}), fmt.Sprintf("%s to look up %q", port.nodeName(directoryID), name), sim.Never)
+	d, err := a.awaitObject(a.consult(lookup{Name: name}), fmt.Sprintf("%s to look up %q", port.directory.nodeName(), name), sim.Never)
 	if err != nil && !errors.Is(err, errGone) && !errors.Is(err, errOutside) {
 		panic(sim.Unwind{Err: err})
 	}
@@ -136,9 +136,13 @@ func (port *Port) Await(p *sim.Process, name string, deadline sim.Time) (*Data, 
 	if d := a.find(name); d != nil {
 		return d, nil
 	}
-	what := fmt.Sprintf("an object named %q to be registered with the MxN port of %s", name, port.nodeName(directoryID))
 	for {
-		reply, err := a.await(a.consult(lookup{Name: name, Wait: true}), what, deadline)
+		q := a.consult(lookup{Name: name, Wait: true})
+		what := fmt.Sprintf("an object named %q to be registered with the MxN port of %s", name, port.directory.nodeName())
+		reply, err := a.await(q, what, deadline)
+		if errors.Is(err, sim.ErrTimeout) && port.apart && a.firstEnquiry != q && a.firstEnquiry.answer == nil {
+			port.note("mxn: %s", port.directory.missing())
+		}
 		if err != nil || len(reply.Objects) == 0 {
 			return nil, cmp.Or(err, errMalformed)
 		}
@@ -155,13 +159,13 @@ func (port *Port) Await(p *sim.Process, name string, deadline sim.Time) (*Data, 
 	}
 }
 
-// List returns the registered data objects, oldest first. A node asks the machine's first node, and waits for the answer.
+// List returns the registered data objects, oldest first. A node asks the one that keeps the names, and waits for the answer.
 func (port *Port) List() []*Data {
 	a := port.actor(port.world.Current(), nil)
 	if a.leftOut() {
 		return slices.SortedFunc(maps.Values(port.known), func(a, b *Data) int { return a.born - b.born })
 	}
-	reply, err := a.await(a.consult(lookup{All: true}), port.nodeName(directoryID)+" to list the MxN objects", sim.Never)
+	reply, err := a.await(a.consult(lookup{All: true}), port.directory.nodeName()+" to list the MxN objects", sim.Never)
 	if err != nil {
 		panic(sim.Unwind{Err: err})
 	}

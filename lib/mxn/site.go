@@ -194,6 +194,9 @@ func (at *site) obey(e envelope) error {
 			return err
 		}
 		at.conn, c = conn, next
+		if c.unheard--; c.unheard <= 0 && c.epoch > 0 {
+			delete(conn.courses, c.epoch)
+		}
 	}
 	if o.Number <= at.orders || c == nil && at.course() == nil {
 		return errMalformed
@@ -218,9 +221,21 @@ func (at *site) obey(e envelope) error {
 		m.reportStep()
 		m.part.advance()
 	}
+	at.forgetBefore(at.oldestNeeded())
 	at.unpark()
 	at.progressed()
 	return nil
+}
+
+// oldestNeeded is the first transfer that a rank here has yet to finish, or may repeat.
+func (at *site) oldestNeeded() int {
+	oldest := never
+	for _, m := range at.everyMember() {
+		if oldest = min(oldest, at.nextFor(m.side, m.rank(), m.done.Number)); m.Last.Number > 0 && m.Iteration == m.part.iteration {
+			oldest = min(oldest, m.Last.Number)
+		}
+	}
+	return oldest
 }
 
 // through is the last round up to which the ranks of one side here owe nothing.

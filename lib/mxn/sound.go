@@ -9,6 +9,9 @@ import (
 // The checks of a message on arrival.
 
 func decodeMessage(value any) (*message, error) {
+	if m, unencoded := value.(*message); unencoded {
+		return m, nil
+	}
 	m, err := messageCodec.Decode(value)
 	if err != nil {
 		return nil, err

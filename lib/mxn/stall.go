@@ -144,11 +144,15 @@ const awaitsMessage = ": waiting for a control message"
 
 func (m *member) describeNext() string {
 	q, pending := m.pending()
-	switch {
+	switch rejoins := m.rejoinsAt(q); {
 	case !pending:
 		return "no transfer is pending"
 	case !m.started(q.Pace):
 		return fmt.Sprintf("transfer %d is due at time %g", q.First, *q.Pace.Start)
+	case rejoins != nil && q.Pace.Count == OwnTime:
+		return fmt.Sprintf("transfer %d is due at time %g", q.First, rejoins.Time)
+	case rejoins != nil:
+		return fmt.Sprintf("transfer %d is due at iteration %d", q.First, max(q.NotBefore, m.part.iteration+1, rejoins.Iteration))
 	case q.Restart || m.Iteration == 0:
 		return fmt.Sprintf("transfer %d is due at iteration %d", q.First, max(q.NotBefore, m.part.iteration+1))
 	case q.Pace.Count == OwnTime:

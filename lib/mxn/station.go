@@ -6,13 +6,8 @@ import (
 	"weft/machine/sim"
 )
 
-// Stations have the IDs of their nodes.
-const (
-	// scriptID is for calls from outside every node.
-	scriptID = 0
-	// directoryID is the node that knows every object by name.
-	directoryID = 1
-)
+// Stations have the IDs of their nodes. scriptID is for calls from outside every node.
+const scriptID = 0
 
 // A station is the state machine of one node. It changes only by its own processes' calls and by messages, and reads no clock.
 type station struct {
@@ -31,7 +26,7 @@ type station struct {
 	chaired  map[string]*chair       // by name
 	arrivals map[id]*arrival         // of rebalanced objects
 
-	directory *directory
+	firstEnquiry *query // to the directory, which shows whether there is one
 }
 
 // A courier takes messages to other stations, in order for each. Neither method blocks.
@@ -50,14 +45,10 @@ type envelope struct {
 }
 
 func newStation(port *Port, node int) *station {
-	s := &station{
+	return &station{
 		port: port, id: node, sites: map[id]*site{}, queries: map[int]*query{}, objects: map[string]*Data{}, retired: map[id]string{},
 		seeking: map[lookup]*query{}, meetings: map[meetingKey]*meeting{}, chaired: map[string]*chair{}, arrivals: map[id]*arrival{},
 	}
-	if node == directoryID {
-		s.directory = newDirectory(s)
-	}
-	return s
 }
 
 func (s *station) newID() id {
@@ -171,10 +162,10 @@ func (s *station) dispatch(e envelope) error {
 	case e.Load != nil:
 		return s.unload(e)
 	case e.Enrol != nil || e.Lookup != nil || e.Strike != nil:
-		if s.directory == nil {
+		if s.id != s.port.directory.node {
 			return errMalformed
 		}
-		return s.directory.receive(e)
+		return s.port.directory.receive(e)
 	}
 	return s.site(e.Conn).receive(e)
 }

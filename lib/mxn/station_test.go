@@ -28,7 +28,8 @@ type postman struct {
 }
 
 func (p postman) post(to int, e envelope) {
-	p.queue, p.sent = append(p.queue, sealed{p.from, seal(to, e)}), append(p.sent, sealed{p.from, seal(to, e)})
+	s := sealed{p.from, p.ports[p.from-1].seal(to, e)}
+	p.queue, p.sent = append(p.queue, s), append(p.sent, s)
 }
 
 func (p postman) ship(j *job) {

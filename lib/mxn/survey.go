@@ -112,24 +112,31 @@ func decodeAll[T any](codec *wire.Codec[[]T], records []fabric.Encoded) (all []T
 	return all
 }
 
-func surveyOf[T any](port *Port, name string, codec *wire.Codec[[]T], take func([]*site) []T) fabric.Survey {
+func surveyOf[T any](port *Port, name string, codec *wire.Codec[[]T], take func(*station, []*site) []T) fabric.Survey {
 	return fabric.Survey{
 		Name: port.lanes.data.String() + " " + name,
 		Take: func(n *fabric.Node) fabric.Encoded {
 			s := port.stations[n.ID]
-			if s == nil || len(s.sites) == 0 {
+			if s == nil || len(s.sites) == 0 && !port.apart {
 				return ""
 			}
-			return codec.Encode(new(take(slices.SortedFunc(maps.Values(s.sites), func(a, b *site) int { return cmp.Compare(a.id, b.id) }))))
+			return codec.Encode(new(take(s, slices.SortedFunc(maps.Values(s.sites), func(a, b *site) int { return cmp.Compare(a.id, b.id) }))))
 		},
 		Explain: func([]fabric.Encoded) []string { return nil },
 	}
 }
 
 func (port *Port) makeSurveys() {
-	port.totals = surveyOf(port, "totals", totalsCodec, tallies)
+	port.totals = surveyOf(port, "totals", totalsCodec, func(_ *station, sites []*site) []tally { return tallies(sites) })
 	port.status = surveyOf(port, "status", statusCodec, siteRecords)
-	port.status.Explain = func(records []fabric.Encoded) []string { return describe(decodeAll(statusCodec, records), true) }
+	port.status.Explain = func(records []fabric.Encoded) []string {
+		all := decodeAll(statusCodec, records)
+		lines := describe(all, true)
+		if slices.ContainsFunc(all, func(r siteRecord) bool { return r.AsksForNames }) && records[firstNode-1] == "" {
+			lines = append(lines, port.directory.missing())
+		}
+		return lines
+	}
 }
 
 // Status describes each connection that has not been released, and where its ranks stand, in the words of the report of a stall.
@@ -149,6 +156,8 @@ type siteRecord struct {
 	Objects [2]string
 	Members [2][]memberRecord
 	Chair   []string // what its control calls wait for
+
+	AsksForNames bool // in a record of no connection: the node of a live machine waits for the directory
 }
 
 type memberRecord struct {
@@ -159,7 +168,10 @@ type memberRecord struct {
 	Needs           int   // or an iteration that it waits for its cohort to begin
 }
 
-func siteRecords(sites []*site) (records []siteRecord) {
+func siteRecords(s *station, sites []*site) (records []siteRecord) {
+	if s.port.apart && s.firstEnquiry != nil && s.firstEnquiry.answer == nil {
+		records = append(records, siteRecord{AsksForNames: true})
+	}
 	for _, at := range sites {
 		r := siteRecord{Tally: at.tally(), Orders: at.orders, Chair: at.describeCalls()}
 		terms, c := at.terms, at.course()

@@ -1,6 +1,8 @@
 package mxn
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"sort"
 )
@@ -29,6 +31,7 @@ type course struct {
 	order        SendOrder
 	objects      [2]*Data
 	nodes        []int
+	unheard      int // the nodes of this world that its order has yet to reach
 }
 
 func (c *course) nodeOf(s side, rank int) int { return c.objects[s].spec.Nodes[rank].ID }
@@ -43,6 +46,7 @@ type timetable struct {
 	cues    [2][]cue
 	locks   [2]lock
 	courses []*course
+	beats   map[int][2]*beat // by the first transfer of a course
 }
 
 // apply takes the order's course, which is nil if it has none.
@@ -57,7 +61,21 @@ func (t *timetable) apply(o *order, c *course) {
 	}
 	if c != nil {
 		t.courses = append(slices.DeleteFunc(t.courses, func(old *course) bool { return old.first >= c.first }), c)
+		delete(t.beats, c.first)
 	}
+	if news := o.Rejoining; news != nil {
+		if t.beats == nil {
+			t.beats = map[int][2]*beat{}
+		}
+		old := t.beats[news.First]
+		t.beats[news.First] = [2]*beat{cmp.Or(news.Beats[source], old[source]), cmp.Or(news.Beats[destination], old[destination])}
+	}
+}
+
+// forgetBefore lets go of the courses that end before a transfer, and with them of their layouts and plans.
+func (t *timetable) forgetBefore(number int) {
+	t.courses = slices.Delete(t.courses, 0, t.courseIndex(number))
+	maps.DeleteFunc(t.beats, func(first int, _ [2]*beat) bool { return first < t.courses[0].first })
 }
 
 func (t *timetable) cueIndex(s side, number int) int {

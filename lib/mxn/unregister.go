@@ -35,7 +35,7 @@ func (d *Data) Unregister(by *Part) error {
 	a.do(0, func() {
 		if a.scripted && d.own {
 			a.retire(d.id, news, true)
-			a.tell(directoryID, message{Strike: &strike{Object: d.id}})
+			a.tell(a.directoryNode(), message{Strike: &strike{Object: d.id}})
 			return
 		}
 		for _, at := range a.sitesOf(d) {
@@ -83,7 +83,7 @@ func (s *station) announceRetirement(d *Data, news *retirement, successor *Data,
 	if successor != nil { // nobody may find it before its ranks are connected
 		s.askEach(hosts, message{Retire: news}, nil, func([]*answer) {
 			tellOthers()
-			s.ask(directoryID, message{Strike: struck}, func(*answer) { done() })
+			s.enquire(message{Strike: struck}, func(*answer) { done() })
 		})
 		return
 	}
@@ -93,7 +93,7 @@ func (s *station) announceRetirement(d *Data, news *retirement, successor *Data,
 			done()
 		}
 	}
-	s.ask(directoryID, message{Strike: struck}, func(*answer) { heard() })
+	s.enquire(message{Strike: struck}, func(*answer) { heard() })
 	s.askEach(hosts, message{Retire: news}, nil, func([]*answer) { heard() })
 	tellOthers()
 }

@@ -96,9 +96,13 @@ func (v *servers) restart() {
 	}
 }
 
-func seal(to int, e envelope) letter {
-	pad := headerSize + units.Size(e.size-len(e.data))
-	return letter{to, fabric.Message{Data: e.data, Pad: pad, Value: messageCodec.Encode(e.message)}, e.size}
+// seal spares a simulation the encoding of flow control, which is nearly all of its messages. Nothing changes one once it is sent.
+func (port *Port) seal(to int, e envelope) letter {
+	sealed := fabric.Message{Data: e.data, Pad: headerSize + units.Size(e.size-len(e.data)), Value: e.message}
+	if port.apart || !e.betweenRanks() {
+		sealed.Value = messageCodec.Encode(e.message)
+	}
+	return letter{to, sealed, e.size}
 }
 
 func (v *servers) post(to int, e envelope) {
@@ -108,7 +112,7 @@ func (v *servers) post(to int, e envelope) {
 			port.track(posting{to, e})
 		}
 	}
-	v.outbox.Push(seal(to, e))
+	v.outbox.Push(v.station.port.seal(to, e))
 	v.startSender()
 }
 
@@ -140,7 +144,7 @@ func (v *servers) ship(j *job) {
 		for k := j.nextParcel(); k != nil; k = j.nextParcel() {
 			if k.letter == nil {
 				v.chargeCopy(p, k.size)
-				k.letter = new(seal(j.address(k)))
+				k.letter = new(v.station.port.seal(j.address(k)))
 			}
 			if err := v.send(p, *k.letter, v.data.port); err != nil {
 				return err

@@ -16,32 +16,40 @@ local function run(imbalance, synch)
     nodes = redistribute.nodes(m, 1, p.ranks) }
   local screen = port:register { name = "screen", layout = mxn.layout { shape = shape }, nodes = { m.nodes[p.ranks + 1] } }
   local connection = port:connect { from = field, to = screen, from_synch = synch }
-  local finished, snapshots, torn = nil, 0, 0
+  -- A simulation stops the viewer as soon as any rank has finished. Live, the viewer learns of the end from the release.
+  local ending = false
 
-  redistribute.spmd(field, function(part, node)
+  local function simulate(part, node)
     local random = sim.random("load" .. part.rank)
     for step = 1, p.steps do
       node:compute(p.step * (1 + imbalance * random:uniform(-1, 1)))
       part:fill(step)
       part:ready()
     end
-    finished = sim.now()
+    local finished = sim.now()
+    ending = not sim.live()
     connection:release { by = part } -- frees the viewer, if it waits for a rank that has finished
-  end)
-  redistribute.spmd(screen, function(part)
+    return finished
+  end
+  local function view(part)
+    local seen = { snapshots = 0, torn = 0 }
     while true do
       sim.sleep(p.interval)
-      if finished then return end
-      connection:request()
-      if not part:ready() then return end
+      if ending or not pcall(connection.request, connection) or not part:ready() then return seen end
       local mixed = false
       for _, step in ipairs(part:read()) do mixed = mixed or step ~= part[1] end
-      snapshots, torn = snapshots + 1, torn + (mixed and 1 or 0)
+      seen.snapshots, seen.torn = seen.snapshots + 1, seen.torn + (mixed and 1 or 0)
     end
+  end
+  local outcomes = m:spmd(function(node)
+    if node.id <= p.ranks then return simulate(field:part(node.id), node) end
+    if node.id == p.ranks + 1 then return view(screen:part(1)) end
   end)
   sim.run()
+  local finished, seen = 0, outcomes[p.ranks + 1]
+  for rank = 1, p.ranks do finished = math.max(finished, outcomes[rank]) end
   result {
-    imbalance = imbalance, synch = synch, time_ms = finished / ms, snapshots = snapshots, torn = torn,
+    imbalance = imbalance, synch = synch, time_ms = finished / ms, snapshots = seen.snapshots, torn = seen.torn,
     control_messages = connection:counters().control,
   }
 end

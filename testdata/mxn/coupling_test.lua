@@ -216,3 +216,24 @@ test("two ports of one machine keep their messages apart", function()
   end
   expect.equal({ parts[2]:ready(), parts[1]:ready(), parts[1][1], parts[2][1] }, { 1, 1, 1, 2 })
 end)
+
+test("names do not depend on a node that takes no part", function()
+  for _, fault in ipairs { function(m) m.nodes[1]:crash() end, function(m) m.links[1]:fail() end } do
+    local m, port, register = cluster(3)
+    fault(m)
+    local got
+    m.nodes[2]:spawn(function()
+      local from = register("from", { shape = { 1 } }, 2)
+      port:connect { from = from, to = port:find("to", { wait = true }) }:request()
+      from:part(1):fill(7)
+      from:part(1):ready()
+    end)
+    m.nodes[3]:spawn(function()
+      local part = register("to", { shape = { 1 } }, 3):part(1)
+      part:ready { transfers = 1 }
+      got = { part[1], #port:list() }
+    end)
+    sim.run()
+    expect.equal(got, { 7, 2 })
+  end
+end)

@@ -33,9 +33,7 @@ func Module() api.Module {
 				Doc: "Plans the move from one layout to another, of the whole array or of a region. It needs no machine.",
 				Call: func(c api.Call) int {
 					o := api.Options[mxnScheduleOptions](c, 1)
-					s, err := mxn.NewCoupling(o.From, o.To, mxn.Coupling{From: o.FromRegion.fromZero(), To: o.ToRegion.fromZero(), Sum: o.Sum})
-					c.Check(err)
-					return c.Return(s)
+					return c.Return(o.plan(c, o.From, o.To))
 				},
 			},
 			{
@@ -80,10 +78,13 @@ type mxnPortOptions struct {
 type mxnScheduleOptions struct {
 	From *mxn.Layout `required:"true" doc:"The source's layout."`
 	To   *mxn.Layout `required:"true" doc:"The destination's layout."`
+	mxnCoupling
+}
 
-	FromRegion mxnRegion `doc:"The elements that are sent, if not all: a box {lower=, upper=} with both corners included, layout:face(), or {ids=}."`
-	ToRegion   mxnRegion `doc:"The elements that receive them, if not all. A box may reach outside the array, into ghost cells."`
-	Sum        bool      `doc:"Send the sum of the values that the holders of a shared id have, not one holder's value."`
+type mxnCoupling struct {
+	FromRegion *mxnRegion `doc:"The elements that are sent, if not all: a box {lower=, upper=} with both corners included, layout:face(), or {ids=}."`
+	ToRegion   *mxnRegion `doc:"The elements that receive them, if not all. A box may reach outside the array, into ghost cells."`
+	Sum        bool       `doc:"Send the sum of the values that the holders of a shared id have, not one holder's value."`
 }
 
 type mxnRegion struct {
@@ -92,8 +93,18 @@ type mxnRegion struct {
 	IDs   []int `name:"ids" omit:"true" doc:"In place of a box, ids, or linear indices in the layout's order."`
 }
 
-func (r mxnRegion) fromZero() mxn.Region {
-	return mxn.Region{Lower: shifted(r.Lower, -1), Upper: r.Upper, IDs: shifted(r.IDs, -1)}
+func (o mxnCoupling) plan(c api.Call, from, to *mxn.Layout) *mxn.Schedule {
+	region := func(name string, r *mxnRegion) mxn.Region {
+		if r == nil {
+			return mxn.Region{}
+		} else if r.Lower == nil && r.Upper == nil && r.IDs == nil {
+			c.Raise("%s has neither lower and upper nor ids; for the whole array, leave it out", name)
+		}
+		return mxn.Region{Lower: shifted(r.Lower, -1), Upper: r.Upper, IDs: shifted(r.IDs, -1)}
+	}
+	s, err := mxn.NewCoupling(from, to, mxn.Coupling{From: region("from_region", o.FromRegion), To: region("to_region", o.ToRegion), Sum: o.Sum})
+	c.Check(err)
+	return s
 }
 
 type mxnHaloOptions struct {

@@ -72,6 +72,7 @@ type mxnConnectOptions struct {
 	To   *mxn.Data `required:"true" doc:"The destination; for a halo, the source again."`
 	Name string    `doc:"The name in reports; by default it is made from the objects' names."`
 	mxnTerms
+	mxnCoupling
 	api.Wait
 }
 
@@ -146,6 +147,12 @@ func mxnPortClass() api.Class {
 				Call: func(c api.Call) int {
 					port, o := api.Self[*mxn.Port](c), api.Options[mxnConnectOptions](c, 2)
 					spec := mxn.ConnectionSpec{Name: o.Name, From: o.From, To: o.To, Terms: o.over(c, mxn.Terms{})}
+					if o.mxnCoupling != (mxnCoupling{}) {
+						if o.Schedule != nil {
+							c.Raise("a schedule has its own regions and sum; give them to mxn.schedule, or leave the schedule out")
+						}
+						spec.Terms.Schedule = o.plan(c, o.From.Spec().Layout, o.To.Spec().Layout)
+					}
 					connection, err := port.Connect(c.Process(), o.By, spec, o.Deadline(c.World()))
 					return mxnOutcome(c, connection, err)
 				},
