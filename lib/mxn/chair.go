@@ -239,6 +239,9 @@ func (c *chair) decide(standings []standing) {
 		changed.first = d.firstOpen
 		d.Course = c.form(changed)
 		c.site.conn.share(changed, nodes)
+		if m.Verb == toRebind {
+			c.site.station.port.letGo(m.Objects[0].ID)
+		}
 	}
 	d.announceBeats(m.course)
 	c.apply(&d.order, changed)

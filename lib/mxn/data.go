@@ -192,6 +192,13 @@ func (port *Port) objectOf(form objectForm) (*Data, error) {
 	return port.intern(form.ID, spec, f.SetUp), nil
 }
 
+// letGo drops the handle of another program's object that is gone, since no news of its end need come here.
+func (port *Port) letGo(name id) {
+	if d := port.objects[name]; d != nil && port.apart && !d.own && d.ranks().hosts == 0 {
+		delete(port.objects, name)
+	}
+}
+
 func (port *Port) pairOf(forms []objectForm) (objects [2]*Data, err error) {
 	for i := 0; i < len(objects) && err == nil; i++ {
 		objects[i], err = port.objectOf(forms[i])

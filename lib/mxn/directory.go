@@ -19,6 +19,7 @@ type directory struct {
 type entry struct {
 	object    *Data
 	registrar int
+	arrival   *objectForm // as the successor of another
 }
 
 // firstNode keeps the directory of a live machine.
@@ -92,7 +93,7 @@ func (dir *directory) enrol(form objectForm, from int) (objectForm, error) {
 		return form, err
 	}
 	if old == nil {
-		dir.byName[form.Name] = &entry{d, from}
+		dir.byName[form.Name] = &entry{object: d, registrar: from}
 		dir.entries = append(dir.entries, dir.byName[form.Name])
 		return objectForm{ID: form.ID, Name: form.Name}, nil
 	}
@@ -119,14 +120,20 @@ func (dir *directory) strike(news *strike, from int) error {
 	if i < 0 {
 		return nil
 	}
-	if old := dir.entries[i]; news.Successor == nil {
+	old := dir.entries[i]
+	dir.port.letGo(news.Object)
+	// Who asks for an object that is gone can do with the next, unless it is a main script that has yet to rebalance that one.
+	if old.arrival != nil && !old.object.setUp {
+		old.arrival.Spec = nil
+	}
+	if news.Successor == nil {
 		delete(dir.byName, old.object.spec.Name)
 		dir.entries = slices.Delete(dir.entries, i, i+1)
 		return nil
 	}
 	d, err := dir.port.objectOf(*news.Successor)
 	if err == nil {
-		*dir.entries[i] = entry{d, from}
+		*dir.entries[i] = entry{d, from, news.Successor}
 	}
 	return err
 }

@@ -34,8 +34,10 @@ func planFor(s *Schedule, from, to *Data) (*plan, error) {
 // refit is planFor for a connection that exists.
 func refit(s *Schedule, objects [2]*Data) (*plan, error) {
 	p, err := planFor(s, objects[source], objects[destination])
-	if err != nil && !(s.plan.layouts[source].sameOwners(objects[source].spec.Layout) && s.plan.layouts[destination].sameOwners(objects[destination].spec.Layout)) {
-		return nil, fmt.Errorf("%w; to give an object another layout, rebalance it", err)
+	for i, d := range objects {
+		if err != nil && !s.plan.layouts[i].sameOwners(d.spec.Layout) {
+			return nil, fmt.Errorf("%w; to give an object another layout, rebalance it", err)
+		}
 	}
 	return p, err
 }

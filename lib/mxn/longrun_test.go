@@ -58,6 +58,43 @@ func TestOldLayoutsAndSchedulesAreLetGo(t *testing.T) {
 	}
 }
 
+func TestProgramsLetGoOfEachOthersOldObjects(t *testing.T) {
+	const steps = 20
+	r := newRig(t, 1, 4, 0)
+	nodes, ports := r.machine.Nodes(), apartPorts(r.machine)
+	for rank, port := range ports[1:3] {
+		nodes[1+rank].Spawn(sim.Options{}, func(p *sim.Process) error {
+			d := must(port.Register(DataSpec{Name: "from", Layout: row(t, 4, 2), Nodes: nodes[1:3], Collective: true}))
+			spec := ConnectionSpec{From: d, To: must(port.Await(p, "to", sim.Never)), Terms: Terms{From: Pace{Every: 1}, To: Pace{Every: 1}}}
+			must(must(port.Connect(p, must(d.Part(rank)), spec, sim.Never)).Request(p, must(d.Part(rank))))
+			for range steps {
+				must(must(d.Part(rank)).Ready(p, 0, sim.Never))
+				d = must(d.Rebalance(p, must(d.Part(rank)), row(t, 4, 2), nil))
+			}
+			return nil
+		})
+	}
+	nodes[3].Spawn(sim.Options{}, func(p *sim.Process) error {
+		part := must(must(ports[3].Register(DataSpec{Name: "to", Layout: row(t, 4, 1), Nodes: nodes[3:]})).Part(0))
+		for range steps {
+			must(part.Ready(p, 1, sim.Never))
+		}
+		return nil
+	})
+	r.run(t, 1)
+	for i, port := range ports {
+		kept := len(port.objects)
+		for _, successor := range port.directory.struck {
+			if successor.Spec != nil {
+				kept++
+			}
+		}
+		if kept > 4 {
+			t.Errorf("node %d keeps %d layouts", i+1, kept)
+		}
+	}
+}
+
 func TestAnotherByteOrderIsRefused(t *testing.T) {
 	r := newRig(t, 1, 2, 0)
 	ports := apartPorts(r.machine)
@@ -74,7 +111,7 @@ func TestAMissingDirectoryIsNamed(t *testing.T) {
 	port := newPort(r.machine, must(lanesOf(2)), []*fabric.Node{node}, true)
 	port.OnNote(func(note string) { notes += note })
 	must(port.Register(DataSpec{Name: "a", Layout: row(t, 2, 1), Nodes: []*fabric.Node{node}}))
-	_, err := port.Await(r.world.Main(), "b", sim.Time(units.Second))
+	_, err := port.Await(r.world.Main(), "b", units.Second)
 	wantError(t, err, sim.ErrTimeout.Error())
 	report := port.status.Explain([]fabric.Encoded{"", port.status.Take(node)})
 	for _, text := range []string{notes, strings.Join(report, "\n")} {

@@ -136,6 +136,9 @@ func (d *Data) latest() *Data {
 }
 
 func (port *Port) successorsDiffer(first, k *call) string {
+	if offered := k.Objects[1].ID; port.objects[offered] == nil && offered != first.Objects[1].ID {
+		defer delete(port.objects, offered) // only the first caller's is used
+	}
 	objects, err := port.pairOf([]objectForm{first.Objects[1], k.Objects[1]})
 	if err != nil {
 		return "objects: " + err.Error()

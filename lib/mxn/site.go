@@ -121,6 +121,7 @@ func (at *site) seat(c *course, from [2]progress) {
 		for _, m := range at.members[s] {
 			m.unseat()
 		}
+		at.station.port.letGo(at.objects[s])
 		at.objects[s], at.members[s] = d.id, nil
 		for _, part := range d.ranks().partsOn[at.station.id] {
 			m := &member{site: at, side: side(s), part: part, progress: from[s], done: from[s].Last}

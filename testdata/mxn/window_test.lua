@@ -13,7 +13,8 @@ local function frames(o)
   local port = mxn.new(m)
   local from = port:register { name = "field", layout = field, nodes = { unpack(m.nodes, 1, 3) }, synch = o.synch }
   local to = port:register { name = "screen", layout = window, nodes = { m.nodes[4] } }
-  local connection = port:connect { from = from, to = to, schedule = window_at(1), from_every = o.every, to_every = 1, from_count = o.count }
+  local connection = port:connect { from = from, to = to, schedule = window_at(1),
+    from_every = o.every, to_every = 1, from_count = o.count }
   connection:request()
   return m:spmd(function(node)
     local viewer, seen = node.id == 4, {}

@@ -77,6 +77,8 @@ type Class struct {
 	When func(value any) bool
 	// Unique keeps one handle for each value as long as the world lives, so that it can be a table key.
 	Unique bool
+	// Fleeting lets go of a Unique value, which must be a pointer, once the script has: a long run may make any number of them.
+	Fleeting bool
 	// Timeless marks values that belong to no world, and stay valid after sim.reset.
 	Timeless bool
 	Fields   []Field

@@ -17,6 +17,7 @@ type shape struct {
 	runtime              *Runtime
 	classNames, members  []string
 	unique, timeless     bool
+	fleeting             bool
 	fields               map[string]*Field
 	methods              *lua.LTable
 	index, setIndex, len func(Call) int
@@ -69,6 +70,7 @@ func (r *Runtime) shapeOf(value any) *shape {
 func (s *shape) add(class *Class) {
 	s.classNames = append(s.classNames, class.Name)
 	s.unique, s.timeless = s.unique || class.Unique, s.timeless || class.Timeless
+	s.fleeting = s.fleeting || class.Fleeting
 	for i, field := range class.Fields {
 		s.fields[field.Name], s.members = &class.Fields[i], append(s.members, field.Name)
 	}
@@ -203,11 +205,18 @@ func (r *Runtime) Handle(value any) *lua.LUserData {
 		return handle
 	}
 	s := r.shapeOf(value)
+	if s.fleeting {
+		if handle := r.fleeting.find(value); handle != nil {
+			return handle
+		}
+	}
 	handle := &lua.LUserData{Value: value, Metatable: s.meta}
 	if !s.timeless {
 		handle.Env = r.stamp
 	}
-	if s.unique {
+	if s.fleeting {
+		r.fleeting.add(handle)
+	} else if s.unique {
 		r.unique[value] = handle
 	}
 	return handle

@@ -22,14 +22,15 @@ type Runtime struct {
 
 	world *sim.World
 	// stamp marks the handles of the current world.
-	stamp   *lua.LTable
-	unique  map[any]*lua.LUserData
-	classes []*Class
-	byType  map[reflect.Type][]*Class
-	shapes  map[shapeKey]*shape
-	decoder *option.Decoder
-	names   map[lua.LValue]string
-	equal   *lua.LFunction
+	stamp    *lua.LTable
+	unique   map[any]*lua.LUserData
+	fleeting fleetingHandles
+	classes  []*Class
+	byType   map[reflect.Type][]*Class
+	shapes   map[shapeKey]*shape
+	decoder  *option.Decoder
+	names    map[lua.LValue]string
+	equal    *lua.LFunction
 	// libraries has the tables that were globals from the start.
 	libraries map[*lua.LTable]bool
 	// These are the original string.find and require, which a script may have replaced since.
@@ -120,6 +121,7 @@ func (r *Runtime) Require(name string) Value {
 // SetWorld makes w current. Every handle from the world before becomes stale.
 func (r *Runtime) SetWorld(w *sim.World) {
 	r.world, r.stamp, r.unique = w, r.VM.L.CreateTable(0, 0), map[any]*lua.LUserData{}
+	r.fleeting = fleetingHandles{}
 	r.Host.perWorld = map[reflect.Type]any{}
 	w.Main().SetScript(r.main)
 	r.caller = nil

@@ -43,7 +43,7 @@ func reached(part *mxn.Part) *mxn.Part {
 func mxnPartClass() api.Class {
 	self := api.Self[*mxn.Part]
 	return api.Class{
-		Name: "mxn_part", Type: reflect.TypeFor[*mxn.Part](), Unique: true,
+		Name: "mxn_part", Type: reflect.TypeFor[*mxn.Part](), Unique: true, Fleeting: true,
 		Doc: "One rank's share of a data object. part[i] is the element that layout:owned(rank)[i] names, and #part counts them. " +
 			"A complex element is {re=, im=}.",
 		Fields: []api.Field{
