@@ -11,6 +11,7 @@ import (
 
 	"weft/lib/table"
 	"weft/machine/live"
+	"weft/machine/text"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -62,19 +63,11 @@ func (a *app) listJobs(jobs []live.RunningJob, format table.Format) error {
 			table.Cell{Column: "job", Value: job.Name},
 			table.Cell{Column: "processes", Value: float64(job.Processes)},
 			table.Cell{Column: "programs", Value: job.Programs},
-			table.Cell{Column: "hosts", Value: abridge(job.Hosts)},
+			table.Cell{Column: "hosts", Value: text.List(job.Hosts, "and", 3)},
 			table.Cell{Column: "started", Value: job.Started.Local().Format(time.DateTime)},
 		)
 	}
 	return listing.Write(a.Stdout, format)
-}
-
-func abridge(hosts []string) string {
-	const most = 3
-	if len(hosts) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(hosts[:most-1], ", "), len(hosts)-most+1)
-	}
-	return strings.Join(hosts, ", ")
 }
 
 func chooseJob(jobs []live.RunningJob, name string) (live.RunningJob, error) {

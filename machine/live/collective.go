@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"strings"
 
 	"weft/machine/sim"
+	"weft/machine/text"
 )
 
 // A step is one exchange of a collective. A stall ends every collective, wherever each program had got to,
@@ -199,21 +199,13 @@ func (j *Job) place(rank int) string {
 	return defaultName(rank)
 }
 
+// mostNamed bounds the nodes that one line of a report names.
+const mostNamed = 8
+
 func (j *Job) places(ranks []int) string {
 	names := make([]string, len(ranks))
 	for i, rank := range ranks {
 		names[i] = j.place(rank)
 	}
-	return listNames(names)
-}
-
-func listNames(names []string) string {
-	const most = 8
-	switch last := len(names) - 1; {
-	case last >= most:
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	case last > 0:
-		return strings.Join(names[:last], ", ") + " and " + names[last]
-	}
-	return strings.Join(names, "")
+	return text.List(names, "and", mostNamed)
 }

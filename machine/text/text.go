@@ -1,4 +1,4 @@
-// Package text turns the bytes of a user's file into text. Every reader in weft goes through it.
+// Package text turns the bytes of a user's file into text, for every reader in weft, and joins names into prose.
 package text
 
 import (

@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"weft/machine/internal/disjoint"
+	"weft/machine/text"
 	"weft/machine/units"
 )
 
@@ -219,17 +220,7 @@ func (g *Graph) Validate() error {
 		return nil
 	}
 	return fmt.Errorf("the network is disconnected: it has %d parts, with no path between %s",
-		len(firsts), listNames(firsts))
-}
-
-// listNames joins two or more names in prose, cutting a long list short.
-func listNames(names []string) string {
-	const most = 6
-	if len(names) > most {
-		return strings.Join(names[:most], ", ") + fmt.Sprintf(" and %d more", len(names)-most)
-	}
-	last := len(names) - 1
-	return strings.Join(names[:last], ", ") + " and " + names[last]
+		len(firsts), text.List(firsts, "and", 6))
 }
 
 // Clone returns a copy that later changes to g do not reach.

@@ -4,13 +4,13 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 
 	"weft/bindings/internal/api"
 	"weft/bindings/internal/machines"
 	"weft/machine/fabric"
 	"weft/machine/live"
 	"weft/machine/switched"
+	"weft/machine/text"
 )
 
 // construct builds the simulated machine, which checks the options and names the nodes, and returns its live twin.
@@ -42,7 +42,7 @@ func (j *Job) construct(c api.Call, simulated func(api.Call) int) int {
 		idle = append([]string{"the topology", "the model of the hardware"}, idle...)
 	}
 	if idle != nil {
-		c.Note("a live machine is processes joined by TCP, so it does not use %s", inProse(idle, "or"))
+		c.Note("a live machine is processes joined by TCP, so it does not use %s", text.List(idle, "or", len(idle)))
 	}
 	return c.Return(m)
 }
@@ -116,19 +116,6 @@ func (j *Job) wiredSelf(c api.Call, wired func(any) bool) *live.Machine {
 		c.Raise("%s has no topology", m.Name())
 	}
 	return m
-}
-
-// inProse joins names as a sentence does, and counts those beyond the first few.
-func inProse(names []string, conjunction string) string {
-	const most = 6
-	if len(names) > most {
-		names = append(slices.Clip(names[:most-1]), counted(len(names)-most+1, "other", "others"))
-	}
-	last := len(names) - 1
-	if last == 0 {
-		return names[0]
-	}
-	return strings.Join(names[:last], ", ") + " " + conjunction + " " + names[last]
 }
 
 func counted(n int, one, many string) string {

@@ -8,7 +8,11 @@ import (
 
 	"weft/bindings/internal/api"
 	"weft/machine/sim"
+	"weft/machine/text"
 )
+
+// mostNamed bounds the nodes that one note names.
+const mostNamed = 6
 
 // A use is a node's, of something that has state and that every process has a copy of.
 type use struct {
@@ -162,7 +166,7 @@ func (a *account) line(nameOf func(id int) string) string {
 		if !strings.Contains(what, " ") {
 			what = "the variable " + what
 		}
-		return fmt.Sprintf("%s was changed by %s, but each process of a live run has its own copy; return the value from spmd, send it, or keep it in node.vars", what, inProse(users, "and"))
+		return fmt.Sprintf("%s was changed by %s, but each process of a live run has its own copy; return the value from spmd, send it, or keep it in node.vars", what, text.List(users, "and", mostNamed))
 	}
 	if a.ThenAll {
 		users = append([]string{"the main script"}, users...)
@@ -171,5 +175,5 @@ func (a *account) line(nameOf func(id int) string) string {
 	if a.Random {
 		advice = `give each node its own, as with sim.random("load" .. node.id)`
 	}
-	return fmt.Sprintf("%s is used by %s, but each process of a live run has its own copy; %s", a.What, inProse(users, "and"), advice)
+	return fmt.Sprintf("%s is used by %s, but each process of a live run has its own copy; %s", a.What, text.List(users, "and", mostNamed), advice)
 }

@@ -65,7 +65,7 @@ func TestOneThatNeverJoinsIsNamed(t *testing.T) {
 		death := `node 3 \(\w+, pid \d+ on \S+\) ` + how + " before it joined the job"
 		s.start("launch 2 fluid,finish 1 "+command).ends(1, "cause: "+death, "cannot join: "+death)
 	}
-	s.start("WEFT_JOIN_TIMEOUT=2 launch 1 fluid,finish 3 sleep,600").ends(1, `cause: node 2 \(sleep, .* did not join within 2s, nor did nodes 3, 4; WEFT_JOIN_TIMEOUT`)
+	s.start("WEFT_JOIN_TIMEOUT=2 launch 1 fluid,finish 3 sleep,600").ends(1, `cause: node 2 \(sleep, .* did not join within 2s, nor did nodes 3 and 4; WEFT_JOIN_TIMEOUT`)
 	s.start("launch 1 'sh,-c,fluid finish; fluid finish'").ends(1, "cannot join the job launch-.* have met already")
 }
 

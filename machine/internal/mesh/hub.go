@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"weft/machine/text"
 )
 
 // hubRank is the rank by which the hub is dialled, and the launcher's in a Death.
@@ -291,19 +293,14 @@ func (h *hub) describe() string {
 }
 
 func nodeList(seats []*seat) string {
-	const most = 16
 	var numbers []string
-	for _, s := range seats[:min(len(seats), most)] {
+	for _, s := range seats {
 		numbers = append(numbers, strconv.Itoa(s.Member.Rank+1))
 	}
-	switch list := strings.Join(numbers, ", "); {
-	case len(seats) == 1:
-		return "node " + list
-	case len(seats) > most:
-		return fmt.Sprintf("nodes %s and %d more", list, len(seats)-most)
-	default:
-		return "nodes " + list
+	if len(seats) == 1 {
+		return "node " + numbers[0]
 	}
+	return "nodes " + text.List(numbers, "and", 16)
 }
 
 // close waits a little for each process to hang up first, so that it has heard all that it was told.

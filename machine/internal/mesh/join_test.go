@@ -220,7 +220,7 @@ func TestJoiningFailsClearly(t *testing.T) {
 	t.Parallel()
 	fs := afero.NewMemMapFs()
 	expectError(t, next(t, arrive(t, fs, 2, "WEFT_JOIN_TIMEOUT=50ms")).err, "node 1 did not join within 50ms", "/jobs", "WEFT_JOIN_TIMEOUT")
-	expectError(t, next(t, arrive(t, fs, 1, "WEFT_JOIN_TIMEOUT=0.05 WEFT_NODES=4")).err, "node 2 did not join within 50ms, nor did nodes 3, 4")
+	expectError(t, next(t, arrive(t, fs, 1, "WEFT_JOIN_TIMEOUT=0.05 WEFT_NODES=4")).err, "node 2 did not join within 50ms, nor did nodes 3 and 4")
 	expectError(t, next(t, arrive(t, fs, 1, "WEFT_JOIN_TIMEOUT=soon")).err, `WEFT_JOIN_TIMEOUT is "soon"`)
 	expectError(t, next(t, arrive(t, fs, 3, "")).err, `WEFT_NODE is "3", but must be a whole number from 1 to 2`)
 	if left := names(fs, "/jobs"); len(left) > 0 {
