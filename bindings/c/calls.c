@@ -119,7 +119,7 @@ void TM_Parameter(long parameter, long value) { CALL(UNCHECKED, W(parameter), W(
 void RTIKIT_Init(void) {
     int joined_before = weft_size() > 0;
     CALL(UNCHECKED, W(weftPlace()));
-    if (!joined_before && weft_size() > 0) weftFinishAtExit();
+    if (!joined_before) weftFinishAtExit();
 }
 void RTIKIT_Tick(void) { CALL(UNCHECKED, 0); }
 int weft_wait_tick(double timeout) { return CALL(CHECKED, D(timeout)); }

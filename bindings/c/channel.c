@@ -60,7 +60,15 @@ static void *start_go(void *ends) {
     return NULL;
 }
 
+/* Otherwise a pipe or socket of the library's would get what the program prints to a stream that it has closed. */
+static void fill_standard_streams(void) {
+    int fd;
+    while ((fd = open("/dev/null", O_RDWR)) >= 0 && fd <= STDERR_FILENO) {}
+    if (fd >= 0) close(fd);
+}
+
 static int start(void) {
+    fill_standard_streams();
     int fds[6], made = 0;
     while (made < 6 && pipe(fds + made) == 0) made += 2;
     for (int i = 0; i < made; i++) fcntl(fds[i], F_SETFD, FD_CLOEXEC);
@@ -219,13 +227,15 @@ int weft_set_polling(int milliseconds) {
     return outcome(WEFT_OK, NULL);
 }
 
+static const char none_pending[] = "this thread has no pending call; another call, as from a signal handler, interrupts one";
+
 int weft_resume(void) {
-    if (!thread.pending || library.forked) return weftRefuse(__func__, WEFT_BAD_STATE, "this thread has no pending call");
+    if (!thread.pending || library.forked) return weftRefuse(__func__, WEFT_BAD_STATE, none_pending);
     return await(POLLING, NULL);
 }
 
 int weft_cancel(void) {
-    if (!thread.pending || library.forked) return weftRefuse(__func__, WEFT_BAD_STATE, "this thread has no pending call");
+    if (!thread.pending || library.forked) return weftRefuse(__func__, WEFT_BAD_STATE, none_pending);
     weft_interrupt();
     return await(TO_THE_END, NULL);
 }
@@ -252,7 +262,7 @@ static int finish(int status) {
 static void at_exit(int status, void *unused) {
     (void)unused;
     int code = finish(status);
-    if (code == WEFT_STALLED || code == WEFT_PEER_FAILED) exit(code == WEFT_STALLED ? 3 : 1);
+    if (code != WEFT_OK && (status & 0xff) == 0) exit(code == WEFT_STALLED ? 3 : 1);
 }
 
 void weftFinishAtExit(void) { on_exit(at_exit, NULL); }

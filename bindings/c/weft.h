@@ -114,7 +114,7 @@ enum {
 };
 
 /* Puts count processes, from rank first on, in a federate. Every process that will join declares the same.
- * With no declarations, each process of the job is a federate. */
+ * With no declarations, each process of the job is a federate. A NULL name and a count of 0 take them all back. */
 int weft_declare_federate(const char *name, int first, int count);
 /* Returns once every federate has joined. */
 int weft_federate_join(const weft_federate_spec *spec, double timeout, weft_federate *federate);
@@ -223,7 +223,7 @@ int weft_set_array(weft_data data, void *array, size_t cells);
 /* Moves the object to a new layout and array on the same processes, which all call it. Its connections follow. */
 int weft_rebalance(weft_data data, weft_layout layout, void *array, size_t cells);
 int weft_unregister(weft_data data);
-/* Waits until some process has registered the name. */
+/* Waits until some process has registered the name. After the object is rebalanced, find it again to connect it. */
 int weft_find(const char *name, double timeout, weft_data *data);
 
 /* Every process of the object by makes this call and the next three. The other side makes none.
@@ -234,7 +234,7 @@ int weft_request(weft_connection connection);
 int weft_change_frequencies(weft_connection connection, double from_every, double to_every);
 int weft_release(weft_connection connection);
 
-/* One iteration: waits for the transfers that are due, and for at least so many. Their number may be NULL. */
+/* One iteration: waits for the transfers that are due, and for at least so many. Their number may be NULL, and is -1 if the wait fails. */
 int weft_ready(weft_data data, int at_least, double timeout, int *transfers);
 /* The same in two halves, between which transfers go on while the caller computes. */
 int weft_ready_begin(weft_data data);

@@ -18,6 +18,22 @@ def job():
 
 
 @pytest.fixture
+def interrupt_late(monkeypatch):
+    """Makes a call as if Ctrl-C came just as the library had done it."""
+
+    def run(module, action):
+        def late(*arguments):
+            weft._library.call(*arguments)
+            raise KeyboardInterrupt
+
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(module, "call", late)
+            action()
+
+    return run
+
+
+@pytest.fixture
 def launch(tmp_path):
     """Runs a program on so many processes, or by itself with 0. Unless told otherwise, it must succeed."""
 

@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 
 import pytest
 
@@ -64,3 +66,39 @@ def test_the_survivors_go_on_without_a_dead_federate(launch):
                 print(federate.advance(100).time, federate.is_evicted("b"), federate.is_evicted("a"))
     """
     assert launch(2, program) == "100.0 True False\n"
+
+
+def test_a_late_interrupt_loses_no_event(job, interrupt_late):
+    with job.federate(lookahead=1, subscribe=["a"]) as federate:
+        federate.send("a", 1)
+        federate.send("a", 2)
+        interrupt_late(weft._federate, lambda: federate.next_event(5))
+        with pytest.raises(weft.InvalidError, match="time 5 was interrupted"):
+            federate.advance(6)
+        assert [[event.time for event in federate.next_event(5).events] for _ in range(3)] == [[1], [2], []]
+
+
+def test_a_refused_list_of_federates_is_forgotten(job):
+    with pytest.raises(weft.InvalidError):
+        job.federate("x", federates={"x": [0], "y": [3]})
+    with job.federate("z", federates={"z": [0]}, timeout=60) as federate:
+        assert not federate.is_evicted("z")
+        with pytest.raises(weft.InvalidError, match='no federate is named "x"'):
+            federate.is_evicted("x")
+
+
+def test_a_scripts_blob_is_zeros_and_a_note_names_its_value(tmp_path):
+    (tmp_path / "send.lua").write_text("""
+        machine.job { nodes = 2 }:spmd(function(node)
+          local fed = rti.federate(node, { lookahead = 1, publish = { "t" } })
+          fed:send("t", 1, blob(3, { 7 }))
+          fed:resign()
+        end)
+    """)
+    program = """import weft
+with weft.join() as job, job.federate(subscribe=["t"]) as federate:
+    print(list(federate.advance(1).events[0].data), federate.is_evicted("node2"))
+"""
+    command = ["weft", "launch", sys.executable, "-c", program, ":", "send.lua"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=150)
+    assert result.stdout == "[0, 0, 0] False\n" and "a blob came with a value" in result.stderr, result

@@ -161,3 +161,34 @@ def test_pace_by_time_and_a_repeated_step(launch):
                     print(part.array[0])
     """
     assert launch(2, program).split() == ["10.0", "20.0", "21.0"]
+
+
+def test_a_late_interrupt_does_not_make_two_iterations_of_one(job, interrupt_late):
+    a, b = (job.register(name, weft.Layout.grid([1]), np.zeros(1)) for name in "ab")
+    a.connect(a, b, from_pace=1, to_pace=2).request()
+    a.ready_begin()
+    interrupt_late(weft._mxn, b.ready)
+    for too_soon in (b.repeat, b.ready_begin, lambda: b.ready(time=1)):
+        with pytest.raises(weft.InvalidError, match="repeat that call first"):
+            too_soon()
+    assert [b.ready(timeout=60), b.ready(timeout=60), a.ready_end()] == [1, 0, 1]
+
+
+def test_a_name_is_registered_once_and_always_found_by_one_handle(job):
+    layout = weft.Layout.grid([1])
+    first = job.register("a", layout, np.zeros(1))
+    with pytest.raises(weft.InvalidError, match="already registered"):
+        job.register("a", layout, np.zeros(1))
+    assert job.find("a")._handle == job.find("a")._handle
+    first.unregister()
+    job.register("a", layout, np.zeros(1))
+
+
+def test_a_region_outlasts_its_iterator():
+    region = weft.Region(ids=iter([4, 2]))
+    assert list(region.ids) == list(region.ids) == [4, 2]
+
+
+def test_a_layouts_error_says_how_it_counts():
+    with pytest.raises(weft.InvalidError, match=r"both own element 6.*counts .* from 1"):
+        weft.Layout.ids([[0, 5], [5]])

@@ -137,14 +137,23 @@ func (c *call) node(what string) *fabric.Node {
 
 // handles are what the host holds. A number is never used twice, so a stale one is always caught.
 type handles struct {
-	live map[uint64]any
-	last uint64
+	live  map[uint64]any
+	last  uint64
+	found map[any]uint64 // by what was looked up
 }
 
 func (h *handles) add(object any) uint64 {
 	h.last++
 	h.live[h.last] = object
 	return h.last
+}
+
+// addOnce is for a look-up, whose handle has no call to end it. The same key gives the same handle.
+func (h *handles) addOnce(key, object any) uint64 {
+	if h.found[key] == 0 {
+		h.found[key] = h.add(object)
+	}
+	return h.found[key]
 }
 
 func handle[T any](c *call, what string) T { return lookUp[T](c, c.word(), what) }

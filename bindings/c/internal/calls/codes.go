@@ -82,3 +82,11 @@ func codeOf(err error) code {
 	}
 	return invalid
 }
+
+// countingFromOne is for an error about a layout or a schedule, whose numbers are not those that the host gave.
+func countingFromOne[T any](made T, err error) (T, error) {
+	if err != nil {
+		err = fmt.Errorf("%w (this message counts ranks, axes, indices and ids from 1)", err)
+	}
+	return made, err
+}

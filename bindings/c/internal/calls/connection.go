@@ -86,11 +86,11 @@ func (c *call) schedule(from, to *object) (*mxn.Schedule, error) {
 	case halo && regions:
 		return nil, fail(invalid, "a halo takes no regions")
 	case halo:
-		return mxn.NewHalo(l, mxn.Halo{Periodic: wraps, FacesOnly: facesOnly, Sum: sum})
+		return countingFromOne(mxn.NewHalo(l, mxn.Halo{Periodic: wraps, FacesOnly: facesOnly, Sum: sum}))
 	case facesOnly || wraps != nil:
 		return nil, fail(invalid, "only a halo takes periodic and faces_only")
 	case regions || sum:
-		return mxn.NewCoupling(l, to.Spec().Layout, mxn.Coupling{From: source, To: destination, Sum: sum})
+		return countingFromOne(mxn.NewCoupling(l, to.Spec().Layout, mxn.Coupling{From: source, To: destination, Sum: sum}))
 	}
 	return nil, nil
 }

@@ -1,6 +1,8 @@
 package calls
 
 import (
+	"errors"
+	"fmt"
 	"runtime"
 	"slices"
 
@@ -132,6 +134,11 @@ func register(c *call) error {
 	if rank < 0 {
 		return fail(invalid, "ranks does not list this process, which is %d", c.self.ID-1)
 	}
+	for _, held := range c.handles.live {
+		if o, is := held.(*object); is && o.part != nil && o.Spec().Name == spec.Name {
+			return fail(invalid, "this process has already registered %q", spec.Name)
+		}
+	}
 	storage, place := c.storage(spec, rank), result[uint64](c, "the data object")
 	data, err := c.port.Register(spec)
 	if err != nil {
@@ -151,7 +158,7 @@ func find(c *call) error {
 	name, deadline, place := c.text("the name"), c.deadline(), result[uint64](c, "the data object")
 	data, err := c.port.Await(c.p, name, deadline)
 	if err == nil {
-		*place = c.handles.add(&object{Data: data})
+		*place = c.handles.addOnce(data, &object{Data: data})
 	}
 	return err
 }
@@ -188,7 +195,12 @@ func rebalance(c *call, o *object) error {
 func (c *call) iterate(wait func(*sim.Process, int, sim.Time) (int, error)) error {
 	atLeast, deadline := c.within("the least number of transfers", 0, maxList), c.deadline()
 	place := optionalResult[int32](c, "the number of transfers")
+	*place = -1
 	transfers, err := wait(c.p, atLeast, deadline)
-	*place = int32(transfers)
+	if err == nil {
+		*place = int32(transfers)
+	} else if errors.Is(err, mxn.ErrReleased) {
+		err = fmt.Errorf("the connection was %w before its transfer ended, so a destination may be partly written", err)
+	}
 	return err
 }

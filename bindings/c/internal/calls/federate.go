@@ -19,7 +19,8 @@ type federation struct {
 // member is a federate of this process, with the events of its last grant.
 type member struct {
 	*federate.Federate
-	events loan
+	events   loan
+	declared map[string][]*fabric.Node
 }
 
 // The flags of weft_advance.
@@ -47,6 +48,10 @@ func federateCalls() map[string]operation {
 }
 
 func declareFederate(c *call) error {
+	if c.arguments[0] == 0 && c.arguments[2] == 0 {
+		c.declared = nil
+		return nil
+	}
 	nodes := c.machine.Nodes()
 	name, first := c.text("the name"), c.within("the first rank", 0, len(nodes)-1)
 	count := c.within("the count", 1, len(nodes)-first)
@@ -70,7 +75,7 @@ func joinFederation(c *call) error {
 	}
 	f, err := c.federates.Join(c.p, c.self, o, deadline)
 	if err == nil {
-		*place = c.handles.add(&member{Federate: f})
+		*place = c.handles.add(&member{Federate: f, declared: o.Federates})
 	}
 	return err
 }
@@ -92,13 +97,13 @@ func advance(c *call, f *member) error {
 	request := federate.Request{Time: time, NextEvent: flags&nextEvent != 0, Available: flags&available != 0}
 	granted, events, err := f.Advance(c.p, request, deadline)
 	if err == nil {
-		*place = grant{granted, uint64(len(events)), f.lendEvents(c.host, events)}
+		*place = grant{granted, uint64(len(events)), f.lendEvents(c.server, events)}
 	}
 	return err
 }
 
 // lendEvents lays out an array of weft_event, followed by what its entries point to.
-func (f *member) lendEvents(host Host, events []federate.Event) uint64 {
+func (f *member) lendEvents(s *server, events []federate.Event) uint64 {
 	if len(events) == 0 {
 		return 0
 	}
@@ -106,9 +111,9 @@ func (f *member) lendEvents(host Host, events []federate.Event) uint64 {
 	next := len(events) * eventSize
 	size := next
 	for _, e := range events {
-		size += aligned(len(e.Data.Data)+1) + aligned(len(e.Topic)+1) + aligned(len(e.Federate)+1)
+		size += aligned(int(e.Data.Size())+1) + aligned(len(e.Topic)+1) + aligned(len(e.Federate)+1)
 	}
-	memory := f.events.reserve(host, size)
+	memory := f.events.reserve(s.host, size)
 	put := func(text string) uint64 {
 		at := next
 		memory[at+copy(memory[at:], text)] = 0
@@ -117,7 +122,7 @@ func (f *member) lendEvents(host Host, events []federate.Event) uint64 {
 	}
 	for i, e := range events {
 		fields := [...]uint64{
-			math.Float64bits(e.Time), put(e.Topic), put(e.Federate), uint64(e.From.ID - 1), put(e.Data.Data), uint64(len(e.Data.Data)),
+			math.Float64bits(e.Time), put(e.Topic), put(e.Federate), uint64(e.From.ID - 1), put(s.bytesOf(e.Data)), uint64(e.Data.Size()),
 		}
 		for j, field := range fields {
 			binary.NativeEndian.PutUint64(memory[i*eventSize+j*word:], field)
@@ -128,6 +133,10 @@ func (f *member) lendEvents(host Host, events []federate.Event) uint64 {
 
 func isEvicted(c *call, f *member) error {
 	name, answer := c.text("the name"), result[int32](c, "the answer")
+	byNode := f.declared == nil && slices.ContainsFunc(c.machine.Nodes(), func(n *fabric.Node) bool { return n.Name == name })
+	if !byNode && f.declared[name] == nil {
+		return fail(invalid, "no federate is named %q", name)
+	}
 	if slices.Contains(f.Evicted(), name) {
 		*answer = 1
 	}

@@ -28,6 +28,10 @@ type job struct {
 	place   *place
 	// over says that the job has ended and no other can begin, since processes meet only once.
 	over bool
+	// initFailed says that RTIKIT_Init could not join.
+	initFailed bool
+	// lostValue says that the note about a blob's value has been given.
+	lostValue bool
 }
 
 // place is what the host reads without a call. internal.h has the same order.
@@ -102,7 +106,7 @@ func (c *call) join(where *place) error {
 		j.machine, j.self, j.program = m, m.Self(), m.Nodes()[first-1:][:count]
 		// The first process keeps the names of data objects, so it needs a port even if it couples nothing.
 		if j.port, err = mxn.NewPort(m, 0); err == nil {
-			j.port.OnNote(func(note string) { fmt.Fprintln(os.Stderr, "weft: note:", note) })
+			j.port.OnNote(note)
 		}
 		return err
 	})
@@ -114,6 +118,17 @@ func (c *call) join(where *place) error {
 	*j.place = place{members.Size(), members.Rank() - 1, count, members.Rank() - first}
 	c.job = j
 	return nil
+}
+
+func note(text string) { fmt.Fprintln(os.Stderr, "weft: note:", text) }
+
+// bytesOf is a message as the host sees it. A script's blob is so many zeros.
+func (s *server) bytesOf(m fabric.Message) string {
+	if m.Value != nil && !s.lostValue {
+		s.lostValue = true
+		note("a blob came with a value, which C and Python cannot read; they get its size in zeros, so send a string instead")
+	}
+	return m.Data + string(make([]byte, m.Pad))
 }
 
 // leave ends the job, and with it every handle but the layouts and pools.
@@ -129,6 +144,7 @@ func (c *call) leave(cause error) error {
 		}
 		return true
 	})
+	clear(c.handles.found)
 	c.discarded.end(c.host)
 	c.job, c.rtiKit, c.federation = job{over: live.InJob(os.Getenv)}, rtiKit{}, federation{}
 	return err
@@ -142,7 +158,9 @@ func abort(c *call) error {
 
 // exit runs when a program that RTIKIT_Init put in a job exits.
 func exit(c *call) error {
-	if c.caller == nil {
+	if c.initFailed {
+		return fail(joinFailed, "RTIKIT_Init failed, so this process took part in no job")
+	} else if c.caller == nil {
 		return nil
 	}
 	if status := c.int() & 0xff; status != 0 {

@@ -108,6 +108,7 @@ func setTMParameter(c *call) error {
 func initKit(c *call) error {
 	if c.caller == nil {
 		if err := c.join(c.placeAt()); err != nil {
+			c.initFailed = true
 			return err
 		}
 	}

@@ -60,7 +60,7 @@ func (c *call) layoutSpec() (spec mxn.LayoutSpec, spread bool) {
 
 func (c *call) giveLayout(spec mxn.LayoutSpec) error {
 	place := result[uint64](c, "the layout")
-	l, err := mxn.NewLayout(spec)
+	l, err := countingFromOne(mxn.NewLayout(spec))
 	if err == nil {
 		*place = c.handles.add(l)
 	}

@@ -76,7 +76,7 @@ func findGroup(c *call) error {
 func setWhere(c *call) error {
 	s, group, function, context := c.server, c.group(), c.pointer("the where-procedure"), c.word()
 	group.SetWhere(func(d *mcast.Delivery) (any, error) {
-		data := d.Message.Data
+		data := s.bytesOf(d.Message)
 		results, err := s.runHandler(whereProc, function, uint64(len(data)), context, uint64(d.Kind))
 		if s.handled++; results[0] == 0 {
 			return nil, err
@@ -97,7 +97,7 @@ func (s *server) handlerOf(kind, function, context uint64) mcast.Handler {
 		return nil
 	}
 	return func(d *mcast.Delivery) error {
-		_, err := s.runHandler(kind, function, d.Place.(uint64), uint64(len(d.Message.Data)), context, uint64(d.Kind))
+		_, err := s.runHandler(kind, function, d.Place.(uint64), uint64(d.Message.Size()), context, uint64(d.Kind))
 		return err
 	}
 }
@@ -110,7 +110,8 @@ func setEnd(c *call) error {
 func onDiscard(c *call) error {
 	s, handler := c.server, c.handlerOf(messageHandler, c.pointer("the handler"), c.word())
 	c.groups.OnDiscard(func(d *mcast.Delivery) error {
-		copy(s.discarded.reserve(s.host, len(d.Message.Data)), d.Message.Data)
+		data := s.bytesOf(d.Message)
+		copy(s.discarded.reserve(s.host, len(data)), data)
 		d.Place = s.discarded.address
 		s.handled++
 		return handler(d)
@@ -135,7 +136,12 @@ func (c *call) subscribe(group *mcast.Group, handler mcast.Handler) error {
 }
 
 func unsubscribe(c *call) error {
-	return c.groupAt().Unsubscribe(c.p, handle[*mcast.Subscription](c, "the subscription"), sim.Never)
+	group, id := c.groupAt(), c.word()
+	err := group.Unsubscribe(c.p, lookUp[*mcast.Subscription](c, id, "the subscription"), sim.Never)
+	if err == nil {
+		delete(c.handles.live, id)
+	}
+	return err
 }
 
 func sendToGroup(c *call) error {

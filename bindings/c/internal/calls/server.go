@@ -83,7 +83,7 @@ func Serve(host Host) {
 }
 
 func newServer(host Host) *server {
-	s := &server{host: host, operations: map[string]operation{}, handles: handles{live: map[uint64]any{}}}
+	s := &server{host: host, operations: map[string]operation{}, handles: handles{live: map[uint64]any{}, found: map[any]uint64{}}}
 	for _, family := range []map[string]operation{
 		jobCalls(), federateCalls(), layoutCalls(), dataCalls(), connectionCalls(),
 		kitCalls(), fmCalls(), mbCalls(), mcastCalls(), tmCalls(),

@@ -109,7 +109,7 @@ func (c *call) awaitAll() error {
 
 func (c *call) giveChannel(channel *tm.Channel[float64], err error) error {
 	if err == nil {
-		c.value = c.handles.add(channel)
+		c.value = c.handles.addOnce(channel, channel)
 	}
 	return err
 }

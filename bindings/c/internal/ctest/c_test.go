@@ -64,3 +64,16 @@ func TestTheOthersHearHowAProcessEnded(t *testing.T) {
 		}
 	}
 }
+
+func TestAProgramThatCouldNotJoinDoesNotReportSuccess(t *testing.T) {
+	need(t)
+	alone := "WEFT_JOB_DIR=$PWD/jobs WEFT_JOB=lonely WEFT_NODES=2 WEFT_NODE=1 WEFT_JOIN_TIMEOUT=100ms ./program"
+	if _, stderr, code := shell(t, compile(t, programs+"heedless.c", shared), alone); code != 1 || !strings.Contains(stderr, "did not join") {
+		t.Errorf("exit %d, and\n%s", code, stderr)
+	}
+}
+
+func TestAProgramMayPrintToClosedStreams(t *testing.T) {
+	need(t)
+	succeeds(t, compile(t, programs+"heedless.c", shared), `./program <&- >&- 2>&-; weft launch -n 2 sh -c 'exec ./program <&- >&-'`)
+}

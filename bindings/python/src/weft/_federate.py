@@ -5,6 +5,7 @@ from types import TracebackType
 from typing import NamedTuple
 
 from . import _header
+from ._errors import InvalidError
 from ._library import call, decode, encode, ended_well, library, seconds
 
 _NEXT_EVENT, _AVAILABLE = 1, 2
@@ -35,7 +36,10 @@ class Federate:
         self._handle = handle
         self._now = 0.0
         self._resigned = False
+        # A signal's exception can come just after the library has granted a request. So a grant's count goes back to 0
+        # only when its events are returned, and until then a repeat of the request gets them.
         self._grant = _header.Grant()
+        self._request = (0.0, 0)
         self._grant_address = ctypes.addressof(self._grant)
 
     @property
@@ -58,14 +62,19 @@ class Federate:
         return self._advance(limit, _NEXT_EVENT | (_AVAILABLE if available else 0), timeout)
 
     def _advance(self, time: float, flags: int, timeout: float | None) -> Grant:
-        call(self._library.weft_advance, self._handle, time, flags, seconds(timeout), self._grant_address)
         grant = self._grant
-        self._now = grant.time
+        if not grant.count:
+            self._request = (time, flags)
+            call(self._library.weft_advance, self._handle, time, flags, seconds(timeout), self._grant_address)
+        elif self._request != (time, flags):
+            raise InvalidError(f"the request for time {self._request[0]} was interrupted; repeat it to get its events")
         events = [
             Event(e.time, decode(e.topic), ctypes.string_at(e.data, e.size), decode(e.federate), e.rank)
             for e in (grant.events[: grant.count] if grant.count else ())
         ]
-        return Grant(self._now, events)
+        result = Grant(grant.time, events)
+        self._now, grant.count = grant.time, 0
+        return result
 
     def set_lookahead(self, lookahead: float) -> None:
         """Changes the lookahead. A smaller one takes effect as time advances."""
@@ -91,7 +100,7 @@ class Federate:
 
     def resign(self) -> None:
         """Lets the others go on without this federate."""
-        self._resigned = True
+        self._resigned, self._grant.count = True, 0
         call(self._library.weft_resign, self._handle)
 
     def __enter__(self) -> "Federate":

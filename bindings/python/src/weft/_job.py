@@ -82,6 +82,8 @@ class Job:
         """
         c, topics = self._library(), (_topics(subscribe), _topics(publish))
         spec = _header.FederateSpec(encode(name), lookahead, *topics, bool(topology), bool(survive))
+        if federates is not None:
+            call(c.weft_declare_federate, None, 0, 0)
         for member, processes in (federates or {}).items():
             ranks = int64s(processes, "a federate's ranks")
             if not ranks:

@@ -106,6 +106,8 @@ class Layout:
     def box(self, rank: int) -> tuple[slice, ...]:
         """The slices of the whole array that a rank owns, if they are one box."""
         share = self._share(rank)
+        if not share.elements:
+            raise InvalidError(f"rank {rank} owns no elements, so it has no box")
         if not share.is_box:
             raise InvalidError(f"the elements of rank {rank} are not one box; use owned")
         return tuple(map(slice, share.lower[: share.axes], share.upper[: share.axes]))

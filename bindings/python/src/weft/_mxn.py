@@ -39,6 +39,10 @@ class Region:
     upper: Sequence[int] | None = None
     ids: Iterable[int] | None = None
 
+    def __post_init__(self) -> None:
+        if isinstance(self.ids, Iterator):  # which would be empty at its second use
+            object.__setattr__(self, "ids", tuple(self.ids))
+
 
 class Connection:
     """Carries transfers. Every process that made it makes its calls, and a `with` block releases it."""
@@ -90,7 +94,9 @@ class Part(Data):
         self._layout, self._rank, self._array = layout, rank, array
         self._shape = array.shape
         self._dtype = array.dtype
-        self._transfers = ctypes.c_int()
+        self._time: float | None = None
+        # It is -1 unless an iteration has ended and a signal's exception has kept the caller from hearing so.
+        self._transfers = ctypes.c_int(-1)
         self._transfers_address = ctypes.addressof(self._transfers)
         in_use[handle] = [array]
 
@@ -114,6 +120,7 @@ class Part(Data):
 
     def _move(self, layout: Layout, shape: tuple[int, ...], array: npt.NDArray[Any], function: Any, *more: int) -> None:
         check_array(array, layout, shape, (self._dtype,))
+        self._check_heard()
         # If the call is interrupted, the library may hold either array.
         kept = in_use.get(self._handle, [])
         kept.append(array)
@@ -162,21 +169,35 @@ class Part(Data):
 
     def ready(self, *, at_least: int = 0, time: float | None = None, timeout: float | None = None) -> int:
         """One iteration: waits for the transfers that are due, and for at least so many. Returns their number."""
+        self._set_time(time)
+        return self._wait(self._library.weft_ready, at_least, timeout)
+
+    def _set_time(self, time: float | None) -> None:
         if time is not None:
+            if time != self._time:
+                self._check_heard()
             call(self._library.weft_set_time, self._handle, time)
-        call(self._library.weft_ready, self._handle, c_int(at_least), seconds(timeout), self._transfers_address)
-        return self._transfers.value
+            self._time = time
+
+    def _check_heard(self) -> None:
+        if self._transfers.value >= 0:
+            raise InvalidError(f"the last wait of {self._name!r} was interrupted; repeat that call first")
+
+    def _wait(self, function: Any, at_least: int, timeout: float | None) -> int:
+        if self._transfers.value < 0:
+            call(function, self._handle, c_int(at_least), seconds(timeout), self._transfers_address)
+        transfers, self._transfers.value = self._transfers.value, -1
+        return transfers
 
     def ready_begin(self, *, time: float | None = None) -> None:
         """Begins an iteration. Transfers may read and write the array until `ready_end` returns."""
-        if time is not None:
-            call(self._library.weft_set_time, self._handle, time)
+        self._check_heard()
+        self._set_time(time)
         call(self._library.weft_ready_begin, self._handle)
 
     def ready_end(self, *, at_least: int = 0, timeout: float | None = None) -> int:
         """Ends the iteration, as `ready` does."""
-        call(self._library.weft_ready_end, self._handle, c_int(at_least), seconds(timeout), self._transfers_address)
-        return self._transfers.value
+        return self._wait(self._library.weft_ready_end, at_least, timeout)
 
     @contextlib.contextmanager
     def transferring(self, *, at_least: int = 0, time: float | None = None) -> Iterator[None]:
@@ -187,6 +208,7 @@ class Part(Data):
 
     def repeat(self) -> None:
         """Makes the next iteration repeat the last one's exchange, for implicit coupling."""
+        self._check_heard()
         call(self._library.weft_repeat, self._handle)
 
     def unregister(self) -> None:

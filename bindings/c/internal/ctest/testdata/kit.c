@@ -80,7 +80,7 @@ static void groups(int me) {
     REQUIRE(strcmp(order, "w1/2a2/2bewx") == 0);
     REQUIRE(MCAST_GetMsg(&type) == place && type == -7 && MCAST_GetMsg(&type) == 0);
     OK(MCAST_UnSubscribe(&group, id));
-    FAILS(MCAST_UnSubscribe(&group, id), WEFT_INVALID, "already ended");
+    FAILS(MCAST_UnSubscribe(&group, id), WEFT_BAD_HANDLE, "no longer valid");
 }
 
 /* Process 0 feeds 1 with a lookahead of 4. Process 2 states no channel, so it keeps the global bound. */
