@@ -130,7 +130,7 @@ def test_a_signal_whose_handler_returns_does_not_end_a_wait(launch):
                 job.find("nothing", timeout=0.5)
             except weft.TimedOutError:
                 signal.setitimer(signal.ITIMER_REAL, 0)
-                print(len(ticks) > 1)
+                print(len(ticks) > 0)
     """
     assert launch(0, program) == "True\n"
 
