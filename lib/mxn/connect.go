@@ -171,7 +171,7 @@ func (c *Connection) forget() {
 
 // refer names a plan for a message.
 func (port *Port) refer(p *plan) planRef {
-	ref := planRef{ID: idOf("plan", p.encode())}
+	ref := planRef{ID: p.id()}
 	if port.apart {
 		ref.Plan = p.encode()
 	}

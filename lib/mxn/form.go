@@ -14,9 +14,11 @@ import (
 // maxWireAxes bounds the work for each rank of a received layout, which the length of its message does not.
 const maxWireAxes = 256
 
-func layoutCodec() *wire.Codec[LayoutSpec] { return wire.NewCodec[LayoutSpec]("MxN's layouts", 1) }
-
-func planCodec() *wire.Codec[planForm] { return wire.NewCodec[planForm]("MxN's schedules", 1) }
+//nolint:gochecknoglobals // they never change
+var (
+	layoutCodec = wire.NewCodec[LayoutSpec]("MxN's layouts", 1)
+	planCodec   = wire.NewCodec[planForm]("MxN's schedules", 1)
+)
 
 type planForm struct {
 	From, To fabric.Encoded // a halo has no To
@@ -24,19 +26,19 @@ type planForm struct {
 	Coupling Coupling
 }
 
-func remember(cache *atomic.Pointer[fabric.Encoded], encode func() fabric.Encoded) fabric.Encoded {
+func remember[T any](cache *atomic.Pointer[T], compute func() T) T {
 	if cache.Load() == nil {
-		cache.Store(new(encode()))
+		cache.Store(new(compute()))
 	}
 	return *cache.Load()
 }
 
 func (l *Layout) encode() fabric.Encoded {
-	return remember(&l.encoded, func() fabric.Encoded { return layoutCodec().Encode(new(l.spec())) })
+	return remember(&l.encoded, func() fabric.Encoded { return layoutCodec.Encode(new(l.spec())) })
 }
 
 func decodeLayout(e fabric.Encoded) (*Layout, error) {
-	spec, err := layoutCodec().Decode(e)
+	spec, err := layoutCodec.Decode(e)
 	if err != nil {
 		return nil, err
 	}
@@ -52,12 +54,17 @@ func (p *plan) encode() fabric.Encoded {
 		if p.halo == nil {
 			form.To = p.layouts[destination].encode()
 		}
-		return planCodec().Encode(&form)
+		return planCodec.Encode(&form)
 	})
 }
 
+// id is kept, since every rank of a collective call names the plan, whose form may list every element.
+func (p *plan) id() id {
+	return remember(&p.digest, func() id { return idOf("plan", p.encode()) })
+}
+
 func decodePlan(e fabric.Encoded) (*plan, error) {
-	form, err := planCodec().Decode(e)
+	form, err := planCodec.Decode(e)
 	if err != nil {
 		return nil, err
 	}

@@ -68,7 +68,7 @@ func TestAHugeLayoutIsSmallOnTheWire(t *testing.T) {
 	if e := l.encode(); len(e) > 300 || !must(decodeLayout(e)).equal(l) {
 		t.Errorf("it took %d bytes, or changed", len(e))
 	}
-	_, err := decodeLayout(layoutCodec().Encode(&LayoutSpec{Shape: make([]int, 1000)}))
+	_, err := decodeLayout(layoutCodec.Encode(&LayoutSpec{Shape: make([]int, 1000)}))
 	wantError(t, err, "256 axes, not 1000")
 }
 
@@ -133,17 +133,17 @@ func TestExtremeNumbersOnTheWire(t *testing.T) {
 	for seed := range cases(800) {
 		r := rand.New(rand.NewPCG(uint64(seed), 9))
 		p := randomPlan(r)
-		form, specs := must(planCodec().Decode(p.encode())), [2]LayoutSpec{}
+		form, specs := must(planCodec.Decode(p.encode())), [2]LayoutSpec{}
 		numbers := numbersIn(reflect.ValueOf(&form.Coupling).Elem())
 		for s, l := range p.layouts {
-			specs[s] = *must(layoutCodec().Decode(l.encode()))
+			specs[s] = *must(layoutCodec.Decode(l.encode()))
 			numbers = append(numbers, numbersIn(reflect.ValueOf(&specs[s]).Elem())...)
 		}
 		for range 1 + r.IntN(3) {
 			numbers[r.IntN(len(numbers))].SetInt(int64(extremes[r.IntN(len(extremes))]))
 		}
-		form.From, form.To = layoutCodec().Encode(&specs[source]), layoutCodec().Encode(&specs[destination])
-		if p, err := decodePlan(planCodec().Encode(form)); err == nil {
+		form.From, form.To = layoutCodec.Encode(&specs[source]), layoutCodec.Encode(&specs[destination])
+		if p, err := decodePlan(planCodec.Encode(form)); err == nil {
 			accepted++
 			exercise(t, p)
 		}

@@ -26,6 +26,7 @@ type plan struct {
 	listed    [2][][]*pair // otherwise, the pairs of each rank
 
 	encoded  atomic.Pointer[fabric.Encoded]
+	digest   atomic.Pointer[id]
 	refitted atomic.Pointer[plan] // the last that fit made
 }
 
