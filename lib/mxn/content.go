@@ -93,10 +93,14 @@ func (part *Part) empty() store {
 
 func (part *Part) cells() store {
 	if spec := &part.data.spec; part.store == nil && !spec.SizesOnly && !spec.InPlace {
-		part.store = part.empty().allocate(part.view.tile.end)
-		part.slice = part.store.slice()
+		part.allocate()
 	}
 	return part.store
+}
+
+func (part *Part) allocate() {
+	part.store = part.empty().allocate(part.view.tile.end)
+	part.slice = part.store.slice()
 }
 
 // Cell returns the place in Storage of the rank's nth element. n must be below Len.

@@ -49,8 +49,7 @@ func (s *station) adopt(e envelope) error {
 	for _, part := range next.ranks().partsOn[s.id] {
 		part.iteration, part.time, part.lastTime, part.timed = from.Iteration, from.Time, from.Time, from.Timed
 		if next.spec.InPlace {
-			part.store = part.empty().allocate(part.view.tile.end)
-			part.slice = part.store.slice()
+			part.allocate()
 		}
 		for _, q := range r.routes[destination][part.Rank()].legs {
 			in.missing[q.ends] = q
@@ -128,20 +127,8 @@ func (c cells[T]) rewound(p *plan, r *route, payloads []string) store {
 		buffer := make(cells[T], q.size)
 		copy(buffer.bytes(), payload)
 		for _, forward := range p.programs(q, source) {
-			forward.each(0, forward.from, forward.to, func(from, to int) { copy(old[from:from+forward.width], buffer[to:]) })
+			forward.stretches(0, forward.to, forward.from, func(to, from, n int) { copy(old[from:from+n], buffer[to:]) })
 		}
 	}
 	return old
-}
-
-// each visits the two cells of every position of the program's loops.
-func (p *program) each(depth, from, to int, visit func(from, to int)) {
-	if depth == len(p.loops) {
-		visit(from, to)
-		return
-	}
-	l := p.loops[depth]
-	for f, t := range l.positions {
-		p.each(depth+1, from+f*l.fromStride, to+t*l.toStride, visit)
-	}
 }

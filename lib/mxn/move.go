@@ -96,7 +96,7 @@ func (p *program) coarse() bool {
 	return l.size*p.width/longStretch >= l.stretches()
 }
 
-// stretches visits each stretch of n cells that a coarse program copies.
+// stretches visits each stretch of n cells that the program copies.
 func (p *program) stretches(depth, to, from int, visit func(to, from, n int)) {
 	if depth == len(p.loops) {
 		visit(to, from, p.width)

@@ -30,6 +30,15 @@ func (c *call) word() uint64 {
 	return next
 }
 
+// skipNull takes the next argument if it is NULL, and reports whether it was.
+func (c *call) skipNull() bool {
+	null := c.arguments[0] == 0
+	if null {
+		c.word()
+	}
+	return null
+}
+
 func (c *call) int() int   { return int(int64(c.word())) }
 func (c *call) bool() bool { return c.word() != 0 }
 
@@ -110,8 +119,7 @@ func result[T any](c *call, what string) *T {
 
 // optionalResult takes the place for a result, which may be NULL.
 func optionalResult[T any](c *call, what string) *T {
-	if c.arguments[0] == 0 {
-		c.word()
+	if c.skipNull() {
 		return new(T)
 	}
 	return result[T](c, what)

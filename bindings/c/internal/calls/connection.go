@@ -53,9 +53,7 @@ func (c *call) pace() mxn.Pace {
 func (c *call) region() (r mxn.Region, partial bool) {
 	count := c.within("a region's count", 0, maxList)
 	for _, list := range []*[]int{&r.Lower, &r.Upper, &r.IDs} {
-		if c.arguments[0] == 0 {
-			c.word()
-		} else {
+		if !c.skipNull() {
 			*list, partial = c.ints("a region's list", count), true
 		}
 	}

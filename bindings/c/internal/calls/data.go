@@ -100,8 +100,7 @@ func cells[T any](address uint64, count int) cellsOf[T] {
 // holders takes the list of an object's processes.
 func (c *call) holders(l *mxn.Layout) []*fabric.Node {
 	all := c.machine.Nodes()
-	if c.arguments[0] == 0 {
-		c.word()
+	if c.skipNull() {
 		if len(c.program) != l.Ranks() {
 			refuse(invalid, "the layout has %d rank(s) and this program has %d process(es); list the object's processes in ranks",
 				l.Ranks(), len(c.program))
