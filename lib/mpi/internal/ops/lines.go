@@ -1,0 +1,157 @@
+package ops
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/spf13/afero"
+
+	"weft/lib/files"
+)
+
+const (
+	// allBuffers is what the buffers of all ranks may take together, within the bounds for each.
+	allBuffers              = 32 << 20
+	leastBuffer, mostBuffer = 512, 64 << 10
+	// longestLine has room for two sizes for each of a million ranks.
+	longestLine = 32 << 20
+)
+
+// Lines reads a text file line by line. It opens the file only to fill its buffer, so any number can be in use at once.
+// It takes any kind of line end, and a byte-order mark. A file in UTF-16 is decoded whole.
+type Lines struct {
+	fsys   afero.Fs
+	path   string
+	buffer []byte
+	unread []byte // the end of buffer
+	offset int64  // in the file, of the byte after unread
+	size   int32  // of the buffer
+	line   int
+	ended  bool // unread is all that is left
+	cut    bool
+}
+
+// NewLines starts at a file's first line, and does not open it yet. The more readers are in use at once, the smaller its buffer.
+func NewLines(fsys afero.Fs, path string, readers int) *Lines {
+	return &Lines{fsys: fsys, path: path, size: int32(min(max(allBuffers/max(readers, 1), leastBuffer), mostBuffer))}
+}
+
+// Line is the number of the last line that Next returned, from 1.
+func (l *Lines) Line() int { return l.line }
+
+// Unended reports whether that line was the file's last and had no line end, as in a file that was cut.
+func (l *Lines) Unended() bool { return l.cut }
+
+// Errorf makes an error that begins with the file and that line.
+func (l *Lines) Errorf(format string, args ...any) error {
+	return Errorf(l.path, l.line, format, args...)
+}
+
+// Fork returns a second reader that goes on from the same place, for looking ahead.
+func (l *Lines) Fork() *Lines {
+	fork := *l
+	fork.buffer = nil
+	if !l.ended { // otherwise neither writes to the buffer again
+		fork.unread, fork.offset = nil, l.offset-int64(len(l.unread))
+	}
+	return &fork
+}
+
+// Next returns the next line without its end, or io.EOF. The bytes last until the next call.
+func (l *Lines) Next() ([]byte, error) {
+	for {
+		end, next := lineEnd(l.unread, l.ended)
+		if end < 0 && l.ended {
+			if len(l.unread) == 0 {
+				l.buffer, l.unread = nil, nil
+				return nil, io.EOF
+			}
+			end, next, l.cut = len(l.unread), len(l.unread), true
+		}
+		if end >= 0 {
+			line := l.unread[:end]
+			l.unread = l.unread[next:]
+			l.line++
+			return line, nil
+		}
+		if err := l.fill(); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// lineEnd finds where the first line ends and the second begins, or returns -1 if data does not show that yet.
+func lineEnd(data []byte, whole bool) (end, next int) {
+	for i, c := range data {
+		if c > '\r' {
+			continue
+		}
+		switch rest := data[i:]; {
+		case c == '\n':
+			return i, i + 1
+		case c != '\r':
+		case bytes.HasPrefix(rest, []byte("\r\n")):
+			return i, i + 2
+		case bytes.HasPrefix(rest, []byte("\r\r\n")):
+			return i, i + 3
+		case len(rest) < 3 && !whole:
+			return -1, -1
+		default:
+			return i, i + 1
+		}
+	}
+	return -1, -1
+}
+
+func (l *Lines) fill() error {
+	kept := len(l.unread)
+	if kept >= longestLine {
+		return Errorf(l.path, l.line+1, "the line is longer than %d MiB", longestLine>>20)
+	}
+	file, err := l.fsys.Open(l.path)
+	if err != nil {
+		return cannotRead(l.path, err)
+	}
+	defer func() { _ = file.Close() }() // nothing was written
+	if want := max(int(l.size), 2*kept); len(l.buffer) < want {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			want = min(want, kept+int(max(info.Size()-l.offset, 0))+1) // one more, to meet the end
+		}
+		l.buffer = make([]byte, want)
+	}
+	copy(l.buffer, l.unread)
+	n, err := file.ReadAt(l.buffer[kept:], l.offset)
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return cannotRead(l.path, err)
+	}
+	first := l.offset == 0
+	l.unread, l.offset, l.ended = l.buffer[:kept+n], l.offset+int64(n), kept+n < len(l.buffer)
+	if first {
+		return l.readMark()
+	}
+	return nil
+}
+
+// readMark acts on what the first bytes of a file say of its encoding.
+func (l *Lines) readMark() error {
+	switch start := string(l.unread[:min(len(l.unread), 2)]); start {
+	case "\xff\xfe", "\xfe\xff":
+		text, err := files.ReadText(l.fsys, l.path)
+		l.buffer, l.unread, l.ended = nil, []byte(text), true
+		return err
+	case "\x1f\x8b":
+		return Errorf(l.path, 0, "it is compressed; unpack it with gunzip")
+	}
+	l.unread = bytes.TrimPrefix(l.unread, []byte("\ufeff"))
+	return nil
+}
+
+func cannotRead(path string, err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	return fmt.Errorf("cannot read %s: %w", path, err)
+}
