@@ -1,81 +1,15 @@
 package repl
 
 import (
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/creack/pty"
 )
-
-// terminal is weft's prompt on a real pseudo-terminal.
-type terminal struct {
-	t       *testing.T
-	tty     *os.File
-	command *exec.Cmd
-	output  chan string
-	// skipped is what came before the text last awaited, and unread what came after it.
-	skipped, unread string
-}
-
-func openPrompt(t *testing.T, history string) *terminal {
-	t.Helper()
-	command := exec.CommandContext(t.Context(), weftBinary(t))
-	command.Env = append(os.Environ(), "WEFT_HISTORY="+history, "TERM=xterm")
-	tty, err := pty.StartWithSize(command, &pty.Winsize{Rows: 40, Cols: 120})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = tty.Close() })
-	term := &terminal{t: t, tty: tty, command: command, output: make(chan string, 1<<16)}
-	go func() {
-		defer close(term.output)
-		for buffer := make([]byte, 4096); ; {
-			n, err := tty.Read(buffer)
-			if err != nil {
-				return
-			}
-			term.output <- string(buffer[:n])
-		}
-	}()
-	term.await(firstPrompt)
-	return term
-}
-
-func (term *terminal) await(text string) {
-	term.t.Helper()
-	for patience := time.After(time.Minute); !strings.Contains(term.unread, text); {
-		select {
-		case more, open := <-term.output:
-			if !open {
-				term.t.Fatalf("the prompt ended before %q, after %q", text, term.unread)
-			}
-			term.unread += more
-		case <-patience:
-			term.t.Fatalf("no %q in %q", text, term.unread)
-		}
-	}
-	term.skipped, term.unread, _ = strings.Cut(term.unread, text)
-}
-
-// press types keys, and then waits for each text in turn.
-func (term *terminal) press(keys string, texts ...string) {
-	term.t.Helper()
-	if _, err := term.tty.WriteString(keys); err != nil {
-		term.t.Fatal(err)
-	}
-	for _, text := range texts {
-		term.await(text)
-	}
-}
 
 func TestPromptOnATerminal(t *testing.T) {
 	t.Parallel()
-	history := filepath.Join(t.TempDir(), "history")
-	term := openPrompt(t, history)
+	dir := t.TempDir()
+	term := openTerminal(t, dir)
+	term.await(firstPrompt)
 
 	term.press("function double(x)\r", morePrompt)
 	term.press("\treturn 2 * x\r", morePrompt)
@@ -108,15 +42,18 @@ func TestPromptOnATerminal(t *testing.T) {
 	term.press("sim.processes()\r", "clock", firstPrompt)
 	term.press("before = n sim.run(1 * ms) return 'went on: ' .. tostring(n > before)\r", "went on: true", firstPrompt)
 
-	term.press("6 * 111\r", "666", firstPrompt)
+	if got := term.enter("6 * 111"); got != "666" {
+		t.Errorf("6 * 111 gave %q", got)
+	}
 	term.press("\x04")
 	if err := term.command.Wait(); err != nil {
 		t.Errorf("Ctrl-D: %v", err)
 	}
-	again := openPrompt(t, history)
+	again := openTerminal(t, dir)
+	again.await(firstPrompt)
 	again.press("\x1b[A\r", "666", firstPrompt)
 	again.press("os.exit(5)\r")
-	if _ = again.command.Wait(); again.command.ProcessState.ExitCode() != 5 {
-		t.Errorf("os.exit(5) gave %v", again.command.ProcessState)
+	if code := again.exitCode(); code != 5 {
+		t.Errorf("os.exit(5) gave %d", code)
 	}
 }

@@ -27,6 +27,7 @@ type loggpOptions struct {
 	StreamBandwidth *units.Rate     `doc:"The rate at which an interface passes the bytes of successive messages; bandwidth by default."`
 	Jitter          units.Time      `doc:"The most that a message's latency is stretched by, evenly at random. It never reorders one pair's messages."`
 	Window          units.Size      `doc:"The bytes that one sender may have on their way to, or waiting at, one port of a node. By default 64 KiB, or more if the wire needs it." min:"16"`
+	loggp.NodeOptions
 }
 
 func loggpConstructor() Constructor {
@@ -41,7 +42,10 @@ func newLogGP(c call, options loggpOptions) (fabric.Machine, error) {
 	for i := range profile.Segments {
 		options.override(&profile.Segments[i])
 	}
-	m, err := loggp.New(c.factory.World, loggp.Config{Nodes: options.Nodes, Profile: profile, Jitter: options.Jitter, Window: options.Window})
+	m, err := loggp.New(c.factory.World, loggp.Config{
+		Nodes: options.Nodes, Profile: profile, NodeOptions: options.NodeOptions, Jitter: options.Jitter, Window: options.Window,
+		Note: func(note string) { c.factory.note("%s", note) },
+	})
 	if err == nil {
 		options.noteOverridden(c)
 	}
@@ -103,6 +107,7 @@ type clusterOptions struct {
 	RoutingDelay units.Time `max:"1s" doc:"What each switch adds to the profile's latency."`
 	windowOption
 	Jitter units.Time `doc:"The most that a message is delayed at random."`
+	loggp.NodeOptions
 }
 
 func loggpProfile() Profile {
@@ -127,7 +132,7 @@ func newCluster(o Order, costs loggp.Profile) (switched.Wired, error) {
 		o.NoEffect(withoutSwitches, "routing_delay")
 	}
 	return switched.NewCluster(o.World, o.Graph, o.Routing, loggp.Config{
-		Profile: costs, Jitter: options.Jitter, Window: options.Window, RoutingDelay: options.RoutingDelay,
+		Profile: costs, NodeOptions: options.NodeOptions, Jitter: options.Jitter, Window: options.Window, RoutingDelay: options.RoutingDelay,
 		Note: func(note string) { o.factory.note("%s", note) },
 	})
 }

@@ -1,4 +1,4 @@
-// Package cpu is a processor that processes share: two priorities, pre-emption, timeslices, and
+// Package cpu is a processor that processes share: cores, two priorities, pre-emption, timeslices, and
 // a cost for each switch. With zero costs it serves as the processor of any node.
 package cpu
 
@@ -8,7 +8,7 @@ import (
 	"weft/machine/units"
 )
 
-// Costs are the scheduler's times.
+// Costs are the scheduler's times, and the cores that it has to give.
 type Costs struct {
 	// Switch starts the next process when the last one gives the processor up.
 	Switch units.Time
@@ -20,9 +20,11 @@ type Costs struct {
 	Timeslice units.Time
 	// LocalSend, StartProcess and AltGuard are the prices of the sim.Operations.
 	LocalSend, StartProcess, AltGuard units.Time
+	// Cores is how many processes can run at once. Zero means one.
+	Cores int
 }
 
-// Processor runs one process at a time. It is a sim.Host.
+// Processor runs one process at a time on each core, from one queue for each priority. It is a sim.Host.
 type Processor struct {
 	world   *sim.World
 	name    string
@@ -31,40 +33,30 @@ type Processor struct {
 
 	roll      roll
 	high, low sim.FIFO[*task]
-	running   *task
-	preempted *task // the low-priority task that goes on when no high-priority one is ready
-	// freeAt is when the running task's work ends.
-	freeAt units.Time
-	// lentTo is when the memory cycles lent to hardware, and as many for the process, run out.
-	lentTo   units.Time
-	sliceEnd units.Time
-	slice    sim.Event
-	stalled  bool
-	// interrupting says that the next dispatch must first save the pre-empted task's state.
-	interrupting bool
+	stalled   bool
+	first     core
+	// others are the further cores that have been needed so far, and idle those of them with no task.
+	others, idle []*core
 
 	busy      units.Time // counted when granted, and taken back if interrupted
+	busiest   units.Time // the most that one task had used when it last left a core
 	waited    float64
 	peakQueue int
 }
 
-type task struct {
-	process   *sim.Process
-	work      units.Time // left to do before the process goes on
-	queued    bool
-	computing bool // the work is the process's own, not the kernel's
-	queuedAt  units.Time
-}
-
 // New returns an idle processor with its node's name.
 func New(w *sim.World, name string, costs Costs) *Processor {
+	costs.Cores = max(costs.Cores, 1)
 	c := &Processor{world: w, name: name, costs: costs, machine: w.Machines()}
-	c.slice.Init(sim.MaxRank, (*sliceOver)(c))
+	c.first.init(c)
 	return c
 }
 
 // Name is the node's name.
 func (c *Processor) Name() string { return c.name }
+
+// Cores is how many processes can run at once.
+func (c *Processor) Cores() int { return c.costs.Cores }
 
 // Track is the row in a trace of one of the node's parts.
 func (c *Processor) Track(name string) probe.Track {
@@ -83,11 +75,10 @@ func (c *Processor) use(p *sim.Process, d units.Time, computing bool) {
 	}
 	t := p.HostState.(*task)
 	t.work, t.computing = d, computing
-	if c.stalled || !p.High() && c.high.Len() > 0 {
-		c.setAside(t)
-		c.dispatchNext(c.costs.Switch)
+	if c.stalled || !t.high && c.high.Len() > 0 {
+		t.core.setAside()
 	} else {
-		c.run(t)
+		t.core.run(t)
 	}
 	p.Hold(sim.Computing)
 }
@@ -99,30 +90,29 @@ func (c *Processor) Yield(p *sim.Process) {
 		cost = c.costs.Reschedule
 	}
 	t := p.HostState.(*task)
-	t.work, t.computing, c.running = 0, false, nil
-	c.world.Cancel(&c.slice)
+	t.work, t.computing = 0, false
+	t.core.vacate()
 	c.enqueue(t)
-	c.dispatchNext(cost)
+	t.core.dispatchNext(cost)
 	p.Hold(sim.Because("its turn on the processor"))
 }
 
-// Steal lends d of the memory's cycles to other hardware, which delays a computation under way.
+// Steal lends d of the memory's cycles to other hardware, which delays a computation under way on the first core.
 // The two take turns, so the computation keeps at least half its speed.
 func (c *Processor) Steal(d units.Time) {
-	t := c.running
-	if t == nil || !t.computing || t.process.State() == sim.Running {
+	k := &c.first
+	t := k.running
+	if t == nil || !t.computing || t.inCode() {
 		return
 	}
 	now := c.world.Now()
-	c.lentTo = max(c.lentTo, now)
-	if d -= (c.lentTo - now) / 2; d <= 0 {
+	k.lentTo = max(k.lentTo, now)
+	if d -= (k.lentTo - now) / 2; d <= 0 {
 		return
 	}
-	c.lentTo = c.lentTo.Add(2 * d)
-	c.busy += d
-	c.freeAt = c.freeAt.Add(d)
-	t.process.Dispatch(c.freeAt)
-	c.armSlice()
+	k.lentTo = k.lentTo.Add(2 * d)
+	t.work = d
+	k.run(t)
 }
 
 // Charge makes p pay for a kernel operation.
@@ -146,8 +136,7 @@ func (c *Processor) giveWay(p *sim.Process) {
 	case !p.High() && c.high.Len() > 0:
 		t := p.HostState.(*task)
 		t.work, t.computing = 0, false
-		c.setAside(t)
-		c.dispatchNext(c.costs.Switch)
+		t.core.setAside()
 		p.Hold(sim.Because("its turn on the processor"))
 	case !p.High() || c.high.Len() > 0:
 		c.Yield(p)
@@ -158,38 +147,61 @@ func (c *Processor) giveWay(p *sim.Process) {
 func (c *Processor) Ready(p *sim.Process) {
 	t, _ := p.HostState.(*task)
 	if t == nil {
-		t = &task{process: p}
+		t = &task{process: p, high: p.High()}
 		p.HostState = t
 		c.roll.add(t)
 	}
 	t.work, t.computing = 0, false
+	c.admit(t)
+}
+
+func (c *Processor) admit(t *task) {
 	c.enqueue(t)
-	switch current := c.running; {
-	case current == nil:
-		c.dispatchNext(c.costs.Preempt)
-	case current.process.High() || current.process.State() == sim.Running:
-		// A process whose code is running takes no time, and meets the newcomer in Compute or Release.
-	case p.High():
-		c.interrupt()
-		c.setAside(current)
-		c.dispatchNext(c.costs.Switch)
-	default:
-		c.armSlice()
+	if k := c.freeCore(); k != nil {
+		k.dispatchNext(c.costs.Preempt)
+	} else if !c.first.meet(t) {
+		for _, k := range c.others {
+			if k.meet(t) {
+				break
+			}
+		}
 	}
 	c.peakQueue = max(c.peakQueue, c.high.Len()+c.low.Len())
 }
 
+// freeCore takes a core with no task, on which the caller must call dispatchNext. It is nil if all are busy.
+func (c *Processor) freeCore() *core {
+	switch last := len(c.idle) - 1; {
+	case c.first.running == nil:
+		return &c.first
+	case last >= 0:
+		k := c.idle[last]
+		c.idle = c.idle[:last]
+		return k
+	case 1+len(c.others) < c.costs.Cores:
+		k := new(core)
+		k.init(c)
+		c.others = append(c.others, k)
+		return k
+	}
+	return nil
+}
+
 // Release takes p off the processor, or out of its queue.
 func (c *Processor) Release(p *sim.Process) {
-	switch t, _ := p.HostState.(*task); t {
-	case nil:
-	case c.running:
-		c.takeBackWork()
-		c.running = nil
-		c.world.Cancel(&c.slice)
-		c.dispatchNext(c.costs.Switch)
-	case c.preempted:
-		c.preempted = nil
+	if t, _ := p.HostState.(*task); t != nil {
+		c.release(t)
+	}
+}
+
+func (c *Processor) release(t *task) {
+	switch k := t.core; {
+	case k != nil && t == k.running:
+		k.takeBackWork()
+		k.vacate()
+		k.dispatchNext(c.costs.Switch)
+	case t == c.first.preempted:
+		c.first.preempted = nil
 	default:
 		t.queued = false // dequeue skips it
 	}
@@ -197,28 +209,50 @@ func (c *Processor) Release(p *sim.Process) {
 
 // SetStalled freezes every process where it is, or lets them go on.
 func (c *Processor) SetStalled(stalled bool) {
-	c.stalled = stalled
-	if t := c.running; stalled && t != nil && t.process.State() != sim.Running {
-		c.interrupt()
-		c.setAside(t)
+	if c.stalled = stalled; stalled {
+		for _, k := range c.cores() {
+			if t := k.running; t != nil && !t.inCode() {
+				k.interrupt()
+				k.setAside()
+			}
+		}
+		return
 	}
-	if c.running == nil {
-		c.dispatchNext(c.costs.Switch)
+	for k := c.freeCore(); k != nil; k = c.freeCore() {
+		if k.dispatchNext(c.costs.Switch); k.running == nil {
+			return
+		}
 	}
 }
 
-// Usage reports the time spent on processes, on switching and on stolen work.
+func (c *Processor) cores() []*core { return append([]*core{&c.first}, c.others...) }
+
+// Usage reports the time spent on processes, on switching and on stolen work, as the mean of the cores.
 func (c *Processor) Usage() probe.Usage {
-	ahead := max(c.freeAt-c.world.Now(), 0)
+	busy := c.busy - c.first.ahead()
+	for _, k := range c.others {
+		busy -= k.ahead()
+	}
 	return probe.Usage{
 		Name: c.name + ".cpu", Kind: probe.Processor, Owner: c.name, Group: "processors",
-		Busy: c.busy - ahead, Waited: c.waited, PeakQueue: c.peakQueue,
+		Busy: busy / units.Time(c.costs.Cores), Waited: c.waited, PeakQueue: c.peakQueue,
 	}
+}
+
+// Busiest is the most time that one process has used. It can be the limit while other cores are idle.
+func (c *Processor) Busiest() units.Time {
+	most := c.busiest
+	for _, k := range c.cores() {
+		if k.running != nil {
+			most = max(most, k.running.used-k.ahead())
+		}
+	}
+	return most
 }
 
 func (c *Processor) enqueue(t *task) {
 	t.queued, t.queuedAt = true, c.world.Now()
-	if t.process.High() {
+	if t.high {
 		c.high.Push(t)
 	} else {
 		c.low.Push(t)
@@ -234,80 +268,4 @@ func (c *Processor) dequeue(queue *sim.FIFO[*task]) *task {
 		}
 	}
 	return nil
-}
-
-// setAside takes the running task off the processor with its work unfinished.
-func (c *Processor) setAside(t *task) {
-	c.running = nil
-	c.world.Cancel(&c.slice)
-	if t.process.High() {
-		c.enqueue(t)
-	} else {
-		c.preempted, c.interrupting = t, true
-	}
-}
-
-// interrupt stops the running task's work where it has got to.
-func (c *Processor) interrupt() {
-	c.running.process.Recall()
-	c.running.work = c.takeBackWork()
-}
-
-func (c *Processor) takeBackWork() units.Time {
-	stop := c.world.Now()
-	left := max(c.freeAt-stop, 0)
-	c.busy -= left
-	c.freeAt = stop
-	return left
-}
-
-// dispatchNext starts the next task, at the given cost unless it interrupts one or resumes one.
-func (c *Processor) dispatchNext(cost units.Time) {
-	if c.stalled {
-		return
-	}
-	t := c.dequeue(&c.high)
-	switch {
-	case t != nil:
-		if c.interrupting {
-			cost = c.costs.Preempt
-		}
-	case c.preempted != nil:
-		t, c.preempted, cost = c.preempted, nil, c.costs.Preempt
-	default:
-		if t = c.dequeue(&c.low); t == nil {
-			return
-		}
-		c.sliceEnd = c.world.In(cost).Add(c.costs.Timeslice)
-	}
-	t.work, c.interrupting = t.work.Add(cost), false
-	c.run(t)
-}
-
-func (c *Processor) run(t *task) {
-	c.running = t
-	c.busy += t.work
-	c.freeAt = max(c.freeAt, c.world.Now()).Add(t.work)
-	t.work = 0
-	t.process.Dispatch(c.freeAt)
-	c.armSlice()
-}
-
-// armSlice costs an event only when the running task will outlast its slice while another waits.
-func (c *Processor) armSlice() {
-	end := max(c.sliceEnd, c.world.Now())
-	if c.costs.Timeslice > 0 && c.low.Len() > 0 && !c.running.process.High() && end < c.freeAt && !c.slice.Pending() {
-		c.world.Schedule(&c.slice, end)
-	}
-}
-
-type sliceOver Processor
-
-func (s *sliceOver) Fire() {
-	c := (*Processor)(s)
-	t := c.running
-	c.interrupt()
-	c.running = nil
-	c.enqueue(t)
-	c.dispatchNext(c.costs.Switch)
 }

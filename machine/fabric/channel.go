@@ -111,10 +111,10 @@ func (c *channel) Send(p *sim.Process, message Message, deadline units.Time) err
 	t.Split.SourceQueue = w.Now() - sent
 	c.stage, c.onWire, c.lost = offered, true, false
 	defer c.endSend()
-	if c.from == c.to {
+	if transport := c.from.transportTo(c.to); transport == nil {
 		t.Arrive()
 	} else {
-		c.from.Transport.Transmit(p, t)
+		transport.Transmit(p, t)
 	}
 	for c.stage != acknowledged && c.sender.Wait(p, (*channelSending)(c), deadline) {
 	}
@@ -162,8 +162,8 @@ func (c *channel) Recv(p *sim.Process, deadline units.Time) (Message, error) {
 	if t == c.owed {
 		c.acknowledge(p, t)
 	}
-	if c.from != c.to {
-		c.to.Transport.Receive(p, t)
+	if transport := c.to.transportTo(c.from); transport != nil {
+		transport.Receive(p, t)
 	}
 	received = true
 	return t.release(), nil
@@ -171,15 +171,16 @@ func (c *channel) Recv(p *sim.Process, deadline units.Time) (Message, error) {
 
 func (c *channel) acknowledge(p *sim.Process, t *Transfer) {
 	c.onWire, c.lost = true, false
-	switch transport, own := c.to.Transport.(Acknowledger); {
-	case c.from == c.to:
+	transport := c.to.transportTo(c.from)
+	switch acknowledger, own := transport.(Acknowledger); {
+	case transport == nil:
 		c.Fire()
 	case own:
-		transport.Acknowledge(t, c)
+		acknowledger.Acknowledge(t, c)
 	default:
 		began := p.World().Now()
 		c.reply = Transfer{From: c.to, To: c.from, Sent: began, channel: c}
-		c.to.Transport.Transmit(p, &c.reply)
+		transport.Transmit(p, &c.reply)
 		t.Split.Processor += p.World().Now() - began
 	}
 	if c.owed == t {

@@ -32,12 +32,22 @@ func (t *Transfer) ChargeReceiver(p *sim.Process, d units.Time, latency *probe.L
 }
 
 // ChooseDelay lets a schedule search hold up the transfer, which p is sending, by 2 or 20 steps. In an ordinary run it is 0.
+// A posted transfer has nil for p.
 func (t *Transfer) ChooseDelay(p *sim.Process, step units.Time) units.Time {
-	if !p.World().Exploring() {
+	w := t.From.Machine.World()
+	if !w.Exploring() {
 		return 0
 	}
+	var senders []*sim.Process
+	if p != nil {
+		senders = []*sim.Process{p}
+	}
 	delays := [...]units.Time{0, 2 * step, 20 * step}
-	return delays[p.World().Choose(sim.Choice{Kind: sim.Delay, Options: len(delays), Processes: []*sim.Process{p}, Describe: func(i int) string {
-		return fmt.Sprintf("the message from %s to %s takes %v longer%s", t.From.Name, t.To.Name, delays[i], p.Origin())
+	return delays[w.Choose(sim.Choice{Kind: sim.Delay, Options: len(delays), Processes: senders, Describe: func(i int) string {
+		origin := ""
+		if p != nil {
+			origin = p.Origin()
+		}
+		return fmt.Sprintf("the message from %s to %s takes %v longer%s", t.From.Name, t.To.Name, delays[i], origin)
 	}})]
 }

@@ -8,8 +8,7 @@ import (
 	"weft/machine/units"
 )
 
-// Transport is the part of eager messaging that each machine models for itself. It is not used
-// for a message from a node to itself.
+// Transport is the part of eager messaging that each machine models for itself.
 type Transport interface {
 	// Transmit charges p, the sender, its processor time and starts the transfer. The machine later
 	// calls Arrive or Drop on it, once, in order of Transmit for each pair of nodes and port.
@@ -30,6 +29,7 @@ type Transfer struct {
 
 	flow    *flow
 	channel *channel // set in place of flow for a channel's message
+	arrival Arrival  // set in place of both for a posted message
 	serial  uint64   // its place among the arrivals there
 }
 
@@ -44,22 +44,28 @@ func (t *Transfer) Arrive() {
 	if watcher := w.Watcher(); watcher != nil {
 		watcher.Message(t.From.Track(), t.To.Track(), t.Sent, t.Arrived, t.Message.Size())
 	}
-	if t.channel != nil {
+	switch {
+	case t.arrival != nil:
+		t.handOver()
+	case t.channel != nil:
 		t.channel.arrive(t)
-		return
+	default:
+		t.flow.land(t)
+		t.flow.inbox.add(t)
 	}
-	t.flow.land(t)
-	t.flow.inbox.add(t)
 }
 
 // Drop says that a fault has destroyed the message.
 func (t *Transfer) Drop() {
-	if t.channel != nil {
+	switch {
+	case t.arrival != nil:
+		t.arrival.Dropped(t.Message)
+	case t.channel != nil:
 		t.channel.drop()
-		return
+	default:
+		t.flow.land(t)
+		t.flow.free(t)
 	}
-	t.flow.land(t)
-	t.flow.free(t)
 }
 
 // Track is the node's row for messages in a trace.
@@ -95,11 +101,12 @@ func (n *Node) Send(p *sim.Process, to *Node, port Port, message Message, deadli
 	if size > f.window {
 		f.streaming = t
 	}
-	if to == n {
+	transport := n.transportTo(to)
+	if transport == nil {
 		t.Arrive()
 		return nil
 	}
-	n.Transport.Transmit(p, t)
+	transport.Transmit(p, t)
 	for f.streaming == t && t.Sent == sent {
 		f.landed.Wait(p, (*crossing)(f), sim.Never)
 	}
@@ -125,8 +132,8 @@ func (n *Node) Recv(p *sim.Process, port Port, deadline units.Time) (Message, *N
 		}
 	}()
 	t.Split.Receiver += p.World().Now() - t.Arrived
-	if t.From != n {
-		n.Transport.Receive(p, t)
+	if transport := n.transportTo(t.From); transport != nil {
+		transport.Receive(p, t)
 	}
 	received = true
 	return t.release(), t.From, nil

@@ -18,8 +18,10 @@ type Node struct {
 	Links   []Link
 	// Model is the machine's own record of the node, for what only that machine offers.
 	Model any
-	// Transport carries the node's eager messages.
-	Transport Transport
+	// Transport carries the node's eager messages to others, and Inside those to itself, which are free without it.
+	Transport, Inside Transport
+	// Software is what is known of its MPI library.
+	Software Software
 	// Window bounds the bytes that one sender may have on their way to one port of this node,
 	// or waiting there. Zero means DefaultWindow.
 	Window units.Size

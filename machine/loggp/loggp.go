@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 
-	"weft/machine/cpu"
 	"weft/machine/fabric"
 	"weft/machine/internal/phases"
 	"weft/machine/probe"
@@ -22,6 +21,7 @@ import (
 type Config struct {
 	Nodes   int
 	Profile Profile
+	NodeOptions
 	// Jitter is the most that a message's latency is stretched by, at random.
 	Jitter units.Time
 	// Window is fabric.Node's. Zero means the profile's, or one large enough to keep the wire busy.
@@ -30,7 +30,7 @@ type Config struct {
 	Network *Network
 	// RoutingDelay is what each switch of a Network adds to the latency.
 	RoutingDelay units.Time
-	// Note, if set, hears of a Network's cable that is faster than its node can use.
+	// Note, if set, hears of what is no error but may surprise, such as a cable that is faster than its node can use.
 	Note func(note string)
 }
 
@@ -57,18 +57,19 @@ type Cable struct {
 
 // Machine is a cluster. It is a fabric.Machine.
 type Machine struct {
-	world   *sim.World
-	name    string
-	serial  int
-	config  Config
-	flows   *flows // nil without a Network
-	nodes   []*fabric.Node
-	links   []fabric.Link
-	lanes   []*lane // two for each link, by hop number
-	spare   []*message
-	counts  fabric.Counters
-	latency probe.Latency
-	ledger  *phases.Ledger
+	world    *sim.World
+	name     string
+	serial   int
+	config   Config
+	flows    *flows // nil without a Network
+	nodes    []*fabric.Node
+	links    []fabric.Link
+	lanes    []*lane // two for each link, by hop number
+	spare    []*message
+	counts   fabric.Counters
+	latency  probe.Latency
+	ledger   *phases.Ledger
+	interior *Interior
 	// streamRate is that of the largest messages, and of a cable with none of its own.
 	streamRate units.Rate
 }
@@ -96,10 +97,14 @@ func New(w *sim.World, config Config) (*Machine, error) {
 	}
 	m := &Machine{world: w, name: "loggp" + strconv.Itoa(w.Serial("loggp")), serial: w.Serial("machine"), config: config}
 	m.counts.Drops, m.streamRate = map[string]int64{}, config.Profile.Segment(fabric.MaxMessage).streamRate()
+	var err error
+	if m.interior, err = NewInterior(config.Profile, config.NodeOptions, &m.latency, config.Note); err != nil {
+		return nil, err
+	}
 	byName := map[string]*fabric.Node{}
 	for i, name := range network.Names {
-		node := &fabric.Node{ID: i + 1, Name: name, Machine: m, CPU: cpu.New(w, name, cpu.Costs{Timeslice: timeslice}), Window: config.Window}
-		node.Transport = &port{machine: m}
+		node := &fabric.Node{ID: i + 1, Name: name, Machine: m, Window: config.Window, Transport: &port{machine: m}}
+		m.interior.Equip(w, node)
 		m.nodes, byName[name] = append(m.nodes, node), node
 	}
 	for _, cable := range network.Cables {
@@ -126,9 +131,6 @@ func (c *Config) longestHop() (longest units.Time) {
 	}
 	return longest.Add(c.RoutingDelay)
 }
-
-// timeslice lets the processes of one node take turns, as under an operating system.
-const timeslice = units.Millisecond
 
 func star(nodes int) *Network {
 	n := &Network{}
@@ -197,7 +199,7 @@ func (m *Machine) Latency() probe.Latency { return m.latency }
 func (m *Machine) Usage() []probe.Usage {
 	var usage []probe.Usage
 	for _, node := range m.nodes {
-		usage = append(append(usage, node.CPU.Usage()), node.InboxUsage()...)
+		usage = m.interior.AppendUsage(usage, node)
 	}
 	for _, l := range m.lanes {
 		usage = append(usage, l.usage(m.world.Now()))

@@ -8,7 +8,7 @@ import (
 	"weft/machine/units"
 )
 
-// A port is a node's fabric.Transport.
+// A port is a node's fabric.Transport, and a fabric.Poster.
 type port struct {
 	machine *Machine
 	jitter  *sim.Stream
@@ -24,11 +24,26 @@ type pair struct {
 }
 
 func (p *port) Transmit(sender *sim.Process, t *fabric.Transfer) {
-	size := t.Message.Size()
-	costs := p.machine.config.Profile.Segment(size)
+	costs := p.machine.config.Profile.Segment(t.Message.Size())
 	t.ChargeSender(sender, costs.SendOverhead)
+	p.launch(sender, t, costs)
+}
+
+func (p *port) Overheads(size units.Size) (send, receive units.Time) {
+	costs := p.machine.config.Profile.Segment(size)
+	return costs.SendOverhead, costs.RecvOverhead
+}
+
+func (p *port) Post(t *fabric.Transfer) error {
+	p.launch(nil, t, p.machine.config.Profile.Segment(t.Message.Size()))
+	return nil
+}
+
+func (p *port) Latency() *probe.Latency { return &p.machine.latency }
+
+func (p *port) launch(sender *sim.Process, t *fabric.Transfer, costs *Segment) {
 	m := p.machine.newMessage(t.From, t.To)
-	m.transfer, m.size, m.costs, m.split = t, size, costs, t.Split
+	m.transfer, m.size, m.costs, m.split = t, t.Message.Size(), costs, t.Split
 	m.latency = costs.Latency.Add(p.extraDelay(sender, t))
 	if m.pair = p.pairs[t.To]; m.pair == nil {
 		if p.pairs == nil {

@@ -43,22 +43,35 @@ type Profile struct {
 	Window units.Size
 	// Notes say where the numbers came from, and which of them are assumed.
 	Notes []string
+
+	// Cores is how many of a node's processes can compute at once. Zero means one.
+	Cores int
+	// Inside has the costs of a message within a node, as Segments has those between nodes. Without it they are free.
+	Inside []Segment
+	// MemoryBandwidth bounds the sum of a node's copies of such messages. Zero is no limit.
+	MemoryBandwidth units.Rate
+	// Software is what is known of the MPI library that was measured.
+	Software fabric.Software
 }
 
 // check says what is wrong with the profile, if anything.
 func (p Profile) check() error {
-	if len(p.Segments) == 0 || len(p.Segments) > MaxSegments {
-		return fmt.Errorf("a profile has 1 to %d segments, not %d", MaxSegments, len(p.Segments))
-	}
 	if p.Window < 0 {
 		return errors.New("the window cannot be negative")
 	}
-	for i, s := range p.Segments {
+	return cmp.Or(checkSegments(p.Segments), p.checkInside())
+}
+
+func checkSegments(segments []Segment) error {
+	if len(segments) == 0 || len(segments) > MaxSegments {
+		return fmt.Errorf("a profile has 1 to %d segments, not %d", MaxSegments, len(segments))
+	}
+	for i, s := range segments {
 		var err error
 		switch {
 		case i == 0 && s.From != 0:
 			err = fmt.Errorf("the first must start from 0 bytes, not %d", s.From)
-		case i > 0 && s.From <= p.Segments[i-1].From:
+		case i > 0 && s.From <= segments[i-1].From:
 			err = fmt.Errorf("it starts from %d bytes, which is not above the one before", s.From)
 		case min(s.Latency, s.SendOverhead, s.RecvOverhead, s.Gap) < 0:
 			err = errors.New("a time cannot be negative")
@@ -75,12 +88,14 @@ func (p Profile) check() error {
 }
 
 // Segment returns the costs of a message of the given size. The profile must have passed Check.
-func (p Profile) Segment(size units.Size) *Segment {
-	i := len(p.Segments) - 1
-	for i > 0 && size < p.Segments[i].From {
+func (p Profile) Segment(size units.Size) *Segment { return segmentFor(p.Segments, size) }
+
+func segmentFor(segments []Segment, size units.Size) *Segment {
+	i := len(segments) - 1
+	for i > 0 && size < segments[i].From {
 		i--
 	}
-	return &p.Segments[i]
+	return &segments[i]
 }
 
 // window is by default 32 times the bytes that pass in one latency,

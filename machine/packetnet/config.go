@@ -75,6 +75,7 @@ type Params struct {
 	MessageRate     units.Frequency `min:"1" doc:"The most messages that a host sends in a second, and that it receives; by default there is no limit."`
 	BusRate         units.Rate      `min:"1KB/s" doc:"The most payload that a host sends over all its interfaces, and that it receives; by default there is no limit."`
 	Window          units.Size      `min:"16" doc:"The most eager bytes that one sender may have on their way to a node, or waiting there; by default 16 MiB, or more on long cables."`
+	loggp.NodeOptions
 }
 
 // A Class is a kind of traffic with queues of its own.

@@ -8,7 +8,7 @@ import (
 	"weft/machine/units"
 )
 
-// A host is a node's fabric.Transport.
+// A host is a node's fabric.Transport, and a fabric.Poster.
 type host struct {
 	machine *Machine
 	peers   map[peerKey]*peer
@@ -48,11 +48,29 @@ func (h *host) Transmit(sender *sim.Process, t *fabric.Transfer) {
 		t.Drop()
 		panic(sim.Unwind{Err: err})
 	}
+	t.ChargeSender(sender, h.machine.costs.of(t.Message.Size()).SendOverhead)
+	h.launch(sender, t, p)
+}
+
+func (h *host) Overheads(size units.Size) (send, receive units.Time) {
+	costs := h.machine.costs.of(size)
+	return costs.SendOverhead, costs.RecvOverhead
+}
+
+func (h *host) Post(t *fabric.Transfer) error {
+	p, err := h.peer(t.From, t.To, int(t.Message.Class))
+	if err == nil {
+		h.launch(nil, t, p)
+	}
+	return err
+}
+
+func (h *host) Latency() *probe.Latency { return &h.machine.latency }
+
+func (h *host) launch(sender *sim.Process, t *fabric.Transfer, p *peer) {
 	machine, size := h.machine, t.Message.Size()
-	costs := machine.costs.of(size)
-	t.ChargeSender(sender, costs.SendOverhead)
 	m := machine.newMessage(p, size)
-	m.transfer, m.gap = t, costs.Gap
+	m.transfer, m.gap = t, machine.costs.of(size).Gap
 	p.order.Push(m)
 	wait := h.sending.pass(machine.World().Now(), machine.costs.occupancy(size))
 	delay := machine.costs.beyondNetwork(&p.bundle, size).Add(t.ChooseDelay(sender, max(2*machine.hardware.HostDelay, units.Microsecond)))

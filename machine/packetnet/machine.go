@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"slices"
 
-	"weft/machine/cpu"
 	"weft/machine/fabric"
 	"weft/machine/internal/carry"
 	"weft/machine/internal/fluid"
 	"weft/machine/internal/forward"
 	"weft/machine/internal/packet"
+	"weft/machine/loggp"
 	"weft/machine/probe"
 	"weft/machine/sim"
 	"weft/machine/switched"
@@ -28,6 +28,7 @@ type Machine struct {
 	hardware *carry.Hardware
 	routes   *routes
 	costs    *hostCosts
+	interior *loggp.Interior
 	// serials counts the connections that each pair of nodes has had.
 	serials map[[2]int32]int
 	spare   []*message
@@ -39,9 +40,6 @@ type Link = carry.Link
 
 // Congestion counts what a network has done about overload and loss.
 type Congestion = carry.Congestion
-
-// timeslice lets the processes of one node take turns, as under an operating system.
-const timeslice = units.Millisecond
 
 // New builds a machine in w.
 func New(w *sim.World, config Config) (*Machine, error) {
@@ -57,6 +55,9 @@ func New(w *sim.World, config Config) (*Machine, error) {
 		return nil, err
 	}
 	if m.costs, err = newHostCosts(&config, m.hardware); err != nil {
+		return nil, err
+	}
+	if m.interior, err = loggp.NewInterior(*cmp.Or(config.Host, &loggp.Profile{}), config.NodeOptions, &m.latency, config.Note); err != nil {
 		return nil, err
 	}
 	if m.routes, err = newRoutes(&config, m.hardware, w.Seed()); err != nil {
@@ -80,7 +81,8 @@ func New(w *sim.World, config Config) (*Machine, error) {
 	hosts := make([]host, len(m.Nodes()))
 	for i, node := range m.Nodes() {
 		hosts[i].machine = m
-		node.CPU, node.Transport, node.Window = cpu.New(w, node.Name, cpu.Costs{Timeslice: timeslice}), &hosts[i], window
+		node.Transport, node.Window = &hosts[i], window
+		m.interior.Equip(w, node)
 	}
 	w.AddSource(m)
 	return m, nil
@@ -129,7 +131,7 @@ func (m *Machine) Latency() probe.Latency { return m.latency }
 func (m *Machine) Usage() []probe.Usage {
 	var usage []probe.Usage
 	for _, node := range m.Nodes() {
-		usage = append(append(usage, node.CPU.Usage()), node.InboxUsage()...)
+		usage = m.interior.AppendUsage(usage, node)
 		usage = m.costs.appendUsage(usage, node)
 	}
 	return append(usage, m.engine.Usage()...)

@@ -1,0 +1,88 @@
+package fabric
+
+import (
+	"fmt"
+
+	"weft/machine/probe"
+	"weft/machine/units"
+)
+
+// A Poster is a Transport whose only use of processors is an overhead at each end, so that it needs no process.
+type Poster interface {
+	// Overheads is the processor time of a message at its sender and at its receiver.
+	Overheads(size units.Size) (send, receive units.Time)
+	// Post is what Transmit does once the sender has paid. After an error it has done nothing.
+	Post(t *Transfer) error
+	// Latency is where the machine sums the latency of its messages.
+	Latency() *probe.Latency
+}
+
+// An Arrival hears what became of a posted message: once, from an event.
+type Arrival interface {
+	Arrived(message Message)
+	// Dropped says that a fault has destroyed it.
+	Dropped(message Message)
+}
+
+// Software is what a calibrated profile knows of the MPI library on a node. Zero means unknown.
+type Software struct {
+	// EagerLimit and InsideEagerLimit are the largest messages that need no handshake, between nodes and within one.
+	EagerLimit, InsideEagerLimit units.Size
+	// ReduceRate is the rate at which a core combines one vector with another.
+	ReduceRate units.Rate
+}
+
+// transportTo is what carries the node's messages to another, or to itself. It is nil where that is free.
+func (n *Node) transportTo(to *Node) Transport {
+	if to == n {
+		return n.Inside
+	}
+	return n.Transport
+}
+
+// CanPost reports whether the node's machine offers Post.
+func (n *Node) CanPost() bool {
+	_, can := n.Transport.(Poster)
+	return can
+}
+
+// Overheads is the processor time that the caller of Post must spend on a message: here before
+// it is posted, and on the other node after it has arrived.
+func (n *Node) Overheads(to *Node, size units.Size) (send, receive units.Time) {
+	if poster, ok := n.transportTo(to).(Poster); ok {
+		return poster.Overheads(size)
+	}
+	return 0, 0
+}
+
+// Post sends a message with no process, window or inbox, for a library that has its own flow control.
+// The messages of one pair of nodes and one class arrive in order. The node must be one that CanPost.
+func (n *Node) Post(to *Node, message Message, arrival Arrival) error {
+	if to.Machine != n.Machine {
+		return fmt.Errorf("%s and %s are on different machines", n.Name, to.Name)
+	}
+	w, t := n.Machine.World(), n.newTransfer()
+	*t = Transfer{From: n, To: to, Message: message, Sent: w.Now(), arrival: arrival}
+	if poster, ok := n.transportTo(to).(Poster); ok {
+		return poster.Post(t)
+	}
+	if to != n {
+		return fmt.Errorf("%s needs a process to send each message", n.Machine.Name())
+	}
+	w.After(0, (*freeTransfer)(t))
+	return nil
+}
+
+type freeTransfer Transfer
+
+func (t *freeTransfer) Fire() { (*Transfer)(t).Arrive() }
+
+// handOver ends a posted transfer.
+func (t *Transfer) handOver() {
+	if poster, ok := t.From.transportTo(t.To).(Poster); ok {
+		send, receive := poster.Overheads(t.Message.Size())
+		t.Split.Processor += send + receive
+		poster.Latency().Add(t.Arrived-t.Sent+send+receive, t.Split)
+	}
+	t.arrival.Arrived(t.release())
+}

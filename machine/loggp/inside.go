@@ -1,0 +1,128 @@
+package loggp
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"weft/machine/cpu"
+	"weft/machine/fabric"
+	"weft/machine/probe"
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+// MaxCores bounds the cores of a node.
+const MaxCores = 4096
+
+// timeslice lets the processes of one node take turns, as under an operating system.
+const timeslice = units.Millisecond
+
+// NodeOptions say what a node is like within. Each overrides what the profile has.
+type NodeOptions struct {
+	Cores  int          `min:"1" max:"4096" doc:"How many of a node's processes can compute at once; by default the profile's, or 1."`
+	Inside *InsideCosts `doc:"The costs of a message within a node: a table with latency and bandwidth, and if need be overhead, send_overhead, recv_overhead and memory_bandwidth. By default the profile's, or none."`
+}
+
+// InsideCosts are those of a message between two processes of one node.
+type InsideCosts struct {
+	Latency         *units.Time `doc:"The time before the receiver can see the message."`
+	Bandwidth       *units.Rate `doc:"The rate at which the receiver's core copies its bytes."`
+	Overhead        *units.Time `doc:"Sets both send_overhead and recv_overhead."`
+	SendOverhead    *units.Time `doc:"The sender's processor time for a message."`
+	RecvOverhead    *units.Time `doc:"The receiver's processor time for a message, beyond the copy."`
+	MemoryBandwidth *units.Rate `doc:"The most that all the node's copies together can reach; by default there is no limit."`
+}
+
+// apply returns the profile with the options in it.
+func (o NodeOptions) apply(p Profile) (Profile, error) {
+	if o.Cores != 0 {
+		p.Cores = o.Cores
+	}
+	given := o.Inside
+	if given == nil {
+		return p, nil
+	}
+	if p.Inside = slices.Clone(p.Inside); p.Inside == nil {
+		if given.Latency == nil || given.Bandwidth == nil {
+			return p, errors.New("inside: give latency and bandwidth, or a profile that has the costs within a node")
+		}
+		p.Inside = make([]Segment, 1)
+	}
+	for i := range p.Inside {
+		s := &p.Inside[i]
+		for _, cost := range [][2]*units.Time{
+			{&s.Latency, given.Latency}, {&s.SendOverhead, given.Overhead}, {&s.RecvOverhead, given.Overhead},
+			{&s.SendOverhead, given.SendOverhead}, {&s.RecvOverhead, given.RecvOverhead},
+		} {
+			if cost[1] != nil {
+				*cost[0] = *cost[1]
+			}
+		}
+		if given.Bandwidth != nil {
+			s.Bandwidth, s.StreamBandwidth = *given.Bandwidth, 0
+		}
+	}
+	if given.MemoryBandwidth != nil {
+		p.MemoryBandwidth = *given.MemoryBandwidth
+		if err := p.MemoryBandwidth.Check(); err != nil {
+			return p, fmt.Errorf("inside: memory_bandwidth: %w", err)
+		}
+	}
+	return p, nil
+}
+
+// Interior is what the nodes of one machine are like within: their cores, and the messages between them.
+type Interior struct {
+	profile Profile
+	latency *probe.Latency
+	// note is for the first message that is free for want of costs.
+	note func(note string)
+}
+
+// NewInterior takes from a profile, which may be empty, what the options do not say.
+// The latency of messages within a node is added to the machine's. Note may be nil.
+func NewInterior(profile Profile, options NodeOptions, latency *probe.Latency, note func(note string)) (*Interior, error) {
+	profile, err := options.apply(profile)
+	if err != nil {
+		return nil, err
+	}
+	return &Interior{profile, latency, note}, profile.checkInside()
+}
+
+func (p Profile) checkInside() error {
+	if p.Cores < 0 || p.Cores > MaxCores {
+		return fmt.Errorf("a node has 1 to %d cores, not %d", MaxCores, p.Cores)
+	}
+	if p.Inside != nil {
+		if err := checkSegments(p.Inside); err != nil {
+			return fmt.Errorf("inside: %w", err)
+		}
+	}
+	return nil
+}
+
+// Equip gives a node its processor, and its way to send to itself.
+func (in *Interior) Equip(w *sim.World, node *fabric.Node) {
+	node.CPU = cpu.New(w, node.Name, cpu.Costs{Timeslice: timeslice, Cores: in.profile.Cores})
+	if node.Software = in.profile.Software; in.profile.Inside != nil || in.profile.Cores > 1 {
+		node.Inside = &memory{interior: in}
+	}
+}
+
+// AppendUsage reports a node's processor, its inboxes, and what else can be the limit within it.
+func (in *Interior) AppendUsage(usage []probe.Usage, node *fabric.Node) []probe.Usage {
+	if usage = append(usage, node.CPU.Usage()); in.profile.Cores > 1 {
+		usage = append(usage, probe.Usage{
+			Name: node.Name + ".cpu (its busiest process, on one core)", Kind: probe.Processor, Owner: node.Name,
+			Group: "busiest processes", Busy: node.CPU.Busiest(),
+		})
+	}
+	if m, ok := node.Inside.(*memory); ok && in.profile.MemoryBandwidth > 0 {
+		usage = append(usage, probe.Usage{
+			Name: node.Name + ".memory", Kind: probe.Memory, Owner: node.Name, Group: "memories",
+			Busy: m.busy - max(m.freeAt-node.Machine.World().Now(), 0), Waited: m.waited,
+		})
+	}
+	return append(usage, node.InboxUsage()...)
+}

@@ -1,0 +1,90 @@
+package loggp
+
+import (
+	"weft/machine/fabric"
+	"weft/machine/probe"
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+// memory carries a node's messages to itself. It is a fabric.Transport and a fabric.Poster.
+// Cores do the copying, so different ranks' messages pass at once, and one rank's in turn.
+type memory struct {
+	interior *Interior
+	passing  sim.FIFO[*fabric.Transfer]
+	// lastArrival keeps the messages in order, and freeAt is when the copies so far have had their share of the bandwidth.
+	lastArrival, freeAt units.Time
+	busy                units.Time
+	waited              float64
+}
+
+// costs divides a message's one-way time. Where a stream is faster than one message, that is because the
+// sender copies one in while the receiver copies another out, so it can be twice as fast at most.
+func (m *memory) costs(size units.Size) (send, flight, receive units.Time) {
+	if m.interior.profile.Inside == nil {
+		return 0, 0, 0
+	}
+	s := segmentFor(m.interior.profile.Inside, size)
+	whole := s.Bandwidth.TimeFor(size)
+	out := min(max(s.streamRate().TimeFor(size), whole-whole/2), whole)
+	gap := min(max(s.Gap-max(s.SendOverhead, s.RecvOverhead), 0), s.Latency)
+	return s.SendOverhead.Add(whole - out), s.Latency - gap, s.RecvOverhead.Add(gap).Add(out)
+}
+
+func (m *memory) Overheads(size units.Size) (send, receive units.Time) {
+	send, _, receive = m.costs(size)
+	return send, receive
+}
+
+func (m *memory) Latency() *probe.Latency { return m.interior.latency }
+
+func (m *memory) Transmit(sender *sim.Process, t *fabric.Transfer) {
+	send, _ := m.Overheads(t.Message.Size())
+	t.ChargeSender(sender, send)
+	m.launch(sender, t)
+}
+
+func (m *memory) Post(t *fabric.Transfer) error {
+	m.launch(nil, t)
+	return nil
+}
+
+func (m *memory) launch(sender *sim.Process, t *fabric.Transfer) {
+	in, w, size := m.interior, t.From.Machine.World(), t.Message.Size()
+	if in.profile.Inside == nil && in.note != nil {
+		in.note(t.From.Machine.Name() + " has cores but no option inside, so a message within a node costs nothing")
+		in.note = nil
+	}
+	send, flight, receive := m.costs(size)
+	flight = flight.Add(t.ChooseDelay(sender, min(max(flight, units.Microsecond), units.Second)))
+	now := w.Now()
+	arrival := now.Add(flight)
+	if limit := in.profile.MemoryBandwidth; limit > 0 {
+		share := limit.TimeFor(size)
+		start := max(now-send, m.freeAt)
+		m.freeAt, m.busy = start.Add(share), m.busy.Add(share)
+		wait := max(m.freeAt-now-receive, 0) // the copy cannot end before its share has
+		m.waited += wait.Seconds()
+		arrival = arrival.Add(wait)
+	}
+	m.lastArrival = max(m.lastArrival, arrival)
+	t.Split.Wire += flight
+	t.Split.Blocked += m.lastArrival - now - flight
+	m.passing.Push(t)
+	w.After(m.lastArrival-now, m)
+}
+
+// Fire is the oldest message reaching its receiver.
+func (m *memory) Fire() { m.passing.Pop().Arrive() }
+
+func (m *memory) Receive(receiver *sim.Process, t *fabric.Transfer) {
+	_, receive := m.Overheads(t.Message.Size())
+	t.ChargeReceiver(receiver, receive, m.interior.latency)
+}
+
+// Acknowledge costs latency alone, as between nodes.
+func (m *memory) Acknowledge(t *fabric.Transfer, arrived sim.Handler) {
+	_, empty, _ := m.costs(0)
+	_, flight, _ := m.costs(t.Message.Size())
+	t.From.Machine.World().After(min(empty, flight), arrived)
+}
