@@ -207,6 +207,9 @@ func (c *Processor) release(t *task) {
 	}
 }
 
+// Stalled reports whether the processor is frozen.
+func (c *Processor) Stalled() bool { return c.stalled }
+
 // SetStalled freezes every process where it is, or lets them go on.
 func (c *Processor) SetStalled(stalled bool) {
 	if c.stalled = stalled; stalled {

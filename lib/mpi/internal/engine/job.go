@@ -1,0 +1,181 @@
+// Package engine is MPI's point-to-point layer as a state machine: ranks, matching, and the eager and rendezvous
+// protocols. It has no coroutines. A caller starts a Request on a Rank and is called back when it is over.
+//
+// A rank does one thing at a time, on one core: first what the protocol owes to others, then its own requests in
+// the order of their starting, and, when it has none, the messages that have arrived. Ranks count from 0 here.
+package engine
+
+import (
+	"fmt"
+	"strconv"
+
+	"weft/machine/fabric"
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+// DefaultEagerLimit applies where neither the Config nor the machine's profile gives one.
+const DefaultEagerLimit units.Size = 64 << 10
+
+// Config describes a job.
+type Config struct {
+	// Nodes has the node of each rank, as from Placement.Place.
+	Nodes []*fabric.Node
+	// EagerLimit is the largest message that needs no handshake. Nil means the machine's.
+	EagerLimit *units.Size
+	// FirstRank is the number by which reports call rank 0: 1 for a script, and 0 for a trace.
+	FirstRank int
+	// Interleave suits schedules with no program order, such as GOAL's: an arrival is taken up before
+	// requests that were started after it, and a receive is posted at once even if its rank is busy.
+	Interleave bool
+	Observer   Observer
+}
+
+// An Observer hears of every request of a job, those inside collectives included.
+type Observer interface {
+	// Began says that the request's turn on its rank has come. It may set the request's Cookie.
+	Began(q *Request)
+	// Ended comes just before the request's Done.
+	Ended(q *Request)
+}
+
+// Job is a set of ranks on one machine. Several may share it.
+type Job struct {
+	Config
+	world  *sim.World
+	serial int
+	ranks  []Rank
+	comms  map[string]*Comm
+	all    *Comm
+	relay  *relay // nil where nodes can post
+	spare  *packet
+	closed bool
+	// current is how callbacks that cannot be taken back reach the job, until it is closed.
+	current **Job
+	holds   holds
+
+	messages, inFlight, lost, steps int64
+	bytes                           units.Size
+}
+
+// New starts a job, with no ranks at work. Close it when it is over.
+func New(config Config) *Job {
+	w := config.Nodes[0].Machine.World()
+	j := &Job{Config: config, world: w, serial: w.Serial("mpi"), ranks: make([]Rank, len(config.Nodes)), comms: map[string]*Comm{}}
+	j.current = new(j)
+	j.all = &Comm{job: j, name: "world", size: len(j.ranks)}
+	byNode := map[*fabric.Node]bool{}
+	for i, node := range config.Nodes {
+		j.ranks[i] = Rank{job: j, node: node, index: int32(i), idleSince: w.Now(), dead: node.Crashed()}
+		if (i == 0 || node != config.Nodes[i-1]) && !byNode[node] {
+			byNode[node] = true
+			watchForCrash(j.current, node)
+		}
+	}
+	if !config.Nodes[0].CanPost() {
+		j.relay = newRelay(j)
+	}
+	return j
+}
+
+func watchForCrash(current **Job, node *fabric.Node) {
+	node.OnCrash(func() {
+		if j := *current; j != nil {
+			for i := range j.ranks {
+				if j.ranks[i].node == node {
+					j.ranks[i].die()
+				}
+			}
+		}
+	})
+}
+
+// Close stops the job where it is. Messages still on their way are thrown away when they arrive.
+func (j *Job) Close() {
+	if j.closed {
+		return
+	}
+	j.closed, *j.current = true, nil
+	for i := range j.ranks {
+		j.ranks[i].stop()
+	}
+	j.world.Cancel(&j.holds.review)
+	if j.relay != nil {
+		j.relay.close()
+	}
+}
+
+// World is the communicator of all the ranks.
+func (j *Job) World() *Comm { return j.all }
+
+// Size counts the ranks.
+func (j *Job) Size() int { return len(j.ranks) }
+
+// Rank returns the rank with an index in World.
+func (j *Job) Rank(index int) *Rank { return &j.ranks[index] }
+
+// Serial numbers the jobs of a world from 1.
+func (j *Job) Serial() int { return j.serial }
+
+// Traffic counts the sends that have set off, and their bytes. Handshakes are not counted.
+func (j *Job) Traffic() (messages int64, bytes units.Size) { return j.messages, j.bytes }
+
+// Comm returns the communicator with a name, which is for reports too. The first call for a name makes it from
+// members, which lists indices in World. It sends no messages: the caller pays for agreeing on it.
+func (j *Job) Comm(name string, members func() []int) *Comm {
+	c := j.comms[name]
+	if c == nil {
+		c = &Comm{job: j, name: name, members: members(), context: 2 * uint32(len(j.comms)+1)}
+		c.size, j.comms[name] = len(c.members), c
+	}
+	return c
+}
+
+func (j *Job) eagerLimit(from, to *fabric.Node) units.Size {
+	switch known := from.Software; {
+	case j.EagerLimit != nil:
+		return *j.EagerLimit
+	case from == to && known.InsideEagerLimit > 0:
+		return known.InsideEagerLimit
+	case known.EagerLimit > 0:
+		return known.EagerLimit
+	}
+	return DefaultEagerLimit
+}
+
+// Comm is a communicator. All its members share the one value.
+type Comm struct {
+	job     *Job
+	name    string
+	members []int // nil for World
+	size    int
+	context uint32 // of its own messages; the next is of its collectives'
+	// Shared is for what the collectives work out once for all the members, such as which of them share a node.
+	Shared any
+}
+
+// Job is the communicator's job.
+func (c *Comm) Job() *Job { return c.job }
+
+// Name is "world", or what Job.Comm was given.
+func (c *Comm) Name() string { return c.name }
+
+// Size counts the members.
+func (c *Comm) Size() int { return c.size }
+
+// Rank returns the member with an index in the communicator.
+func (c *Comm) Rank(index int) *Rank {
+	if c.members != nil {
+		index = c.members[index]
+	}
+	return &c.job.ranks[index]
+}
+
+// Describe names a member as reports do: "rank 3", or "rank 2 of split1 (rank 3)".
+func (c *Comm) Describe(index int) string {
+	name := "rank " + strconv.Itoa(index+c.job.FirstRank)
+	if c.members == nil {
+		return name
+	}
+	return fmt.Sprintf("%s of %s (%v)", name, c.name, c.Rank(index))
+}

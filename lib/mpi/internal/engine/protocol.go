@@ -1,0 +1,251 @@
+package engine
+
+import (
+	"weft/machine/fabric"
+	"weft/machine/units"
+)
+
+// A packet is one send in all its steps. In a handshake it goes to and fro, and changes its step.
+type packet struct {
+	link links[packet]
+	same *[forms]links[packet] // its places in an index
+	step step
+	// forced says that a schedule search has held it back for as long as it could.
+	forced   bool
+	key      key
+	comm     *Comm
+	from, to *Rank // of this step
+	message  fabric.Message
+	// send and recv are set while each waits for the packet.
+	send, recv *Request
+	// cause is the send at first, and the receive in an answer.
+	cause           Cause
+	setOff, arrived units.Time
+	receiveCost     units.Time
+	spare           *packet
+}
+
+type step uint8
+
+const (
+	eager       step = iota // the data, with its envelope
+	synchronous             // the same, asking for a receipt
+	receipt
+	offer // an envelope alone
+	accept
+	bulk // the data that an accept asked for
+	// gone tells a sender that its data has left. It crosses no wire.
+	gone
+)
+
+func (j *Job) newPacket() *packet {
+	p := j.spare
+	if p == nil {
+		return new(packet)
+	}
+	j.spare, p.spare = p.spare, nil
+	return p
+}
+
+func (j *Job) free(p *packet) {
+	*p = packet{same: p.same, spare: j.spare}
+	j.spare = p
+}
+
+// size is the length of the packet's present step on the wire. Envelopes cost nothing beyond the machine's own headers.
+func (p *packet) size() units.Size {
+	if p.step == eager || p.step == synchronous || p.step == bulk {
+		return p.message.Size()
+	}
+	return 0
+}
+
+// open makes the first packet of a send.
+func (r *Rank) open(q *Request) *packet {
+	j, p, size := r.job, r.job.newPacket(), q.Message.Size()
+	p.key, p.comm, p.from, p.to, p.message, p.send = q.key(q.Self), q.Comm, r, q.Comm.Rank(q.Peer), q.Message, q
+	p.cause = Cause{r, q.Began, q.Cookie}
+	switch {
+	case q.mode != Buffered && size > j.eagerLimit(r.node, p.to.node):
+		p.step = offer
+	case q.mode == Synchronous:
+		p.step = synchronous
+	}
+	j.messages++
+	j.bytes += size
+	return p
+}
+
+func (r *Rank) send(p *packet) {
+	var cost units.Time
+	if p.receiveCost = 0; r.job.relay == nil {
+		cost, p.receiveCost = r.node.Overheads(p.to.node, p.size())
+	}
+	r.sending = p
+	r.spend(cost)
+}
+
+// depart puts a packet on the wire, now that its sender has paid.
+func (r *Rank) depart(p *packet) {
+	j := r.job
+	var ended *Request
+	switch p.setOff = j.world.Now(); {
+	case p.step == eager && j.relay == nil:
+		ended, p.send = p.send, nil
+	case p.step == receipt:
+		ended, p.recv = p.recv, nil
+	case p.step == synchronous || p.step == offer:
+		p.send.stage = announced
+	}
+	if j.inFlight++; j.relay != nil {
+		j.relay.send(p)
+	} else if err := r.node.Post(p.to.node, fabric.Message{Pad: p.size(), Class: p.message.Class}, p); err != nil {
+		j.world.Fail(err)
+	}
+	if ended != nil {
+		ended.finish()
+	}
+}
+
+// Arrived makes a packet a fabric.Arrival.
+func (p *packet) Arrived(fabric.Message) {
+	j := p.to.job
+	if j.inFlight--; p.step == bulk && j.relay == nil {
+		p.tellSender()
+	}
+	p.to.hear(p)
+}
+
+// Dropped makes a packet a fabric.Arrival.
+func (p *packet) Dropped(fabric.Message) {
+	p.to.job.inFlight--
+	p.to.job.lost++
+}
+
+// tellSender ends the send of a packet whose data has left.
+func (p *packet) tellSender() { p.notice().deliver() }
+
+func (p *packet) notice() *packet {
+	n := p.from.job.newPacket()
+	n.step, n.to, n.setOff = gone, p.from, p.setOff
+	n.send, p.send = p.send, nil
+	return n
+}
+
+func (p *packet) deliver() { p.to.hear(p) }
+
+// takeUp acts on an arrival, now that the rank has paid for it.
+func (r *Rank) takeUp(p *packet) {
+	switch p.step {
+	case eager, synchronous, offer:
+		r.present(p)
+	case accept:
+		p.send.Cause, p.send.stage = p.cause, crossing
+		r.answer(p, bulk)
+	case bulk:
+		r.end(p, p.recv)
+	case receipt:
+		p.send.Cause = p.cause
+		r.end(p, p.send)
+	case gone:
+		r.end(p, p.send)
+	}
+}
+
+func (r *Rank) end(p *packet, q *Request) {
+	r.job.free(p)
+	q.finish()
+}
+
+func (r *Rank) answer(p *packet, next step) {
+	p.step, p.from, p.to = next, r, p.from
+	r.replies.push(p, &p.link)
+}
+
+// present gives a message to the oldest receive that takes it, or keeps it for a later one.
+func (r *Rank) present(p *packet) {
+	exploring := r.job.world.Exploring()
+	if exploring && r.job.holds.joins(p) {
+		return
+	}
+	if q := r.matcher.receiveFor(p.key); q != nil {
+		if !exploring || !r.job.holds.passesOver(q, p) {
+			r.matcher.unpost(q)
+			r.match(q, p)
+		}
+		return
+	}
+	for q := range r.probes.all {
+		if q.key(q.Peer).takes(p.key) && exploring && r.job.holds.passesOver(q, p) {
+			return
+		}
+	}
+	r.matcher.keep(p)
+	for q := r.probeFor(p); q != nil; q = r.probeFor(p) {
+		r.probes.remove(&q.link)
+		r.show(q, p)
+	}
+}
+
+func (r *Rank) probeFor(p *packet) *Request {
+	for q := range r.probes.all {
+		if q.key(q.Peer).takes(p.key) {
+			return q
+		}
+	}
+	return nil
+}
+
+// find returns the message that a new receive or probe takes, or nil.
+func (r *Rank) find(q *Request) *packet {
+	for {
+		p := r.matcher.messageFor(q.key(q.Peer))
+		if p == nil || !r.job.world.Exploring() || !r.job.holds.passesOver(q, p) {
+			return p
+		}
+	}
+}
+
+func (r *Rank) post(q *Request) {
+	if p := r.find(q); p != nil {
+		r.matcher.take(p)
+		r.match(q, p)
+		return
+	}
+	q.stage = posted
+	r.matcher.post(q)
+}
+
+func (r *Rank) probe(q *Request) {
+	if p := r.find(q); p != nil {
+		r.show(q, p)
+		return
+	}
+	q.stage = posted
+	r.probes.push(q, &q.link)
+}
+
+func (r *Rank) show(q *Request, p *packet) {
+	r.note(q, p)
+	q.finish()
+}
+
+func (r *Rank) note(q *Request, p *packet) {
+	if q.Peer == Any && len(r.job.holds.held) > 0 {
+		r.job.holds.releaseFor(q)
+	}
+	q.Peer, q.Tag, q.Message, q.Cause = int(p.key.source), p.key.tag, p.message, p.cause
+}
+
+func (r *Rank) match(q *Request, p *packet) {
+	if r.note(q, p); p.step == eager {
+		r.end(p, q)
+		return
+	}
+	q.stage, p.recv, p.cause = crossing, q, Cause{r, q.Began, q.Cookie}
+	if p.step == offer {
+		r.answer(p, accept)
+	} else {
+		r.answer(p, receipt)
+	}
+}

@@ -1,0 +1,253 @@
+package engine
+
+import (
+	"strconv"
+
+	"weft/machine/cpu"
+	"weft/machine/fabric"
+	"weft/machine/units"
+)
+
+// Times divides a rank's time, from the start of the job to the end of the last thing that it did.
+type Times struct {
+	// Computing is its computations, and all its time away.
+	Computing units.Time
+	// Overhead is the processor time of its messages.
+	Overhead units.Time
+	// Transit is time with nothing to do while the next message that it took up was on its way, and Waiting the time before that set off.
+	Transit, Waiting units.Time
+	// Queued is time for which it wanted a core and had none.
+	Queued units.Time
+}
+
+// Rank is one MPI process.
+type Rank struct {
+	job   *Job
+	node  *fabric.Node
+	index int32
+	state state
+	away  bool
+	dead  bool
+	// Untraced keeps the rank's work out of traces, for a rank whose process is there already.
+	Untraced bool
+
+	replies, arrivals list[packet]
+	own, probes       list[Request]
+	matcher           matcher
+
+	// A busy rank is at work on one of computing, sending and taking.
+	task            cpu.Task
+	computing       *Request
+	sending, taking *packet
+	cost            units.Time
+	// idleSince is the instant up to which times is made up.
+	idleSince units.Time
+	times     Times
+}
+
+type state uint8
+
+const (
+	idle state = iota
+	roused
+	choosing
+	busy
+)
+
+// Index is the rank's index in World.
+func (r *Rank) Index() int { return int(r.index) }
+
+// Node is the node that the rank runs on.
+func (r *Rank) Node() *fabric.Node { return r.node }
+
+// Job is the rank's job.
+func (r *Rank) Job() *Job { return r.job }
+
+// Times says where the rank's time has gone.
+func (r *Rank) Times() Times { return r.times }
+
+// Crashed reports whether the rank's node has crashed during the job. Such a rank never does anything again.
+func (r *Rank) Crashed() bool { return r.dead && !r.job.closed }
+
+func (r *Rank) String() string { return "rank " + strconv.Itoa(r.Index()+r.job.FirstRank) }
+
+// SetAway says whether the rank's program is outside MPI, where it takes up no arrivals. A rank that is
+// driven by callbacks is never away: whenever it has no request to start, it is waiting in a call.
+func (r *Rank) SetAway(away bool) {
+	if away == r.away {
+		return
+	}
+	if r.state == idle || r.state == roused {
+		r.accountIdle(r.job.world.Now())
+	}
+	if r.away = away; !away && r.arrivals.head != nil {
+		r.rouse()
+	}
+}
+
+// accountIdle makes up the times of a rank that has had nothing to do, until a message that set off at some instant.
+func (r *Rank) accountIdle(setOff units.Time) {
+	now := r.job.world.Now()
+	if r.away {
+		r.times.Computing += now - r.idleSince
+	} else {
+		setOff = max(setOff, r.idleSince)
+		r.times.Waiting += setOff - r.idleSince
+		r.times.Transit += now - setOff
+	}
+	r.idleSince = now
+}
+
+// rouse has an idle rank look for work, from an event.
+func (r *Rank) rouse() {
+	if r.state == idle && !r.dead {
+		r.state = roused
+		r.job.world.After(0, (*rousing)(r))
+	}
+}
+
+type rousing Rank
+
+func (e *rousing) Fire() {
+	if r := (*Rank)(e); r.state == roused {
+		r.accountIdle(r.job.world.Now())
+		r.run()
+	}
+}
+
+// stepsAtOnce bounds what a rank does in one event, so that a run of requests that take no time can be interrupted.
+const stepsAtOnce = 4096
+
+// run does all that takes no time, and then starts the next thing that does.
+func (r *Rank) run() {
+	r.state = choosing
+	for steps := 0; r.state == choosing; steps++ {
+		r.job.steps++
+		q, p := r.own.first(), r.arrivals.first()
+		switch {
+		case r.dead:
+			r.state = idle
+		case steps == stepsAtOnce:
+			r.state = idle
+			r.rouse()
+		case r.replies.head != nil:
+			r.send(r.replies.pop())
+		case p != nil && r.takesUp(p, q):
+			r.taking = r.arrivals.pop()
+			r.spend(p.receiveCost)
+		case q != nil:
+			r.begin(r.own.pop())
+		default:
+			r.state = idle
+		}
+	}
+}
+
+// takesUp reports whether an arrival goes before the rank's next request, which may be nil.
+func (r *Rank) takesUp(p *packet, next *Request) bool {
+	switch {
+	case next == nil:
+		return !r.away
+	case next.kind == Poll:
+		return p.arrived <= next.Began
+	}
+	return r.job.Interleave && p.arrived < next.Began
+}
+
+func (r *Rank) begin(q *Request) {
+	q.Began, q.stage = r.job.world.Now(), working
+	if r.job.Observer != nil {
+		r.job.Observer.Began(q)
+	}
+	switch q.kind {
+	case Send:
+		r.send(r.open(q))
+	case Recv:
+		r.post(q)
+	case Probe:
+		r.probe(q)
+	case Compute:
+		r.computing = q
+		r.spend(q.duration)
+	case Poll:
+		q.finish()
+	}
+}
+
+// spend uses a core for d, and then goes on with what the rank is at work on.
+func (r *Rank) spend(d units.Time) {
+	if d == 0 && !r.node.CPU.Stalled() {
+		r.conclude()
+		return
+	}
+	r.state, r.cost = busy, d
+	r.node.CPU.Start(&r.task, d, (*spent)(r))
+}
+
+type spent Rank
+
+func (e *spent) Fire() {
+	r := (*Rank)(e)
+	w := r.job.world
+	if watcher := w.Watcher(); watcher != nil && !r.Untraced {
+		watcher.Span(r.node.CPU.Track(r.String()), r.activity(), r.idleSince, w.Now())
+	}
+	if r.computing != nil {
+		r.times.Computing += r.cost
+	} else {
+		r.times.Overhead += r.cost
+	}
+	r.times.Queued += w.Now() - r.idleSince - r.cost
+	r.idleSince, r.state = w.Now(), choosing
+	r.conclude()
+	r.run()
+}
+
+func (r *Rank) activity() string {
+	switch {
+	case r.sending != nil:
+		return "send"
+	case r.taking != nil:
+		return "receive"
+	}
+	return "compute"
+}
+
+func (r *Rank) conclude() {
+	q, sending, taking := r.computing, r.sending, r.taking
+	r.computing, r.sending, r.taking = nil, nil, nil
+	switch {
+	case q != nil:
+		q.finish()
+	case sending != nil:
+		r.depart(sending)
+	default:
+		r.takeUp(taking)
+	}
+}
+
+// hear gives the rank a packet that has reached its node. It is called from an event, or by a relay's process.
+func (r *Rank) hear(p *packet) {
+	p.arrived = r.job.world.Now()
+	r.arrivals.push(p, &p.link)
+	if r.state != idle || r.away || r.dead {
+		return
+	}
+	if r.accountIdle(p.setOff); r.job.relay != nil {
+		r.rouse()
+	} else {
+		r.run()
+	}
+}
+
+func (r *Rank) die() {
+	r.stop()
+	r.job.holds.releaseAt(r)
+}
+
+func (r *Rank) stop() {
+	if r.dead = true; r.state == busy {
+		r.node.CPU.Cancel(&r.task)
+		r.state = idle
+	}
+}

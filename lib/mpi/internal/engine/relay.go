@@ -1,0 +1,81 @@
+package engine
+
+import (
+	"strconv"
+
+	"weft/machine/fabric"
+	"weft/machine/sim"
+)
+
+// relay carries a job's packets on a machine whose nodes cannot post, by daemons of high priority that call Send and
+// Recv. They stand for the node's own handlers, so they pay the processor's costs of a message as it goes and comes.
+type relay struct {
+	job     *Job
+	port    fabric.Port
+	lanes   map[[2]*fabric.Node]*lane
+	readers []*sim.Process
+}
+
+// A lane holds the packets from one node to another. It has a daemon only while it has packets.
+type lane struct{ packets list[packet] }
+
+func newRelay(j *Job) *relay {
+	y := &relay{job: j, port: fabric.PortNamed("mpi " + strconv.Itoa(j.serial)), lanes: map[[2]*fabric.Node]*lane{}}
+	reading := map[*fabric.Node]bool{}
+	for _, node := range j.Nodes {
+		if !reading[node] {
+			reading[node] = true
+			y.readers = append(y.readers, y.spawn(node, "mpi receiver", func(p *sim.Process) error { return y.read(p, node) }))
+		}
+	}
+	return y
+}
+
+func (y *relay) spawn(node *fabric.Node, name string, body func(*sim.Process) error) *sim.Process {
+	return node.Spawn(sim.Options{Name: name, Daemon: true, High: true}, body)
+}
+
+func (y *relay) read(p *sim.Process, node *fabric.Node) error {
+	for {
+		message, _, err := node.Recv(p, y.port, sim.Never)
+		if err != nil {
+			return err
+		}
+		message.Value.(*packet).Arrived(message)
+	}
+}
+
+func (y *relay) send(p *packet) {
+	pair := [2]*fabric.Node{p.from.node, p.to.node}
+	l := y.lanes[pair]
+	if l == nil {
+		l = new(lane)
+		y.lanes[pair] = l
+		y.spawn(pair[0], "mpi sender", func(daemon *sim.Process) error { return y.write(daemon, pair, l) })
+	}
+	l.packets.push(p, &p.link)
+}
+
+func (y *relay) write(daemon *sim.Process, pair [2]*fabric.Node, l *lane) error {
+	defer delete(y.lanes, pair)
+	for l.packets.head != nil && !y.job.closed {
+		p := l.packets.pop()
+		var notice *packet
+		if p.step == eager || p.step == bulk {
+			notice = p.notice()
+		}
+		if err := pair[0].Send(daemon, pair[1], y.port, fabric.Message{Pad: p.size(), Value: p}, sim.Never); err != nil {
+			return err
+		}
+		if notice != nil {
+			notice.deliver()
+		}
+	}
+	return nil
+}
+
+func (y *relay) close() {
+	for _, reader := range y.readers {
+		reader.Kill()
+	}
+}
