@@ -37,7 +37,7 @@ type servers struct {
 	node          *fabric.Node
 	outbox        sim.FIFO[letter]
 	sender        *sim.Process
-	control, data receiver
+	control, data []*receiver // one keeps the control messages in order; the data has up to one for each core
 	shipping      []*job
 
 	serial    int
@@ -53,7 +53,6 @@ type letter struct {
 }
 
 type receiver struct {
-	port    fabric.Port
 	process *sim.Process
 	inHand  fabric.Message
 	from    *fabric.Node
@@ -61,11 +60,10 @@ type receiver struct {
 
 func newServers(s *station, node *fabric.Node) *servers {
 	v := &servers{station: s, node: node, seen: map[int]int{}, overtaken: map[[2]int]bool{}}
-	v.control.port, v.data.port = s.port.lanes.control, s.port.lanes.data
 	node.OnCrash(v.restart)
 	if s.port.apart {
-		v.listen(v.control.port)
-		v.listen(v.data.port)
+		v.listen(s.port.lanes.control)
+		v.listen(s.port.lanes.data)
 	}
 	return v
 }
@@ -84,11 +82,8 @@ func (v *servers) spawn(name string, body func(*sim.Process) error) *sim.Process
 
 func (v *servers) restart() {
 	v.startSender()
-	for _, r := range []*receiver{&v.control, &v.data} {
-		if r.process != nil {
-			v.listen(r.port)
-		}
-	}
+	v.revive(v.control, v.station.port.lanes.control)
+	v.revive(v.data, v.station.port.lanes.data)
 	interrupted := v.shipping
 	v.shipping = nil
 	for _, j := range interrupted {
@@ -128,7 +123,7 @@ func (v *servers) emptyOutbox(p *sim.Process) error {
 			v.chargeCopy(p, unpaid)
 			v.outbox.At(0).unpaid = 0
 		}
-		if err := v.send(p, *v.outbox.At(0), v.control.port); err != nil {
+		if err := v.send(p, *v.outbox.At(0), v.station.port.lanes.control); err != nil {
 			return err
 		}
 	}
@@ -146,7 +141,7 @@ func (v *servers) ship(j *job) {
 				v.chargeCopy(p, k.size)
 				k.letter = new(v.station.port.seal(j.address(k)))
 			}
-			if err := v.send(p, *k.letter, v.data.port); err != nil {
+			if err := v.send(p, *k.letter, v.station.port.lanes.data); err != nil {
 				return err
 			}
 			j.leaving = nil
@@ -172,24 +167,35 @@ func (v *servers) send(p *sim.Process, l letter, lane fabric.Port) error {
 }
 
 func (v *servers) listen(lane fabric.Port) {
-	r := &v.control
-	if lane == v.data.port {
-		r = &v.data
+	receivers, most := &v.control, 1
+	if lane == v.station.port.lanes.data {
+		receivers, most = &v.data, v.node.CPU.Cores()
 	}
-	if r.process != nil && !r.process.Ended() {
-		return
+	if len(*receivers) < most {
+		*receivers = append(*receivers, &receiver{})
 	}
-	r.process = v.spawn(lane.String()+" receiver", func(p *sim.Process) (err error) {
-		for err == nil {
-			if r.from != nil {
-				err = v.open(p, r.from, r.inHand)
-			}
-			if r.inHand, r.from = (fabric.Message{}), nil; err == nil {
-				r.inHand, r.from, err = v.node.Recv(p, lane, sim.Never)
-			}
+	v.revive(*receivers, lane)
+}
+
+// revive gives a process to each receiver that has none.
+func (v *servers) revive(receivers []*receiver, lane fabric.Port) {
+	for _, r := range receivers {
+		if r.process == nil || r.process.Ended() {
+			r.process = v.spawn(lane.String()+" receiver", func(p *sim.Process) error { return v.receive(p, r, lane) })
 		}
-		return err
-	})
+	}
+}
+
+func (v *servers) receive(p *sim.Process, r *receiver, lane fabric.Port) (err error) {
+	for err == nil {
+		if r.from != nil {
+			err = v.open(p, r.from, r.inHand)
+		}
+		if r.inHand, r.from = (fabric.Message{}), nil; err == nil {
+			r.inHand, r.from, err = v.node.Recv(p, lane, sim.Never)
+		}
+	}
+	return err
 }
 
 func (v *servers) open(p *sim.Process, from *fabric.Node, sealed fabric.Message) error {

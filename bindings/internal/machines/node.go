@@ -18,6 +18,7 @@ func nodeModule() api.Module {
 			api.Fixed("id", "integer", "Its place in the machine's nodes, from 1.", func(n *fabric.Node) any { return n.ID }),
 			api.Fixed("name", "string", "What reports call it.", func(n *fabric.Node) any { return n.Name }),
 			api.Fixed("machine", "machine", "The machine that it belongs to.", func(n *fabric.Node) any { return n.Machine }),
+			api.Fixed("cores", "integer", "How many of its processes can compute at once.", func(n *fabric.Node) any { return n.CPU.Cores() }),
 			api.Fixed("links", "link[]", "Its cables.", func(n *fabric.Node) any { return n.Links }),
 		},
 		Methods: []api.Func{
