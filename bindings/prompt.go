@@ -21,14 +21,9 @@ const promptChunk = "prompt"
 // Eval runs what was typed at the prompt, as an expression if it is one, and shows its values.
 // An error in the entry's own statements has no traceback, which would only repeat the line.
 func (s *Session) Eval(code string) (string, error) {
-	chunk, err := s.vm.Load("return "+code+"\n", promptChunk)
+	chunk, err := s.loadEntry(code)
 	if err != nil {
-		unfinishedExpression := incomplete(err)
-		if chunk, err = s.vm.Load(code+"\n", promptChunk); err != nil && (unfinishedExpression || incomplete(err)) {
-			return "", ErrIncomplete
-		} else if err != nil {
-			return "", err
-		}
+		return "", err
 	}
 	values, err := s.runtime.Run(chunk)
 	if raised, ok := errors.AsType[*lua51.Error](err); ok && onlyInEntry(raised.Traceback) {
@@ -43,6 +38,19 @@ func (s *Session) Eval(code string) (string, error) {
 		}
 	}
 	return strings.Join(shown, "\t"), err
+}
+
+// loadEntry compiles an entry among the variables of the script and of the entries before it.
+func (s *Session) loadEntry(code string) (*lua.LFunction, error) {
+	chunk, asExpression := s.vm.LoadEntry("return "+code+"\n", promptChunk, s.scope)
+	if asExpression == nil {
+		return chunk, nil
+	}
+	chunk, err := s.vm.LoadEntry(code+"\n", promptChunk, s.scope)
+	if err != nil && (incomplete(asExpression) || incomplete(err)) {
+		return nil, ErrIncomplete
+	}
+	return chunk, err
 }
 
 // onlyInEntry reports whether the only Lua code in a traceback is the entry's main chunk.
@@ -67,17 +75,23 @@ var memberPath = regexp.MustCompile(`([A-Za-z_]\w*(?:\.\w+|\[\d+\])*[.:])?(\w*)$
 func (s *Session) Complete(line string) (names []string, typed int) {
 	match := memberPath.FindStringSubmatch(line)
 	var owner lua.LValue = s.vm.L.G.Global
-	for _, step := range strings.FieldsFunc(match[1], func(r rune) bool { return strings.ContainsRune(".:[]", r) }) {
+	for i, step := range strings.FieldsFunc(match[1], func(r rune) bool { return strings.ContainsRune(".:[]", r) }) {
 		var key lua.LValue = lua.LString(step)
 		if index, ok := lua51.ParseNumber(step); ok && step[0] <= '9' {
 			key = lua.LNumber(index)
 		}
-		owner = s.runtime.Peek(owner, key)
+		if owner = s.runtime.Peek(owner, key); i == 0 {
+			owner = s.vm.Lookup(s.scope, step)
+		}
 	}
 	if owner.Type() == lua.LTString {
 		owner = s.vm.L.G.Global.RawGetString("string")
 	}
-	return slices.DeleteFunc(s.runtime.Members(owner), func(name string) bool {
+	if names = s.runtime.Members(owner); match[1] == "" {
+		names = append(names, s.vm.Names(s.scope)...)
+		slices.Sort(names)
+	}
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
 		return !strings.HasPrefix(name, match[2]) || !inspect.IsName(name)
 	}), len(match[2])
 }

@@ -61,6 +61,8 @@ type Session struct {
 	runtime *api.Runtime
 	host    *api.Host
 	source  Source
+	// scope has the calls whose variables an entry can name. It is nil at the top level.
+	scope *lua51.Scope
 
 	// These families hold what outlives a world.
 	script *script.Script
@@ -162,7 +164,7 @@ func (s *Session) Run(source Source) error {
 	s.source, s.host.ScriptName = source, source.Name
 	s.vm.SetScriptDir(source.Dir)
 	s.vm.L.SetGlobal("arg", s.commandLine(source))
-	chunk, err := s.vm.Load(source.Text, source.Name)
+	chunk, err := s.vm.LoadScript(source.Text, source.Name)
 	if err != nil {
 		return err
 	}

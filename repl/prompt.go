@@ -76,8 +76,6 @@ func (a *app) prompt(session *bindings.Session, l limits) error {
 			return err
 		case err != nil:
 			a.warn("%s", bindings.Describe(err))
-		case bindings.Source{Text: entry}.DeclaresLocal():
-			a.warn("note: a local lasts for one entry; leave out \"local\" to keep it")
 		case leaving.MatchString(entry):
 			a.warn("note: Ctrl-D or os.exit() leaves the prompt")
 		}

@@ -20,7 +20,7 @@ func (f Fatal) Unwrap() error { return f.Err }
 // Exit is the error of a script that called os.exit.
 type Exit = lua51.Exit
 
-// rethrow turns the kernel's unwinding into Lua's, which closes upvalues on its way.
+// rethrow turns the kernel's unwinding into Lua's.
 func (r *Runtime) rethrow(state *lua.LState, cause any) {
 	unwind, ok := cause.(sim.Unwind)
 	if !ok {

@@ -3,6 +3,7 @@ package lua51
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -23,6 +24,8 @@ type Origin struct {
 	Unplaced bool
 	// Refusal is the message without its position, if the error came from Refuse.
 	Refusal string
+	// fallen has the threads that the error has ended, innermost first.
+	fallen []*thread
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -62,7 +65,13 @@ func (vm *VM) Refuse(L *lua.LState, reason string) {
 }
 
 // Abort unwinds the running fiber past every pcall, xpcall and coroutine, up to Fiber.Call.
-func (vm *VM) Abort(L *lua.LState, err error) { vm.throw(L, &failure{abort: err}) }
+func (vm *VM) Abort(L *lua.LState, err error) {
+	f := &failure{abort: err}
+	if t := vm.threadOf(L); t != nil && t.fiber.aborted != nil && errors.Is(err, t.fiber.aborted) {
+		f.fallen = t.fiber.fallen // it has passed through Go
+	}
+	vm.throw(L, f)
+}
 
 func (vm *VM) throw(L *lua.LState, f *failure) {
 	t := vm.threadOf(L)
@@ -70,7 +79,7 @@ func (vm *VM) throw(L *lua.LState, f *failure) {
 		panic(f)
 	}
 	t.pending = f
-	t.L.Error(lua.LNil, 0) // closes the thread's upvalues, then calls unwind
+	t.L.Error(lua.LNil, 0) // calls unwind
 }
 
 // fail raises a message with the position of the running Lua code, or of that which called the running Go function.
@@ -112,7 +121,7 @@ func (t *thread) recovered(cause any) *failure {
 	if f.thread == nil {
 		f.thread = t
 	}
-	if f.abort != nil {
+	if f.fallen = append(slices.Clip(f.fallen), t); f.abort != nil {
 		t.fiber.aborted = f.abort
 	}
 	return f

@@ -29,8 +29,9 @@ const (
 type Fiber struct {
 	vm      *VM
 	kind    stackKind
-	top     *thread // the innermost running thread
-	aborted error   // why it is unwinding
+	top     *thread   // the innermost running thread
+	aborted error     // why it is unwinding
+	fallen  []*thread // those that its error ended
 	hook    *hook
 	inHook  bool
 }
@@ -47,7 +48,7 @@ func (vm *VM) NewMainFiber() *Fiber { return &Fiber{vm: vm, kind: largeStack} }
 // A Go panic whose value is neither an error nor a string passes through.
 func (f *Fiber) Call(fn lua.LValue, args ...lua.LValue) ([]lua.LValue, error) {
 	if f.top == nil {
-		f.aborted = nil
+		f.aborted, f.fallen = nil, nil
 		if f.kind == smallStack {
 			f.hook = nil // it may have served another process
 		}
@@ -58,7 +59,11 @@ func (f *Fiber) Call(fn lua.LValue, args ...lua.LValue) ([]lua.LValue, error) {
 		t.L.Push(arg)
 	}
 	if failure := f.run(t, nil); failure != nil {
-		return nil, f.vm.export(failure)
+		err := f.vm.export(failure)
+		if f.top == nil || failure.abort != nil {
+			f.fallen = failure.fallen
+		}
+		return nil, err
 	}
 	var results []lua.LValue
 	if n := t.L.GetTop(); n > 0 {
@@ -106,8 +111,8 @@ func (f *Fiber) run(t *thread, body func()) (failed *failure) {
 	return nil
 }
 
-// thread is a Lua thread. Every protected call has its own, because gopher-lua cuts all the
-// closures of a thread off from their variables when it raises an error there.
+// thread is a Lua thread. Every protected call has its own, because gopher-lua cannot unwind
+// part of one without parting closures from their variables, or leaving them on reused registers.
 //
 // It is also that Lua thread's context, which is how a Go function finds it, and holds all its
 // parts in one block, since waking one of many processes costs mostly cache misses. What the
@@ -130,6 +135,7 @@ type thread struct {
 	frames   int      // on the threads outside this one
 	handling bool     // it runs an error handler, which may go a little deeper than other code
 	pending  *failure // what the error being raised stands for
+	loans    []loan
 }
 
 func (t *thread) tooDeep() bool {
@@ -172,13 +178,14 @@ func (vm *VM) newThread(kind stackKind) *thread {
 	t.stack.segments[0] = &t.firstFrames
 	state := stateOf(t.L)
 	state.registers, state.calls.value, state.loop, state.context = &t.registers, &t.stack, interpret, t
+	state.keepsOpen = true
 	return t
 }
 
 func (vm *VM) release(t *thread, kind stackKind) {
 	if len(vm.idle[kind]) < maxIdle {
 		t.L.SetTop(0)
-		t.fiber, t.parent, t.handling = nil, nil, false
+		t.fiber, t.parent, t.handling, t.loans = nil, nil, false, nil
 		vm.idle[kind] = append(vm.idle[kind], t)
 	}
 }
@@ -213,6 +220,7 @@ func (vm *VM) protect(L *lua.LState, handler lua.LValue) int {
 	if failed.abort != nil {
 		vm.throw(L, failed)
 	}
+	t.execute(lua.OP_CLOSE, 0) // nobody can look at it now, so closures need not hold it
 	return push(L, lua.LFalse, failed.value)
 }
 

@@ -15,7 +15,7 @@ type hook struct {
 	every, left           int // instructions between counts, and until the next
 }
 
-// tracer follows one thread for a hook.
+// tracer follows one thread for a hook, or with none for its loans.
 type tracer struct {
 	*hook
 	// previous holds, for each frame, one more than the place of its last instruction, or 0 if that is not known.
@@ -28,6 +28,8 @@ func (h *hook) newTracer() *tracer {
 	}
 	return &tracer{hook: h}
 }
+
+func (t *thread) hooked() bool { return t.tracer != nil && t.tracer.hook != nil }
 
 // hookSlot is where the hook for t is kept.
 func (t *thread) hookSlot() **hook {
@@ -54,7 +56,7 @@ func (vm *VM) getHook(L *lua.LState) int {
 
 func (vm *VM) setHook(L *lua.LState) int {
 	t, other := vm.subject(L)
-	slot, traced := t.hookSlot(), t.tracer != nil
+	slot, traced := t.hookSlot(), t.hooked()
 	var h *hook
 	if L.Get(1) != lua.LNil {
 		mask, every := vm.checkString(L, 2), max(vm.optInt(L, 3, 0), 0)
@@ -65,7 +67,7 @@ func (vm *VM) setHook(L *lua.LState) int {
 	}
 	*slot = h
 	for outer := t; outer != nil && outer.hookSlot() == slot; outer = outer.parent {
-		outer.tracer = h.newTracer()
+		outer.setTracer(h.newTracer())
 	}
 	if !other && !traced {
 		t.announce("return") // of this very call
@@ -75,14 +77,14 @@ func (vm *VM) setHook(L *lua.LState) int {
 
 // announce calls the hook for a call or a return, if it wants that.
 func (t *thread) announce(event string) {
-	if r := t.tracer; r != nil && (event == "call" && r.calls || event != "call" && r.returns) {
+	if r := t.tracer; t.hooked() && (event == "call" && r.calls || event != "call" && r.returns) {
 		t.callHook(event, lua.LNil)
 	}
 }
 
 // callHook runs the hook on a thread of its own, so that it cannot yield or disturb the registers.
 func (t *thread) callHook(event string, line lua.LValue) {
-	if t.tracer == nil || t.fiber.inHook {
+	if !t.hooked() || t.fiber.inHook {
 		return
 	}
 	t.fiber.inHook = true
@@ -95,6 +97,15 @@ func (t *thread) callHook(event string, line lua.LValue) {
 
 // trace gives the events that come before an instruction.
 func (t *thread) trace(f *frame, word uint32) {
+	if len(t.loans) > 0 {
+		t.settleLoans(f)
+	}
+	if !t.hooked() {
+		if len(t.loans) == 0 {
+			t.tracer = nil
+		}
+		return
+	}
 	if t.fiber.inHook || t.vm.hidden[f.fn] {
 		return
 	}
@@ -124,7 +135,9 @@ func (t *thread) trace(f *frame, word uint32) {
 		r.previous[f.index] = 0
 		t.announceReturn(f)
 	case lua.OP_TAILCALL:
-		r.previous[f.index] = 0
+		if !t.callsGo(f, word) {
+			r.previous[f.index] = 0
+		}
 		t.traceGoCall(f, word)
 	case lua.OP_CALL, lua.OP_TFORLOOP:
 		t.traceGoCall(f, word)
@@ -148,9 +161,7 @@ func (t *thread) traceGoCall(f *frame, word uint32) {
 		innermost(L).fn, t.registers.values[f.target(word)] = fn, fn
 		t.announce("call")
 		count := fn.GFunction(L)
-		if t.announce("return"); codegen.Opcode(word) == lua.OP_TAILCALL {
-			t.announceReturn(f)
-		}
+		t.announce("return")
 		return count
 	})
 }

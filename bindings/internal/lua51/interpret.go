@@ -74,6 +74,12 @@ func interpret(L *lua.LState, base *frame) {
 			if t.poll(); t.countUp(f, word) {
 				continue
 			}
+		case lua.OP_TAILCALL:
+			if !t.callsGo(f, word) {
+				break
+			}
+			word = codegen.AsCall(word) // as in PUC Lua, so that the caller keeps its variables while it is blocked
+			fallthrough
 		case lua.OP_CALL:
 			// A frame at the end of a segment may leave the next one in use.
 			if fn, ok := r.values[f.target(word)].(*lua.LFunction); ok && fn.IsG && t.coroutine == nil && t.stack.used < lua.FramesPerSegment-1 {
@@ -88,6 +94,11 @@ func interpret(L *lua.LState, base *frame) {
 		}
 		f = innermost(&t.state)
 	}
+}
+
+func (t *thread) callsGo(f *frame, word uint32) bool {
+	fn, ok := t.registers.values[f.target(word)].(*lua.LFunction)
+	return ok && fn.IsG
 }
 
 func (t *thread) poll() {

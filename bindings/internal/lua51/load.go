@@ -26,12 +26,12 @@ func (e *SyntaxError) Error() string { return fmt.Sprintf("%s:%d: %s", e.Chunk, 
 
 // Load compiles a program into a function. Messages call it chunkName. The error is a *SyntaxError.
 func (vm *VM) Load(source, chunkName string) (*lua.LFunction, error) {
-	return vm.loadProgram(vm.L, source, "@"+chunkName)
+	return vm.loadProgram(vm.L, source, "@"+chunkName, codegen.Outside{})
 }
 
 // loadProgram accepts with a note the one thing that Lua 5.1 refuses and later versions do not.
-func (vm *VM) loadProgram(L *lua.LState, source, origin string) (*lua.LFunction, error) {
-	fn, line, err := vm.compile(L, source, origin)
+func (vm *VM) loadProgram(L *lua.LState, source, origin string, outside codegen.Outside) (*lua.LFunction, error) {
+	fn, line, err := vm.compile(L, source, origin, outside)
 	if line > 0 {
 		vm.config.Note(`%s:%d: this "(" calls what ends the line before, which Lua 5.1 refuses as ambiguous; join the lines, or put ";" between them`, shortName(origin), line)
 	}
@@ -41,7 +41,7 @@ func (vm *VM) loadProgram(L *lua.LState, source, origin string) (*lua.LFunction,
 // loadText is for load and loadstring, which scripts use to ask whether text is Lua.
 func (vm *VM) loadText(L *lua.LState, source, origin string) (*lua.LFunction, error) {
 	vm.Reserve(L, ReadingCost*len(source))
-	fn, line, err := vm.compile(L, source, origin)
+	fn, line, err := vm.compile(L, source, origin, codegen.Outside{})
 	if line > 0 {
 		return nil, &SyntaxError{Chunk: shortName(origin), Line: line, Message: "ambiguous syntax (function call x new statement) near '('"}
 	}
@@ -62,13 +62,13 @@ func shortName(origin string) string {
 }
 
 // compile also gives the line of the first ambiguous call in source that is otherwise valid, or 0.
-func (vm *VM) compile(L *lua.LState, source, origin string) (fn *lua.LFunction, ambiguous int, err error) {
+func (vm *VM) compile(L *lua.LState, source, origin string, outside codegen.Outside) (fn *lua.LFunction, ambiguous int, err error) {
 	chunkName := shortName(origin)
 	chunk, source, err := parseSource(source, chunkName)
 	if err != nil {
 		return nil, 0, parseError(err, source, chunkName)
 	}
-	proto, err := codegen.Compile(chunk, chunkName, origin, &vm.operators)
+	proto, err := codegen.Compile(chunk, chunkName, origin, &vm.operators, outside)
 	if mistake, ok := errors.AsType[*codegen.Error](err); ok {
 		return nil, 0, &SyntaxError{Chunk: chunkName, Line: mistake.Line, Message: mistake.Message}
 	}

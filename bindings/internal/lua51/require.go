@@ -11,6 +11,8 @@ import (
 
 	"github.com/spf13/afero"
 	lua "github.com/yuin/gopher-lua"
+
+	"weft/bindings/internal/lua51/codegen"
 )
 
 func (vm *VM) loadFunctions(packages, loaded *lua.LTable) []entry {
@@ -89,7 +91,7 @@ func (vm *VM) loadFile(L *lua.LState, fsys afero.Fs, name string) (*lua.LFunctio
 		return nil, &fileError{f.name, err}
 	}
 	vm.Reserve(L, (ReadingCost-1)*len(source))
-	return vm.loadProgram(L, string(source), origin)
+	return vm.loadProgram(L, string(source), origin, codegen.Outside{})
 }
 
 func (vm *VM) doFile(L *lua.LState) int {

@@ -100,7 +100,7 @@ func mirrors() []mirror {
 	defer L.Close()
 	state := reflect.ValueOf(L).Elem()
 	return []mirror{
-		{reflect.TypeFor[stateParts](), state.Type(), "reg stack currentFrame mainLoop ctx"},
+		{reflect.TypeFor[stateParts](), state.Type(), "reg stack currentFrame hasErrorFunc mainLoop ctx"},
 		{reflect.TypeFor[frame](), state.FieldByName("currentFrame").Type().Elem(), "Idx Fn Parent Pc Base LocalBase ReturnBase NArgs NRet TailCall"},
 		{reflect.TypeFor[registers](), state.FieldByName("reg").Type().Elem(), "array top growBy maxSize handler"},
 		{reflect.TypeFor[callStack](), state.FieldByName("stack").Elem().Type().Elem(), "segments segIdx segSp"},

@@ -42,15 +42,18 @@ func (t *thread) traceback(skip int) *Traceback {
 	}
 	trace.Frames = make([]Frame, len(frames))
 	for i, f := range frames {
-		_, name := t.vm.callName(f)
-		if f.fn.IsG {
-			trace.Frames[i] = Frame{Name: name, InGo: true}
-			continue
-		}
-		proto := f.fn.Proto
-		trace.Frames[i] = Frame{Name: name, Chunk: proto.SourceName, Line: f.line(), Defined: proto.LineDefined, TailCalled: f.tailCalls > 0}
+		trace.Frames[i] = t.vm.describe(f)
 	}
 	return trace
+}
+
+func (vm *VM) describe(f *frame) Frame {
+	_, name := vm.callName(f)
+	if f.fn.IsG {
+		return Frame{Name: name, InGo: true}
+	}
+	proto := f.fn.Proto
+	return Frame{Name: name, Chunk: proto.SourceName, Line: f.line(), Defined: proto.LineDefined, TailCalled: f.tailCalls > 0}
 }
 
 // String is the traceback as debug.traceback writes it.

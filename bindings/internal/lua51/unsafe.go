@@ -62,7 +62,8 @@ type stateParts struct {
 	calls     boxed[callStack]
 	_         unsafe.Pointer
 	frame     *frame
-	_         [3]uintptr
+	_         [2]uintptr
+	keepsOpen bool // an error does not part closures from the thread's variables
 	loop      func(*lua.LState, *frame)
 	context   context.Context
 	_         func()

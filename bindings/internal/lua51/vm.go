@@ -47,6 +47,8 @@ type VM struct {
 	scriptDir string
 	operators codegen.Operators
 	hidden    map[*lua.LFunction]bool // left out of tracebacks and error levels
+	kept      map[string]*lua.Upvalue // the top-level locals of the script and the prompt
+	borrowed  frame                   // see thread.execute
 	serials   serials
 	files     fileTable
 	unasked   int // bytes reserved since Config.Afford was last asked
@@ -66,9 +68,11 @@ type VM struct {
 // New returns a VM with the standard libraries open.
 func New(config Config) *VM {
 	vm := &VM{
-		L:      lua.NewState(lua.Options{SkipOpenLibs: true, CallStackSize: 200, RegistrySize: 128, RegistryMaxSize: smallValues}),
-		config: config.withDefaults(),
-		hidden: map[*lua.LFunction]bool{},
+		L:        lua.NewState(lua.Options{SkipOpenLibs: true, CallStackSize: 200, RegistrySize: 128, RegistryMaxSize: smallValues}),
+		config:   config.withDefaults(),
+		hidden:   map[*lua.LFunction]bool{},
+		kept:     map[string]*lua.Upvalue{},
+		borrowed: borrowedFrame(),
 	}
 	vm.L.Options.MinimizeStackMemory = true // NewThread copies the options
 	vm.template, _ = vm.L.NewThread()

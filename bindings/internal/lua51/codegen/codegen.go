@@ -21,6 +21,14 @@ type Operators struct {
 	ForBounds *lua.LFunction // (first, limit, step) returns them as numbers
 }
 
+// Outside joins a chunk to variables that outlive it. Either field may be nil.
+type Outside struct {
+	// Declares picks the names that are upvalues of the main function, where they would be globals.
+	Declares func(name string) bool
+	// Keep is called after each declaration of top-level locals, with their number.
+	Keep *lua.LFunction
+}
+
 // Error is a mistake in the source that the grammar lets through.
 type Error struct {
 	Line    int
@@ -47,7 +55,7 @@ const (
 //
 // The DbgCalls of each prototype describe, in order, the operands of every instruction that can
 // fail, as in "global 'x'"; an operand with no name has an empty description.
-func Compile(chunk []ast.Stmt, source, origin string, operators *Operators) (proto *lua.FunctionProto, err error) {
+func Compile(chunk []ast.Stmt, source, origin string, operators *Operators, outside Outside) (proto *lua.FunctionProto, err error) {
 	defer func() {
 		switch failure := recover().(type) {
 		case nil:
@@ -57,7 +65,7 @@ func Compile(chunk []ast.Stmt, source, origin string, operators *Operators) (pro
 			panic(failure)
 		}
 	}()
-	main := &function{unit: &unit{source: source, origin: origin, operators: operators}}
+	main := &function{unit: &unit{source: source, origin: origin, operators: operators, outside: outside}}
 	return main.compile(&ast.FunctionExpr{ParList: &ast.ParList{HasVargs: true}, Stmts: chunk}, false), nil
 }
 
@@ -69,6 +77,7 @@ func Origin(p *lua.FunctionProto) string { return p.DbgCalls[len(p.DbgCalls)-1].
 type unit struct {
 	source, origin string
 	operators      *Operators
+	outside        Outside
 	nesting        int
 }
 
@@ -195,6 +204,11 @@ func Wide(instruction uint32) int { return int(instruction & maxWide) }
 
 // Distance extracts how far an instruction jumps.
 func Distance(instruction uint32) int { return Wide(instruction) - jumpBias }
+
+// AsCall turns a tail call into an ordinary one, whose results the next instruction returns.
+func AsCall(instruction uint32) uint32 {
+	return encode(lua.OP_CALL, Target(instruction), Wide(instruction))
+}
 
 func encode(op, a, wide int) uint32 { return uint32(op<<26 | a<<18 | wide) }
 

@@ -67,20 +67,36 @@ func (f *function) resolve(name string) (kind variableKind, index int) {
 	if i := slices.Index(f.upvalues, name); i >= 0 {
 		return isUpvalue, i
 	}
-	if f.parent == nil {
+	if !f.capture(name) {
 		return isGlobal, 0
-	}
-	switch kind, i := f.parent.resolve(name); kind {
-	case isGlobal:
-		return isGlobal, 0
-	case isLocal:
-		f.parent.locals[i].captured = true
 	}
 	if len(f.upvalues) == maxUpvalues {
 		f.fail("function has more than %d upvalues", maxUpvalues)
 	}
 	f.upvalues = append(f.upvalues, name)
 	return isUpvalue, len(f.upvalues) - 1
+}
+
+// capture reports whether a name is a variable outside the function.
+func (f *function) capture(name string) bool {
+	if f.parent == nil {
+		return f.outside.Declares != nil && f.outside.Declares(name)
+	}
+	kind, i := f.parent.resolve(name)
+	if kind == isLocal {
+		f.parent.locals[i].captured = true
+	}
+	return kind != isGlobal
+}
+
+// keep hands over the last locals to be declared, if they are the chunk's top-level ones.
+func (f *function) keep(count int) {
+	if f.outside.Keep != nil && f.parent == nil && f.scope.parent == nil {
+		f.free = len(f.locals)
+		base := f.pushOperator(f.outside.Keep)
+		f.load(f.reserve(1), lua.LNumber(count))
+		f.emit(lua.OP_CALL, base, 2, 1)
+	}
 }
 
 func (f *function) open() *scope {

@@ -38,6 +38,7 @@ func (f *function) statement(s ast.Stmt, last bool) {
 		f.assign(s.Lhs, s.Rhs)
 	case *ast.LocalAssignStmt:
 		f.localAssign(s)
+		f.keep(len(s.Names))
 	case *ast.FuncCallStmt:
 		f.multiple(s.Expr, 0)
 	case *ast.FuncDefStmt:
