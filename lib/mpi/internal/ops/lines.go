@@ -60,6 +60,22 @@ func (l *Lines) Fork() *Lines {
 	return &fork
 }
 
+// Prime reads the start of the file, so that Offset, Skip and Fork can be used before Next. Next reports any error.
+func (l *Lines) Prime() {
+	if primed := *l; primed.fill() == nil {
+		*l = primed
+	}
+}
+
+// Offset grows by the length of each line, its end included.
+func (l *Lines) Offset() int64 { return l.offset - int64(len(l.unread)) }
+
+// Skip passes over lines without reading them. Their length is a difference of Offsets.
+func (l *Lines) Skip(lines int, length int64) {
+	here := min(length, int64(len(l.unread)))
+	l.unread, l.offset, l.line = l.unread[here:], l.offset+length-here, l.line+lines
+}
+
 // Next returns the next line without its end, or io.EOF. The bytes last until the next call.
 func (l *Lines) Next() ([]byte, error) {
 	for {
@@ -140,7 +156,7 @@ func (l *Lines) readMark() error {
 	switch start := string(l.unread[:min(len(l.unread), 2)]); start {
 	case "\xff\xfe", "\xfe\xff":
 		text, err := files.ReadText(l.fsys, l.path)
-		l.buffer, l.unread, l.ended = nil, []byte(text), true
+		l.buffer, l.unread, l.offset, l.ended = nil, []byte(text), int64(len(text)), true
 		return err
 	case "\x1f\x8b":
 		return Errorf(l.path, 0, "it is compressed; unpack it with gunzip")

@@ -1,0 +1,184 @@
+// Package goal reads schedules in the Group Operation Assembly Language, which LogGOPSim plays.
+//
+// The order of a rank's lines means nothing, so its last line may be the first to run, and a schedule cannot be
+// played as it is read. The reader takes one rank at a time, and packs its graph into about ten bytes an operation.
+package goal
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"weft/lib/mpi/internal/ops"
+	"weft/machine/units"
+)
+
+// A Schedule is a graph of operations for each rank. It is an ops.Trace, and playing it does not change it.
+type Schedule struct {
+	file  string
+	ranks []packed
+	notes ops.Notes
+}
+
+// packed is one rank's graph. Each operation comes after those that need it, and the list of those that need nothing comes last.
+type packed struct {
+	code      []byte
+	roots     Ref
+	firstLine int
+}
+
+// A Ref stands for one operation among those of its rank.
+type Ref uint32
+
+// An Op is a send, a receive or a computation.
+type Op struct {
+	Kind      ops.Kind
+	Line      int
+	Peer, Tag int
+	Bytes     units.Size
+	Time      units.Time
+	// CPU is the rank's stream of work that it belongs to.
+	CPU uint8
+	// Next lists the operations that need this one.
+	Next Edges
+}
+
+// Edges lists operations in the order in which they start when they are freed together: sends, receives and
+// computations, each in order of line.
+type Edges struct {
+	code []byte
+	from Ref
+	left int
+}
+
+// The first byte of a packed operation has its kind, and says which fields follow.
+const (
+	kindMask = 1<<3 - 1
+	hasNeeds = 1 << 3
+	hasCPU   = 1 << 4
+	hasTag   = 1 << 5
+	hasNext  = 1 << 6
+)
+
+// Ranks is the number of ranks.
+func (s *Schedule) Ranks() int { return len(s.ranks) }
+
+// File is the schedule's file, which has every rank.
+func (s *Schedule) File(int) string { return s.file }
+
+// Notes names what the schedule holds that weft does not use.
+func (s *Schedule) Notes() []string { return s.notes.List() }
+
+// Roots lists a rank's operations that need no other.
+func (s *Schedule) Roots(rank int) Edges {
+	r := &s.ranks[rank]
+	return edgesAt(r.code[r.roots:], r.roots)
+}
+
+// Needs is the number of edges that lead to an operation, or 1 if there are none.
+func (s *Schedule) Needs(rank int, at Ref) int {
+	code := s.ranks[rank].code[at:]
+	if code[0]&hasNeeds == 0 {
+		return 1
+	}
+	code = code[1:]
+	return int(take(&code))
+}
+
+// Read unpacks an operation.
+func (s *Schedule) Read(rank int, at Ref, op *Op) {
+	r := &s.ranks[rank]
+	flags, code := r.code[at], r.code[at+1:]
+	if flags&hasNeeds != 0 {
+		take(&code)
+	}
+	*op = Op{Kind: ops.Kind(flags & kindMask), Line: r.firstLine + int(take(&code))}
+	if op.Kind == ops.Compute {
+		op.Time = units.Time(take(&code)) * units.Nanosecond
+	} else {
+		op.Bytes, op.Peer = units.Size(take(&code)), int(take(&code))+ops.Any
+	}
+	if flags&hasTag != 0 {
+		op.Tag = int(take(&code)) + ops.Any
+	}
+	if flags&hasCPU != 0 {
+		op.CPU = uint8(take(&code))
+	}
+	if flags&hasNext != 0 {
+		op.Next = edgesAt(code, at)
+	}
+}
+
+func edgesAt(code []byte, from Ref) Edges {
+	count := take(&code)
+	return Edges{code, from, int(count)}
+}
+
+// Take returns the next operation, and whether it needs only that the other has begun. It is not ok at the end of the list.
+func (e *Edges) Take() (to Ref, begun, ok bool) {
+	if e.left == 0 {
+		return 0, false, false
+	}
+	e.left--
+	edge := take(&e.code)
+	return e.from - Ref(edge>>1), edge&1 != 0, true
+}
+
+func take(code *[]byte) uint64 {
+	if first := (*code)[0]; first < 0x80 {
+		*code = (*code)[1:]
+		return uint64(first)
+	}
+	value, n := binary.Uvarint(*code)
+	*code = (*code)[n:]
+	return value
+}
+
+// pack encodes a block whose operations are in order.
+func (b *block) pack() packed {
+	code := b.code[:0]
+	for _, i := range slices.Backward(b.order) {
+		n := &b.nodes[i]
+		n.at = Ref(len(code))
+		next := b.after(i)
+		code = append(code, byte(n.kind))
+		field := func(flag byte, value int64) {
+			code[n.at] |= flag
+			code = binary.AppendUvarint(code, uint64(value))
+		}
+		if n.needs > 1 {
+			field(hasNeeds, int64(n.needs))
+		}
+		field(0, int64(n.line-b.line))
+		if field(0, n.amount); n.kind != ops.Compute {
+			field(0, n.peer-ops.Any)
+		}
+		if n.tag != 0 {
+			field(hasTag, n.tag-ops.Any)
+		}
+		if n.cpu != 0 {
+			field(hasCPU, n.cpu)
+		}
+		if len(next) > 0 {
+			code[n.at] |= hasNext
+			code = b.appendEdges(code, n.at, next)
+		}
+	}
+	roots := Ref(len(code))
+	b.code = b.appendEdges(code, roots, b.roots)
+	return packed{code: slices.Clone(b.code), roots: roots, firstLine: b.line}
+}
+
+func (b *block) appendEdges(code []byte, from Ref, edges []edge) []byte {
+	if len(edges) > 1 {
+		slices.SortFunc(edges, b.startsFirst)
+	}
+	code = binary.AppendUvarint(code, uint64(len(edges)))
+	for _, e := range edges {
+		word := uint64(from-b.nodes[e.to].at) << 1
+		if e.begun {
+			word |= 1
+		}
+		code = binary.AppendUvarint(code, word)
+	}
+	return code
+}
