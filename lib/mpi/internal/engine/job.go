@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"weft/lib/mpi/internal/critical"
 	"weft/machine/fabric"
 	"weft/machine/sim"
 	"weft/machine/units"
@@ -29,6 +30,11 @@ type Config struct {
 	// requests that were started after it, and a receive is posted at once even if its rank is busy.
 	Interleave bool
 	Observer   Observer
+	// Paths, if set, follows the critical path.
+	Paths *critical.Paths
+	// Rest, if set, fires whenever no rank has work and no message is on its way: the job is then over or stuck,
+	// unless its caller starts more.
+	Rest sim.Handler
 }
 
 // An Observer hears of every request of a job, those inside collectives included.
@@ -53,6 +59,8 @@ type Job struct {
 	// current is how callbacks that cannot be taken back reach the job, until it is closed.
 	current **Job
 	holds   holds
+	lull    sim.Event
+	working int // the ranks that are busy
 
 	messages, inFlight, lost, steps int64
 	bytes                           units.Size
@@ -63,6 +71,7 @@ func New(config Config) *Job {
 	w := config.Nodes[0].Machine.World()
 	j := &Job{Config: config, world: w, serial: w.Serial("mpi"), ranks: make([]Rank, len(config.Nodes)), comms: map[string]*Comm{}}
 	j.current = new(j)
+	j.lull.Init(sim.MaxRank, (*lull)(j))
 	j.all = &Comm{job: j, name: "world", size: len(j.ranks)}
 	byNode := map[*fabric.Node]bool{}
 	for i, node := range config.Nodes {
@@ -100,6 +109,7 @@ func (j *Job) Close() {
 		j.ranks[i].stop()
 	}
 	j.world.Cancel(&j.holds.review)
+	j.world.Cancel(&j.lull)
 	if j.relay != nil {
 		j.relay.close()
 	}

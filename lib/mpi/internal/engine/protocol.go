@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"weft/lib/mpi/internal/critical"
 	"weft/machine/fabric"
 	"weft/machine/units"
 )
@@ -22,6 +23,8 @@ type packet struct {
 	cause           Cause
 	setOff, arrived units.Time
 	receiveCost     units.Time
+	origin          critical.Place // of the send
+	path            critical.Path
 	spare           *packet
 }
 
@@ -64,7 +67,7 @@ func (p *packet) size() units.Size {
 func (r *Rank) open(q *Request) *packet {
 	j, p, size := r.job, r.job.newPacket(), q.Message.Size()
 	p.key, p.comm, p.from, p.to, p.message, p.send = q.key(q.Self), q.Comm, r, q.Comm.Rank(q.Peer), q.Message, q
-	p.cause = Cause{r, q.Began, q.Cookie}
+	p.cause, p.origin = Cause{r, q.Began, q.Cookie}, q.Origin
 	switch {
 	case q.mode != Buffered && size > j.eagerLimit(r.node, p.to.node):
 		p.step = offer
@@ -96,6 +99,9 @@ func (r *Rank) depart(p *packet) {
 		ended, p.recv = p.recv, nil
 	case p.step == synchronous || p.step == offer:
 		p.send.stage = announced
+	}
+	if j.Paths != nil {
+		p.path = j.Paths.Share(r.path)
 	}
 	if j.inFlight++; j.relay != nil {
 		j.relay.send(p)
@@ -129,6 +135,9 @@ func (p *packet) notice() *packet {
 	n := p.from.job.newPacket()
 	n.step, n.to, n.setOff = gone, p.from, p.setOff
 	n.send, p.send = p.send, nil
+	if paths := p.from.job.Paths; paths != nil {
+		n.origin, n.path = p.origin, paths.Share(p.path)
+	}
 	return n
 }
 

@@ -3,6 +3,7 @@ package engine
 import (
 	"strconv"
 
+	"weft/lib/mpi/internal/critical"
 	"weft/machine/cpu"
 	"weft/machine/fabric"
 	"weft/machine/units"
@@ -25,6 +26,7 @@ type Rank struct {
 	job   *Job
 	node  *fabric.Node
 	index int32
+	path  critical.Path
 	state state
 	away  bool
 	dead  bool
@@ -139,6 +141,7 @@ func (r *Rank) run() {
 			r.begin(r.own.pop())
 		default:
 			r.state = idle
+			r.job.noticeRest()
 		}
 	}
 }
@@ -181,6 +184,7 @@ func (r *Rank) spend(d units.Time) {
 		return
 	}
 	r.state, r.cost = busy, d
+	r.job.working++
 	r.node.CPU.Start(&r.task, d, (*spent)(r))
 }
 
@@ -191,6 +195,9 @@ func (e *spent) Fire() {
 	w := r.job.world
 	if watcher := w.Watcher(); watcher != nil && !r.Untraced {
 		watcher.Span(r.node.CPU.Track(r.String()), r.activity(), r.idleSince, w.Now())
+	}
+	if r.job.working--; r.job.Paths != nil {
+		r.followWork()
 	}
 	if r.computing != nil {
 		r.times.Computing += r.cost
@@ -229,7 +236,9 @@ func (r *Rank) conclude() {
 // hear gives the rank a packet that has reached its node. It is called from an event, or by a relay's process.
 func (r *Rank) hear(p *packet) {
 	p.arrived = r.job.world.Now()
-	r.arrivals.push(p, &p.link)
+	if r.arrivals.push(p, &p.link); r.job.Paths != nil {
+		r.followArrival(p)
+	}
 	if r.state != idle || r.away || r.dead {
 		return
 	}
@@ -248,6 +257,7 @@ func (r *Rank) die() {
 func (r *Rank) stop() {
 	if r.dead = true; r.state == busy {
 		r.node.CPU.Cancel(&r.task)
+		r.job.working--
 		r.state = idle
 	}
 }

@@ -3,6 +3,8 @@ package engine
 import (
 	"fmt"
 	"strconv"
+
+	"weft/lib/mpi/internal/critical"
 )
 
 // place is a cookie as a place in a script or a trace, after some words, or "".
@@ -74,20 +76,34 @@ func (p *packet) describe() string {
 		tagWords(p.key.tag, p.key.context != p.comm.context), place(", sent at ", p.cause.Cookie))
 }
 
-// Unreceived describes, in so many lines at most, the messages that have reached a rank and that no receive has taken.
-// It also counts them all.
-func (j *Job) Unreceived(most int) (lines []string, count int) {
+// A Stray is a message that has reached a rank, and that no receive has taken.
+type Stray struct {
+	To     *Rank
+	Origin critical.Place
+	packet *packet
+}
+
+func (s Stray) String() string { return s.packet.describe() }
+
+// Strays lists them, rank by rank.
+func (j *Job) Strays(yield func(Stray) bool) {
 	for i := range j.ranks {
 		r := &j.ranks[i]
 		for _, l := range [...]*list[packet]{&r.matcher.unexpected, &r.arrivals} {
 			for p := range l.all {
-				if p.step != eager && p.step != synchronous && p.step != offer {
-					continue
-				}
-				if count++; count <= most {
-					lines = append(lines, fmt.Sprintf("%v has not received %s", r, p.describe()))
+				if (p.step == eager || p.step == synchronous || p.step == offer) && !yield(Stray{r, p.origin, p}) {
+					return
 				}
 			}
+		}
+	}
+}
+
+// Unreceived describes the Strays in so many lines at most. It also counts them all.
+func (j *Job) Unreceived(most int) (lines []string, count int) {
+	for s := range j.Strays {
+		if count++; count <= most {
+			lines = append(lines, fmt.Sprintf("%v has not received %v", s.To, s))
 		}
 	}
 	return lines, count

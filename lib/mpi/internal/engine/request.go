@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"weft/lib/mpi/internal/critical"
 	"weft/machine/fabric"
 	"weft/machine/units"
 )
@@ -70,6 +71,8 @@ type Request struct {
 	Listener Listener
 	// Cookie goes with a send to its receiver. If it is a fmt.Stringer or a string, reports give it as the send's place.
 	Cookie any
+	// Origin is its place in a trace, for Config.Paths and for Strays.
+	Origin critical.Place
 
 	// Envelope is what the request was started with. After a receive or a probe, Peer and Tag are the message's.
 	Envelope
