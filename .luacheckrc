@@ -2,7 +2,7 @@ std = "lua51"
 max_line_length = 140
 read_globals = {
   "params", "result", "report_section", "blob", "help", "show", "quantity", "test", "expect",
-  "sim", "machine", "csv", "json", "traffic", "dslink", "gateway", "flink", "pif", "vme", "rti", "mxn", "rmap",
+  "sim", "machine", "csv", "json", "traffic", "dslink", "gateway", "flink", "pif", "vme", "rti", "mxn", "mpi", "rmap",
   "event_builder", "spacewire", "stats", "plot", "bit32",
   "ps", "ns", "us", "ms", "sec", "KB", "MB", "GB", "KiB", "MiB", "GiB", "Mbit", "Gbit", "kHz", "MHz",
   string = { fields = { "pack", "unpack", "packsize" } },

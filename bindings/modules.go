@@ -10,6 +10,7 @@ import (
 	"weft/bindings/internal/flinkring"
 	"weft/bindings/internal/livescript"
 	"weft/bindings/internal/machines"
+	"weft/bindings/internal/ranks"
 	"weft/bindings/internal/rawtraffic"
 	"weft/bindings/internal/rtikit"
 	"weft/bindings/internal/simulation"
@@ -37,7 +38,7 @@ func (s *Session) modules() []api.Module {
 		[]api.Module{rawtraffic.Module(), building.Module(), rtikit.Module()},
 		vmeboards.Modules(),
 		spacewirenet.RMAPModules(),
-		[]api.Module{coupling.Module()},
+		[]api.Module{coupling.Module(), ranks.Module()},
 
 		// Tools.
 		[]api.Module{machines.ExplainModule(), machines.WatchModule(), statistics.Module(), s.plots.Module()},

@@ -78,7 +78,8 @@ func (l Latency) shares() []part {
 }
 
 // Of explains one machine. The script's own resources, channels and buffers take part, since one of them may be the limit.
-// A source with a method Findings() []string adds a line to the sentence for each.
+// A source with a method Findings() []string adds a line to the sentence for each. So does any source of the
+// world with a method FindingsOn(probe.Source) []string, which is how software tells of its run on a machine.
 func Of(w *sim.World, source probe.Source) Explanation { return of(w, source, true) }
 
 // scriptUsage has the script's own parts, with or without what they lost.
@@ -115,6 +116,13 @@ func of(w *sim.World, source probe.Source, scriptLosses bool) Explanation {
 	if congested, ok := source.(interface{ Findings() []string }); ok {
 		for _, finding := range congested.Findings() {
 			e.Bottleneck.Sentence += "\n" + finding
+		}
+	}
+	for _, other := range w.Sources() {
+		if software, ok := other.(interface{ FindingsOn(probe.Source) []string }); ok {
+			for _, finding := range software.FindingsOn(source) {
+				e.Bottleneck.Sentence += "\n" + finding
+			}
 		}
 	}
 	return e

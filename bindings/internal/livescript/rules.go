@@ -51,6 +51,7 @@ func (j *Job) allRules() map[string]rule {
 	add(refused("this drives simulated hardware, so it cannot be part of a live run"),
 		"traffic.run", "traffic.flows", "event_builder.run", "gateway.t805", "gateway.host", "pif.new",
 		"rmap.target", "rmap.initiator", "spacewire.flows", "spacewire.settings")
+	add(refused("MPI jobs run only on simulated machines; between real processes, use node:send, channels or mxn"), "mpi.run")
 	return rules
 }
 

@@ -98,10 +98,22 @@ scene("periodic MxN", function()
   from:part(1):ready_begin()
   return connection, from:part(1)
 end)
+scene("MPI", function()
+  local comm
+  sim.spawn({ daemon = true }, mpi.run, { machine = machine.loggp { nodes = 1, profile = "myrinet" } }, function(world)
+    comm = world
+    sim.chan():recv()
+  end)
+  sim.sleep(1 * us)
+  comm:irecv { tag = 0 }
+  comm:send(1, "a", { tag = 1 })
+  comm:send(1, "b", { tag = 1 })
+  return comm, comm:irecv { tag = 1 }
+end)
 
 -- The scene in which a function is called, if not the first that would do.
 samples.needs = {
-  ["event_builder.run"] = "LogGP",
+  ["event_builder.run"] = "LogGP", ["mpi.run"] = "LogGP", ["mpi.wait_all"] = "MPI", ["mpi.wait_any"] = "MPI",
   ["traffic.run"] = "a switch", ["rti.init"] = "LogGP", ["rti.federate"] = "LogGP", ["rti.status"] = "federates",
   ["traffic.flows"] = "roce packets", ["packet_link:storm"] = "roce packets",
   ["mxn.new"] = "LogGP", ["mxn.schedule"] = "MxN", ["mxn.halo"] = "MxN", ["switched_machine:spy"] = "a switch",
@@ -199,6 +211,9 @@ samples.good = {
   ["flink_card:enable_interrupts"] = function() return { "TOK" } end,
   ["mxn_connection:change_frequencies"] = function() return { from_every = 3, to_every = 3 } end,
   ["event_builder.run"] = function(h) return { machine = h.machine, rate = 1000, triggers = 3, fragment = 8 } end,
+  ["mpi.run"] = function(h) return { machine = h.machine }, nothing end,
+  ["mpi.wait_all"] = function(h) return { h.mpi_request }, {} end,
+  ["mpi.wait_any"] = function(h) return { h.mpi_request }, {} end,
   ["rmap.encode"] = function() return { operation = "write", data = "abcd" } end,
   ["rmap.decode"] = function() return rmap.encode { operation = "write", data = "abcd" }, {} end,
   ["mxn.layout"] = rows,

@@ -127,7 +127,7 @@ func (hs *holds) release(wanted func(*hold) bool) {
 		}
 		r := h.packets[0].to
 		// A later message that the rank is paying for just now must not overtake them.
-		if p := r.taking; p != nil && (p.step == eager || p.step == synchronous || p.step == offer) && h.covers(p) {
+		if p := r.taking; p != nil && p.unmatched() && h.covers(p) {
 			r.taking, h.packets = h.packets[0], append(h.packets[1:], p)
 		}
 		for _, p := range slices.Backward(h.packets) {

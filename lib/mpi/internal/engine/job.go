@@ -7,7 +7,6 @@ package engine
 
 import (
 	"fmt"
-	"strconv"
 
 	"weft/lib/mpi/internal/critical"
 	"weft/machine/fabric"
@@ -48,29 +47,35 @@ type Observer interface {
 // Job is a set of ranks on one machine. Several may share it.
 type Job struct {
 	Config
-	world  *sim.World
-	serial int
-	ranks  []Rank
-	comms  map[string]*Comm
-	all    *Comm
-	relay  *relay // nil where nodes can post
-	spare  *packet
-	closed bool
+	world   *sim.World
+	serial  int
+	ranks   []Rank
+	comms   map[string]*Comm
+	all     *Comm
+	relay   *relay // nil where nodes can post
+	slabs   [][]packet
+	spare   *packet
+	ledger  *ledger
+	began   units.Time
+	crowded bool // it began while another was running on its machine
+	closed  bool
 	// current is how callbacks that cannot be taken back reach the job, until it is closed.
 	current **Job
 	holds   holds
 	lull    sim.Event
 	working int // the ranks that are busy
 
-	messages, inFlight, lost, steps int64
-	bytes                           units.Size
+	messages, inFlight, steps int64
+	bytes                     units.Size
 }
 
 // New starts a job, with no ranks at work. Close it when it is over.
 func New(config Config) *Job {
 	w := config.Nodes[0].Machine.World()
 	j := &Job{Config: config, world: w, serial: w.Serial("mpi"), ranks: make([]Rank, len(config.Nodes)), comms: map[string]*Comm{}}
-	j.current = new(j)
+	j.current, j.began = new(j), w.Now()
+	j.ledger = ledgerOf(config.Nodes[0].Machine)
+	j.crowded, j.ledger.open = len(j.ledger.open) > 0, append(j.ledger.open, j)
 	j.lull.Init(sim.MaxRank, (*lull)(j))
 	j.all = &Comm{job: j, name: "world", size: len(j.ranks)}
 	byNode := map[*fabric.Node]bool{}
@@ -104,6 +109,7 @@ func (j *Job) Close() {
 	if j.closed {
 		return
 	}
+	j.ledger.close(j)
 	j.closed, *j.current = true, nil
 	for i := range j.ranks {
 		j.ranks[i].stop()
@@ -123,9 +129,6 @@ func (j *Job) Size() int { return len(j.ranks) }
 
 // Rank returns the rank with an index in World.
 func (j *Job) Rank(index int) *Rank { return &j.ranks[index] }
-
-// Serial numbers the jobs of a world from 1.
-func (j *Job) Serial() int { return j.serial }
 
 // Traffic counts the sends that have set off, and their bytes. Handshakes are not counted.
 func (j *Job) Traffic() (messages int64, bytes units.Size) { return j.messages, j.bytes }
@@ -183,9 +186,8 @@ func (c *Comm) Rank(index int) *Rank {
 
 // Describe names a member as reports do: "rank 3", or "rank 2 of split1 (rank 3)".
 func (c *Comm) Describe(index int) string {
-	name := "rank " + strconv.Itoa(index+c.job.FirstRank)
 	if c.members == nil {
-		return name
+		return c.Rank(index).String()
 	}
-	return fmt.Sprintf("%s of %s (%v)", name, c.name, c.Rank(index))
+	return fmt.Sprintf("rank %d of %s (%v)", index+c.job.FirstRank, c.name, c.Rank(index))
 }

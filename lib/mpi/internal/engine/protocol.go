@@ -12,11 +12,12 @@ type packet struct {
 	same *[forms]links[packet] // its places in an index
 	step step
 	// forced says that a schedule search has held it back for as long as it could.
-	forced   bool
-	key      key
-	comm     *Comm
-	from, to *Rank // of this step
-	message  fabric.Message
+	forced       bool
+	landed, lost bool
+	key          key
+	comm         *Comm
+	from, to     *Rank // of this step
+	message      fabric.Message
 	// send and recv are set while each waits for the packet.
 	send, recv *Request
 	// cause is the send at first, and the receive in an answer.
@@ -41,11 +42,18 @@ const (
 	gone
 )
 
+// Packets are made in slabs, through which a report can find every one, wherever it is.
+const largestSlab = 1024
+
 func (j *Job) newPacket() *packet {
-	p := j.spare
-	if p == nil {
-		return new(packet)
+	if j.spare == nil {
+		slab := make([]packet, min(8<<min(len(j.slabs), 16), largestSlab))
+		j.slabs = append(j.slabs, slab)
+		for i := range slab {
+			j.free(&slab[len(slab)-1-i])
+		}
 	}
+	p := j.spare
 	j.spare, p.spare = p.spare, nil
 	return p
 }
@@ -53,6 +61,11 @@ func (j *Job) newPacket() *packet {
 func (j *Job) free(p *packet) {
 	*p = packet{same: p.same, spare: j.spare}
 	j.spare = p
+}
+
+// unmatched reports whether the packet is a message that has yet to meet its receive.
+func (p *packet) unmatched() bool {
+	return p.comm != nil && (p.step == eager || p.step == synchronous || p.step == offer)
 }
 
 // size is the length of the packet's present step on the wire. Envelopes cost nothing beyond the machine's own headers.
@@ -125,7 +138,7 @@ func (p *packet) Arrived(fabric.Message) {
 // Dropped makes a packet a fabric.Arrival.
 func (p *packet) Dropped(fabric.Message) {
 	p.to.job.inFlight--
-	p.to.job.lost++
+	p.lost = true
 }
 
 // tellSender ends the send of a packet whose data has left.

@@ -71,7 +71,14 @@ func (r *Rank) Times() Times { return r.times }
 // Crashed reports whether the rank's node has crashed during the job. Such a rank never does anything again.
 func (r *Rank) Crashed() bool { return r.dead && !r.job.closed }
 
-func (r *Rank) String() string { return "rank " + strconv.Itoa(r.Index()+r.job.FirstRank) }
+// String is the rank's name in reports. It has the job's number if another job was running when this one began.
+func (r *Rank) String() string {
+	name := "rank " + strconv.Itoa(r.Index()+r.job.FirstRank)
+	if r.job.crowded {
+		name += " of job " + strconv.Itoa(r.job.serial)
+	}
+	return name
+}
 
 // SetAway says whether the rank's program is outside MPI, where it takes up no arrivals. A rank that is
 // driven by callbacks is never away: whenever it has no request to start, it is waiting in a call.
@@ -169,11 +176,9 @@ func (r *Rank) begin(q *Request) {
 		r.post(q)
 	case Probe:
 		r.probe(q)
-	case Compute:
+	case Compute, Poll:
 		r.computing = q
 		r.spend(q.duration)
-	case Poll:
-		q.finish()
 	}
 }
 
@@ -199,10 +204,13 @@ func (e *spent) Fire() {
 	if r.job.working--; r.job.Paths != nil {
 		r.followWork()
 	}
-	if r.computing != nil {
-		r.times.Computing += r.cost
-	} else {
+	switch {
+	case r.computing == nil:
 		r.times.Overhead += r.cost
+	case r.computing.kind == Poll:
+		r.times.Waiting += r.cost
+	default:
+		r.times.Computing += r.cost
 	}
 	r.times.Queued += w.Now() - r.idleSince - r.cost
 	r.idleSince, r.state = w.Now(), choosing
@@ -235,7 +243,7 @@ func (r *Rank) conclude() {
 
 // hear gives the rank a packet that has reached its node. It is called from an event, or by a relay's process.
 func (r *Rank) hear(p *packet) {
-	p.arrived = r.job.world.Now()
+	p.arrived, p.landed = r.job.world.Now(), true
 	if r.arrivals.push(p, &p.link); r.job.Paths != nil {
 		r.followArrival(p)
 	}

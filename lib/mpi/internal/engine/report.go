@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"weft/lib/mpi/internal/critical"
@@ -73,7 +75,7 @@ func (q *Request) Blocker() *Rank {
 
 func (p *packet) describe() string {
 	return fmt.Sprintf("a message of %v from %s %s%s", p.message.Size(), p.comm.Describe(int(p.key.source)),
-		tagWords(p.key.tag, p.key.context != p.comm.context), place(", sent at ", p.cause.Cookie))
+		p.tagWords(), place(", sent at ", p.cause.Cookie))
 }
 
 // A Stray is a message that has reached a rank, and that no receive has taken.
@@ -99,15 +101,33 @@ func (j *Job) Strays(yield func(Stray) bool) {
 	}
 }
 
-// Unreceived describes the Strays in so many lines at most. It also counts them all.
+// Unreceived describes, in so many lines at most, the messages that have been sent and that no receive has taken,
+// and the handshakes that a fault has cut short. It also counts them all.
 func (j *Job) Unreceived(most int) (lines []string, count int) {
-	for s := range j.Strays {
-		if count++; count <= most {
-			lines = append(lines, fmt.Sprintf("%v has not received %v", s.To, s))
+	var left []*packet
+	for _, slab := range j.slabs {
+		for i := range slab {
+			if p := &slab[i]; p.unmatched() || p.lost {
+				left = append(left, p)
+			}
 		}
 	}
-	return lines, count
+	slices.SortStableFunc(left, func(a, b *packet) int {
+		return cmp.Or(cmp.Compare(a.to.index, b.to.index), cmp.Compare(a.setOff, b.setOff), cmp.Compare(a.from.index, b.from.index), cmp.Compare(a.key.tag, b.key.tag))
+	})
+	for _, p := range left[:min(len(left), most)] {
+		switch {
+		case !p.unmatched():
+			lines = append(lines, fmt.Sprintf("a fault has destroyed part of an exchange between %v and %v %s", p.from, p.to, p.tagWords()))
+		case p.lost:
+			lines = append(lines, fmt.Sprintf("a fault has destroyed %s, on its way to %v", p.describe(), p.to))
+		case !p.landed:
+			lines = append(lines, fmt.Sprintf("%v has yet to be reached by %s", p.to, p.describe()))
+		default:
+			lines = append(lines, fmt.Sprintf("%v has not received %s", p.to, p.describe()))
+		}
+	}
+	return lines, len(left)
 }
 
-// InFlight counts the job's messages, handshakes included, that have set off and not arrived, and those that a fault has destroyed.
-func (j *Job) InFlight() (moving, lost int64) { return j.inFlight, j.lost }
+func (p *packet) tagWords() string { return tagWords(p.key.tag, p.key.context != p.comm.context) }

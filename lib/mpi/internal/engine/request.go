@@ -135,8 +135,14 @@ func (q *Request) Compute(r *Rank, d units.Time) {
 	q.start(r, Compute)
 }
 
+// PollTime is what a Poll costs, so that time passes for a program that polls in a loop.
+const PollTime = 100 * units.Nanosecond
+
 // Poll has a rank take up the messages that have arrived, even if it is away, and wait for no more.
-func (q *Request) Poll(r *Rank) { q.start(r, Poll) }
+func (q *Request) Poll(r *Rank) {
+	q.duration = PollTime
+	q.start(r, Poll)
+}
 
 func (q *Request) start(r *Rank, kind Kind) {
 	if q.stage != over {
@@ -161,17 +167,20 @@ func (e *earlyPost) Fire() {
 	}
 }
 
-// Withdraw takes back a receive or a probe that has been posted and has no message yet, and reports whether it did.
-// The Listener hears nothing.
+// Withdraw takes back a request whose turn has not come, or a receive or a probe that has no message yet.
+// It reports whether it did. The Listener hears nothing.
 func (q *Request) Withdraw() bool {
-	if q.stage != posted {
+	switch {
+	case q.stage == queued && q.link.next != nil:
+		q.rank.own.remove(&q.link)
+	case q.stage != posted:
 		return false
-	}
-	if q.stage = over; q.kind == Probe {
+	case q.kind == Probe:
 		q.rank.probes.remove(&q.link)
-	} else {
+	default:
 		q.rank.matcher.unpost(q)
 	}
+	q.stage = over
 	return true
 }
 

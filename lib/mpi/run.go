@@ -1,0 +1,151 @@
+// Package mpi runs programs of ranks that exchange tagged messages, as MPI's do, on any simulated machine.
+// Ranks count from 1, as nodes do. The methods of a Comm and a Request block the process that calls them.
+package mpi
+
+import (
+	"errors"
+	"fmt"
+
+	"weft/lib/mpi/internal/engine"
+	"weft/machine/fabric"
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+// Options describe a job. The zero value puts a rank on every core.
+type Options struct {
+	// Ranks is by default as many as PerNode allows, and PerNode by default a node's cores.
+	Ranks, PerNode int
+	// Cyclic deals ranks to the nodes in turn. Otherwise they fill one node before the next.
+	Cyclic bool
+	// Nodes lists the node of each rank, in place of PerNode and Cyclic.
+	Nodes []*fabric.Node
+	// EagerLimit is the largest message that needs no handshake. Nil means that of the machine's profile, or else 64 KiB.
+	EagerLimit *units.Size
+	// Library is "mpich", the default, or "openmpi". The collectives choose their algorithms as it does.
+	Library string
+	// Note, if set, hears of what is no error but may be a mistake, such as a message that nobody received.
+	Note func(note string)
+}
+
+// place checks the options, and returns what the engine needs of them.
+func (o Options) place(m fabric.Machine) (engine.Config, error) {
+	if _, live := m.(fabric.Live); live {
+		return engine.Config{}, errors.New("MPI jobs run only on simulated machines, not between real processes")
+	}
+	if o.Library != "" && o.Library != "mpich" && o.Library != "openmpi" {
+		return engine.Config{}, fmt.Errorf(`the library is "mpich" or "openmpi", not %q`, o.Library)
+	}
+	if o.EagerLimit != nil && *o.EagerLimit < 0 {
+		return engine.Config{}, errors.New("the eager limit cannot be negative")
+	}
+	nodes, note, err := engine.Placement{Ranks: o.Ranks, PerNode: o.PerNode, Cyclic: o.Cyclic, Nodes: o.Nodes}.Place(m)
+	if note != "" {
+		o.note(note)
+	}
+	return engine.Config{Nodes: nodes, EagerLimit: o.EagerLimit}, err
+}
+
+func (o Options) note(text string) {
+	if o.Note != nil {
+		o.Note(text)
+	}
+}
+
+// maxProcesses bounds the ranks of Run, each of which has a stack. A replay has no such need.
+const maxProcesses = 1 << 20
+
+type job struct {
+	Options
+	world   *sim.World
+	engine  *engine.Job
+	ranks   []rank
+	running int
+	failure error
+	// current is how the world's reports reach the job, until it is over.
+	current **job
+}
+
+// Run starts body on every rank, each as a process on its node, and blocks the current process until all have ended.
+// An error from body ends the whole job, and fails the world's run. If that run fails, as in a deadlock, Run returns why.
+func Run(m fabric.Machine, options Options, body func(world *Comm) error) error {
+	config, err := options.place(m)
+	if err != nil {
+		return err
+	}
+	if len(config.Nodes) > maxProcesses {
+		return fmt.Errorf("a program can have %d ranks at most, not %d; a replay can have more", maxProcesses, len(config.Nodes))
+	}
+	config.FirstRank = 1
+	w := m.World()
+	j := &job{Options: options, world: w, engine: engine.New(config), ranks: make([]rank, len(config.Nodes)), running: len(config.Nodes)}
+	j.current = new(j)
+	addDiagnosis(w, j.current)
+	parent := w.Current()
+	err = sim.Catch(func() {
+		processes := make([]*sim.Process, len(j.ranks))
+		for i := range j.ranks {
+			processes[i] = j.start(i, parent.Options().Daemon, body)
+		}
+		parent.JoinAll(processes)
+	})
+	switch {
+	case errors.Is(err, sim.ErrKilled):
+		j.close()
+		panic(sim.Unwind{Err: err})
+	case err != nil:
+		return err // the ranks stay as they are, so that a mended machine can go on
+	}
+	j.finish()
+	return j.failure
+}
+
+func (j *job) start(index int, daemon bool, body func(*Comm) error) *sim.Process {
+	r := &j.ranks[index]
+	r.job, r.engine = j, j.engine.Rank(index)
+	r.engine.Untraced = true
+	r.engine.SetAway(true)
+	r.process = r.engine.Node().Spawn(sim.Options{Name: r.engine.String(), Daemon: daemon}, func(*sim.Process) (err error) {
+		if unwound := sim.Catch(func() { err = body(&Comm{rank: r, shared: j.engine.World(), index: index}) }); unwound != nil {
+			err = unwound
+		}
+		switch j.running--; {
+		case errors.Is(err, sim.ErrKilled):
+		case err != nil:
+			j.abort(r, err)
+		default:
+			// Like one in MPI_Finalize, a rank that has returned still answers handshakes.
+			r.returned = true
+			r.engine.SetAway(false)
+			if j.running == 0 {
+				j.finish()
+			}
+		}
+		return err
+	})
+	return r.process
+}
+
+func (j *job) abort(failed *rank, err error) {
+	j.failure = fmt.Errorf("%v failed: %w", failed.engine, err)
+	j.close()
+	for i := range j.ranks {
+		if r := &j.ranks[i]; r != failed {
+			r.process.Kill()
+		}
+	}
+}
+
+func (j *job) finish() {
+	if !j.over() {
+		j.noteLeftovers()
+		j.close()
+	}
+}
+
+func (j *job) close() {
+	*j.current = nil
+	j.engine.Close()
+}
+
+func (j *job) over() bool { return *j.current == nil }
