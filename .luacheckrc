@@ -3,7 +3,7 @@ max_line_length = 140
 read_globals = {
   "params", "result", "report_section", "blob", "help", "show", "quantity", "test", "expect",
   "sim", "machine", "csv", "json", "traffic", "dslink", "gateway", "flink", "pif", "vme", "rti", "mxn", "mpi", "rmap",
-  "event_builder", "spacewire", "stats", "plot", "bit32",
+  "event_builder", "spacewire", "stats", "plot", "experiment", "bit32",
   "ps", "ns", "us", "ms", "sec", "KB", "MB", "GB", "KiB", "MiB", "GiB", "Mbit", "Gbit", "kHz", "MHz",
   string = { fields = { "pack", "unpack", "packsize" } },
 }

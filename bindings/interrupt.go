@@ -21,6 +21,9 @@ func (s *Session) Interrupt(err error) {
 	}
 	s.interrupt = api.Fatal{Err: err}
 	s.world.Interrupt(s.interrupt)
+	if s.nested != nil {
+		s.nested.Interrupt(err)
+	}
 	grace := interruptGrace
 	if _, limit := errors.AsType[*sim.LimitError](err); limit {
 		grace /= 10 // memory can run out in less
@@ -39,7 +42,19 @@ func (s *Session) Interrupt(err error) {
 func (s *Session) Unresponsive() (where string, stuck bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.nested != nil {
+		return s.nested.Unresponsive()
+	}
 	return s.runtime.Busy(), s.world.Unresponsive()
+}
+
+// setNested passes on interrupts to an experiment, or to none.
+func (s *Session) setNested(nested *Session) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.nested = nested; nested != nil && s.interrupt != nil {
+		nested.Interrupt(s.interrupt)
+	}
 }
 
 // ClearInterrupt lets the session run again.

@@ -41,7 +41,7 @@ func (s *Session) modules() []api.Module {
 		[]api.Module{coupling.Module(), ranks.Module()},
 
 		// Tools.
-		[]api.Module{machines.ExplainModule(), machines.WatchModule(), statistics.Module(), s.plots.Module()},
+		[]api.Module{machines.ExplainModule(), machines.WatchModule(), statistics.Module(), s.plots.Module(), s.experimentModule()},
 		data.Modules(),
 		s.tests.Modules(),
 	)

@@ -73,6 +73,9 @@ var memberPath = regexp.MustCompile(`([A-Za-z_]\w*(?:\.\w+|\[\d+\])*[.:])?(\w*)$
 // Complete lists the names that could end the line, and how much of them it already has.
 // It runs none of the user's code.
 func (s *Session) Complete(line string) (names []string, typed int) {
+	if names, typed, found := s.completeExperiment(line); found {
+		return names, typed
+	}
 	match := memberPath.FindStringSubmatch(line)
 	var owner lua.LValue = s.vm.L.G.Global
 	for i, step := range strings.FieldsFunc(match[1], func(r rune) bool { return strings.ContainsRune(".:[]", r) }) {

@@ -52,6 +52,8 @@ type Config struct {
 	Profiles []factory.Profile
 	// WorldStarted and WorldEnding, if set, see each world before it runs and before it is closed.
 	WorldStarted, WorldEnding func(*sim.World)
+	// WorldResumed, if set, sees a world again when the worlds of an experiment.run have come and gone within it.
+	WorldResumed func(*sim.World)
 }
 
 // Session is one interpreter and its current world. Only Interrupt and Unresponsive are safe from other goroutines.
@@ -61,6 +63,7 @@ type Session struct {
 	runtime *api.Runtime
 	host    *api.Host
 	source  Source
+	depth   int // the calls of experiment.run that it is inside
 	// scope has the calls whose variables an entry can name. It is nil at the top level.
 	scope *lua51.Scope
 
@@ -79,6 +82,7 @@ type Session struct {
 	mu        sync.Mutex // guards what Interrupt touches
 	world     *sim.World
 	interrupt error
+	nested    *Session // the experiment that it is running
 	escalate  *time.Timer
 }
 

@@ -1,6 +1,8 @@
 package bindings
 
 import (
+	"strings"
+
 	"weft/bindings/internal/api"
 	"weft/bindings/internal/lua51"
 )
@@ -16,6 +18,15 @@ type Source struct {
 
 // DeclaresLocal reports whether the text declares a local outside any block or function.
 func (s Source) DeclaresLocal() bool { return lua51.DeclaresLocal(s.Text) }
+
+// Summary is the script's first line, if that is a comment.
+func (s Source) Summary() string {
+	first, _, _ := strings.Cut(s.Text, "\n")
+	if comment, ok := strings.CutPrefix(first, "--"); ok {
+		return strings.TrimSpace(comment)
+	}
+	return ""
+}
 
 // ParamsMayBeElsewhere reports whether the script does not use params itself, but loads code that might.
 // Only running it, perhaps to its end, can then tell its parameters.

@@ -3,7 +3,9 @@ package repl
 import (
 	"github.com/spf13/cobra"
 
+	"weft/bindings"
 	"weft/lib/table"
+	"weft/scripts"
 )
 
 func (a *app) listCommand() *cobra.Command {
@@ -13,12 +15,7 @@ func (a *app) listCommand() *cobra.Command {
 		Short: "List the built-in experiments",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			var listing table.Table
-			for _, name := range experimentNames() {
-				source, _ := builtIn(name)
-				listing.Add(table.Cell{Column: "name", Value: name}, table.Cell{Column: "summary", Value: summary(source)})
-			}
-			return listing.Write(a.Stdout, format)
+			return bindings.ListBuiltIn(scripts.FS()).Write(a.Stdout, format)
 		},
 	}
 	addFormatFlag(command, &format)

@@ -15,7 +15,7 @@ func TestExperimentsNameThingsAlike(t *testing.T) {
 		if !name.MatchString(experiment) {
 			t.Errorf("%s: a name is group/words-with-hyphens", experiment)
 		}
-		if line := summary(source); line == "" || strings.HasSuffix(line, ".") {
+		if line := source.Summary(); line == "" || strings.HasSuffix(line, ".") {
 			t.Errorf("%s: the summary %q should be a phrase with no full stop", experiment, line)
 		}
 		if found := parameter.FindStringSubmatch(source.Text); found != nil {

@@ -21,6 +21,8 @@ type editor struct {
 	session  *bindings.Session
 	terminal *readline.Instance
 	history  string
+	// marksPastes says that the terminal can be asked to.
+	marksPastes bool
 }
 
 func (a *app) newEditor(session *bindings.Session) (*editor, error) {
@@ -28,9 +30,11 @@ func (a *app) newEditor(session *bindings.Session) (*editor, error) {
 	if home := cmp.Or(a.Getenv("HOME"), a.Getenv("USERPROFILE")); e.history == "" && home != "" {
 		e.history = filepath.Join(home, ".weft_history")
 	}
+	e.marksPastes = isTerminal(a.Stdout) && a.Getenv("TERM") != "dumb"
 	var err error
 	e.terminal, err = readline.NewEx(&readline.Config{
 		AutoComplete: e, HistoryLimit: historyLines, HistorySearchFold: true, Stdout: a.Stdout, Stderr: a.Stderr,
+		Stdin: readline.NewCancelableStdin(newKeyboard(a.Stdin)), Listener: readline.FuncListener(restoreTab),
 	})
 	if err != nil {
 		return nil, err
@@ -45,6 +49,10 @@ func (a *app) newEditor(session *bindings.Session) (*editor, error) {
 func (e *editor) close() { _ = e.terminal.Close() }
 
 func (e *editor) readLine(prompt string) (string, error) {
+	if e.marksPastes {
+		e.app.say(askForMarks)
+		defer e.app.say(noMoreMarks)
+	}
 	e.terminal.SetPrompt(prompt)
 	line, err := e.terminal.Readline()
 	if errors.Is(err, readline.ErrInterrupt) {
@@ -68,7 +76,7 @@ func (e *editor) remember(line string) error {
 	return cmp.Or(err, file.Close())
 }
 
-// Do completes the name before the cursor. After white space a tab indents, so that pasted code keeps its shape.
+// Do completes the name before the cursor. After white space a tab indents.
 func (e *editor) Do(line []rune, cursor int) (endings [][]rune, typed int) {
 	before := string(line[:cursor])
 	if before == "" || strings.HasSuffix(before, " ") {

@@ -165,7 +165,7 @@ func (a *app) printParams(command *cobra.Command, name string) error {
 	if err != nil {
 		return err
 	}
-	if text := summary(source); text != "" {
+	if text := source.Summary(); text != "" {
 		a.say("%s\n\n", text)
 	}
 	a.say("Usage: %s %s [name=value ...] [flags]\n\n", command.CommandPath(), name)

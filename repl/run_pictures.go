@@ -119,7 +119,7 @@ func (a *app) savePlots(figures []*plot.Figure, path string, out io.Writer) erro
 
 func (run finishedRun) page(figures []*plot.Figure, notes []string) report.Page {
 	page := report.Page{
-		Title: strings.TrimSuffix(run.source.Name, ".lua"), Summary: summary(run.source), Script: run.source.Text,
+		Title: strings.TrimSuffix(run.source.Name, ".lua"), Summary: run.source.Summary(), Script: run.source.Text,
 		Command: run.command(), Version: version(), Seed: strconv.FormatUint(run.options.seed, 10),
 		Parameters: &table.Table{Columns: []string{"parameter", "value", "default", "meaning"}},
 		Plots:      drawable(figures), Tables: []report.Table{{Title: "Results", Rows: run.session.Results()}}, Machines: *run.machines,

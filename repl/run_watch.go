@@ -70,6 +70,9 @@ func (a *app) startWatchers(options watchOptions, config *bindings.Config) (*wat
 		return nil, usageErrorf("--trace-from, --trace-to and --trace-nodes need --trace FILE")
 	}
 	config.WorldStarted, config.WorldEnding = w.worldStarted, w.worldEnding
+	if w.trace != nil {
+		config.WorldResumed = func(*sim.World) { w.trace.EndWorld() }
+	}
 	return w, nil
 }
 

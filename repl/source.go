@@ -17,24 +17,9 @@ import (
 	"weft/scripts"
 )
 
-// experimentNames lists the built-in experiments, such as "trigger/level2".
-func experimentNames() []string {
-	paths, _ := fs.Glob(scripts.FS(), "*/*.lua") // the pattern is well formed
-	var names []string
-	for _, path := range paths {
-		if !strings.HasPrefix(path, "lib/") && !strings.HasPrefix(path, "figures/") {
-			names = append(names, strings.TrimSuffix(path, ".lua"))
-		}
-	}
-	return names
-}
+func experimentNames() []string { return bindings.BuiltInNames(scripts.FS()) }
 
-// builtIn finds an embedded script, with or without its ".lua".
-func builtIn(name string) (bindings.Source, bool) {
-	path := strings.TrimSuffix(name, ".lua") + ".lua"
-	text, err := fs.ReadFile(scripts.FS(), path)
-	return bindings.Source{Name: path, Text: string(text)}, err == nil
-}
+func builtIn(name string) (bindings.Source, bool) { return bindings.BuiltIn(scripts.FS(), name) }
 
 // findSource reads the file with this name, or else the built-in experiment.
 func (a *app) findSource(name string) (bindings.Source, error) {
@@ -82,15 +67,6 @@ func unreadable(path string, err error) error {
 		err = pathError.Err
 	}
 	return fmt.Errorf("cannot read %s: %w", path, err)
-}
-
-// summary is a script's first line, if that is a comment.
-func summary(source bindings.Source) string {
-	first, _, _ := strings.Cut(source.Text, "\n")
-	if comment, ok := strings.CutPrefix(first, "--"); ok {
-		return strings.TrimSpace(comment)
-	}
-	return ""
 }
 
 // completeScript offers the experiments as a first argument, and then the script's parameters.

@@ -94,7 +94,7 @@ func sweepWords(command string, folder *sweep.Folder) []string {
 func (a *app) runsPage(command string, folder *sweep.Folder, results *sweep.Results, notes []string) report.Page {
 	job, grid := folder.Job(), folder.Grid()
 	page := report.Page{
-		Summary: summary(bindings.Source{Text: string(job.Text)}), Command: shellquote.Join(sweepWords(command, folder)...),
+		Summary: bindings.Source{Text: string(job.Text)}.Summary(), Command: shellquote.Join(sweepWords(command, folder)...),
 		Version: job.Version, Script: string(job.Text), Seed: fmt.Sprint(grid.FirstSeed),
 		Parameters: &table.Table{Columns: []string{"parameter", "values"}},
 	}

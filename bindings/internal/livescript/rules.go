@@ -52,6 +52,7 @@ func (j *Job) allRules() map[string]rule {
 		"traffic.run", "traffic.flows", "event_builder.run", "gateway.t805", "gateway.host", "pif.new",
 		"rmap.target", "rmap.initiator", "spacewire.flows", "spacewire.settings")
 	add(refused("MPI jobs run only on simulated machines; between real processes, use node:send, channels or mxn"), "mpi.run")
+	add(refused("an experiment cannot be part of a live run; give it to weft run --live"), "experiment.run")
 	return rules
 }
 

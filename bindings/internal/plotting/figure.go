@@ -91,6 +91,9 @@ func (p *declaredPlot) withParameters(rows *table.Table) *table.Table {
 
 func (p *declaredPlot) rows() (*table.Table, error) {
 	if p.data == nil {
+		if borrowed := p.plots.borrowed; borrowed != nil && len(p.plots.host.Results.Rows) == 0 {
+			return &borrowed.host.Results, nil
+		}
 		return &p.plots.host.Results, nil
 	}
 	rows := &table.Table{}

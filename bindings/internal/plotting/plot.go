@@ -70,6 +70,8 @@ type Plots struct {
 	host     *api.Host
 	params   func() []script.Param
 	declared []*declaredPlot
+	// borrowed are those of the last experiment.run, whose rows and plots serve a script that has none.
+	borrowed *Plots
 }
 
 // New starts with no plots. A plot may name any of the script's parameters as a column.
@@ -77,12 +79,15 @@ func New(host *api.Host, params func() []script.Param) *Plots {
 	return &Plots{host: host, params: params}
 }
 
+// Borrow takes the plots of an experiment that has run.
+func (s *Plots) Borrow(experiment *Plots) { s.borrowed = experiment }
+
 // Module declares plot.
 func (s *Plots) Module() api.Module {
 	return api.Module{
 		Name: "plot",
 		Doc: "Pictures of a script's results. Declaring one costs nothing: it is drawn by --plot or --report, at the prompt, " +
-			"or by its own methods, from the rows that there are by then.",
+			"or by its own methods, from the rows that there are by then. With no results and no data, it draws the rows of the last experiment.run.",
 		Funcs: []api.Func{
 			{
 				Name: "lines", Sig: "(options: table): figure", Options: linesOptions{}, Call: s.plotLines,
@@ -99,9 +104,13 @@ func (s *Plots) Module() api.Module {
 				},
 			},
 			{
-				Name: "show", Sig: "()", Doc: "Prints every plot declared so far, as text.",
+				Name: "show", Sig: "()", Doc: "Prints every plot declared so far, as text. If there are none, it prints those of the last experiment.run.",
 				Call: func(c api.Call) int {
-					for _, p := range s.declared {
+					shown := s.declared
+					if shown == nil && s.borrowed != nil {
+						shown = s.borrowed.declared
+					}
+					for _, p := range shown {
 						_, err := io.WriteString(s.host.Stdout, p.Display()+"\n")
 						c.Check(err)
 					}
