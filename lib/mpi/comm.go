@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"weft/lib/mpi/internal/collective"
 	"weft/lib/mpi/internal/engine"
 	"weft/machine/fabric"
 	"weft/machine/sim"
@@ -21,6 +22,9 @@ type Comm struct {
 	rank   *rank
 	shared *engine.Comm
 	index  int
+	// collected says that the rank has called a collective here, and chosen is the algorithm of the last that blocked.
+	collected bool
+	chosen    collective.Choice
 }
 
 // Rank is the rank's number in the communicator, from 1.

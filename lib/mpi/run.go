@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"weft/lib/mpi/internal/collective"
 	"weft/lib/mpi/internal/engine"
 	"weft/machine/fabric"
 	"weft/machine/sim"
@@ -33,7 +34,7 @@ func (o Options) place(m fabric.Machine) (engine.Config, error) {
 	if _, live := m.(fabric.Live); live {
 		return engine.Config{}, errors.New("MPI jobs run only on simulated machines, not between real processes")
 	}
-	if o.Library != "" && o.Library != "mpich" && o.Library != "openmpi" {
+	if _, known := collective.LibraryNamed(o.Library); !known {
 		return engine.Config{}, fmt.Errorf(`the library is "mpich" or "openmpi", not %q`, o.Library)
 	}
 	if o.EagerLimit != nil && *o.EagerLimit < 0 {
@@ -57,11 +58,12 @@ const maxProcesses = 1 << 20
 
 type job struct {
 	Options
-	world   *sim.World
-	engine  *engine.Job
-	ranks   []rank
-	running int
-	failure error
+	world       *sim.World
+	engine      *engine.Job
+	ranks       []rank
+	running     int
+	failure     error
+	collectives collectives
 	// current is how the world's reports reach the job, until it is over.
 	current **job
 }
@@ -138,7 +140,9 @@ func (j *job) abort(failed *rank, err error) {
 
 func (j *job) finish() {
 	if !j.over() {
-		j.noteLeftovers()
+		if j.failure = j.unfinishedCollective(); j.failure == nil {
+			j.noteLeftovers()
+		}
 		j.close()
 	}
 }

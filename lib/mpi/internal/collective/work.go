@@ -1,0 +1,22 @@
+package collective
+
+import (
+	"cmp"
+
+	"weft/machine/fabric"
+	"weft/machine/units"
+)
+
+// defaultReduceRate is for a node whose profile gives none. It is a round figure for one core that adds doubles in main memory.
+const defaultReduceRate units.Rate = 5e9
+
+// work is what a round asks of the rank's core besides its messages.
+type work struct {
+	reduced, copied    units.Size
+	reductions, pieces int32
+}
+
+// time is the one place that prices work. Copies are free on a node that has no price for them.
+func (w work) time(node *fabric.Node, reduceRate units.Rate) units.Time {
+	return cmp.Or(reduceRate, node.Software.ReduceRate, defaultReduceRate).TimeFor(w.reduced)
+}
