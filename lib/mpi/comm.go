@@ -148,9 +148,8 @@ func (c *Comm) receive(from, tag int, deadline sim.Time, start func(*engine.Requ
 	r := c.rank
 	q := r.placed()
 	defer r.discard(q)
-	if start(&q.op, e); !r.await(all, deadline, q) {
-		// What has arrived in time is received, even if the rank has yet to pay for it.
-		if r.poll(); !q.ended && q.op.Withdraw() {
+	if start(&q.op, e); !r.awaitUntil(all, deadline, q) {
+		if q.op.Withdraw() {
 			return Received{}, sim.ErrTimeout
 		}
 		r.await(all, sim.Never, q)
@@ -167,7 +166,7 @@ func (c *Comm) Iprobe(from, tag int) (Received, error) {
 	q := c.rank.placed()
 	defer c.rank.discard(q)
 	q.op.Probe(e)
-	c.rank.poll()
+	c.rank.poll(pollTime)
 	return q.Received(), nil
 }
 

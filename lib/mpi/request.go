@@ -58,7 +58,7 @@ func (q *Request) Test() (bool, error) {
 		return false, err
 	}
 	if !q.ended {
-		q.rank.poll()
+		q.rank.poll(pollTime)
 	}
 	if q.ended {
 		q.rank.retire(q)
@@ -105,7 +105,7 @@ func WaitAll(requests []*Request, deadline sim.Time) error {
 	if err != nil {
 		return err
 	}
-	if !r.await(all, deadline, requests...) {
+	if !r.awaitUntil(all, deadline, requests...) {
 		return sim.ErrTimeout
 	}
 	for _, q := range requests {
@@ -136,7 +136,7 @@ func WaitAny(requests []*Request, deadline sim.Time) (int, error) {
 			return chosen, nil
 		case !pending:
 			return -1, nil
-		case !r.await(one, deadline, requests...):
+		case !r.awaitUntil(one, deadline, requests...):
 			err = sim.ErrTimeout
 		}
 	}

@@ -95,6 +95,9 @@ func Run(m fabric.Machine, options Options, body func(world *Comm) error) error 
 	case errors.Is(err, sim.ErrKilled):
 		j.close()
 		panic(sim.Unwind{Err: err})
+	case err != nil && j.ranks[len(j.ranks)-1].process == nil: // the world has no room for so many processes
+		j.abort(nil, err)
+		return err
 	case err != nil:
 		return err // the ranks stay as they are, so that a mended machine can go on
 	}
@@ -114,7 +117,7 @@ func (j *job) start(index int, daemon bool, body func(*Comm) error) *sim.Process
 		switch j.running--; {
 		case errors.Is(err, sim.ErrKilled):
 		case err != nil:
-			j.abort(r, err)
+			j.abort(r, fmt.Errorf("%v failed: %w", r.engine, err))
 		default:
 			// Like one in MPI_Finalize, a rank that has returned still answers handshakes.
 			r.returned = true
@@ -129,10 +132,10 @@ func (j *job) start(index int, daemon bool, body func(*Comm) error) *sim.Process
 }
 
 func (j *job) abort(failed *rank, err error) {
-	j.failure = fmt.Errorf("%v failed: %w", failed.engine, err)
+	j.failure = err
 	j.close()
 	for i := range j.ranks {
-		if r := &j.ranks[i]; r != failed {
+		if r := &j.ranks[i]; r != failed && r.process != nil {
 			r.process.Kill()
 		}
 	}

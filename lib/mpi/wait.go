@@ -7,6 +7,7 @@ import (
 
 	"weft/lib/mpi/internal/engine"
 	"weft/machine/sim"
+	"weft/machine/units"
 )
 
 // A rank is the blocking side of an engine.Rank. A process on its node, or on none, may make its calls, as MPI's threads may.
@@ -167,11 +168,37 @@ func (r *rank) compute(d sim.Time) {
 	r.await(all, sim.Never, q)
 }
 
-// poll takes up the messages that have arrived.
-func (r *rank) poll() {
+// pollTime is what a test costs, so that time passes for a program that tests in a loop.
+const pollTime = 100 * units.Nanosecond
+
+// awaitUntil is await that counts a message which came by the deadline, even if the rank has yet to pay for it.
+func (r *rank) awaitUntil(of quorum, deadline sim.Time, requests ...*Request) bool {
+	if deadline == sim.Never {
+		return r.await(of, deadline, requests...)
+	}
+	pending := countPending(requests)
+	if r.await(of, deadline, requests...) {
+		return true
+	}
+	r.poll(0)
+	left := countPending(requests)
+	return left == 0 || of == one && left < pending
+}
+
+func countPending(requests []*Request) (count int) {
+	for _, q := range requests {
+		if !q.ended {
+			count++
+		}
+	}
+	return count
+}
+
+// poll takes up the messages that have arrived, and then uses a core for d.
+func (r *rank) poll(d sim.Time) {
 	q := r.newRequest()
 	defer r.discard(q)
-	q.op.Poll(r.engine)
+	q.op.Poll(r.engine, d)
 	r.await(all, sim.Never, q)
 }
 

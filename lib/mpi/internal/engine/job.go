@@ -80,7 +80,7 @@ func New(config Config) *Job {
 	j.all = &Comm{job: j, name: "world", size: len(j.ranks)}
 	byNode := map[*fabric.Node]bool{}
 	for i, node := range config.Nodes {
-		j.ranks[i] = Rank{job: j, node: node, index: int32(i), idleSince: w.Now(), dead: node.Crashed()}
+		j.ranks[i] = Rank{job: j, node: node, index: int32(i), idleSince: w.Now()}
 		if (i == 0 || node != config.Nodes[i-1]) && !byNode[node] {
 			byNode[node] = true
 			watchForCrash(j.current, node)

@@ -135,12 +135,9 @@ func (q *Request) Compute(r *Rank, d units.Time) {
 	q.start(r, Compute)
 }
 
-// PollTime is what a Poll costs, so that time passes for a program that polls in a loop.
-const PollTime = 100 * units.Nanosecond
-
-// Poll has a rank take up the messages that have arrived, even if it is away, and wait for no more.
-func (q *Request) Poll(r *Rank) {
-	q.duration = PollTime
+// Poll has a rank take up the messages that have arrived, even if it is away, and then use a core for d.
+func (q *Request) Poll(r *Rank, d units.Time) {
+	q.duration = d
 	q.start(r, Poll)
 }
 
