@@ -17,7 +17,7 @@ import (
 type loggpOptions struct {
 	Nodes           int             `doc:"The number of nodes." min:"1" max:"65536" required:"true"`
 	Profile         string          `doc:"A built-in profile (myrinet, sgi, sp2 or meiko), or a file that weft calibrate wrote."`
-	Segments        []loggp.Segment `doc:"Costs by message size, in place of a profile: tables with from, latency, send_overhead, recv_overhead, gap, bandwidth and stream_bandwidth."`
+	Segments        []loggp.Segment `doc:"Costs by message size, in place of a profile: tables with from, latency, send_overhead, recv_overhead, gap, bandwidth, stream_bandwidth and send_bandwidth."`
 	Latency         *units.Time     `doc:"L: the time in the network. It and the other costs override those of every segment."`
 	Bandwidth       *units.Rate     `doc:"1/G: the rate at which a message's bytes arrive."`
 	Overhead        *units.Time     `doc:"o: sets both send_overhead and recv_overhead."`

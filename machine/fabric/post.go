@@ -24,13 +24,8 @@ type Arrival interface {
 	Dropped(message Message)
 }
 
-// Software is what a calibrated profile knows of the MPI library on a node. Zero means unknown.
-type Software struct {
-	// EagerLimit and InsideEagerLimit are the largest messages that need no handshake, between nodes and within one.
-	EagerLimit, InsideEagerLimit units.Size
-	// ReduceRate is the rate at which a core combines one vector with another.
-	ReduceRate units.Rate
-}
+// Posted reports whether the transfer came from Post, and not from Send or a channel.
+func (t *Transfer) Posted() bool { return t.arrival != nil }
 
 // transportTo is what carries the node's messages to another, or to itself. It is nil where that is free.
 func (n *Node) transportTo(to *Node) Transport {

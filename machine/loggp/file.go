@@ -5,18 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/spf13/afero"
-	"weft/machine/fabric"
 	"weft/machine/text"
 	"weft/machine/units"
 )
 
 const (
 	fileFormat  = "weft-loggp-profile"
-	fileVersion = 1
+	fileVersion = 2
 	maxFileSize = 1 << 20
 )
 
@@ -25,38 +23,12 @@ type fileHead struct {
 	Version float64 `json:"version"`
 }
 
-type profileFile struct {
-	fileHead
-	Name     string        `json:"name,omitempty"`
-	Notes    []string      `json:"notes,omitempty"`
-	Window   float64       `json:"window_bytes,omitempty"`
-	Segments []segmentFile `json:"segments"`
-}
-
-type segmentFile struct {
-	From            float64  `json:"from_bytes"`
-	Latency         *float64 `json:"latency_us"`
-	SendOverhead    float64  `json:"send_overhead_us"`
-	RecvOverhead    float64  `json:"recv_overhead_us"`
-	Gap             float64  `json:"gap_us"`
-	Bandwidth       float64  `json:"bandwidth_mb_per_s"`
-	StreamBandwidth float64  `json:"stream_bandwidth_mb_per_s,omitempty"`
-}
-
 // Encode returns the profile as the text of a profile file.
 func (p Profile) Encode() ([]byte, error) {
 	if err := p.check(); err != nil {
 		return nil, err
 	}
-	micros := func(t units.Time) float64 { return float64(t) / float64(units.Microsecond) }
-	file := profileFile{fileHead: fileHead{fileFormat, fileVersion}, Name: p.Name, Notes: p.Notes, Window: float64(p.Window)}
-	for _, s := range p.Segments {
-		file.Segments = append(file.Segments, segmentFile{
-			float64(s.From), new(micros(s.Latency)), micros(s.SendOverhead), micros(s.RecvOverhead), micros(s.Gap),
-			float64(s.Bandwidth / units.MBPerSecond), float64(s.StreamBandwidth / units.MBPerSecond),
-		})
-	}
-	text, err := json.MarshalIndent(file, "", "  ")
+	text, err := json.MarshalIndent(p.file(), "", "  ")
 	return append(text, '\n'), err
 }
 
@@ -97,8 +69,8 @@ func decodeProfile(data []byte) (Profile, error) {
 	if head.Format != fileFormat {
 		return Profile{}, fmt.Errorf(`not a profile file, which has "format": %q`, fileFormat)
 	}
-	if head.Version != fileVersion {
-		return Profile{}, fmt.Errorf("the profile has version %v, and this weft reads version %d", head.Version, fileVersion)
+	if head.Version != 1 && head.Version != fileVersion {
+		return Profile{}, fmt.Errorf("the profile has version %v, and this weft reads versions 1 and %d", head.Version, fileVersion)
 	}
 	var file profileFile
 	decoder := json.NewDecoder(bytes.NewReader(text))
@@ -106,49 +78,10 @@ func decodeProfile(data []byte) (Profile, error) {
 	if err := decoder.Decode(&file); err != nil {
 		return Profile{}, withLine(text, err)
 	}
-	p := Profile{Name: file.Name, Notes: file.Notes}
-	var err error
-	if p.Window, err = wholeBytes("window_bytes", file.Window); err != nil {
-		return Profile{}, err
+	if head.Version == 1 && file.needsVersionTwo() {
+		return Profile{}, errors.New(`the profile has fields that need "version": 2`)
 	}
-	for i, s := range file.Segments {
-		segment, err := s.segment()
-		if err != nil {
-			return Profile{}, fmt.Errorf("segment %d: %w", i+1, err)
-		}
-		p.Segments = append(p.Segments, segment)
-	}
-	return p, p.check()
-}
-
-func (f segmentFile) segment() (Segment, error) {
-	if f.Latency == nil {
-		return Segment{}, errors.New("latency_us is missing")
-	}
-	from, failure := wholeBytes("from_bytes", f.From)
-	time := func(field string, micros float64) units.Time {
-		t, err := units.FromSeconds(micros / 1e6)
-		if err != nil && failure == nil {
-			failure = fmt.Errorf("%s: %w", field, err)
-		}
-		return t
-	}
-	rate := func(mbPerSecond float64) units.Rate {
-		return units.Rate(math.Min(mbPerSecond, math.MaxFloat32)) * units.MBPerSecond
-	}
-	s := Segment{
-		From: from, Latency: time("latency_us", *f.Latency), Gap: time("gap_us", f.Gap),
-		SendOverhead: time("send_overhead_us", f.SendOverhead), RecvOverhead: time("recv_overhead_us", f.RecvOverhead),
-		Bandwidth: rate(f.Bandwidth), StreamBandwidth: rate(f.StreamBandwidth),
-	}
-	return s, failure
-}
-
-func wholeBytes(field string, n float64) (units.Size, error) {
-	if n < 0 || n > float64(fabric.MaxMessage) || n != math.Trunc(n) {
-		return 0, fmt.Errorf("%s must be a whole number from 0 to %d, not %v", field, int64(fabric.MaxMessage), n)
-	}
-	return units.Size(n), nil
+	return file.profile()
 }
 
 func withLine(text []byte, err error) error {

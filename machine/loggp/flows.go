@@ -92,7 +92,7 @@ func (f *flows) send(m *message) {
 		alone, sharers := 1.0, 0.0
 		for _, part := range f.trial.Parts {
 			l := f.machine.lanes[part.Hop]
-			alone, sharers = max(alone, float64(l.occupancy(m.costs, m.size))), max(sharers, float64(l.time.Flows()))
+			alone, sharers = max(alone, float64(l.occupancy(&m.costs, m.size))), max(sharers, float64(l.time.Flows()))
 		}
 		ends := float64(alone*(1+sharers+float64(m.pair.rail(number).waiting.Len()))) + float64(f.trial.Delay)
 		if m.pieces++; m.pieces == 1 || ends < soonest {

@@ -1,6 +1,7 @@
 package loggp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -64,7 +65,7 @@ func (o NodeOptions) apply(p Profile) (Profile, error) {
 		}
 	}
 	if given.MemoryBandwidth != nil {
-		p.MemoryBandwidth = *given.MemoryBandwidth
+		p.MemoryBandwidth, p.CacheBandwidth, p.CacheLimit = *given.MemoryBandwidth, 0, 0
 		if err := p.MemoryBandwidth.Check(); err != nil {
 			return p, fmt.Errorf("inside: memory_bandwidth: %w", err)
 		}
@@ -95,7 +96,13 @@ func (p Profile) checkInside() error {
 		return fmt.Errorf("a node has 1 to %d cores, not %d", MaxCores, p.Cores)
 	}
 	if p.Inside != nil {
-		if err := checkSegments(p.Inside); err != nil {
+		err := cmp.Or(checkSegments(p.Inside), checkRate("memory_bandwidth", p.MemoryBandwidth), checkRate("cache_bandwidth", p.CacheBandwidth))
+		if slices.ContainsFunc(p.Inside, func(s Segment) bool { return s.SendBandwidth != 0 }) {
+			err = errors.New("a segment has no send_bandwidth here, since cores copy all the bytes")
+		} else if (p.CacheBandwidth == 0) != (p.CacheLimit == 0) {
+			err = errors.New("cache_bandwidth and cache_limit go together")
+		}
+		if err != nil {
 			return fmt.Errorf("inside: %w", err)
 		}
 	}
@@ -118,7 +125,7 @@ func (in *Interior) AppendUsage(usage []probe.Usage, node *fabric.Node) []probe.
 			Group: "busiest processes", Busy: node.CPU.Busiest(),
 		})
 	}
-	if m, ok := node.Inside.(*memory); ok && in.profile.MemoryBandwidth > 0 {
+	if m, ok := node.Inside.(*memory); ok && max(in.profile.MemoryBandwidth, in.profile.CacheBandwidth) > 0 {
 		usage = append(usage, probe.Usage{
 			Name: node.Name + ".memory", Kind: probe.Memory, Owner: node.Name, Group: "memories",
 			Busy: m.busy - max(m.freeAt-node.Machine.World().Now(), 0), Waited: m.waited,

@@ -1,6 +1,8 @@
 package loggp
 
 import (
+	"cmp"
+
 	"weft/machine/fabric"
 	"weft/machine/probe"
 	"weft/machine/sim"
@@ -18,28 +20,37 @@ type memory struct {
 	waited              float64
 }
 
-// costs divides a message's one-way time. Where a stream is faster than one message, that is because the
-// sender copies one in while the receiver copies another out, so it can be twice as fast at most.
-func (m *memory) costs(size units.Size) (send, flight, receive units.Time) {
-	if m.interior.profile.Inside == nil {
+// costs divides a message's one-way time.
+func (m *memory) costs(size units.Size, posted bool) (send, flight, receive units.Time) {
+	p := &m.interior.profile
+	if p.Inside == nil {
 		return 0, 0, 0
 	}
-	s := segmentFor(m.interior.profile.Inside, size)
+	j := copied(segmentFor(p.Inside, size), size)
+	if posted && holdsHandshake(size, p.Software.InsideEagerLimit) {
+		j.dropHandshake(copied(&p.Inside[0], 0))
+	}
+	return j.send, j.latency, j.receive
+}
+
+// copied gives the bytes' time to the cores. Where a stream is faster than one message, that is because the
+// sender copies one in while the receiver copies another out, so it can be twice as fast at most.
+func copied(s *Segment, size units.Size) journey {
 	whole := s.Bandwidth.TimeFor(size)
 	out := min(max(s.streamRate().TimeFor(size), whole-whole/2), whole)
 	gap := min(max(s.Gap-max(s.SendOverhead, s.RecvOverhead), 0), s.Latency)
-	return s.SendOverhead.Add(whole - out), s.Latency - gap, s.RecvOverhead.Add(gap).Add(out)
+	return journey{send: s.SendOverhead.Add(whole - out), latency: s.Latency - gap, receive: s.RecvOverhead.Add(gap).Add(out)}
 }
 
 func (m *memory) Overheads(size units.Size) (send, receive units.Time) {
-	send, _, receive = m.costs(size)
+	send, _, receive = m.costs(size, true)
 	return send, receive
 }
 
 func (m *memory) Latency() *probe.Latency { return m.interior.latency }
 
 func (m *memory) Transmit(sender *sim.Process, t *fabric.Transfer) {
-	send, _ := m.Overheads(t.Message.Size())
+	send, _, _ := m.costs(t.Message.Size(), false)
 	t.ChargeSender(sender, send)
 	m.launch(sender, t)
 }
@@ -55,11 +66,15 @@ func (m *memory) launch(sender *sim.Process, t *fabric.Transfer) {
 		in.note(t.From.Machine.Name() + " has cores but no option inside, so a message within a node costs nothing")
 		in.note = nil
 	}
-	send, flight, receive := m.costs(size)
+	send, flight, receive := m.costs(size, t.Posted())
 	flight = flight.Add(t.ChooseDelay(sender, min(max(flight, units.Microsecond), units.Second)))
 	now := w.Now()
 	arrival := now.Add(flight)
-	if limit := in.profile.MemoryBandwidth; limit > 0 {
+	limit := in.profile.MemoryBandwidth
+	if size <= in.profile.CacheLimit {
+		limit = cmp.Or(in.profile.CacheBandwidth, limit)
+	}
+	if limit > 0 {
 		share := limit.TimeFor(size)
 		start := max(now-send, m.freeAt)
 		m.freeAt, m.busy = start.Add(share), m.busy.Add(share)
@@ -78,13 +93,13 @@ func (m *memory) launch(sender *sim.Process, t *fabric.Transfer) {
 func (m *memory) Fire() { m.passing.Pop().Arrive() }
 
 func (m *memory) Receive(receiver *sim.Process, t *fabric.Transfer) {
-	_, receive := m.Overheads(t.Message.Size())
+	_, _, receive := m.costs(t.Message.Size(), false)
 	t.ChargeReceiver(receiver, receive, m.interior.latency)
 }
 
 // Acknowledge costs latency alone, as between nodes.
 func (m *memory) Acknowledge(t *fabric.Transfer, arrived sim.Handler) {
-	_, empty, _ := m.costs(0)
-	_, flight, _ := m.costs(t.Message.Size())
+	_, empty, _ := m.costs(0, false)
+	_, flight, _ := m.costs(t.Message.Size(), false)
 	t.From.Machine.World().After(min(empty, flight), arrived)
 }

@@ -24,24 +24,24 @@ type pair struct {
 }
 
 func (p *port) Transmit(sender *sim.Process, t *fabric.Transfer) {
-	costs := p.machine.config.Profile.Segment(t.Message.Size())
+	costs := p.machine.config.Profile.Price(t.Message.Size(), false)
 	t.ChargeSender(sender, costs.SendOverhead)
 	p.launch(sender, t, costs)
 }
 
 func (p *port) Overheads(size units.Size) (send, receive units.Time) {
-	costs := p.machine.config.Profile.Segment(size)
+	costs := p.machine.config.Profile.Price(size, true)
 	return costs.SendOverhead, costs.RecvOverhead
 }
 
 func (p *port) Post(t *fabric.Transfer) error {
-	p.launch(nil, t, p.machine.config.Profile.Segment(t.Message.Size()))
+	p.launch(nil, t, p.machine.config.Profile.Price(t.Message.Size(), true))
 	return nil
 }
 
 func (p *port) Latency() *probe.Latency { return &p.machine.latency }
 
-func (p *port) launch(sender *sim.Process, t *fabric.Transfer, costs *Segment) {
+func (p *port) launch(sender *sim.Process, t *fabric.Transfer, costs Segment) {
 	m := p.machine.newMessage(t.From, t.To)
 	m.transfer, m.size, m.costs, m.split = t, t.Message.Size(), costs, t.Split
 	m.latency = costs.Latency.Add(p.extraDelay(sender, t))
@@ -62,9 +62,9 @@ func (p *port) Receive(receiver *sim.Process, t *fabric.Transfer) {
 
 // Acknowledge costs latency alone. It is never slower than a reply of the same size, so it adds nothing to a ping-pong.
 func (p *port) Acknowledge(t *fabric.Transfer, arrived sim.Handler) {
-	profile := p.machine.config.Profile
+	profile := &p.machine.config.Profile
 	m := p.machine.newMessage(t.To, t.From)
-	m.acknowledged, m.costs = arrived, profile.Segment(0)
+	m.acknowledged, m.costs = arrived, profile.Segments[0]
 	m.latency = min(m.costs.Latency, profile.Segment(t.Message.Size()).Latency)
 	m.send()
 }
@@ -90,7 +90,7 @@ type message struct {
 	transfer       *fabric.Transfer
 	acknowledged   sim.Handler // set in place of transfer
 	pair           *pair
-	costs          *Segment
+	costs          Segment
 	size           units.Size
 	latency        units.Time
 	since          units.Time // when it set off, was held or finished

@@ -44,7 +44,7 @@ func (p *piece) leaveLedger(arrived bool) {
 		source := p.path.Parts[0].Hop
 		machine.ledger.End(phases.Message{
 			Flow: m.flow(), Posted: m.since, Lag: p.lag, Source: source, Loss: p.trip.Take(),
-			Sending: machine.lanes[source].occupancy(m.costs, p.size), Streaming: p.alone, Alone: p.wire,
+			Sending: machine.lanes[source].occupancy(&m.costs, p.size), Streaming: p.alone, Alone: p.wire,
 		})
 	default:
 		p.trip.Take()
@@ -55,7 +55,7 @@ func (p *piece) leaveLedger(arrived bool) {
 
 // leaveLedger follows the arrival of a message on a machine with no Network.
 func (m *message) leaveLedger() {
-	sending := m.interfaces()[0].occupancy(m.costs, m.size)
+	sending := m.interfaces()[0].occupancy(&m.costs, m.size)
 	m.machine.ledger.End(phases.Message{
 		Flow: m.flow(), Posted: m.posted, Lag: m.lag, Source: 2 * (m.from.ID - 1), Loss: phases.Loss{Slowed: m.slowed, Hop: m.receivingHop()},
 		Sending: sending, Streaming: max(sending, m.bytesTime), Alone: m.latency.Add(m.bytesTime),

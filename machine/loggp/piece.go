@@ -127,13 +127,13 @@ func (p *piece) plan() {
 	for _, part := range p.path.Parts {
 		l := f.machine.lanes[part.Hop]
 		size := units.Size(math.Round(part.Share * float64(p.size)))
-		held := l.occupancy(m.costs, size)
+		held := l.occupancy(&m.costs, size)
 		if rate := l.link.rate; rate != 0 {
 			bytesTime = max(bytesTime, rate.TimeFor(size))
 		}
 		if l.link.noise > 0 {
 			frames := l.link.resent(size)
-			resending := l.resending(m.costs, size, frames)
+			resending := l.resending(&m.costs, size, frames)
 			p.resent, p.wire, held = p.resent+frames, p.wire.Add(resending), held.Add(resending)
 		}
 		p.alone = max(p.alone, held)

@@ -22,6 +22,7 @@ type Segment struct {
 	Gap             units.Time `doc:"g: the time for which a message holds an interface, beyond its bytes."`
 	Bandwidth       units.Rate `doc:"1/G: the rate at which one message's bytes arrive." required:"true"`
 	StreamBandwidth units.Rate `doc:"The rate at which an interface passes the bytes of successive messages; bandwidth by default."`
+	SendBandwidth   units.Rate `doc:"The rate at which the sender's processor handles the bytes, if it does. That is part of their time, and no addition to it."`
 }
 
 func (s *Segment) streamRate() units.Rate {
@@ -50,6 +51,9 @@ type Profile struct {
 	Inside []Segment
 	// MemoryBandwidth bounds the sum of a node's copies of such messages. Zero is no limit.
 	MemoryBandwidth units.Rate
+	// CacheBandwidth, unless it is zero, takes its place for messages of up to CacheLimit.
+	CacheBandwidth units.Rate
+	CacheLimit     units.Size
 	// Software is what is known of the MPI library that was measured.
 	Software fabric.Software
 }
@@ -59,7 +63,29 @@ func (p Profile) check() error {
 	if p.Window < 0 {
 		return errors.New("the window cannot be negative")
 	}
-	return cmp.Or(checkSegments(p.Segments), p.checkInside())
+	return cmp.Or(checkSegments(p.Segments), p.checkInside(), checkSoftware(p.Software))
+}
+
+// checkRate takes zero for a rate that is not given.
+func checkRate(field string, rate units.Rate) error {
+	if rate == 0 || rate.Check() == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", field, rate.Check())
+}
+
+func checkSoftware(known fabric.Software) error {
+	if min(known.ReduceOverhead, known.CopyOverhead) < 0 || min(known.EagerLimit, known.InsideEagerLimit) < 0 {
+		return errors.New("an overhead or an eager limit cannot be negative")
+	}
+	var steps []Segment
+	for _, s := range known.SharedSteps {
+		steps = append(steps, Segment{From: s.From, Latency: s.Latency, Bandwidth: s.Rate})
+	}
+	if err := checkSegments(steps); steps != nil && err != nil {
+		return fmt.Errorf("shared_steps: %w", err)
+	}
+	return cmp.Or(checkRate("reduce", known.ReduceRate), checkRate("copy", known.CopyRate))
 }
 
 func checkSegments(segments []Segment) error {
@@ -79,6 +105,8 @@ func checkSegments(segments []Segment) error {
 			err = fmt.Errorf("bandwidth: %w", s.Bandwidth.Check())
 		case s.streamRate().Check() != nil:
 			err = fmt.Errorf("stream_bandwidth: %w", s.streamRate().Check())
+		default:
+			err = checkRate("send_bandwidth", s.SendBandwidth)
 		}
 		if err != nil {
 			return fmt.Errorf("segment %d: %w", i+1, err)

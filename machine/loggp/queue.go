@@ -87,7 +87,7 @@ func (m *message) Fire() {
 
 func (m *message) advance() {
 	w, lane := m.machine.world, m.interfaces()[m.passed]
-	occupancy := lane.occupancy(m.costs, m.size)
+	occupancy := lane.occupancy(&m.costs, m.size)
 	if rate := lane.link.rate; rate != 0 {
 		m.bytesTime = max(m.bytesTime, rate.TimeFor(m.size))
 	}
@@ -95,7 +95,7 @@ func (m *message) advance() {
 	if lane.link.noise > 0 {
 		frames := lane.link.resent(m.size)
 		m.machine.countLost("bit_error", frames)
-		resending = lane.resending(m.costs, m.size, frames)
+		resending = lane.resending(&m.costs, m.size, frames)
 	}
 	wait := lane.reserve(w, occupancy.Add(resending))
 	if w.Watcher() != nil { // at once, since an event at the span's end would change the run's event count

@@ -15,7 +15,6 @@ import (
 // through one switch, so whatever such a network gives by itself is taken off its latency.
 type hostCosts struct {
 	profile  *loggp.Profile // nil for hosts that cost nothing
-	free     loggp.Segment
 	hardware *carry.Hardware
 	// path is the delay of two cables and a switch, with the mean jitter, and rate that of the cables.
 	path     units.Time
@@ -87,30 +86,31 @@ func interfaceTime(s *loggp.Segment, size units.Size) units.Time {
 	return s.Gap.Add(cmp.Or(s.StreamBandwidth, s.Bandwidth).TimeFor(size))
 }
 
-func (c *hostCosts) of(size units.Size) *loggp.Segment {
+// of prices a message, which may be a posted one.
+func (c *hostCosts) of(size units.Size, posted bool) loggp.Segment {
 	if c.profile == nil {
-		return &c.free
+		return loggp.Segment{}
 	}
-	return c.profile.Segment(size)
+	return c.profile.Price(size, posted)
 }
 
 // occupancy is how long a message keeps the sender's next from starting.
-func (c *hostCosts) occupancy(size units.Size) (least units.Time) {
+func (c *hostCosts) occupancy(s *loggp.Segment, size units.Size) (least units.Time) {
 	if h := c.hardware; h.Transport.TCP != nil && h.MessageRate > 0 { // or they would leave together, in one segment
 		least = units.Rate(h.MessageRate).TimeFor(1)
 	}
 	if c.profile == nil {
 		return least
 	}
-	return max(least, interfaceTime(c.profile.Segment(size), size))
+	return max(least, interfaceTime(s, size))
 }
 
 // beyondNetwork is what the profile's one-way time has that neither its overheads nor the network give.
-func (c *hostCosts) beyondNetwork(b *bundle, size units.Size) units.Time {
+func (c *hostCosts) beyondNetwork(b *bundle, size units.Size, posted bool) units.Time {
 	if c.profile == nil {
 		return 0
 	}
-	s, rails := c.profile.Segment(size), 1
+	s, rails := c.profile.Price(size, posted), 1
 	if size >= leastStriped {
 		rails = min(b.ways, len(b.from.Links), len(b.to.Links))
 	}

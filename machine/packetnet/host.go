@@ -48,12 +48,12 @@ func (h *host) Transmit(sender *sim.Process, t *fabric.Transfer) {
 		t.Drop()
 		panic(sim.Unwind{Err: err})
 	}
-	t.ChargeSender(sender, h.machine.costs.of(t.Message.Size()).SendOverhead)
+	t.ChargeSender(sender, h.machine.costs.of(t.Message.Size(), false).SendOverhead)
 	h.launch(sender, t, p)
 }
 
 func (h *host) Overheads(size units.Size) (send, receive units.Time) {
-	costs := h.machine.costs.of(size)
+	costs := h.machine.costs.of(size, true)
 	return costs.SendOverhead, costs.RecvOverhead
 }
 
@@ -70,17 +70,18 @@ func (h *host) Latency() *probe.Latency { return &h.machine.latency }
 func (h *host) launch(sender *sim.Process, t *fabric.Transfer, p *peer) {
 	machine, size := h.machine, t.Message.Size()
 	m := machine.newMessage(p, size)
-	m.transfer, m.gap = t, machine.costs.of(size).Gap
+	costs := machine.costs.of(size, t.Posted())
+	m.transfer, m.gap = t, costs.Gap
 	p.order.Push(m)
-	wait := h.sending.pass(machine.World().Now(), machine.costs.occupancy(size))
-	delay := machine.costs.beyondNetwork(&p.bundle, size).Add(t.ChooseDelay(sender, max(2*machine.hardware.HostDelay, units.Microsecond)))
+	wait := h.sending.pass(machine.World().Now(), machine.costs.occupancy(&costs, size))
+	delay := machine.costs.beyondNetwork(&p.bundle, size, t.Posted()).Add(t.ChooseDelay(sender, max(2*machine.hardware.HostDelay, units.Microsecond)))
 	t.Split.SourceQueue += wait
 	t.Split.Wire += delay
 	m.launchIn(wait.Add(delay))
 }
 
 func (h *host) Receive(receiver *sim.Process, t *fabric.Transfer) {
-	t.ChargeReceiver(receiver, h.machine.costs.of(t.Message.Size()).RecvOverhead, &h.machine.latency)
+	t.ChargeReceiver(receiver, h.machine.costs.of(t.Message.Size(), false).RecvOverhead, &h.machine.latency)
 }
 
 // Acknowledge sends an empty message that costs the processors nothing.
@@ -92,7 +93,7 @@ func (h *host) Acknowledge(t *fabric.Transfer, arrived sim.Handler) {
 	}
 	m := h.machine.newMessage(p, 0)
 	m.answered = arrived
-	m.launchIn(min(h.machine.costs.beyondNetwork(&p.bundle, 0), h.machine.costs.beyondNetwork(&p.bundle, t.Message.Size())))
+	m.launchIn(min(h.machine.costs.beyondNetwork(&p.bundle, 0, false), h.machine.costs.beyondNetwork(&p.bundle, t.Message.Size(), false)))
 }
 
 // A message is a transfer, or a channel's acknowledgement, from the sender's interface to the receiver's.

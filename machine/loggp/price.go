@@ -1,0 +1,75 @@
+package loggp
+
+import (
+	"math"
+
+	"weft/machine/fabric"
+	"weft/machine/units"
+)
+
+// Price returns the costs of one message between nodes, as a segment that holds for that size alone and has no SendBandwidth.
+// A posted message is one of a library that does its own handshakes, as for fabric.Node.Post.
+func (p *Profile) Price(size units.Size, posted bool) Segment {
+	s := *segmentFor(p.Segments, size)
+	shaken := posted && holdsHandshake(size, p.Software.EagerLimit)
+	if s.SendBandwidth == 0 && !shaken {
+		return s
+	}
+	j := journey{s.SendOverhead, s.Latency, s.Bandwidth.TimeFor(size), s.RecvOverhead}
+	if s.SendBandwidth != 0 {
+		j.send = j.send.Add(take(s.SendBandwidth.TimeFor(size), &j.bytes, &j.latency))
+	}
+	if shaken {
+		empty := &p.Segments[0]
+		j.dropHandshake(journey{send: empty.SendOverhead, latency: empty.Latency, receive: empty.RecvOverhead})
+		take(empty.Gap, &s.Gap)
+	}
+	s.StreamBandwidth, s.SendBandwidth = s.streamRate(), 0
+	if s.SendOverhead, s.Latency, s.RecvOverhead = j.send, j.latency, j.receive; size > 0 {
+		s.Bandwidth = units.Rate(float64(size) / math.Max(j.bytes.Seconds(), 1e-13))
+	}
+	return s
+}
+
+func holdsHandshake(size, eagerLimit units.Size) bool { return eagerLimit > 0 && size > eagerLimit }
+
+// A journey is the parts of a one-way time.
+type journey struct{ send, latency, bytes, receive units.Time }
+
+// dropHandshake shortens a journey by an empty message each way. Each end has sent one and received one.
+func (j *journey) dropHandshake(empty journey) {
+	ends := empty.send.Add(empty.receive)
+	left := ends.Add(empty.latency).Add(ends).Add(empty.latency)
+	left -= take(ends, &j.send)
+	left -= take(ends, &j.receive)
+	take(left, &j.latency, &j.bytes, &j.receive, &j.send)
+}
+
+// take subtracts an amount from the parts, the first ones first, and returns how much they had of it.
+func take(amount units.Time, parts ...*units.Time) (taken units.Time) {
+	for _, part := range parts {
+		share := min(amount-taken, *part)
+		*part -= share
+		taken += share
+	}
+	return taken
+}
+
+// EagerLimit finds the largest message that needs no handshake in costs that were measured through MPI. A handshake
+// shows as a segment whose fixed time is at least twice that of a small message. If there is none, seen is false, and
+// the limit is a usual one, or the first beyond it whose messages take long enough to hold a handshake.
+func EagerLimit(segments []Segment) (limit units.Size, seen bool) {
+	const least, usual = 1 << 10, 64 << 10
+	small := segmentFor(segments, 1).fixedTime()
+	for _, s := range segments {
+		if s.From >= least && s.fixedTime() > small.Add(small) {
+			return s.From - 1, true
+		}
+	}
+	for limit = usual; limit < fabric.MaxMessage/2; limit *= 2 {
+		if s := segmentFor(segments, limit+1); s.fixedTime().Add(s.Bandwidth.TimeFor(limit))/3 >= segments[0].fixedTime() {
+			break
+		}
+	}
+	return limit, false
+}
