@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/kballard/go-shellquote"
 )
 
 var fence = regexp.MustCompile("(?ms)^```(\\w*)(?: file=(\\S+))?\n(.*?)^```$")
@@ -32,7 +34,7 @@ func markdownPages(t *testing.T, roots ...string) []string {
 // TestDocs runs every example in the manual, and the command transcripts. A block with file=NAME
 // is saved for the page's later blocks, a lua block must run, and a console block must print what
 // it shows, where a line "..." stands for any lines and "[exit N]" for the exit code. A page starts with the files of
-// the folder of its own name, if there is one.
+// the folder of its own name, if there is one. A command whose output has lines that begin "weft> " runs on a terminal, where they are typed.
 func TestDocs(t *testing.T) {
 	for _, page := range markdownPages(t, "../README.md", "../docs", "../testdata") {
 		name := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(page, "../"), "docs/"), ".md")
@@ -96,7 +98,11 @@ func runConsole(t *testing.T, dir, body string) string {
 	for _, exchange := range regexp.MustCompile(`(?m)^\$ `).Split(body, -1)[1:] {
 		command := regexp.MustCompile(`^(?:.*\\\n)*.*\n`).FindString(exchange)
 		want := strings.TrimPrefix(exchange, command)
-		got, code := shell(t, dir, command)
+		run := shell
+		if entries := typedEntry.FindAllStringSubmatch(want, -1); entries != nil {
+			run = func(_ testing.TB, dir, command string) (string, int) { return typeAt(t, dir, command, entries) }
+		}
+		got, code := run(t, dir, command)
 		if got = regexp.MustCompile(`(?m) +$`).ReplaceAllString(got, ""); got != "" && !strings.HasSuffix(got, "\n") {
 			got += "\n"
 		}
@@ -113,6 +119,24 @@ func runConsole(t *testing.T, dir, body string) string {
 		corrected.WriteString("$ " + command + want)
 	}
 	return corrected.String()
+}
+
+var typedEntry = regexp.MustCompile(`(?m)^` + firstPrompt + `(.*)$`)
+
+// typeAt runs a weft command on a terminal, types the entries and Ctrl-D, and returns what the terminal showed.
+func typeAt(t *testing.T, dir, command string, entries [][]string) (string, int) {
+	words, err := shellquote.Split(command)
+	if err != nil {
+		t.Fatal(err)
+	}
+	term := openTerminal(t, dir, words[1:]...)
+	term.await(firstPrompt)
+	shown := strings.ReplaceAll(escapes.ReplaceAllString(term.skipped, ""), "\r", "")
+	for _, entry := range entries {
+		shown += strings.TrimSpace(entry[0]+"\n"+term.enter(entry[1])) + "\n"
+	}
+	term.press("\x04")
+	return shown, term.exitCode()
 }
 
 func TestLinksInDocsLeadSomewhere(t *testing.T) {
