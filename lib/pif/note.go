@@ -79,7 +79,9 @@ func (l *Link) inject() {
 func (l *Link) drop(reason string) {
 	l.counters.InFlight--
 	l.counters.Dropped++
-	l.counters.Drops[reason]++
+	if l.counters.Drops[reason]++; l.world.Heeded() {
+		l.world.Tell(sim.Drop{Part: l.name, Reason: reason, Packets: 1})
+	}
 }
 
 // arrive counts a note that has reached s.

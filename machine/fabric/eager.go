@@ -44,6 +44,9 @@ func (t *Transfer) Arrive() {
 	if watcher := w.Watcher(); watcher != nil {
 		watcher.Message(t.From.Track(), t.To.Track(), t.Sent, t.Arrived, t.Message.Size())
 	}
+	if w.Heeded() {
+		w.Tell(Delivery{t.From, t.To, t.via(), t.Message, t.Sent})
+	}
 	switch {
 	case t.arrival != nil:
 		t.handOver()
@@ -53,6 +56,25 @@ func (t *Transfer) Arrive() {
 		t.flow.land(t)
 		t.flow.inbox.add(t)
 	}
+}
+
+// Delivery is the sim.Incident of a message that has reached its node, and has yet to be received there.
+type Delivery struct {
+	From, To *Node
+	// Via is the name of the port, or "channel", "post" or, for a bare packet, "packet".
+	Via     string
+	Message Message
+	Sent    units.Time
+}
+
+func (t *Transfer) via() string {
+	switch {
+	case t.arrival != nil:
+		return "post"
+	case t.channel != nil:
+		return "channel"
+	}
+	return t.Port.String()
 }
 
 // Drop says that a fault has destroyed the message.

@@ -206,5 +206,7 @@ func (r *Ring) countInjected(f *frame) {
 
 func (r *Ring) countDropped(reason string) {
 	r.counts.Dropped++
-	r.counts.Drops[reason]++
+	if r.counts.Drops[reason]++; r.world.Heeded() {
+		r.world.Tell(sim.Drop{Part: r.name, Reason: reason, Packets: 1})
+	}
 }

@@ -198,6 +198,9 @@ func (t *transfer) deliver() {
 	if watcher := g.machine.World().Watcher(); watcher != nil {
 		watcher.Message(c.from.Track(), c.to.Track(), t.sent, g.now(), t.message.Size())
 	}
+	if w := g.machine.World(); w.Heeded() {
+		w.Tell(fabric.Delivery{From: c.from, To: c.to, Via: "channel", Message: t.message, Sent: t.sent})
+	}
 	if !c.loading {
 		c.held.Push(t.message)
 		c.readers.Offer()

@@ -117,11 +117,20 @@ func reuse[T any](spare *[]*T) (item *T) {
 }
 
 // countLost counts packets that end as soon as they begin.
-func (m *Machine) countLost(reason string, packets int64) {
+func (m *Machine) countLost(where named, reason string, packets int64) {
 	if packets > 0 {
 		m.counts.Injected += packets
-		m.counts.Dropped += packets
-		m.counts.Drops[reason] += packets
+		m.countDropped(where, reason, packets)
+	}
+}
+
+// named is a link, or the machine where no one link is to blame.
+type named interface{ Name() string }
+
+func (m *Machine) countDropped(where named, reason string, packets int64) {
+	m.counts.Dropped += packets
+	if m.counts.Drops[reason] += packets; m.world.Heeded() {
+		m.world.Tell(sim.Drop{Part: where.Name(), Reason: reason, Packets: packets})
 	}
 }
 
@@ -135,10 +144,9 @@ func (m *message) countInjected() {
 }
 
 // countCutOff counts a packet that a failed link has ended.
-func (m *Machine) countCutOff() {
+func (m *Machine) countCutOff(where named) {
 	m.counts.InFlight--
-	m.counts.Dropped++
-	m.counts.Drops["link_failed"]++
+	m.countDropped(where, "link_failed", 1)
 }
 
 func (m *Machine) countDelivered() {

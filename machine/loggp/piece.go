@@ -50,10 +50,10 @@ func (p *piece) launch() {
 	if !p.findPath() {
 		if p.injected {
 			p.injected = false
-			f.machine.countCutOff()
+			f.machine.countCutOff(f.machine)
 		}
 		if p.setActive(p.path.Blocked >= 0); p.place < 0 {
-			f.machine.countLost("no_route", 1)
+			f.machine.countLost(f.machine, "no_route", 1)
 			m.lost = true
 			p.leaveRail()
 			p.end()
@@ -178,7 +178,7 @@ func (p *piece) halt() {
 	p.left = max(p.left-done, 0)
 	p.unload()
 	p.tellLevels(now)
-	machine.countLost("bit_error", int64(math.Round(done*float64(p.resent))))
+	machine.countLost(machine, "bit_error", int64(math.Round(done*float64(p.resent))))
 	narrowest.waited += max((now-p.flowing).Seconds()-float64(done*p.alone.Seconds()), 0)
 	if machine.world.Watcher() == nil {
 		return
@@ -216,7 +216,7 @@ func (p *piece) Fire() {
 	machine, m := p.flows.machine, p.message
 	for _, part := range p.path.Parts {
 		if l := machine.lanes[part.Hop].link; l.stops(p.size) || l.upSince > p.departed {
-			machine.countCutOff()
+			machine.countCutOff(l)
 			number, inFlight := 0, min(1, float64(m.latency.Add(p.path.Delay))/float64(max(p.alone, 1)))
 			if p.rail != nil {
 				number = p.rail.number

@@ -74,7 +74,7 @@ func (m *message) Fire() {
 	}
 	for _, l := range m.interfaces() {
 		if l.link.stops(m.size) || l.link.upSince > m.since {
-			m.machine.countCutOff()
+			m.machine.countCutOff(l.link)
 			m.launch()
 			return
 		}
@@ -94,7 +94,7 @@ func (m *message) advance() {
 	var resending, onward units.Time
 	if lane.link.noise > 0 {
 		frames := lane.link.resent(m.size)
-		m.machine.countLost("bit_error", frames)
+		m.machine.countLost(lane.link, "bit_error", frames)
 		resending = lane.resending(&m.costs, m.size, frames)
 	}
 	wait := lane.reserve(w, occupancy.Add(resending))

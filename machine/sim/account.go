@@ -27,7 +27,7 @@ func (k *paced) Account(place string, key func(host any) string) pace.Account {
 		record := pace.Process{Name: p.Name(), Line: p.describe(), Daemon: p.daemon, Stuck: p.stuck()}
 		if p.host == nil {
 			record.Line = p.Name() + " on " + place + strings.TrimPrefix(record.Line, p.Name())
-		} else if p != w.main {
+		} else if !p.outside {
 			record.Host = key(p.host)
 		}
 		if onHost, ok := p.reason.(BlockedByHost); ok && record.Stuck && onHost.BlockingHost() != nil {

@@ -22,7 +22,7 @@ const cleared = -1
 func findCycle(all []*Process) []*Process {
 	s := cycleSearch{depth: map[*Process]int{}, byReason: map[Reason]*[]*Process{}, byHost: map[Host]*[]*Process{}, crowded: map[Host]bool{}}
 	for _, p := range all {
-		if p.host == nil || p == p.world.main {
+		if p.host == nil || p.outside {
 			continue
 		}
 		if s.byHost[p.host] == nil {

@@ -42,6 +42,7 @@ func (w *World) SetFault(part, what string) {
 	if what != "" {
 		l.begun++
 		l.byPart[part] = fault{part, what, w.now, l.begun}
+		w.Tell(Fault{part, what})
 	}
 }
 

@@ -60,6 +60,7 @@ type Process struct {
 	daemon    bool
 	high      bool
 	competing bool // its wait is a Compete
+	outside   bool // it is Main, or the guest of a paused run, and has no worker
 	active    bool // it is waiting for a process that it killed to unwind
 
 	reason        Reason
@@ -166,7 +167,7 @@ func (p *Process) Ended() bool { return p.state >= Finished }
 // Kill ends a process at once. Its wait is withdrawn, its deferred calls run, and it gives back
 // the resources that it holds. Killing the current process does not return.
 func (p *Process) Kill() {
-	if p.Ended() || p == p.world.main {
+	if p.Ended() || p.outside {
 		return
 	}
 	p.killed = true

@@ -43,12 +43,16 @@ func (w *World) status(most int, omit *Process) string {
 	return report.String()
 }
 
-// reported lists the processes, and Main if it waits.
+// reported lists the processes, and Main and a guest if they wait.
 func (w *World) reported() []*Process {
+	all := w.Processes()
 	if w.main.state != Running {
-		return append(w.Processes(), w.main)
+		all = append(all, w.main)
 	}
-	return w.Processes()
+	if d := w.pauser; d != nil && d.guest != nil && d.guest.state != Running {
+		all = append(all, d.guest)
+	}
+	return all
 }
 
 func listWaits(report *strings.Builder, all []*Process, most int, omit *Process, describe func(*Process) string) {

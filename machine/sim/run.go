@@ -20,6 +20,8 @@ const (
 
 var errNested = errors.New("the world is already running: only the main script can run it, and not from a callback or a condition")
 
+var errPaused = errors.New("a run is paused, and no other can begin: go on with it to its end first")
+
 // Run runs until only daemons remain. The error is a *Deadlock, a *ProcessError, a *LimitError,
 // or whatever was given to Fail or Interrupt.
 func (w *World) Run() (Outcome, error) { return w.RunUntil(Never, nil) }
@@ -37,19 +39,26 @@ func (w *World) RunUntil(end Time, condition func() bool) (Outcome, error) {
 	if condition == nil {
 		w.runEnd, w.runAhead = end, min(end, w.horizon)
 	}
-	for {
-		if w.failing() {
+	for again := false; ; { // a pause must not make the run ask its condition twice
+		alerted := w.alerted()
+		if alerted && w.monitored() && w.pauser.between() {
+			return Stopped, nil
+		}
+		if alerted && w.failing() {
 			return "", w.takeFailure()
 		}
-		if w.stopped || condition != nil && w.ask(condition) {
+		if w.stopped || condition != nil && !again && w.ask(condition) {
 			return Stopped, nil
 		}
 		next := w.queue.peek()
-		switch {
+		switch again = false; {
 		case w.essential == 0 && (next == nil || next.at > w.now):
 			return w.finishRun(Done)
 		case next == nil || next.background && w.onlyBackground():
 			return "", w.Deadlock("")
+		case alerted && w.monitored() && w.pauser.before(next, end):
+			again = true
+			continue
 		case next.at > end && end <= w.limits.MaxTime:
 			if w.sampleBefore(end); w.failing() || w.queue.peek() != next {
 				continue
@@ -62,10 +71,13 @@ func (w *World) RunUntil(end Time, condition func() bool) (Outcome, error) {
 }
 
 func (w *World) beginRun() error {
-	if w.running || w.current != w.main {
+	if w.running || !w.current.outside {
 		return errNested
 	}
-	w.running, w.stopped = true, false
+	if w.current != w.main {
+		return errPaused
+	}
+	w.running, w.barred, w.stopped = true, w.main, false
 	return nil
 }
 
@@ -82,32 +94,45 @@ func (w *World) ask(condition func() bool) bool {
 	return condition()
 }
 
-// runForMain runs the world while the main process waits.
-func (w *World) runForMain() error {
-	w.running, w.stopped, w.runEnd, w.runAhead = true, false, Never, w.horizon
+func (w *World) runForOutsider(p *Process) error {
+	if p != w.main {
+		return w.pauser.runForGuest()
+	}
+	return w.runFor(p)
+}
+
+// runFor runs the world while p, which is outside it, waits.
+func (w *World) runFor(p *Process) error {
+	w.running, w.barred, w.stopped, w.runEnd, w.runAhead = true, w.main, false, Never, w.horizon
 	defer w.endRun()
 	if w.clock != nil {
 		w.runAhead = -1
-		if err := w.servePaced(func() bool { return w.main.state == Running }); err != nil {
+		if err := w.servePaced(func() bool { return p.state == Running }); err != nil {
 			return err
 		}
 	}
-	for w.main.state != Running {
+	for p.state != Running {
+		alerted := w.alerted()
+		if alerted && w.monitored() {
+			w.pauser.between()
+		}
 		next := w.queue.peek()
 		switch {
-		case w.failing():
+		case alerted && w.failing():
 			return w.takeFailure()
 		case w.stopped:
-			return fmt.Errorf("the run was stopped at %v while the main script was waiting for %s", w.now, w.main.WaitingFor())
+			return fmt.Errorf("the run was stopped at %v while the main script was waiting for %s", w.now, p.WaitingFor())
 		case next == nil || next.background && w.onlyBackground():
 			return w.Deadlock("")
+		case alerted && w.monitored() && w.pauser.before(next, Never):
+			continue
 		}
 		w.fire(next)
 	}
 	return nil
 }
 
-func (w *World) endRun() { w.running, w.runAhead, w.current = false, -1, w.main }
+func (w *World) endRun() { w.running, w.barred, w.runAhead, w.current = false, nil, -1, w.main }
 
 // fire runs the event that peek returned.
 func (w *World) fire(e *Event) {
@@ -149,7 +174,7 @@ func (w *World) advance(to Time) {
 // skipTo moves the clock for a process whose own wake-up would be the next event, saving two
 // coroutine switches. It reports whether it did.
 func (w *World) skipTo(at Time) bool {
-	if at > w.runAhead || at == w.now || at == Never || w.essential == 0 || w.stopped || w.failing() {
+	if at > w.runAhead || at == w.now || at == Never || w.essential == 0 || w.stopped || w.alerted() {
 		return false
 	}
 	if next := w.queue.peek(); next != nil && next.at <= at {
@@ -164,12 +189,12 @@ func (w *World) skipTo(at Time) bool {
 // successor takes that event and returns the process's worker.
 func (w *World) successor() *worker {
 	e := w.queue.peek()
-	if e == nil || e.rank != processRank || e.at > w.runAhead || w.essential == 0 || w.stopped || w.failing() ||
+	if e == nil || e.rank != processRank || e.at > w.runAhead || w.essential == 0 || w.stopped || w.alerted() ||
 		w.chooser != nil || w.events-w.instantStart >= w.limits.spinWatch {
 		return &w.driver
 	}
 	p := (*Process)(e.handler.(*resumption))
-	if p == w.main || p.expiring && p.host != nil {
+	if p.outside || p.expiring && p.host != nil {
 		return &w.driver
 	}
 	w.advance(e.at)
@@ -196,10 +221,12 @@ func (w *World) Fail(err error) {
 // It is safe from any goroutine.
 func (w *World) Interrupt(err error) {
 	if err == nil {
+		w.alerts.And(^interruptAlert)
 		w.interrupt.Store(nil)
 		w.interruptSeen.Store(false)
 	} else {
 		w.interrupt.Store(&err)
+		w.alerts.Or(interruptAlert)
 		w.wakeClock()
 	}
 }
@@ -211,6 +238,9 @@ func (w *World) Interrupted() error {
 	}
 	return nil
 }
+
+// alerted is cheaper than asking both whether the run is failing and whether it is monitored.
+func (w *World) alerted() bool { return w.failure != nil || w.alerts.Load() != 0 }
 
 func (w *World) failing() bool { return w.failure != nil || w.interrupt.Load() != nil }
 

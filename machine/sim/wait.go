@@ -119,7 +119,7 @@ type sleeping Process
 func (s *sleeping) WaitingFor() string { return "the time " + s.resume.at.String() }
 
 func (p *Process) checkMayBlock() {
-	if w := p.world; p.killed || p != w.current || p == w.main && w.running {
+	if w := p.world; p.killed || p != w.current || p == w.barred {
 		p.refuseToBlock()
 	}
 }
@@ -151,8 +151,8 @@ func (p *Process) suspend(reason Reason) {
 	if w.watcher != nil {
 		defer p.reportSpan(reason)
 	}
-	if p == w.main {
-		if err := w.runForMain(); err != nil {
+	if p.outside {
+		if err := w.runForOutsider(p); err != nil {
 			p.withdraw()
 			p.state = Running
 			p.passOffer()
@@ -249,7 +249,7 @@ func (r *resumption) Fire() {
 			return
 		}
 	}
-	if p == p.world.main {
+	if p.outside {
 		p.state = Running
 	} else {
 		p.enter()

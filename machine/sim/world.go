@@ -36,12 +36,14 @@ type World struct {
 	asking    bool // the main script is in a run's condition
 	stopped   bool
 	failure   error
+	alerts    atomic.Uint32
 	interrupt atomic.Pointer[error]
 	// interruptSeen says that the run has noticed the interrupt.
 	interruptSeen atomic.Bool
 
 	main, current *Process
-	turn          *worker // the one that is running
+	barred        *Process // may not block, although it is current: Main in a run
+	turn          *worker  // the one that is running
 	driver        worker
 	crash         func()     // repeats in the driver whatever ended a worker
 	processes     []*Process // those alive, in no order
@@ -59,6 +61,8 @@ type World struct {
 	serials   map[string]int
 	chooser   Chooser
 	watcher   probe.Watcher
+	pauser    *Pauser
+	heed      func(Incident)
 	sources   []probe.Source
 	faults    faultLog
 	diagnoses []func() []string
@@ -79,10 +83,15 @@ func New(seed uint64) *World {
 	w := &World{seed: seed, streams: map[string]*Stream{}, serials: map[string]int{}, runAhead: -1}
 	w.faults.byPart = map[string]fault{}
 	w.SetLimits(Limits{})
-	w.main = &Process{world: w, name: "main", state: Running}
-	w.main.resume.handler = (*resumption)(w.main)
+	w.main = w.newOutsider("main")
 	w.current, w.turn = w.main, &w.driver
 	return w
+}
+
+func (w *World) newOutsider(name string) *Process {
+	p := &Process{world: w, name: name, state: Running, outside: true}
+	p.resume.handler = (*resumption)(p)
+	return p
 }
 
 // Close kills every process and frees their goroutines. Call it outside any process.
@@ -124,7 +133,12 @@ func (w *World) Current() *Process { return w.current }
 
 // Main stands for the caller outside every process. When it blocks, the world runs until it can
 // go on; if the run fails instead, the blocking call panics with an Unwind. See Catch.
-func (w *World) Main() *Process { return w.main }
+func (w *World) Main() *Process {
+	if w.pauser.Entered() {
+		return w.pauser.guest
+	}
+	return w.main
+}
 
 // Processes lists the processes that have not ended, oldest first.
 func (w *World) Processes() []*Process {

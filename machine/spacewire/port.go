@@ -153,5 +153,8 @@ func (p *port) takeRaw(packet *wormhole.Packet, carried *parcel, split probe.Spl
 	if watcher := net.world.Watcher(); watcher != nil {
 		watcher.Message(carried.from.node.Track(), p.node.node.Track(), carried.queued, net.world.Now(), arrival.Size())
 	}
+	if net.world.Heeded() {
+		net.world.Tell(fabric.Delivery{From: carried.from.node, To: p.node.node, Via: "packet", Message: arrival.Message, Sent: carried.queued})
+	}
 	p.node.take(arrival)
 }

@@ -202,6 +202,9 @@ func (c *channel) Fire() {
 	if watcher := s.to.cluster.world.Watcher(); watcher != nil {
 		watcher.Message(s.from.node.Track(), s.to.node.Track(), c.held.sent, c.held.arrived, c.held.message.Size())
 	}
+	if w := s.to.cluster.world; w.Heeded() {
+		w.Tell(fabric.Delivery{From: s.from.node, To: s.to.node, Via: "channel", Message: c.held.message, Sent: c.held.sent})
+	}
 	c.readers.Offer()
 	c.latecomers.WakeAll()
 }

@@ -91,7 +91,13 @@ func (n *Network) Counters() fabric.Counters {
 // CountLost counts a packet that a node has lost before it could send it, or send it on, as injected and dropped.
 func (n *Network) CountLost(reason string) {
 	n.injected++
-	n.drops[reason]++
+	n.countDrop(Drop{reason, "a node"})
+}
+
+func (n *Network) countDrop(drop Drop) {
+	if n.drops[drop.Reason]++; n.world.Heeded() {
+		n.world.Tell(sim.Drop{Part: drop.Where, Reason: drop.Reason, Packets: 1})
+	}
 }
 
 // Latency sums the delays of the delivered packets that had a Sink of their

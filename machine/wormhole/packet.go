@@ -129,7 +129,7 @@ func (n *Network) drop(p *Packet, drop Drop, at *losses) {
 		return
 	}
 	p.inFlight = false
-	n.drops[drop.Reason]++
+	n.countDrop(drop)
 	at.lost, at.lastLoss = at.lost+1, drop.Reason
 	if sink, ok := p.Sink.(interface{ Lost(*Packet) }); ok {
 		sink.Lost(p)

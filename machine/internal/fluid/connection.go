@@ -197,7 +197,7 @@ func (c *connection) halt() {
 		lost := int64(c.harmed)
 		c.harmed -= float64(lost)
 		e.countInjected(lost)
-		e.countDropped("bit_error", lost)
+		e.countDropped(c, "bit_error", lost)
 		c.progress.Retransmissions += lost
 		e.congestion.Retransmissions += lost
 	}

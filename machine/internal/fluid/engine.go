@@ -133,11 +133,13 @@ func (e *engine) countDelivered(packets int64) {
 	e.counts.Delivered += packets
 }
 
-func (e *engine) countDropped(reason string, packets int64) {
+func (e *engine) countDropped(where interface{ name() string }, reason string, packets int64) {
 	if packets > 0 {
 		e.counts.InFlight -= packets
 		e.counts.Dropped += packets
-		e.counts.Drops[reason] += packets
+		if e.counts.Drops[reason] += packets; e.world.Heeded() {
+			e.world.Tell(sim.Drop{Part: where.name(), Reason: reason, Packets: packets})
+		}
 	}
 }
 

@@ -19,14 +19,14 @@ func (c *connection) interrupt() {
 		l := &e.lanes[part.Hop]
 		if reason := l.loss(units.Size(c.train.first) - e.Gap()); reason != "" {
 			c.noteFault(l)
-			c.goBack(reason)
+			c.goBack(l, reason)
 			return
 		}
 	}
 }
 
 // goBack has the messages that have not arrived sent again, from the first byte that was still on its way.
-func (c *connection) goBack(reason string) {
+func (c *connection) goBack(at *lane, reason string) {
 	e, lost := c.engine, int64(c.sent-c.arrived)
 	if c.injected {
 		lost++
@@ -37,7 +37,7 @@ func (c *connection) goBack(reason string) {
 	for i := c.arrived; i < c.sent; i++ {
 		c.unsent += c.messages.At(i).wire
 	}
-	e.countDropped(reason, lost)
+	e.countDropped(at, reason, lost)
 	c.progress.Retransmissions += lost
 	e.congestion.Retransmissions += lost
 	c.sent, c.injected = c.arrived, false

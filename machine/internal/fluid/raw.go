@@ -185,7 +185,7 @@ func (p *rawPacket) Fire() {
 	r, e := p.link, p.link.engine
 	e.raw.flying.remove(p)
 	if e.raw.spare = append(e.raw.spare, p); p.loss != "" {
-		e.countDropped(p.loss, 1)
+		e.countDropped(p, p.loss, 1)
 		r.sink.Lost()
 		return
 	}

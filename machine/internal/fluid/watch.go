@@ -22,6 +22,12 @@ func (e *engine) pairName(from, to int) string {
 	return e.graph.Devices[e.graph.Nodes[from]].Name + " to " + e.graph.Devices[e.graph.Nodes[to]].Name
 }
 
+func (c *connection) name() string { return "the way from " + c.engine.pairName(c.from, c.to) }
+
+func (p *rawPacket) name() string {
+	return "the way from " + p.link.engine.pairName(p.link.sender.from, p.to)
+}
+
 func (e *engine) track(l *lane) probe.Track {
 	return probe.Track{Owner: l.from.Name, Name: l.name(), Serial: e.serial}
 }

@@ -91,7 +91,9 @@ func (o *port) drop(p *packet, why loss) {
 	e.counts.InFlight--
 	e.counts.Dropped++
 	e.counts.Drops[string(why)]++
-	o.troubles().countDrop(why)
+	if o.troubles().countDrop(why); e.world.Heeded() {
+		e.world.Tell(sim.Drop{Part: o.name(), Reason: string(why), Packets: 1})
+	}
 	o.count(probe.Drops)
 	if link := p.route.raw; link != nil {
 		link.sink.Lost()
