@@ -16,6 +16,10 @@ const interruptGrace = 100 * time.Millisecond
 func (s *Session) Interrupt(err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.interruptLocked(err)
+}
+
+func (s *Session) interruptLocked(err error) {
 	if s.interrupt != nil {
 		return
 	}
@@ -61,7 +65,8 @@ func (s *Session) setNested(nested *Session) {
 func (s *Session) ClearInterrupt() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.interrupt != nil {
+	s.pauses.Interrupt(nil)
+	if s.pausing = nil; s.interrupt != nil {
 		s.interrupt = nil
 		s.escalate.Stop()
 		s.world.Interrupt(nil)

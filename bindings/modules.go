@@ -24,7 +24,7 @@ import (
 func (s *Session) modules() []api.Module {
 	return slices.Concat(
 		s.script.Modules(),
-		simulation.Modules(s.tests.BeforeReset),
+		simulation.Modules(s.pauses, s.tests.BeforeReset),
 
 		// Machines.
 		machines.Modules(s.host),

@@ -25,6 +25,10 @@ func (s *Session) Eval(code string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return s.pausable(func() (string, error) { return s.runEntry(chunk) })
+}
+
+func (s *Session) runEntry(chunk *lua.LFunction) (string, error) {
 	values, err := s.runtime.Run(chunk)
 	if raised, ok := errors.AsType[*lua51.Error](err); ok && onlyInEntry(raised.Traceback) {
 		raised.Traceback = nil

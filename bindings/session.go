@@ -18,6 +18,7 @@ import (
 	"weft/bindings/internal/checks"
 	"weft/bindings/internal/livescript"
 	"weft/bindings/internal/lua51"
+	"weft/bindings/internal/pause"
 	"weft/bindings/internal/plotting"
 	"weft/bindings/internal/script"
 	"weft/lib/factory"
@@ -48,6 +49,12 @@ type Config struct {
 	// CountNodes ends the script at its first machine, so that Nodes can be read. Until then it takes itself for live.
 	CountNodes bool
 	Tests      TestConfig
+	// Prompt says that entries will follow, so that a breakpoint or Pause can pause a script or an entry. See ErrPaused.
+	Prompt bool
+	// Breakpoints are set before the script runs. Each is a place, as for sim.breakpoint, and then perhaps "if" and a condition.
+	Breakpoints []string
+	// ScriptHearsBreakpoints makes those that the script sets itself act as they do without Prompt.
+	ScriptHearsBreakpoints bool
 	// Profiles adds kinds of hardware that every constructor of a switched machine then offers.
 	Profiles []factory.Profile
 	// WorldStarted and WorldEnding, if set, see each world before it runs and before it is closed.
@@ -56,12 +63,13 @@ type Config struct {
 	WorldResumed func(*sim.World)
 }
 
-// Session is one interpreter and its current world. Only Interrupt and Unresponsive are safe from other goroutines.
+// Session is one interpreter and its current world. Only Interrupt, Pause and Unresponsive are safe from other goroutines.
 type Session struct {
 	config  Config
 	vm      *lua51.VM
 	runtime *api.Runtime
 	host    *api.Host
+	pauses  *pause.Runs
 	source  Source
 	depth   int // the calls of experiment.run that it is inside
 	// scope has the calls whose variables an entry can name. It is nil at the top level.
@@ -84,6 +92,7 @@ type Session struct {
 	interrupt error
 	nested    *Session // the experiment that it is running
 	escalate  *time.Timer
+	pausing   *time.Timer
 }
 
 // New starts a session with an empty world.
@@ -108,9 +117,10 @@ func New(config Config) *Session {
 		Afford: config.Afford, Note: s.host.Note, Locate: func(err error) error { return s.world.Locate(api.Fatal{Err: err}) },
 	})
 	s.host.FS, s.host.Stdout = s.vm.Files(), config.Stdout
-	s.script, s.tests = s.newScript(), s.newTests()
+	s.script, s.tests, s.pauses = s.newScript(), s.newTests(), s.newPauses()
 	s.plots = plotting.New(s.host, s.script.Params)
 	s.runtime = api.NewRuntime(s.vm, s.host, s.modules())
+	s.pauses.Attach(s.runtime)
 	if s.job != nil {
 		s.job.Attach(s.runtime, func(err error) { s.vm.Interrupt(err) })
 	}
@@ -130,6 +140,7 @@ func (s *Session) reset(seed uint64) {
 	w.Interrupt(s.interrupt)
 	s.mu.Unlock()
 	s.runtime.SetWorld(w)
+	s.pauses.StartWorld(w)
 	if s.job != nil {
 		s.job.StartWorld(w)
 	}
@@ -140,6 +151,7 @@ func (s *Session) reset(seed uint64) {
 }
 
 func (s *Session) endWorld() {
+	s.pauses.EndWorld()
 	if s.job != nil {
 		s.job.EndWorld()
 	}
@@ -156,6 +168,7 @@ func (s *Session) Close() error {
 		s.job.Leave()
 	}
 	s.endWorld()
+	s.pauses.NoteUnloaded()
 	return s.vm.Close()
 }
 
@@ -165,6 +178,11 @@ type Exit = lua51.Exit
 // Run runs a script. The error may hold a *sim.Deadlock, a *sim.LimitError, an *Exit, an
 // *ArgumentError or what Interrupt was given; Describe gives its full text.
 func (s *Session) Run(source Source) error {
+	_, err := s.pausable(func() (string, error) { return "", s.run(source) })
+	return err
+}
+
+func (s *Session) run(source Source) error {
 	s.source, s.host.ScriptName = source, source.Name
 	s.vm.SetScriptDir(source.Dir)
 	s.vm.L.SetGlobal("arg", s.commandLine(source))
@@ -172,11 +190,15 @@ func (s *Session) Run(source Source) error {
 	if err != nil {
 		return err
 	}
+	if err := s.setBreakpoints(); err != nil {
+		return err
+	}
 	// A script that cannot declare parameters need not run to say so.
 	if err := s.script.CheckArgumentsUsed(); (err != nil || s.config.DescribeParams) && !usesParams(chunk) && !loadsCode(chunk) {
 		return err
 	}
 	_, err = s.runtime.Run(chunk)
+	s.pauses.NoteUnloaded()
 	switch {
 	case errors.Is(err, script.ErrDescribed), errors.Is(err, livescript.ErrCounted):
 		return nil

@@ -2,6 +2,7 @@ package repl
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -99,10 +100,19 @@ func (a *app) watch(target interruptible, l limits, done <-chan struct{}) {
 		}
 		if err != nil && cause == nil {
 			cause = err
-			if target.Interrupt(cause); !l.patient {
+			if stop(target, cause); !l.patient {
 				overdue = time.Tick(responseTime)
 			}
 		}
+	}
+}
+
+// stop pauses a session at Ctrl-C, if it has a prompt. A limit ends what it is running.
+func stop(target interruptible, cause error) {
+	if session, ok := target.(interface{ Pause(error) }); ok && errors.Is(cause, errInterrupted) {
+		session.Pause(cause)
+	} else {
+		target.Interrupt(cause)
 	}
 }
 

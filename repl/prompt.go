@@ -33,7 +33,9 @@ func (a *app) promptOrPipe() (err error) {
 		}
 		return a.run(source, nil, runOptions{seed: defaultSeed, format: table.Text, limits: defaultLimits()})
 	}
-	session := bindings.New(a.sessionConfig(defaultLimits()))
+	config := a.sessionConfig(defaultLimits())
+	config.Prompt = true
+	session := bindings.New(config)
 	defer func() { err = cmp.Or(err, session.Close()) }()
 	a.say("weft %s. Type help() for the reference, Ctrl-D to leave.\n", version())
 	return a.prompt(session, defaultLimits())
@@ -74,6 +76,7 @@ func (a *app) prompt(session *bindings.Session, l limits) error {
 			pending = entry + "\n"
 		case is[*bindings.Exit](err):
 			return err
+		case errors.Is(err, bindings.ErrPaused):
 		case err != nil:
 			a.warn("%s", bindings.Describe(err))
 		case leaving.MatchString(entry):

@@ -22,6 +22,7 @@ type runOptions struct {
 	code           string
 	test, schedule string
 	interactive    bool
+	breakpoints    []string
 	seed           uint64
 	format         table.Format
 	limits         limits
@@ -51,7 +52,10 @@ func (a *app) runCommand() *cobra.Command {
 				}
 				options.pictures.script, args = args[:1], args[1:]
 			}
-			if options.live.on {
+			if options.live.on && len(options.breakpoints) > 0 {
+				return usageErrorf("--break cannot stop a live run, whose other processes would not wait; leave out --live")
+			}
+			if options.interactive = options.interactive || len(options.breakpoints) > 0; options.live.on {
 				return a.runLive(command, source, args, options)
 			}
 			if a.noteUnused(command, "without --live", "processes"); a.underOwnLauncher() {
@@ -66,6 +70,8 @@ func (a *app) runCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVarP(&options.code, "eval", "e", "", "run this `CODE` instead of a script")
 	flags.BoolVarP(&options.interactive, "interactive", "i", false, "open the prompt afterwards")
+	flags.StringArrayVarP(&options.breakpoints, "break", "b", nil,
+		"open the prompt at a `PLACE`: FILE:LINE, drop, fault or message, and then perhaps 'if CONDITION'")
 	flags.Uint64Var(&options.seed, "seed", defaultSeed, "the seed `N` of every random stream")
 	flags.StringVar(&options.schedule, "schedule", "", "replay the schedule of a `TOKEN` from weft explore")
 	addTestFlag(command, &options.test)
@@ -91,6 +97,7 @@ func (a *app) run(source bindings.Source, words []string, options runOptions) er
 	if err != nil {
 		return err
 	}
+	config.Prompt, config.Breakpoints = options.interactive, options.breakpoints
 	var replay *explore.Replay
 	if options.schedule != "" {
 		if replay, err = explore.NewReplay(options.schedule); err != nil {
@@ -133,6 +140,9 @@ func (a *app) runAndPrint(session *bindings.Session, source bindings.Source, opt
 		return err
 	}
 	// The rows from before a failure are still results.
+	if errors.Is(err, bindings.ErrPaused) {
+		err = nil
+	}
 	err = cmp.Or(err, session.Results().Write(a.Stdout, options.format))
 	if options.interactive {
 		a.report(err)

@@ -47,7 +47,8 @@ func (j *Job) allRules() map[string]rule {
 		"sim.processes", "sim.channels", "sim.events", "sim.watch", "machine:explain", "machine:bottleneck", "machine:usage")
 	add(noted("a live run does not measure this"), "machine:latency", "machine:phases")
 	add(noted("a live machine has no links"), "sim.links")
-	add(refused("the processes of a live run have no common series of events to stop in; use sim.run"), "sim.step", "stats.run_until")
+	add(refused("the processes of a live run have no common series of events to stop in; use sim.run"), "sim.step", "process:step", "stats.run_until")
+	add(refused("the other processes of a live run would not wait; debug the script in a simulation"), "sim.breakpoint")
 	add(refused("this drives simulated hardware, so it cannot be part of a live run"),
 		"traffic.run", "traffic.flows", "event_builder.run", "gateway.t805", "gateway.host", "pif.new",
 		"rmap.target", "rmap.initiator", "spacewire.flows", "spacewire.settings")

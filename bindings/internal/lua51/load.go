@@ -35,6 +35,9 @@ func (vm *VM) loadProgram(L *lua.LState, source, origin string, outside codegen.
 	if line > 0 {
 		vm.config.Note(`%s:%d: this "(" calls what ends the line before, which Lua 5.1 refuses as ambiguous; join the lines, or put ";" between them`, shortName(origin), line)
 	}
+	if err == nil && outside.Declares == nil { // it is no entry
+		vm.list(fn.Proto, source)
+	}
 	return fn, err
 }
 

@@ -17,7 +17,7 @@ func (v Variable) share(lasts bool) *lua.Upvalue {
 	t.execute(lua.OP_CLOSURE, v.register)
 	cell := t.registers.values[v.register].(*lua.LFunction).Upvalues[0]
 	t.registers.values[v.register] = value
-	inBlock := v.extent.EndPc < len(f.fn.Proto.Code)
+	inBlock := v.extent.EndPc < len(f.fn.Proto.DbgSourcePositions)
 	if lasts && inBlock && !slices.ContainsFunc(t.loans, func(l loan) bool { return l.cell == cell }) {
 		t.loans = append(t.loans, loan{cell, f, v.register, v.extent})
 		t.setTracer(t.tracer)

@@ -120,7 +120,7 @@ func (f *frame) line() int { return f.fn.Proto.DbgSourcePositions[max(f.pc-1, 0)
 
 func (f *frame) where() string { return f.fn.Proto.SourceName + ":" + strconv.Itoa(f.line()) }
 
-func (f *frame) instruction() uint32 { return f.fn.Proto.Code[max(f.pc-1, 0)] }
+func (f *frame) instruction() uint32 { return instructionAt(f.fn.Proto, max(f.pc-1, 0)) }
 
 // calling reports whether f is Lua code in an ordinary call, as opposed to a metamethod or an iterator.
 func (f *frame) calling() bool {

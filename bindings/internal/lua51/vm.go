@@ -49,6 +49,8 @@ type VM struct {
 	hidden    map[*lua.LFunction]bool // left out of tracebacks and error levels
 	kept      map[string]*lua.Upvalue // the top-level locals of the script and the prompt
 	borrowed  frame                   // see thread.execute
+	trapper   Trapper
+	listings  map[string]*Listing
 	serials   serials
 	files     fileTable
 	unasked   int // bytes reserved since Config.Afford was last asked

@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"weft/bindings/internal/api"
+	"weft/bindings/internal/pause"
 	"weft/machine/sim"
 )
 
@@ -15,7 +16,7 @@ type SpawnOptions struct {
 	Priority string `enum:"low|high" doc:"On a node, a high-priority process pre-empts a low one. By default, the parent's."`
 }
 
-func processModule() api.Module {
+func processModule(runs *pause.Runs) api.Module {
 	return api.Module{
 		Name: "sim",
 		Funcs: []api.Func{
@@ -62,6 +63,10 @@ func processModule() api.Module {
 						}
 						return c.Push(c.Runtime().ScriptOf(other).Results...)
 					},
+				},
+				{
+					Name: "step", Sig: "(): string", Call: runs.Step,
+					Doc: `Runs the world until the process has gone on to its next wait, and returns "stopped", or "done" if it has ended.`,
 				},
 				{
 					Name: "kill", Sig: "()",

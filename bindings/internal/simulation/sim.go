@@ -3,6 +3,7 @@ package simulation
 
 import (
 	"weft/bindings/internal/api"
+	"weft/bindings/internal/pause"
 	"weft/machine/sim"
 )
 
@@ -11,11 +12,11 @@ type resetOptions struct {
 }
 
 // Modules declares sim. BeforeReset sees each world that the script ends with sim.reset.
-func Modules(beforeReset func(*sim.World)) []api.Module {
-	return []api.Module{worldModule(beforeReset), processModule(), chanModule(), resourceModule(), bufferModule(), randomModule(), inspectModule()}
+func Modules(runs *pause.Runs, beforeReset func(*sim.World)) []api.Module {
+	return []api.Module{worldModule(runs, beforeReset), runs.Module(), processModule(runs), chanModule(), resourceModule(), bufferModule(), randomModule(), inspectModule()}
 }
 
-func worldModule(beforeReset func(*sim.World)) api.Module {
+func worldModule(runs *pause.Runs, beforeReset func(*sim.World)) api.Module {
 	return api.Module{
 		Name: "sim",
 		Doc: "The world: its clock, processes, channels, resources and random streams. Outside any process, a " +
@@ -47,29 +48,27 @@ func worldModule(beforeReset func(*sim.World)) api.Module {
 			},
 			{
 				Name: "run", Sig: "(duration?: time): string",
-				Doc:  "Runs the world. Returns \"done\" when only daemons remain, \"time\" after the duration, or \"stopped\". Raises on deadlock.",
-				Call: func(c api.Call) int { return runWorld(c, 1, nil) },
+				Doc: "Runs the world. Returns \"done\" when only daemons remain, \"time\" after the duration, or \"stopped\". Raises on deadlock. " +
+					"At the prompt it goes on with a paused script or entry, if there is one.",
+				Call: func(c api.Call) int { return runWorld(c, runs, 1, nil) },
 			},
 			{
 				Name: "run_until", Sig: "(condition: fun(): any, duration?: time): string",
 				Doc: "Runs as sim.run does, and returns \"stopped\" as soon as the condition, asked before each event, is true.",
 				Call: func(c api.Call) int {
 					condition := api.Arg[*api.Function](c, 1)
-					return runWorld(c, 2, func() bool { return api.IsTrue(c.Runtime().Callback(condition)[0]) })
+					return runWorld(c, runs, 2, func() bool { return api.IsTrue(c.Runtime().Callback(condition)[0]) })
 				},
 			},
 			{
 				Name: "step", Sig: "(events?: integer): string",
 				Doc: "Runs one event, or as many as given, and returns \"stopped\", or \"done\" if the world ended first.",
 				Call: func(c api.Call) int {
-					w, count := c.World(), 1
+					count := 1
 					if c.Given(1) {
 						count = c.Int(1, 1, 1<<53)
 					}
-					last := w.Events() + uint64(count)
-					outcome, err := w.RunUntil(sim.Never, func() bool { return w.Events() >= last })
-					c.Unwind(err)
-					return c.Return(outcome)
+					return c.Return(runs.Run(c, pause.Goal{Duration: sim.Never, Events: uint64(count)}))
 				},
 			},
 			{
@@ -95,15 +94,13 @@ func worldModule(beforeReset func(*sim.World)) api.Module {
 	}
 }
 
-func runWorld(c api.Call, durationArg int, condition func() bool) int {
-	w, end := c.World(), sim.Never
+func runWorld(c api.Call, runs *pause.Runs, durationArg int, condition func() bool) int {
+	goal := pause.Goal{Duration: sim.Never, Condition: condition}
 	c.CheckOutsideWorld()
 	if c.Given(durationArg) {
-		end = w.In(c.Time(durationArg))
+		goal.Duration = c.Time(durationArg)
 	}
-	outcome, err := w.RunUntil(end, condition)
-	c.Unwind(err)
-	return c.Return(outcome)
+	return c.Return(runs.Run(c, goal))
 }
 
 func resetWorld(c api.Call, beforeReset func(*sim.World)) int {
