@@ -13,15 +13,17 @@ import (
 	"weft/machine/units"
 )
 
-// Value is what a rank gives to a collective or gets from one: a Number, a List of numbers, or Text. Numbers take 8 bytes each.
+// Value is what a rank gives to a collective or gets from one: a Number, a List of numbers, Text, or a Boolean, which is the number 1 or 0.
+// Numbers take 8 bytes each.
 // If Blob is set it takes Size bytes, whatever it holds, and may hold nothing. Ranks share values, so do not change one.
 type Value = collective.Value
 
 // The kinds of Value, beside the zero kind, which holds nothing.
 const (
-	Number = collective.Number
-	List   = collective.List
-	Text   = collective.Text
+	Number  = collective.Number
+	List    = collective.List
+	Text    = collective.Text
+	Boolean = collective.Boolean
 )
 
 // Collective is one rank's call of an operation in which all of a communicator's ranks take part.
@@ -65,14 +67,17 @@ type Choice struct {
 	Segment   units.Size
 }
 
-// Algorithms lists the algorithms of an operation, or is nil if there is no such operation.
-func Algorithms(op string) (names []string) {
-	if op, known := collective.OpNamed(op); known {
-		for _, a := range op.Algorithms() {
-			names = append(names, a.String())
-		}
+// Algorithms lists the algorithms of an operation.
+func Algorithms(op string) ([]string, error) {
+	found, known := collective.OpNamed(op)
+	if !known {
+		return nil, unknown("collective", op, collective.OpNames())
 	}
-	return names
+	var names []string
+	for _, a := range found.Algorithms() {
+		names = append(names, a.String())
+	}
+	return names, nil
 }
 
 // collectives is what a job keeps for them.
@@ -115,13 +120,14 @@ func (c *Comm) decode(call *Collective) (decoded collective.Call, err error) {
 		Sizes: call.Sizes, Receives: call.Receives, Unit: call.Element, Rate: call.Rate, Segment: call.Segment}
 	decoded.Library, _ = collective.LibraryNamed(c.rank.job.Library)
 	if decoded.Algorithm, known = op.AlgorithmNamed(call.Algorithm); !known && call.Algorithm != "" {
-		return decoded, unknown(call.Op+" algorithm", call.Algorithm, Algorithms(call.Op))
+		names, _ := Algorithms(call.Op)
+		return decoded, unknown(call.Op+" algorithm", call.Algorithm, names)
 	}
 	switch {
 	case decoded.Root < 0 || decoded.Root >= c.Size():
 		return decoded, fmt.Errorf("there is no rank %d to be the root: the ranks of %s are 1 to %d", call.Root, c.Name(), c.Size())
-	case slices.Contains(call.Values, nil):
-		return decoded, errors.New("a value is nil")
+	case slices.ContainsFunc(call.Values, collective.Malformed):
+		return decoded, errors.New("a value is nil, or does not hold what its kind says")
 	case op.Reduces():
 		decoded.Reduction, err = c.rank.job.reduction(call)
 	}

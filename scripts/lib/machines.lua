@@ -4,6 +4,8 @@ local machines = {}
 
 local clusters = { myrinet = true, sgi = true, sp2 = true, meiko = true }
 local networks = { infiniband = true, roce = true, tcp = true, edr = true, hdr = true, ndr = true }
+-- Assumed for a message within a node of those machines. A calibrated profile has its own costs.
+local shared_memory = { latency = "200ns", overhead = "50ns", bandwidth = "10GB/s" }
 
 ---Splits a node count into the sides of a grid, as square as it allows.
 ---@param nodes integer
@@ -54,18 +56,29 @@ end
 ---Builds the machine that the parameters ask for. A topology file may have more nodes than needed.
 ---@param p {machine: string, topology: string?, topology_nodes: string?, per_switch: integer?, profile: string?}
 ---@param nodes integer
+---@param cores integer? of each node, on a machine whose nodes can have several
 ---@return machine
-function machines.build(p, nodes)
+function machines.build(p, nodes, cores)
+  ---@param options table
+  ---@return table
+  local function with_cores(options)
+    local profile = options.profile
+    if cores and profile and profile ~= "t9000" and profile ~= "spacewire" then
+      options.cores = cores
+      options.inside = cores > 1 and (networks[profile] or clusters[profile]) and shared_memory or nil
+    end
+    return options
+  end
   if p.topology then
-    local m = machine.load(p.topology, { profile = profile_of(p), nodes = p.topology_nodes, per_switch = p.per_switch })
+    local m = machine.load(p.topology, with_cores { profile = profile_of(p), nodes = p.topology_nodes, per_switch = p.per_switch })
     if #m.nodes < nodes then
       error(("%s has %d nodes, and this run needs %d"):format(p.topology, #m.nodes, nodes), 0)
     end
     return m
   elseif networks[profile_of(p)] then
-    return machine.clos { nodes = nodes, profile = profile_of(p) }
+    return machine.clos(with_cores { nodes = nodes, profile = profile_of(p) })
   elseif p.profile or clusters[p.machine] then
-    return machine.loggp { nodes = nodes, profile = p.profile or p.machine }
+    return machine.loggp(with_cores { nodes = nodes, profile = p.profile or p.machine })
   elseif p.machine == "grid" or p.machine == "torus" then
     return machine[p.machine] { shape = squarest(nodes) }
   end

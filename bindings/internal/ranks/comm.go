@@ -42,7 +42,7 @@ func commClass() api.Class {
 			api.Fixed("node", "node", "The node that this rank runs on.", func(c *mpi.Comm) any { return c.Node() }),
 			api.Fixed("name", "string", "What reports call it.", func(c *mpi.Comm) any { return c.Name() }),
 		},
-		Methods: slices.Concat(sendMethods(), recvMethods(), []api.Func{
+		Methods: slices.Concat(sendMethods(), recvMethods(), collectiveMethods(), []api.Func{
 			{
 				Name: "compute", Sig: "(duration: time)", Doc: "Uses a core for this long. The rank takes up no message meanwhile.",
 				Call: func(c api.Call) int {

@@ -23,6 +23,7 @@ func Module() api.Module {
 				Doc: "Runs fn(comm, ...) on every rank, waits for all, and returns the list of their first results.",
 			}},
 			waitFuncs(),
+			[]api.Func{algorithmsFunc()},
 		),
 		Classes: []api.Class{commClass(), requestClass()},
 	}

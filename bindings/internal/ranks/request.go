@@ -63,6 +63,7 @@ func requestClass() api.Class {
 					return c.PushBool(cancelled)
 				},
 			},
+			requestAlgorithm(),
 		},
 	}
 }

@@ -212,6 +212,7 @@ samples.good = {
   ["mxn_connection:change_frequencies"] = function() return { from_every = 3, to_every = 3 } end,
   ["event_builder.run"] = function(h) return { machine = h.machine, rate = 1000, triggers = 3, fragment = 8 } end,
   ["mpi.run"] = function(h) return { machine = h.machine }, nothing end,
+  ["mpi.algorithms"] = function() return "bcast" end,
   ["mpi.wait_all"] = function(h) return { h.mpi_request }, {} end,
   ["mpi.wait_any"] = function(h) return { h.mpi_request }, {} end,
   ["rmap.encode"] = function() return { operation = "write", data = "abcd" } end,
@@ -271,6 +272,18 @@ samples.standard = {
 samples.changes_the_driver = {
   setfenv = true, module = true, ["debug.setfenv"] = true, ["debug.setmetatable"] = true, ["debug.sethook"] = true,
 }
+
+for name, arguments in pairs {
+  reduce = { 1, "sum", 1 }, allreduce = { 1, "sum" }, scan = { 1, "sum" }, exscan = { 1, "sum" }, scatter = { { 1 }, 1 },
+  scatterv = { { 1 }, 1 }, reduce_scatter_block = { { 1 }, "sum" }, reduce_scatter = { { 1 }, "sum" }, alltoall = { { 1 } }, alltoallv = { { 1 } },
+} do
+  local function good()
+    local fresh = { unpack(arguments) }
+    fresh[1], fresh[#fresh + 1] = type(fresh[1]) == "table" and { 1 } or 1, {}
+    return unpack(fresh)
+  end
+  samples.good["mpi_comm:" .. name], samples.good["mpi_comm:i" .. name] = good, good
+end
 
 ---Puts to work whatever a call has made or changed.
 function samples.use(made, handles)

@@ -142,7 +142,7 @@ func (c *Call) measure(rank, ranks int) error {
 		// A blob states the size that the rank expects. Anything else is only a buffer, to be overwritten.
 		if c.Size = Unknown; c.Op == Scatterv {
 			c.Size = 0
-		} else if c.Op == Bcast && len(c.Values) == 1 && c.Values[0].Blob {
+		} else if len(c.Values) == 1 && c.Values[0].Blob {
 			c.Size = c.Values[0].Size
 		}
 		c.Values = nil

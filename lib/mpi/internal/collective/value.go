@@ -20,6 +20,7 @@ const (
 	Number       // the one of Numbers
 	List         // Numbers
 	Text
+	Boolean // the one of Numbers, which is 1 or 0
 )
 
 // Value is what a rank gives or gets. It is shared between ranks, so nothing changes it once it has been given.
@@ -42,6 +43,12 @@ func (v *Value) Bytes() units.Size {
 	return numberSize*units.Size(len(v.Numbers)) + units.Size(len(v.Text))
 }
 
+// Malformed says whether a value is nil, or does not hold what its Kind says.
+func Malformed(v *Value) bool {
+	return v == nil || v.Kind > Boolean || v.Size < 0 || v.Text != "" && v.Kind != Text ||
+		v.Kind != List && len(v.Numbers) != either(v.Kind == Number || v.Kind == Boolean, 1, 0)
+}
+
 // form is what two values must have in common to be reduced.
 type form struct {
 	kind    Kind
@@ -52,7 +59,7 @@ type form struct {
 func (v *Value) form() form { return form{v.Kind, v.Blob, len(v.Numbers)} }
 
 func (f form) String() string {
-	text := [...]string{"nothing", "a number", fmt.Sprintf("a list of %d", f.numbers), "a string"}[f.kind]
+	text := [...]string{"nothing", "a number", fmt.Sprintf("a list of %d", f.numbers), "a string", "a boolean"}[f.kind]
 	if f.blob {
 		return "a blob that holds " + text
 	}
@@ -63,10 +70,10 @@ func (f form) String() string {
 type Reduction struct {
 	Name string
 	// numbers combines one element, of width numbers. Either function is nil if the reduction does not take such values.
-	numbers         func(into, left, right []float64) error
-	texts           func(left, right string) (string, error)
-	width           int
-	ordered, custom bool
+	numbers                  func(into, left, right []float64) error
+	texts                    func(left, right string) (string, error)
+	width                    int
+	ordered, custom, logical bool
 }
 
 func (r *Reduction) commutes() bool { return r == nil || !r.ordered }
@@ -93,7 +100,9 @@ func Reductions() []*Reduction {
 		}}
 	}
 	logical := func(name string, f func(a, b bool) bool) *Reduction {
-		return plain(name, func(a, b float64) float64 { return either(f(a != 0, b != 0), 1.0, 0) })
+		r := plain(name, func(a, b float64) float64 { return either(f(a != 0, b != 0), 1.0, 0) })
+		r.logical = true
+		return r
 	}
 	return []*Reduction{
 		plain("sum", func(a, b float64) float64 { return a + b }),
@@ -147,7 +156,7 @@ func (r *Reduction) accepts(values []*Value) error {
 		switch {
 		case v.Kind != values[0].Kind || v.Blob != values[0].Blob:
 			return fmt.Errorf("its blocks must be of one kind, but there are %v and %v", values[0].form(), v.form())
-		case v.Kind == Text && r.texts == nil, (v.Kind == Number || v.Kind == List) && r.numbers == nil:
+		case v.Kind == Text && r.texts == nil, (v.Kind == Number || v.Kind == List) && r.numbers == nil, v.Kind == Boolean && !r.logical:
 			return fmt.Errorf("%s cannot reduce %v", r.Name, v.form())
 		case len(v.Numbers)%r.width != 0:
 			return fmt.Errorf("%s reduces a list of pairs, each a value and its place, got %v", r.Name, v.form())
