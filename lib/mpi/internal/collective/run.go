@@ -79,12 +79,7 @@ func (r *Run) tellSizesFirst() {
 func (r *Run) launch() {
 	r.begin()
 	r.store = newStore(&r.schedule)
-	// Libraries return at once from a collective of nothing. A value must travel even if it is empty.
-	if c := &r.call; !c.HasValues && c.Op != Barrier && c.Size == 0 && !c.Op.Uneven() {
-		r.compute(0)
-		r.over = true
-		return
-	}
+	r.over = r.empty()
 	r.copyIn()
 	r.advance()
 }

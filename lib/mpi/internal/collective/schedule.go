@@ -99,9 +99,17 @@ func (s *schedule) next() bool {
 	return true
 }
 
+// empty says whether every rank knows that there is no data, for libraries then return at once. A value travels even if it is empty.
+func (s *schedule) empty() bool {
+	op := s.call.Op
+	private := op == Gatherv || op == Scatterv || op == Alltoallv
+	return !s.call.HasValues && op != Barrier && !private && s.offset(s.elements()) == 0
+}
+
 // copyIn is the copy from the caller's buffer to the result's with which many algorithms begin.
 func (s *schedule) copyIn() {
 	switch op, a := s.call.Op, s.choice.Algorithm; {
+	case s.blockSize == 0:
 	case op == Allreduce && a != reduceBcast && a != nodeAware, op == Allgather, op == Alltoall && a != bruck,
 		(op == Gather || op == Scatter) && s.self == s.call.Root:
 		s.out.shuffle(s.blockSize, 1)
