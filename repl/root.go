@@ -95,6 +95,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.optimizeCommand(),
 		a.exploreCommand(),
 		a.calibrateCommand(),
+		a.recordCommand(),
 		a.launchCommand(), a.statusCommand(),
 	)
 	return root
