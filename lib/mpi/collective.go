@@ -51,6 +51,9 @@ type Collective struct {
 	// Algorithm overrules the job's library, and Segment is the size of its segments, if it has any.
 	Algorithm string
 	Segment   units.Size
+
+	// within names the call that it is a part of, if any.
+	within string
 }
 
 // Custom is a program's own reduction, which must be associative. Its functions are called from events, so they must not block.
@@ -160,7 +163,9 @@ func (c *Comm) startCollective(call *Collective, nonblocking bool) (*collecting,
 	t := &collecting{request: c.rank.placed()}
 	t.request.task, t.Listener, t.Cookie = t, t, t.request.op.Cookie
 	decoded.Nonblocking = nonblocking
-	decoded.File, _ = t.Cookie.(string)
+	if decoded.File, _ = t.Cookie.(string); call.within != "" && decoded.File != "" {
+		decoded.File += ", as part of " + call.within
+	}
 	return t, t.Start(c.shared, c.index, decoded)
 }
 

@@ -22,6 +22,7 @@ type Comm struct {
 	rank   *rank
 	shared *engine.Comm
 	index  int
+	made   int // counts its splits and duplicates
 	// collected says that the rank has called a collective here, and chosen is the algorithm of the last that blocked.
 	collected bool
 	chosen    collective.Choice

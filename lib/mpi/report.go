@@ -104,7 +104,7 @@ func (j *job) diagnose() []string {
 	}
 	var gone []string
 	for i := range j.ranks {
-		if r := &j.ranks[i]; r.process.State() == sim.Killed {
+		if r := &j.ranks[i]; r.killed() {
 			gone = append(gone, r.death())
 		} else if r.returned && awaited[r] {
 			gone = append(gone, fmt.Sprintf("%v has returned, so it will send and receive no more", r.engine))
@@ -112,6 +112,13 @@ func (j *job) diagnose() []string {
 	}
 	unreceived, count := j.engine.Unreceived(linesInStall)
 	return slices.Concat(atMost(gone, len(gone), linesInStall, "ranks"), atMost(unreceived, count, linesInStall, "messages"))
+}
+
+func (r *rank) killed() bool {
+	if node := r.engine.Node(); node.Remote {
+		return node.Crashed() && !r.returned
+	}
+	return r.process.State() == sim.Killed
 }
 
 func (r *rank) death() string {
@@ -138,7 +145,7 @@ func (j *job) noteLeftovers() {
 	open := 0
 	for i := range j.ranks {
 		r := &j.ranks[i]
-		if r.process.State() == sim.Killed {
+		if r.killed() {
 			killed = append(killed, r.death())
 			continue
 		}

@@ -1,4 +1,4 @@
-// Package mpi runs programs of ranks that exchange tagged messages, as MPI's do, on any simulated machine.
+// Package mpi runs programs of ranks that exchange tagged messages, as MPI's do, on any machine.
 // Ranks count from 1, as nodes do. The methods of a Comm and a Request block the process that calls them.
 package mpi
 
@@ -31,9 +31,6 @@ type Options struct {
 
 // place checks the options, and returns what the engine needs of them.
 func (o Options) place(m fabric.Machine) (engine.Config, error) {
-	if _, live := m.(fabric.Live); live {
-		return engine.Config{}, errors.New("MPI jobs run only on simulated machines, not between real processes")
-	}
 	if _, known := collective.LibraryNamed(o.Library); !known {
 		return engine.Config{}, fmt.Errorf(`the library is "mpich" or "openmpi", not %q`, o.Library)
 	}
@@ -64,12 +61,15 @@ type job struct {
 	running     int
 	failure     error
 	collectives collectives
+	splits      map[splitOf]*split
+	far         *far // nil in a simulation
 	// current is how the world's reports reach the job, until it is over.
 	current **job
 }
 
 // Run starts body on every rank, each as a process on its node, and blocks the current process until all have ended.
 // An error from body ends the whole job, and fails the world's run. If that run fails, as in a deadlock, Run returns why.
+// On a live machine every program must start the same jobs in the same order, and runs its own node's ranks.
 func Run(m fabric.Machine, options Options, body func(world *Comm) error) error {
 	config, err := options.place(m)
 	if err != nil {
@@ -80,8 +80,14 @@ func Run(m fabric.Machine, options Options, body func(world *Comm) error) error 
 	}
 	config.FirstRank = 1
 	w := m.World()
-	j := &job{Options: options, world: w, engine: engine.New(config), ranks: make([]rank, len(config.Nodes)), running: len(config.Nodes)}
-	j.current = new(j)
+	j := &job{Options: options, world: w, ranks: make([]rank, len(config.Nodes)), running: len(config.Nodes), splits: map[splitOf]*split{}}
+	if _, live := m.(fabric.Live); live {
+		j.far = &far{Border: collective.NewBorder(), job: j}
+		config.Far = j.far
+	}
+	if j.engine, j.current = engine.New(config), new(j); j.far != nil {
+		j.far.begin(m)
+	}
 	addDiagnosis(w, j.current)
 	parent := w.Current()
 	err = sim.Catch(func() {
@@ -89,7 +95,9 @@ func Run(m fabric.Machine, options Options, body func(world *Comm) error) error 
 		for i := range j.ranks {
 			processes[i] = j.start(i, parent.Options().Daemon, body)
 		}
-		parent.JoinAll(processes)
+		if parent.JoinAll(processes); j.far != nil {
+			j.far.finalize(parent)
+		}
 	})
 	switch {
 	case errors.Is(err, sim.ErrKilled):
@@ -122,7 +130,9 @@ func (j *job) start(index int, daemon bool, body func(*Comm) error) *sim.Process
 			// Like one in MPI_Finalize, a rank that has returned still answers handshakes.
 			r.returned = true
 			r.engine.SetAway(false)
-			if j.running == 0 {
+			if j.far != nil {
+				j.engine.World().Tell(index, returning)
+			} else if j.running == 0 {
 				j.finish()
 			}
 		}

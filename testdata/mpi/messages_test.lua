@@ -155,3 +155,31 @@ test("an error in one rank ends the job, and the machine can run another", funct
   expect.equal(sim.run(), "done")
   expect.equal(node_ids { machine = m }, { 1, 2, 3 })
 end)
+
+test("split orders each colour by key and then by rank, and leaves out a rank with none", function()
+  local got = mpi.run({ machine = cluster(7) }, function(comm)
+    local part = comm:split(comm.rank < 7 and comm.rank % 2 or nil, comm.rank == 1 and 1 or -(comm.rank % 2))
+    if not part then return "none" end
+    local left = part:sendrecv(part.rank % part.size + 1, "w" .. comm.rank, { from = (part.rank + 1) % 3 + 1 })
+    return ("%s %d/%d %s %s"):format(part.name, part.rank, part.size, left, part:dup():split(5).name)
+  end)
+  expect.equal({ got[1], got[2], got[3], got[7] }, {
+    "split1[1] 3/3 w5 split1[1].dup1.split1[5]", "split1[0] 1/3 w6 split1[0].dup1.split1[5]",
+    "split1[1] 1/3 w1 split1[1].dup1.split1[5]", "none",
+  })
+end)
+
+test("a wildcard takes nothing from another communicator, and making one takes messages", function()
+  pair(function(comm)
+    local copy = comm:dup()
+    expect.near(sim.now(), 10 * us, { rel = 0.01 })
+    copy:send(2, "copy")
+    comm:send(2, "world")
+    comm:split(0)
+  end, function(comm)
+    local copy = comm:dup()
+    expect.equal({ (comm:recv()), (copy:recv()) }, { "world", "copy" })
+    comm:split(0)
+    expect.near(sim.now(), 40 * us, { rel = 0.01 })
+  end)
+end)

@@ -57,15 +57,15 @@ func (j *Job) actFor(c api.Call, node *fabric.Node) word {
 		return word{Raised: message}
 	}
 	c.Unwind(err)
-	return j.wordOf(c, node, results)
+	return j.wordOf(c, node.Name, results)
 }
 
 // wordOf packs the results that a call has had on a node.
-func (j *Job) wordOf(c api.Call, node *fabric.Node, results []api.Value) word {
+func (j *Job) wordOf(c api.Call, node string, results []api.Value) word {
 	packed := make([]fabric.Encoded, len(results))
 	for i, result := range results {
 		var err error
-		if packed[i], err = j.runtime.PackAs("the result on "+node.Name, result); endsRun(err) {
+		if packed[i], err = j.runtime.PackAs("the result on "+node, result); endsRun(err) {
 			j.must(err)
 		} else if err != nil {
 			return word{Raised: fmt.Sprintf("%s: %s: %v", c.Process().Where(), c.Name(), err)}

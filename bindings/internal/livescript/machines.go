@@ -7,10 +7,12 @@ import (
 
 	"weft/bindings/internal/api"
 	"weft/bindings/internal/machines"
+	"weft/machine/cpu"
 	"weft/machine/fabric"
 	"weft/machine/live"
 	"weft/machine/switched"
 	"weft/machine/text"
+	"weft/machine/units"
 )
 
 // construct builds the simulated machine, which checks the options and names the nodes, and returns its live twin.
@@ -32,7 +34,11 @@ func (j *Job) construct(c api.Call, simulated func(api.Call) int) int {
 	c.Check(err)
 	m.SetName(twin.Name())
 	for i, node := range m.Nodes() {
-		node.Window, w.nodes[node.CPU] = twin.Nodes()[i].Window, node
+		// A computation only waits for real time, so a node can have its twin's cores, and a job as many ranks.
+		if cores := twin.Nodes()[i].CPU.Cores(); cores > 1 {
+			node.CPU = cpu.New(w.World, node.Name, cpu.Costs{Cores: cores, Timeslice: units.Millisecond})
+		}
+		node.Window, node.Software, w.nodes[node.CPU] = twin.Nodes()[i].Window, twin.Nodes()[i].Software, node
 	}
 	if !slices.ContainsFunc(w.machines, func(other fabric.Machine) bool { return len(other.Nodes()) >= size }) && len(j.group) > 1 {
 		j.watchSharing(m)
@@ -49,7 +55,7 @@ func (j *Job) construct(c api.Call, simulated func(api.Call) int) int {
 
 // idleOptions names those of a constructor's options that neither count nor name its nodes.
 func idleOptions(c api.Call) (idle []string) {
-	used := []string{"nodes", "window", "shape", "dimensions", "boards", "groups", "per_group", "per_switch", "format"}
+	used := []string{"nodes", "window", "cores", "shape", "dimensions", "boards", "groups", "per_group", "per_switch", "format"}
 	for _, argument := range c.Rest(1) {
 		if options, ok := api.AsTable(argument); ok {
 			for key := range options.All() {

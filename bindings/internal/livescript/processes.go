@@ -20,7 +20,7 @@ func (j *Job) spmd(c api.Call, _ func(api.Call) int) int {
 		options := sim.Options{Name: "spmd" + strconv.Itoa(node.ID), Host: node.CPU}
 		child := c.Spawn(options, fn, append([]api.Value{j.runtime.Encode(node)}, rest...)...)
 		j.world.give(child, 0, c.Rest(2))
-		mine = j.wordOf(c, node, c.JoinAll([]*sim.Process{child}))
+		mine = j.wordOf(c, node.Name, c.JoinAll([]*sim.Process{child}))
 		j.world.takeBack(func(p *sim.Process) bool { return p == child })
 	}
 	results := make([]api.Value, len(m.Nodes()))

@@ -23,7 +23,7 @@ func constructors() []string {
 // allRules is by the name of a function, or of a class for all its members. A function with no rule needs none.
 func (j *Job) allRules() map[string]rule {
 	rules := map[string]rule{
-		"machine:spmd": j.spmd, "machine:channel": j.newChannel, "result": j.addResult,
+		"machine:spmd": j.spmd, "mpi.run": j.runRanks, "machine:channel": j.newChannel, "result": j.addResult,
 		"node:spawn": j.spawnOnNode, "process": j.processMember, "process:join": j.join, "process:kill": j.kill,
 		"sim.run": j.run, "sim.run_until": j.run, "sim.alt": j.alt,
 		"channel:send": j.atEnd(0), "channel:recv": j.atEnd(1),
@@ -52,7 +52,6 @@ func (j *Job) allRules() map[string]rule {
 	add(refused("this drives simulated hardware, so it cannot be part of a live run"),
 		"traffic.run", "traffic.flows", "event_builder.run", "gateway.t805", "gateway.host", "pif.new",
 		"rmap.target", "rmap.initiator", "spacewire.flows", "spacewire.settings")
-	add(refused("MPI jobs run only on simulated machines; between real processes, use node:send, channels or mxn"), "mpi.run")
 	add(refused("an experiment cannot be part of a live run; give it to weft run --live"), "experiment.run")
 	return rules
 }

@@ -2,6 +2,7 @@ package ranks
 
 import (
 	"cmp"
+	"math"
 	"reflect"
 	"slices"
 
@@ -51,11 +52,37 @@ func commClass() api.Class {
 				},
 			},
 			{
+				Name: "split", Sig: "(colour?: integer, key?: integer): mpi_comm?", Call: split,
+				Doc: "A collective that returns a communicator of the ranks that gave the same colour, in order of key and then of rank. " +
+					"A rank that gives no colour gets nil.",
+			},
+			{
+				Name: "dup", Sig: "(): mpi_comm", Doc: "A collective that returns a new communicator of the same ranks.",
+				Call: func(c api.Call) int {
+					duplicate, err := api.Self[*mpi.Comm](c).Dup()
+					c.Check(err)
+					return c.Return(duplicate)
+				},
+			},
+			{
 				Name: "times", Sig: "(): table", Record: mpi.Times{}, Doc: "Divides this rank's time since the job began.",
 				Call: func(c api.Call) int { return c.Return(api.Self[*mpi.Comm](c).Times()) },
 			},
 		}),
 	}
+}
+
+func split(c api.Call) int {
+	comm, colour, key := api.Self[*mpi.Comm](c), mpi.NoColour, 0
+	if c.Given(2) {
+		colour = c.Int(2, 0, math.MaxInt32)
+	}
+	if c.Given(3) {
+		key = c.Int(3, math.MinInt32, math.MaxInt32)
+	}
+	part, err := comm.Split(colour, key)
+	c.Check(err)
+	return c.Return(part)
 }
 
 func sendMethods() []api.Func {

@@ -16,7 +16,7 @@ import (
 func Module() api.Module {
 	return api.Module{
 		Name: "mpi", YieldsToFile: true,
-		Doc: "Programs of ranks that exchange tagged messages, as MPI's do, on any simulated machine. Ranks count from 1.",
+		Doc: "Programs of ranks that exchange tagged messages, as MPI's do, on any machine. Ranks count from 1.",
 		Funcs: slices.Concat(
 			[]api.Func{{
 				Name: "run", Sig: "(options: table, fn: fun(comm: mpi_comm, ...: any): any, ...: any): any[]", Options: jobOptions{Library: "mpich"}, Call: run,
@@ -78,10 +78,10 @@ func run(c api.Call) int {
 	options, fn, rest := api.Options[jobOptions](c, 1), api.Arg[*api.Function](c, 2), c.Rest(3)
 	r, w := c.Runtime(), c.World()
 	var results []api.Value
-	started := false
+	events := w.Events()
 	err := mpi.Run(options.Machine, options.decoded(c), func(comm *mpi.Comm) error {
-		if !started {
-			started, results = true, make([]api.Value, comm.Size())
+		if results == nil {
+			results = make([]api.Value, comm.Size())
 		}
 		script, p := r.NewScript(fn, append([]api.Value{r.Encode(comm)}, rest...)...), w.Current()
 		p.SetScript(script)
@@ -91,7 +91,8 @@ func run(c api.Call) int {
 		}
 		return err
 	})
-	if _, stuck := errors.AsType[*sim.Deadlock](err); started || stuck {
+	// What goes wrong once the world runs is no mistake in this call, and keeps its exit code.
+	if _, stuck := errors.AsType[*sim.Deadlock](err); stuck || w.Events() > events {
 		c.Unwind(err)
 	}
 	c.Check(err)

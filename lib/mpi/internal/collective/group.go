@@ -22,6 +22,8 @@ type group struct {
 	oldest   int32
 	// spare is shared by all the communicators of a job.
 	spare **transfer
+	// border is set on a live machine.
+	border *Border
 }
 
 func groupOf(comm *engine.Comm) *group {
@@ -31,7 +33,7 @@ func groupOf(comm *engine.Comm) *group {
 	g := &group{comm: comm, size: comm.Size(), calls: make([]int32, comm.Size()), spare: new(*transfer)}
 	g.nodeOf = func(rank int) int { return comm.Rank(rank).Node().ID }
 	if world := comm.Job().World(); comm != world {
-		g.spare = groupOf(world).spare
+		g.spare, g.border = groupOf(world).spare, groupOf(world).border
 	}
 	comm.Shared = g
 	return g
@@ -58,9 +60,9 @@ type meeting struct {
 	callers []*caller
 }
 
-// meet holds a rank's call against those that others have made, and gives its number.
-func (g *group) meet(r *Run) (int32, error) {
-	me, number := callerOf(&r.schedule), g.calls[r.self]
+// meet holds a rank's call against those that others have made, and gives its number. A rank of another program has no run.
+func (g *group) meet(me caller, r *Run) (int32, error) {
+	number := g.calls[me.rank]
 	i := g.head + int(number-g.oldest)
 	if i == len(g.meetings) {
 		g.meetings = append(g.meetings, meeting{first: me})
@@ -69,13 +71,16 @@ func (g *group) meet(r *Run) (int32, error) {
 	if what := m.first.differsFrom(&me); what != "" {
 		return 0, g.mismatch(&m.first, &me, what)
 	}
-	if op := r.call.Op; op.Uneven() && (op.Rooted() && !r.call.HasValues || r.call.Receives != nil) {
+	if op := me.op; op.Uneven() && (op.Rooted() && !me.hasValues || me.receives != nil) {
 		if err := g.checkPairs(m, me); err != nil {
 			return 0, err
 		}
 	}
-	g.calls[r.self]++
+	if g.calls[me.rank]++; r != nil && g.border != nil {
+		g.border.tell(g.comm, &me)
+	}
 	switch {
+	case me.size == Unknown && r == nil:
 	case m.first.size == Unknown && me.size == Unknown:
 		m.unsized = append(m.unsized, r)
 	case me.size == Unknown:

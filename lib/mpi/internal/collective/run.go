@@ -56,7 +56,7 @@ func (r *Run) Start(comm *engine.Comm, rank int, call Call) (err error) {
 	if err := r.call.prepare(rank, g.size); err != nil {
 		return fmt.Errorf("%s: %w", callName(call.Op, call.Nonblocking), err)
 	}
-	if r.tag, err = g.meet(r); err != nil {
+	if r.tag, err = g.meet(callerOf(&r.schedule), r); err != nil {
 		return err
 	}
 	if r.running = true; r.call.Op == Allgatherv && r.call.Sizes == nil {

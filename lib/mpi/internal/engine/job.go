@@ -28,7 +28,9 @@ type Config struct {
 	// Interleave suits schedules with no program order, such as GOAL's: an arrival is taken up before
 	// requests that were started after it, and a receive is posted at once even if its rank is busy.
 	Interleave bool
-	Observer   Observer
+	// Far is needed on a live machine, and on no other.
+	Far      Far
+	Observer Observer
 	// Paths, if set, follows the critical path.
 	Paths *critical.Paths
 	// Rest, if set, fires whenever no rank has work and no message is on its way: the job is then over or stuck,

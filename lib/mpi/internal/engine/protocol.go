@@ -14,10 +14,13 @@ type packet struct {
 	// forced says that a schedule search has held it back for as long as it could.
 	forced       bool
 	landed, lost bool
-	key          key
-	comm         *Comm
-	from, to     *Rank // of this step
-	message      fabric.Message
+	// parked says that it waits for an answer from another program, which knows it by serial.
+	parked   bool
+	serial   uint64
+	key      key
+	comm     *Comm
+	from, to *Rank // of this step
+	message  fabric.Message
 	// send and recv are set while each waits for the packet.
 	send, recv *Request
 	// cause is the send at first, and the receive in an answer.
@@ -29,6 +32,7 @@ type packet struct {
 	spare           *packet
 }
 
+// Each step that answers another follows it.
 type step uint8
 
 const (
@@ -40,6 +44,8 @@ const (
 	bulk // the data that an accept asked for
 	// gone tells a sender that its data has left. It crosses no wire.
 	gone
+	// tidings is for another program, and for no rank of it.
+	tidings
 )
 
 // Packets are made in slabs, through which a report can find every one, wherever it is.
@@ -70,10 +76,14 @@ func (p *packet) unmatched() bool {
 
 // size is the length of the packet's present step on the wire. Envelopes cost nothing beyond the machine's own headers.
 func (p *packet) size() units.Size {
-	if p.step == eager || p.step == synchronous || p.step == bulk {
+	if p.carriesData() {
 		return p.message.Size()
 	}
 	return 0
+}
+
+func (p *packet) carriesData() bool {
+	return p.step == eager || p.step == synchronous || p.step == bulk
 }
 
 // open makes the first packet of a send.
@@ -165,6 +175,7 @@ func (r *Rank) takeUp(p *packet) {
 		p.send.Cause, p.send.stage = p.cause, crossing
 		r.answer(p, bulk)
 	case bulk:
+		p.recv.Message = p.message // from another program, only its size came with the offer
 		r.end(p, p.recv)
 	case receipt:
 		p.send.Cause = p.cause

@@ -14,6 +14,7 @@ type relay struct {
 	port    fabric.Port
 	lanes   map[[2]*fabric.Node]*lane
 	readers []*sim.Process
+	border  *border // nil in a simulation
 }
 
 // A lane holds the packets from one node to another. It has a daemon only while it has packets.
@@ -21,9 +22,12 @@ type lane struct{ packets list[packet] }
 
 func newRelay(j *Job) *relay {
 	y := &relay{job: j, port: fabric.PortNamed("mpi " + strconv.Itoa(j.serial)), lanes: map[[2]*fabric.Node]*lane{}}
+	if j.Far != nil {
+		y.border = newBorder(j)
+	}
 	reading := map[*fabric.Node]bool{}
 	for _, node := range j.Nodes {
-		if !reading[node] {
+		if !reading[node] && !node.Remote {
 			reading[node] = true
 			y.readers = append(y.readers, y.spawn(node, "mpi receiver", func(p *sim.Process) error { return y.read(p, node) }))
 		}
@@ -37,11 +41,15 @@ func (y *relay) spawn(node *fabric.Node, name string, body func(*sim.Process) er
 
 func (y *relay) read(p *sim.Process, node *fabric.Node) error {
 	for {
-		message, _, err := node.Recv(p, y.port, sim.Never)
+		message, from, err := node.Recv(p, y.port, sim.Never)
 		if err != nil {
 			return err
 		}
-		message.Value.(*packet).Arrived(message)
+		if !from.Remote {
+			message.Value.(*packet).Arrived(message)
+		} else if err := y.border.admit(message, from, node); err != nil {
+			y.job.world.Fail(err)
+		}
 	}
 }
 
@@ -65,7 +73,7 @@ func (y *relay) write(daemon *sim.Process, pair [2]*fabric.Node, l *lane) error 
 		if p.step == eager || p.step == bulk {
 			notice = p.notice()
 		}
-		if err := pair[0].Send(daemon, pair[1], y.port, fabric.Message{Pad: p.size(), Value: p}, sim.Never); err != nil {
+		if err := y.transmit(daemon, p); err != nil {
 			return err
 		}
 		if notice != nil {
@@ -73,6 +81,19 @@ func (y *relay) write(daemon *sim.Process, pair [2]*fabric.Node, l *lane) error 
 		}
 	}
 	return nil
+}
+
+func (y *relay) transmit(daemon *sim.Process, p *packet) (err error) {
+	from, to, message := p.from.node, p.to.node, fabric.Message{Pad: p.size(), Value: p}
+	if to.Remote {
+		if p.step == tidings {
+			defer y.border.told()
+		}
+		if message, err = y.border.export(p); err != nil {
+			return err
+		}
+	}
+	return from.Send(daemon, to, y.port, message, sim.Never)
 }
 
 func (y *relay) close() {

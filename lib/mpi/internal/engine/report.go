@@ -107,7 +107,7 @@ func (j *Job) Unreceived(most int) (lines []string, count int) {
 	var left []*packet
 	for _, slab := range j.slabs {
 		for i := range slab {
-			if p := &slab[i]; p.unmatched() || p.lost {
+			if p := &slab[i]; p.unmatched() && !p.parked || p.lost {
 				left = append(left, p)
 			}
 		}
