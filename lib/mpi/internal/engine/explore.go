@@ -55,7 +55,10 @@ func (hs *holds) passesOver(q *Request, p *packet) bool {
 	if q.Peer != Any || q.Comm.size < 2 || p.forced {
 		return false
 	}
-	choice := sim.Choice{Kind: sim.AltInput, Options: 2, Describe: func(int) string {
+	choice := sim.Choice{Kind: sim.AltInput, Options: 2, Describe: func(option int) string {
+		if option == 0 {
+			return "it takes that message"
+		}
 		return fmt.Sprintf("%v's wildcard%s passes over %s", r, place(" at ", q.Cookie), p.describe())
 	}}
 	if r.job.world.Choose(choice) == 0 {
