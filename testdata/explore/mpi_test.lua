@@ -1,0 +1,34 @@
+-- Correct MPI programs stay correct whatever their wildcards match. None may hang on a message that the search holds back.
+
+for name, build in pairs(require "machines") do
+  test("a master deals out work to whoever asks on " .. name, function()
+    local JOBS, STOP = 5, 99
+    local done = mpi.run({ machine = build(3), eager_limit = 50 }, function(comm)
+      local workers, sum = comm:split(comm.rank > 1 and 0 or nil), 0
+      if not workers then
+        for job = 1, JOBS + comm.size - 1 do
+          local _, from = comm:probe()
+          comm:recv { from = from }
+          comm:send(from, blob(job * 20), { tag = job <= JOBS and job or STOP })
+        end
+        return 0
+      end
+      repeat
+        comm:ssend(1, "more")
+        local _, _, job = comm:recv { from = 1 }
+        sum = sum + job % STOP
+      until job == STOP
+      return sum
+    end)
+    expect.equal(done[2] + done[3], JOBS * (JOBS + 1) / 2)
+  end)
+
+  test("a rank that polls gets the only message there is on " .. name, function()
+    mpi.run({ machine = build(2) }, function(comm)
+      if comm.rank == 1 then return comm:send(2, "only") end
+      local request = comm:irecv()
+      while not request:test() do comm:compute(5 * us) end
+      expect.equal(request:wait(), "only")
+    end)
+  end)
+end
