@@ -5,6 +5,7 @@ import (
 
 	"weft/bindings/internal/api"
 	"weft/lib/mpi"
+	"weft/machine/fabric"
 )
 
 // readValues decodes a collective's first argument.
@@ -50,7 +51,9 @@ func (op operation) decode(c api.Call, value api.Value) (*mpi.Value, error) {
 		}
 		return nil, c.Runtime().Mismatch("a number, a boolean, a list of numbers, a string or a blob(size, value)", value)
 	case !op.has(reduces):
-		return &mpi.Value{Blob: true, Size: blob.Size, Rider: value}, nil
+		var message fabric.Message // in a live run its value is packed
+		err := c.Runtime().Decode(value, &message)
+		return &mpi.Value{Blob: true, Size: blob.Size, Rider: message.Value}, err
 	case api.IsNil(blob.Value):
 		return &mpi.Value{Blob: true, Size: blob.Size}, nil
 	}
@@ -101,8 +104,8 @@ func (op operation) encode(c api.Call, values []*mpi.Value) api.Value {
 }
 
 func encodeValue(c api.Call, v *mpi.Value) api.Value {
-	if sent, ok := v.Rider.(api.Value); ok {
-		return sent
+	if v.Rider != nil {
+		return c.Runtime().EncodeMessage(fabric.Message{Pad: v.Size, Value: v.Rider})
 	}
 	r, value := c.Runtime(), api.Nil()
 	switch v.Kind {
