@@ -6,9 +6,13 @@ import (
 	"testing"
 )
 
+// printInFull is one line of Lua, so that it moves no other.
+const printInFull = `local function in_full(x) if type(x) == "table" then for k, v in pairs(x) do print(k) in_full(v) end ` +
+	`elseif type(x) == "userdata" then print(#x) in_full(x.value) else print(x) end end `
+
 // mpiJob runs a function body on five ranks of three processes, and shows what they return.
 func mpiJob(body string) string {
-	return `show(mpi.run({machine = machine.loggp{nodes = 3, cores = 2, profile = "myrinet", inside = {latency = us, bandwidth = GB}}, ranks = 5, placement = "cyclic", eager_limit = 100}, function(comm)
+	return printInFull + `in_full(mpi.run({machine = machine.loggp{nodes = 3, cores = 2, profile = "myrinet", inside = {latency = us, bandwidth = GB}}, ranks = 5, placement = "cyclic", eager_limit = 100}, function(comm)
 		local rank, right = comm.rank, comm.rank % comm.size + 1
 		` + body + `
 	end))`
