@@ -119,6 +119,7 @@ func (j *job) start(index int, daemon bool, body func(*Comm) error) *sim.Process
 	r.engine.Untraced = true
 	r.engine.SetAway(true)
 	r.process = r.engine.Node().Spawn(sim.Options{Name: r.engine.String(), Daemon: daemon}, func(*sim.Process) (err error) {
+		r.engine.Resume()
 		if unwound := sim.Catch(func() { err = body(&Comm{rank: r, shared: j.engine.World(), index: index}) }); unwound != nil {
 			err = unwound
 		}

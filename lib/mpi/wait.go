@@ -85,6 +85,7 @@ func (r *rank) await(of quorum, deadline sim.Time, requests ...*Request) (ended 
 	defer func() {
 		ended = w.needed == 0
 		w.leave()
+		r.engine.Resume()
 		clear(w.requests)
 		r.spareWaits = append(r.spareWaits, w)
 	}()

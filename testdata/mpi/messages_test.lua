@@ -183,3 +183,9 @@ test("a wildcard takes nothing from another communicator, and making one takes m
     expect.near(sim.now(), 40 * us, { rel = 0.01 })
   end)
 end)
+
+test("what one job leaves on its way never reaches the next", function()
+  local m = machine.direct {}
+  mpi.run({ machine = m }, function(comm) comm:isend(3 - comm.rank, blob(50 * KB, "old")) end)
+  expect.equal(mpi.run({ machine = m }, function(comm) return comm:sendrecv(3 - comm.rank, blob(50 * KB, "new")).value end), { "new", "new" })
+end)

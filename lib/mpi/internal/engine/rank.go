@@ -94,6 +94,14 @@ func (r *Rank) SetAway(away bool) {
 	}
 }
 
+// Resume says that the rank's program goes on only now, so that its time away so far was a wait for a core.
+func (r *Rank) Resume() {
+	if now := r.job.world.Now(); r.state == idle && r.away {
+		r.times.Queued += now - r.idleSince
+		r.idleSince = now
+	}
+}
+
 // accountIdle makes up the times of a rank that has had nothing to do, until a message that set off at some instant.
 func (r *Rank) accountIdle(setOff units.Time) {
 	now := r.job.world.Now()

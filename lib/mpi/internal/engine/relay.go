@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"strconv"
 
 	"weft/machine/fabric"
@@ -21,9 +22,11 @@ type relay struct {
 type lane struct{ packets list[packet] }
 
 func newRelay(j *Job) *relay {
-	y := &relay{job: j, port: fabric.PortNamed("mpi " + strconv.Itoa(j.serial)), lanes: map[[2]*fabric.Node]*lane{}}
+	y := &relay{job: j, lanes: map[[2]*fabric.Node]*lane{}}
 	if j.Far != nil {
-		y.border = newBorder(j)
+		y.port, y.border = portOf(j.serial), newBorder(j)
+	} else {
+		y.port = j.ledger.freePort()
 	}
 	reading := map[*fabric.Node]bool{}
 	for _, node := range j.Nodes {
@@ -33,6 +36,24 @@ func newRelay(j *Job) *relay {
 		}
 	}
 	return y
+}
+
+func portOf(number int) fabric.Port {
+	if number == 1 {
+		return fabric.PortNamed("mpi")
+	}
+	return fabric.PortNamed("mpi " + strconv.Itoa(number))
+}
+
+// freePort is the first that no open job has. What an earlier job left there goes to that job, which throws it away.
+// Between programs there is no such way to tell them apart, so there each job has a new port.
+func (l *ledger) freePort() fabric.Port {
+	for number := 1; ; number++ {
+		port := portOf(number)
+		if !slices.ContainsFunc(l.open, func(j *Job) bool { return j.relay != nil && j.relay.port == port }) {
+			return port
+		}
+	}
 }
 
 func (y *relay) spawn(node *fabric.Node, name string, body func(*sim.Process) error) *sim.Process {
