@@ -29,6 +29,7 @@ type Factory struct {
 	tables  *option.Decoder
 	builtIn []Profile
 	recipes map[fabric.Machine]*recipe
+	scale   *scale
 }
 
 // A Constructor is one way of making a machine.

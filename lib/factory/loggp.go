@@ -42,6 +42,7 @@ func newLogGP(c call, options loggpOptions) (fabric.Machine, error) {
 	for i := range profile.Segments {
 		options.override(&profile.Segments[i])
 	}
+	c.factory.scale.profile(&profile)
 	m, err := loggp.New(c.factory.World, loggp.Config{
 		Nodes: options.Nodes, Profile: profile, NodeOptions: options.NodeOptions, Jitter: options.Jitter, Window: options.Window,
 		Note: func(note string) { c.factory.note("%s", note) },
@@ -124,7 +125,10 @@ func loggpProfile() Profile {
 }
 
 func newCluster(o Order, costs loggp.Profile) (switched.Wired, error) {
-	options := o.Options.(clusterOptions)
+	options, scale := o.Options.(clusterOptions), o.factory.scale
+	scale.profile(&costs)
+	scale.rates(&options.LinkRate)
+	scale.delays(&options.CableDelay, &options.RoutingDelay)
 	for i, link := range o.Graph.Links {
 		o.Graph.Links[i].Rate, o.Graph.Links[i].Delay = cmp.Or(link.Rate, options.LinkRate), cmp.Or(link.Delay, options.CableDelay)
 	}

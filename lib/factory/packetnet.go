@@ -51,6 +51,7 @@ func packetProfile(family packetnet.Family, doc string, defaults packetOptions) 
 			if err := o.Options.(packetOptions).configure(o, &c); err != nil {
 				return nil, err
 			}
+			o.factory.scale.packets(&c)
 			m, err := packetnet.New(o.World, c)
 			if err != nil {
 				return nil, err

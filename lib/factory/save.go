@@ -40,12 +40,21 @@ func (f *Factory) remember(m fabric.Machine, constructor string, options *option
 
 // Save writes one of the factory's machines as Graphviz DOT, with its options and any tables set by hand. Faults are not saved.
 func (f *Factory) Save(m fabric.Machine, path string) error {
+	file, err := f.describe(m)
+	if err != nil {
+		return err
+	}
+	return f.WriteTopology(path, file)
+}
+
+// describe returns all that a saved file keeps of a machine.
+func (f *Factory) describe(m fabric.Machine) (*netfile.File, error) {
 	r := f.recipes[m]
 	switch {
 	case r == nil:
-		return fmt.Errorf("%s was made by no constructor that a file can name", m.Name())
+		return nil, fmt.Errorf("%s was made by no constructor that a file can name", m.Name())
 	case r.unsaved != nil:
-		return r.unsaved
+		return nil, r.unsaved
 	}
 	g, err := switched.Describe(m)
 	file := &netfile.File{Graph: g, Settings: r.settings}
@@ -53,10 +62,7 @@ func (f *Factory) Save(m fabric.Machine, path string) error {
 		r.leaveDefaults(file, wired.Wiring().Graph())
 		file.Settings, err = withRoutes(file.Settings, wired.Wiring())
 	}
-	if err != nil {
-		return err
-	}
-	return f.WriteTopology(path, file)
+	return file, err
 }
 
 // leaveDefaults takes from a file's links what they had from the options, so that those can be overridden when it is loaded.

@@ -2,6 +2,7 @@ package factory
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -59,6 +60,11 @@ func spaceWireProfile() Profile {
 
 func newSpaceWire(o Order) (switched.Wired, error) {
 	options := o.Options.(spaceWireOptions)
+	if s := o.factory.scale; s != nil && s.latency != 1 && len(o.Graph.Switches) > 0 {
+		return nil, errors.New("the delay of a SpaceWire router follows the rates of its links, and has no one value to change")
+	}
+	o.factory.scale.rates(&options.LinkRate)
+	o.factory.scale.delays(&options.CableDelay)
 	devices, err := options.devices(o.factory.decoder(), o.Graph)
 	if err != nil {
 		return nil, err

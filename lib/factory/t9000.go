@@ -41,6 +41,8 @@ func newT9000s(o Order) (switched.Wired, error) {
 	if options.Jitter != 0 {
 		return nil, errors.New("jitter is for LogGP profiles, InfiniBand and Ethernet")
 	}
+	o.factory.scale.rates(&options.LinkRate)
+	o.factory.scale.delays(&options.CableDelay, &options.RoutingDelay)
 	own, err := perNode(o.factory.decoder(), o.Graph, options.PerNode, options.Params)
 	if err != nil {
 		return nil, err

@@ -35,15 +35,23 @@ func (c *Config) fillLinks() (fastest units.Rate, longest units.Time, err error)
 	return cmp.Or(fastest, c.LinkRate), longest, nil
 }
 
+// HostDelay is the default of Params.HostDelay.
+func (f Family) HostDelay() units.Time {
+	if f == TCP {
+		return 5 * units.Microsecond
+	}
+	return 900 * units.Nanosecond
+}
+
 // hardware checks the configuration, and fills in what depends on the links, of which the fastest has the given rate.
 func (c *Config) hardware(fastest units.Rate) (*carry.Hardware, error) {
 	h := &carry.Hardware{
 		Kind: carry.Kind(c.Family), RoutingDelay: c.RoutingDelay, StoreAndForward: c.StoreAndForward, MTU: c.MTU,
-		HostDelay: 900 * units.Nanosecond, MessageRate: c.MessageRate, BusRate: c.BusRate,
+		HostDelay: c.Family.HostDelay(), MessageRate: c.MessageRate, BusRate: c.BusRate,
 		Transport: transport.Config{Reliable: c.Reliable, Algorithm: transport.Algorithm(c.Congestion), DCQCN: c.DCQCN},
 	}
 	if c.Family == TCP {
-		h.HostDelay, h.Transport.TCP = 5*units.Microsecond, new(c.TCP)
+		h.Transport.TCP = new(c.TCP)
 		h.Jitter = c.usualHostLink().Rate.TimeFor(c.MTU)
 	}
 	if c.HostDelay != nil {

@@ -50,7 +50,7 @@ func (j *Job) allRules() map[string]rule {
 	add(refused("the processes of a live run have no common series of events to stop in; use sim.run"), "sim.step", "process:step", "stats.run_until")
 	add(refused("the other processes of a live run would not wait; debug the script in a simulation"), "sim.breakpoint")
 	add(refused("this drives simulated hardware, so it cannot be part of a live run"),
-		"traffic.run", "traffic.flows", "event_builder.run", "gateway.t805", "gateway.host", "pif.new",
+		"traffic.run", "traffic.flows", "event_builder.run", "mpi.replay", "gateway.t805", "gateway.host", "pif.new",
 		"rmap.target", "rmap.initiator", "spacewire.flows", "spacewire.settings")
 	add(refused("an experiment cannot be part of a live run; give it to weft run --live"), "experiment.run")
 	return rules

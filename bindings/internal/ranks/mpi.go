@@ -24,6 +24,7 @@ func Module() api.Module {
 			}},
 			waitFuncs(),
 			[]api.Func{algorithmsFunc()},
+			replayFuncs(),
 		),
 		Classes: []api.Class{commClass(), requestClass()},
 	}

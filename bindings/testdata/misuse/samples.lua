@@ -113,7 +113,8 @@ end)
 
 -- The scene in which a function is called, if not the first that would do.
 samples.needs = {
-  ["event_builder.run"] = "LogGP", ["mpi.run"] = "LogGP", ["mpi.wait_all"] = "MPI", ["mpi.wait_any"] = "MPI",
+  ["event_builder.run"] = "LogGP", ["mpi.run"] = "LogGP", ["mpi.replay"] = "LogGP",
+  ["mpi.wait_all"] = "MPI", ["mpi.wait_any"] = "MPI",
   ["traffic.run"] = "a switch", ["rti.init"] = "LogGP", ["rti.federate"] = "LogGP", ["rti.status"] = "federates",
   ["traffic.flows"] = "roce packets", ["packet_link:storm"] = "roce packets",
   ["mxn.new"] = "LogGP", ["mxn.schedule"] = "MxN", ["mxn.halo"] = "MxN", ["switched_machine:spy"] = "a switch",
@@ -213,6 +214,13 @@ samples.good = {
   ["event_builder.run"] = function(h) return { machine = h.machine, rate = 1000, triggers = 3, fragment = 8 } end,
   ["mpi.run"] = function(h) return { machine = h.machine }, nothing end,
   ["mpi.algorithms"] = function() return "bcast" end,
+  ["mpi.replay"] = function(h) return { machine = h.machine, text = "num_ranks 1\nrank 0 {\ncalc 5\n}" } end,
+  ["mpi.ranks_in"] = function()
+    local file = assert(io.open("one.goal", "w"))
+    file:write "num_ranks 1\n"
+    file:close()
+    return "one.goal"
+  end,
   ["mpi.wait_all"] = function(h) return { h.mpi_request }, {} end,
   ["mpi.wait_any"] = function(h) return { h.mpi_request }, {} end,
   ["rmap.encode"] = function() return { operation = "write", data = "abcd" } end,

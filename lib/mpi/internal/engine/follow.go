@@ -52,7 +52,7 @@ func (r *Rank) followArrival(p *packet) {
 type lull Job
 
 func (j *Job) atRest() bool {
-	return j.inFlight == 0 && j.working == 0 && len(j.holds.held) == 0 && (j.relay == nil || len(j.relay.lanes) == 0)
+	return j.inFlight == 0 && !j.lost && j.working == 0 && len(j.holds.held) == 0 && (j.relay == nil || len(j.relay.lanes) == 0)
 }
 
 // noticeRest looks again once the other events of this instant have run.

@@ -65,7 +65,8 @@ type Job struct {
 	current **Job
 	holds   holds
 	lull    sim.Event
-	working int // the ranks that are busy
+	working int  // the ranks that are busy
+	lost    bool // a fault has destroyed a packet
 
 	messages, inFlight, steps int64
 	bytes                     units.Size

@@ -148,7 +148,7 @@ func (p *packet) Arrived(fabric.Message) {
 // Dropped makes a packet a fabric.Arrival.
 func (p *packet) Dropped(fabric.Message) {
 	p.to.job.inFlight--
-	p.lost = true
+	p.lost, p.to.job.lost = true, true
 }
 
 // tellSender ends the send of a packet whose data has left.
@@ -268,6 +268,7 @@ func (r *Rank) note(q *Request, p *packet) {
 		r.job.holds.releaseFor(q)
 	}
 	q.Peer, q.Tag, q.Message, q.Cause = int(p.key.source), p.key.tag, p.message, p.cause
+	q.Matched = p.origin
 }
 
 func (r *Rank) match(q *Request, p *packet) {

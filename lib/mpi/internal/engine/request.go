@@ -79,6 +79,8 @@ type Request struct {
 	// Message is what a receive took or a probe saw.
 	Message fabric.Message
 	Cause   Cause
+	// Matched is the Origin of that message's send.
+	Matched critical.Place
 	// Began is when the request's turn on its rank came.
 	Began units.Time
 

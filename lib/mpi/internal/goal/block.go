@@ -15,6 +15,7 @@ const maxOperations = 1 << 26
 // A block is the rank that is being read. Its slices serve one rank after another.
 type block struct {
 	rank, line int
+	cpus       uint16
 	nodes      []node
 	edges      []edge
 	// labels outlives the block, since ranks mostly use the same ones, and then none is allocated again.
@@ -77,6 +78,34 @@ func (b *block) define(name []byte) (*label, error) {
 	}
 	l.block, l.node = b.line, int32(len(b.nodes))
 	return l, nil
+}
+
+// numberCPUs numbers the cpus as Op.CPU does: all that send or receive become one. If there
+// were several of those, it returns the first line that has the second.
+func (b *block) numberCPUs() (merged int) {
+	if b.cpus = 1; !slices.ContainsFunc(b.nodes, func(n node) bool { return n.cpu != 0 }) {
+		return 0
+	}
+	var numbers [256]uint16 // from 1
+	used := uint16(0)
+	for _, n := range b.nodes {
+		if n.kind != ops.Compute && numbers[n.cpu] == 0 {
+			if used == 1 && merged == 0 {
+				merged = n.line
+			}
+			numbers[n.cpu], used = 1, 1
+		}
+	}
+	for i := range b.nodes {
+		n := &b.nodes[i]
+		if numbers[n.cpu] == 0 {
+			used++
+			numbers[n.cpu] = used
+		}
+		n.cpu = int64(numbers[n.cpu] - 1)
+	}
+	b.cpus = used
+	return merged
 }
 
 func (b *block) after(i int32) []edge {

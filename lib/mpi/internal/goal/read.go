@@ -40,38 +40,53 @@ type reader struct {
 // Read reads and checks a whole schedule.
 func Read(fsys afero.Fs, path string) (*Schedule, error) {
 	r := reader{schedule: &Schedule{file: path}}
-	lines := ops.NewLines(fsys, path, 1)
-	for {
+	if err := r.read(fsys, false); err != nil {
+		return nil, err
+	}
+	return r.schedule, nil
+}
+
+// Ranks reads a schedule only as far as its number of ranks.
+func Ranks(fsys afero.Fs, path string) (int, error) {
+	r := reader{schedule: &Schedule{file: path}}
+	err := r.read(fsys, true)
+	return r.declared, err
+}
+
+func (r *reader) read(fsys afero.Fs, onlyCount bool) error {
+	lines := ops.NewLines(fsys, r.schedule.file, 1)
+	for !onlyCount || r.declared == 0 {
 		line, err := lines.Next()
 		if errors.Is(err, io.EOF) {
 			return r.finish()
 		} else if err != nil {
-			return nil, err
+			return err
 		}
 		r.rest, r.line = line, lines.Line()
 		if r.statement(); r.err == nil {
 			continue
 		}
 		if lines.Unended() && r.inBlock {
-			return nil, lines.Errorf("the file is cut short inside rank %d: %w", r.block.rank, r.err)
+			return lines.Errorf("the file is cut short inside rank %d: %w", r.block.rank, r.err)
 		}
-		return nil, ops.Errorf(path, r.line, "%w", r.err)
+		return ops.Errorf(r.schedule.file, r.line, "%w", r.err)
 	}
+	return nil
 }
 
-func (r *reader) finish() (*Schedule, error) {
+func (r *reader) finish() error {
 	s := r.schedule
 	switch {
 	case r.comment != 0:
-		return nil, ops.Errorf(s.file, r.comment, "this comment is never closed")
+		return ops.Errorf(s.file, r.comment, "this comment is never closed")
 	case r.declared == 0:
-		return nil, ops.Errorf(s.file, r.line, "the file ends with no num_ranks")
+		return ops.Errorf(s.file, r.line, "the file ends with no num_ranks")
 	case r.inBlock:
-		return nil, ops.Errorf(s.file, r.line, "the file is cut short inside rank %d, which begins on line %d and has no }", r.block.rank, r.block.line)
+		return ops.Errorf(s.file, r.line, "the file is cut short inside rank %d, which begins on line %d and has no }", r.block.rank, r.block.line)
 	}
 	for rank, seen := range r.seen {
 		if !seen {
-			return nil, ops.Errorf(s.file, r.line, "the file ends without rank %d: it has %d of its %d ranks, and may be cut short", rank, len(r.ranks), r.declared)
+			return ops.Errorf(s.file, r.line, "the file ends without rank %d: it has %d of its %d ranks, and may be cut short", rank, len(r.ranks), r.declared)
 		}
 	}
 	for i := range r.ranks {
@@ -80,7 +95,7 @@ func (r *reader) finish() (*Schedule, error) {
 		}
 	}
 	s.ranks = r.ranks
-	return s, nil
+	return nil
 }
 
 func (r *reader) statement() {
@@ -124,6 +139,9 @@ func (r *reader) closeRank() {
 		r.fail("the dependencies of rank %d form a cycle: %s", b.rank, cycle)
 		return
 	}
+	if line := b.numberCPUs(); line != 0 {
+		r.schedule.notes.Add(r.schedule.file, line, "rank %d has messages on several cpus; on every rank, the cpus that send or receive count as one", b.rank)
+	}
 	r.ranks, r.numbers = append(r.ranks, b.pack()), append(r.numbers, int32(b.rank))
 	r.end()
 }
@@ -151,6 +169,7 @@ func (r *reader) inRank(first []byte) {
 	case "requires":
 		r.dependency(first, false)
 	case "irequires":
+		r.schedule.irequires = true
 		r.dependency(first, true)
 	default:
 		switch string(first) {

@@ -17,12 +17,15 @@ type Schedule struct {
 	file  string
 	ranks []packed
 	notes ops.Notes
+
+	irequires bool
 }
 
 // packed is one rank's graph. Each operation comes after those that need it, and the list of those that need nothing comes last.
 type packed struct {
 	code      []byte
 	roots     Ref
+	cpus      uint16
 	firstLine int
 }
 
@@ -36,7 +39,7 @@ type Op struct {
 	Peer, Tag int
 	Bytes     units.Size
 	Time      units.Time
-	// CPU is the rank's stream of work that it belongs to.
+	// CPU counts the rank's cpus from 0, with no gaps. That of every send and receive is 0.
 	CPU uint8
 	// Next lists the operations that need this one.
 	Next Edges
@@ -67,6 +70,12 @@ func (s *Schedule) File(int) string { return s.file }
 
 // Notes names what the schedule holds that weft does not use.
 func (s *Schedule) Notes() []string { return s.notes.List() }
+
+// HasIrequires reports whether any operation needs only that another has begun.
+func (s *Schedule) HasIrequires() bool { return s.irequires }
+
+// CPUs is the number of cpus that a rank uses, which is at least 1.
+func (s *Schedule) CPUs(rank int) int { return int(s.ranks[rank].cpus) }
 
 // Roots lists a rank's operations that need no other.
 func (s *Schedule) Roots(rank int) Edges {
@@ -165,7 +174,7 @@ func (b *block) pack() packed {
 	}
 	roots := Ref(len(code))
 	b.code = b.appendEdges(code, roots, b.roots)
-	return packed{code: slices.Clone(b.code), roots: roots, firstLine: b.line}
+	return packed{code: slices.Clone(b.code), roots: roots, cpus: b.cpus, firstLine: b.line}
 }
 
 func (b *block) appendEdges(code []byte, from Ref, edges []edge) []byte {

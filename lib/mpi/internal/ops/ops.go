@@ -28,6 +28,14 @@ type Calls interface {
 	Open(rank int) Stream
 }
 
+// Recorded is a Trace that was taken from a real run.
+type Recorded interface {
+	// Measured is the time that the run took. Like Notes, it is known once the streams have been read.
+	Measured() units.Time
+	// Library is "openmpi", "mpich" or "".
+	Library() string
+}
+
 // A Stream is one rank's calls.
 type Stream interface {
 	// Next overwrites op with the next call. The slices in op are the stream's, and last until the next Next.

@@ -115,8 +115,14 @@ func isEmpty(words ops.Words) bool {
 	return len(first) == 0 || first[0] == '#'
 }
 
-// Locate finds a file that an index names. SimGrid names it from the folder in which it ran, and traces get moved.
-func Locate(fsys afero.Fs, index, name string) (string, bool) {
+// IsEntry reports whether a line looks like one of an index, even if the file that it names is missing.
+func IsEntry(fsys afero.Fs, index, line string) bool {
+	_, found := locate(fsys, index, line)
+	return found || strings.HasSuffix(line, ".txt")
+}
+
+// locate finds a file that an index names. SimGrid names it from the folder in which it ran, and traces get moved.
+func locate(fsys afero.Fs, index, name string) (string, bool) {
 	name = strings.ReplaceAll(strings.TrimSpace(name), `\`, "/")
 	beside, folder := filepath.Dir(index), filepath.Base(filepath.Dir(name))
 	for _, path := range []string{filepath.Join(beside, name), filepath.Join(beside, folder, filepath.Base(name)), name} {
@@ -138,7 +144,7 @@ func OpenIndex(fsys afero.Fs, index string, flops float64) (*Trace, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		path, found := Locate(fsys, index, strings.TrimRight(string(line), "\x1a"))
+		path, found := locate(fsys, index, strings.TrimRight(string(line), "\x1a"))
 		if !found {
 			return nil, lines.Errorf("there is no file %.200q, for rank %d", path, len(t.files))
 		}

@@ -1,0 +1,98 @@
+package mpi
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"weft/lib/mpi/internal/ops"
+	"weft/lib/mpi/internal/player"
+	"weft/machine/fabric"
+	"weft/machine/sim"
+	"weft/machine/units"
+)
+
+// WhatIf has the times of a trace on copies of its machine, each idle and with no faults. One that could not be found is nil.
+type WhatIf struct {
+	// Unchanged is the replay's own time, unless other traffic or a fault had a part in that.
+	Unchanged                    *units.Time
+	HalfLatency, DoubleBandwidth *units.Time
+}
+
+type whatIf struct {
+	machine fabric.Machine
+	options ReplayOptions
+	// fresh says that the replay began in a world in which nothing else had happened, or was going to.
+	fresh bool
+}
+
+func newWhatIf(m fabric.Machine, options ReplayOptions) whatIf {
+	w := m.World()
+	return whatIf{m, options, w.Events() == 0 && w.Now() == 0 && !w.Exploring() && len(w.Processes()) == 0}
+}
+
+// answer plays the trace on each copy. Its error is an interrupt; for any other failure there is a note.
+func (q whatIf) answer(config player.Config, time units.Time) (*WhatIf, error) {
+	answers := &WhatIf{}
+	if q.fresh && q.machine.World().FaultHistory() == "" {
+		answers.Unchanged = &time
+	}
+	for _, c := range []struct {
+		name               string
+		latency, bandwidth float64
+		answer             **units.Time
+	}{
+		{"unchanged", 1, 1, &answers.Unchanged}, {"half_latency", 0.5, 1, &answers.HalfLatency}, {"double_bandwidth", 1, 2, &answers.DoubleBandwidth},
+	} {
+		if *c.answer != nil {
+			continue
+		}
+		found, err := q.play(config, c.latency, c.bandwidth)
+		if interrupt := q.machine.World().Interrupted(); interrupt != nil {
+			return nil, interrupt
+		} else if err != nil {
+			q.options.note(fmt.Sprintf("what_if has no %s: %v", c.name, err))
+		} else {
+			*c.answer = &found
+		}
+	}
+	if same := answers.Unchanged; same != nil && *same != time {
+		q.options.note(fmt.Sprintf("the trace took %v, but takes %v on a fresh copy of the machine, with no other traffic and no faults; "+
+			"the times in what_if compare with that", time, *same))
+	}
+	return answers, nil
+}
+
+func (q whatIf) play(config player.Config, latency, bandwidth float64) (units.Time, error) {
+	outer := q.machine.World()
+	var seed uint64
+	if outer.SeedUsed() { // asking for it would count as a use
+		seed = outer.Seed()
+	}
+	w := sim.New(seed)
+	defer w.Close()
+	m, err := q.options.Scaled(q.machine, w, latency, bandwidth)
+	if err != nil {
+		return 0, err
+	}
+	nodes := make([]*fabric.Node, len(config.Nodes))
+	for i, node := range config.Nodes {
+		if node.ID > len(m.Nodes()) || m.Nodes()[node.ID-1].Name != node.Name {
+			return 0, errors.New("the copy of the machine has other nodes")
+		}
+		nodes[i] = m.Nodes()[node.ID-1]
+	}
+	config.Nodes, config.PathSteps, config.Notes = nodes, 0, &ops.Notes{}
+	result := &player.Result{}
+	w.Spawn(sim.Options{Name: "replay"}, func(p *sim.Process) error {
+		if played, failure := player.Play(p, config); failure == nil {
+			result = played
+		} else {
+			err = failure
+			w.Stop()
+		}
+		return nil
+	})
+	_, stuck := w.RunUntil(units.Never, func() bool { return outer.Interrupted() != nil })
+	return result.Time, cmp.Or(err, stuck)
+}
