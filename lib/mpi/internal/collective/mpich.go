@@ -31,7 +31,8 @@ func (q *question) askMPICH() Algorithm {
 	case Scan, Exscan:
 		return recursiveDoubling
 	case Alltoall:
-		if q.ranks >= 8 && q.block <= either[units.Size](q.nonblocking, 2*kib, 256) {
+		// The table says from 8 ranks on, but the library reads this bound as inclusive.
+		if q.ranks > 8 && q.block <= either[units.Size](q.nonblocking, 2*kib, 256) {
 			return bruck
 		}
 		return either(q.block <= 32*kib, scattered, either(q.nonblocking, pairwise, pairwiseXor))

@@ -167,8 +167,8 @@ func (p *planner) reduce(st stage, c Choice) {
 		p.add(combine, cut.on(binomialTree).at(0))
 		p.add(handOver, st)
 	case inOrderBinary:
-		p.add(combine, cut.on(orderedTree).at(0))
-		p.add(handOver, st)
+		p.add(combine, cut.on(orderedTree))
+		p.add(handBack, st)
 	case binary:
 		p.add(combine, cut.on(binaryTree))
 	case pipeline:

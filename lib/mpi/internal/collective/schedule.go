@@ -172,6 +172,11 @@ func (s *schedule) segmentOf(data span, i int) span {
 	return span{data.lo + i*s.segment, min(data.lo+(i+1)*s.segment, data.hi)}
 }
 
-// fromRoot numbers a member from the root, and toMember undoes that.
-func (s *schedule) fromRoot(member int) int { return s.wrap(member - s.root) }
-func (s *schedule) toMember(v int) int      { return s.wrap(v + s.root) }
+// fromRoot is a member's number in the stage's tree, and toMember undoes that.
+func (s *schedule) fromRoot(member int) int {
+	return either(s.tree == orderedTree, s.size-1-member, s.wrap(member-s.root))
+}
+
+func (s *schedule) toMember(v int) int {
+	return either(s.tree == orderedTree, s.size-1-v, s.wrap(v+s.root))
+}

@@ -141,7 +141,9 @@ func TestBinaryTreesReduceInTheirTextbookTimes(t *testing.T) {
 	const n, depth = 16 * kib, 4
 	g := newRig(t, 2<<depth-1, apart, noLimit)
 	for _, a := range []Algorithm{binary, inOrderBinary} {
-		g.expect(sized(Reduce, a, 0, n), cost{depth, 2 * depth * float64(n), depth * float64(n)}.time())
+		call := sized(Reduce, a, 0, n)
+		call.Root = len(g.runs) - 1
+		g.expect(call, cost{depth, 2 * depth * float64(n), depth * float64(n)}.time())
 	}
 }
 

@@ -12,7 +12,7 @@ const (
 	doublingTree
 	// A binaryTree has the odd members in its left half, and the even ones in its right.
 	binaryTree
-	// In an orderedTree each subtree is a row of members that begins with its root.
+	// An orderedTree is binary, and numbers the members back from the last. Each subtree is a row that ends with its root.
 	orderedTree
 	fourfoldTree
 )
@@ -188,7 +188,7 @@ func combine(s *schedule, k int) bool {
 		s.send(s.parentOf(v), s.segmentOf(s.whole, segment-1))
 	}
 	if turn < children && segment < segments {
-		s.recv(s.toMember(s.tree.child(v, s.size, turn)), s.segmentOf(s.whole, segment), after)
+		s.recv(s.toMember(s.tree.child(v, s.size, turn)), s.segmentOf(s.whole, segment), either(s.tree == orderedTree, before, after))
 	}
 	return true
 }
@@ -290,8 +290,9 @@ func collectOnRequest(s *schedule, k int) bool {
 	return k < s.size
 }
 
-// handOver sends the whole from member 0 to the root, and handIn from the root to member 0.
+// handOver sends the whole from member 0 to the root, handBack from the last member, and handIn from the root to member 0.
 func handOver(s *schedule, k int) bool { return k == 0 && s.pass(0, s.root) }
+func handBack(s *schedule, k int) bool { return k == 0 && s.pass(s.size-1, s.root) }
 func handIn(s *schedule, k int) bool   { return k == 0 && s.pass(s.root, 0) }
 
 func (s *schedule) pass(from, to int) bool {

@@ -2,6 +2,7 @@ package collective
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -130,7 +131,8 @@ func (g *rig) checkValues(s sample, call Call, length int) {
 	}
 }
 
-// Every algorithm meets every size of communicator and every root. The data, the lengths and the placements take turns.
+// Every algorithm meets every size of communicator and every root, or beyond 12 ranks every fifth root unless WEFT_LONG is set.
+// The data, the lengths and the placements take turns.
 func TestEveryAlgorithmGivesTheRightValues(t *testing.T) {
 	kinds, turn := samples(), 0
 	for ranks := 1; ranks <= mostRanks(); ranks++ {
@@ -141,7 +143,9 @@ func TestEveryAlgorithmGivesTheRightValues(t *testing.T) {
 			}
 			for _, a := range append(op.Algorithms(), Automatic) {
 				for i := range either(op.Rooted(), max(ranks, 8), either(ranks < 10, 20, 4)) {
-					turn++
+					if turn++; op.Rooted() && ranks > 12 && turn%5 != 0 && os.Getenv("WEFT_LONG") == "" {
+						continue
+					}
 					s, call := kinds[i%len(kinds)], Call{Op: op, Algorithm: a, Root: i % ranks}
 					if a == Automatic {
 						call.Library, call.Nonblocking = Library(turn/4%2), turn%3 == 0
@@ -151,7 +155,7 @@ func TestEveryAlgorithmGivesTheRightValues(t *testing.T) {
 					if op.takesSegment(a) && turn%3 == 0 && (s.name == "lists" || s.name == "maps") {
 						call.Segment = 2 * numberSize
 					}
-					length := [...]int{0, 1, 2, 5, 2*ranks + 3}[(turn+ranks)%5]
+					length := [...]int{0, 1, 2, 5, 2*ranks + 3}[(turn/5+turn+ranks)%5]
 					rigs[turn/7%len(rigs)].checkValues(s, call, either(s.name == "blobs" || op.Deals(), length%3, length))
 				}
 			}
