@@ -52,7 +52,8 @@ for _, scaling in ipairs(p.scaling) do
       local each = sim.now() / p.steps
       result {
         scaling = scaling, per_node = per_node, nodes = nodes, ranks = ranks, step_us = each / us, compute_us = compute / us,
-        halo_us = halo / ranks / p.steps / us, allreduce_us = allreduce / ranks / p.steps / us, efficiency = each > 0 and compute / each or 1,
+        halo_us = halo / ranks / p.steps / us, allreduce_us = allreduce / ranks / p.steps / us,
+        efficiency = each > 0 and compute / each or 1,
       }
     end
   end

@@ -283,7 +283,8 @@ samples.changes_the_driver = {
 
 for name, arguments in pairs {
   reduce = { 1, "sum", 1 }, allreduce = { 1, "sum" }, scan = { 1, "sum" }, exscan = { 1, "sum" }, scatter = { { 1 }, 1 },
-  scatterv = { { 1 }, 1 }, reduce_scatter_block = { { 1 }, "sum" }, reduce_scatter = { { 1 }, "sum" }, alltoall = { { 1 } }, alltoallv = { { 1 } },
+  scatterv = { { 1 }, 1 }, reduce_scatter_block = { { 1 }, "sum" }, reduce_scatter = { { 1 }, "sum" },
+  alltoall = { { 1 } }, alltoallv = { { 1 } },
 } do
   local function good()
     local fresh = { unpack(arguments) }

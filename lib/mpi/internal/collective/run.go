@@ -54,7 +54,7 @@ func (r *Run) Start(comm *engine.Comm, rank int, call Call) (err error) {
 	g := groupOf(comm)
 	*r = Run{Listener: r.Listener, Cookie: r.Cookie, Origin: r.Origin, schedule: schedule{group: g, call: call, self: rank, out: r}}
 	if err := r.call.prepare(rank, g.size); err != nil {
-		return fmt.Errorf("%s: %w", callName(call.Op, call.Nonblocking), err)
+		return err
 	}
 	if r.tag, err = g.meet(callerOf(&r.schedule), r); err != nil {
 		return err

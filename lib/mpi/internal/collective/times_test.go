@@ -136,15 +136,15 @@ func TestAlgorithmsTakeTheirTextbookTimes(t *testing.T) {
 	}
 }
 
-// At each level of a full binary tree two values come one after the other, and the first is reduced while the second comes.
+// At each level of a full binary tree two values come one after the other, the lower rank's first. That one is reduced
+// while the second comes, except in the ordered tree, which must begin with the higher rank's.
 func TestBinaryTreesReduceInTheirTextbookTimes(t *testing.T) {
-	const n, depth = 16 * kib, 4
-	g := newRig(t, 2<<depth-1, apart, noLimit)
-	for _, a := range []Algorithm{binary, inOrderBinary} {
-		call := sized(Reduce, a, 0, n)
-		call.Root = len(g.runs) - 1
-		g.expect(call, cost{depth, 2 * depth * float64(n), depth * float64(n)}.time())
-	}
+	const size, depth = 16 * kib, 4
+	n, g := float64(size), newRig(t, 2<<depth-1, apart, noLimit)
+	g.expect(sized(Reduce, binary, 0, size), cost{depth, 2 * depth * n, depth * n}.time())
+	ordered := sized(Reduce, inOrderBinary, 0, size)
+	ordered.Root = len(g.runs) - 1
+	g.expect(ordered, cost{depth, 2 * depth * n, 2 * depth * n}.time())
 }
 
 func TestRanksBeyondAPowerOfTwoCostWhatTheTextbookSays(t *testing.T) {
