@@ -52,6 +52,15 @@ func (s *Session) Unresponsive() (where string, stuck bool) {
 	return s.runtime.Busy(), s.world.Unresponsive()
 }
 
+// Glance is sim.World.Glance for whichever world is running. It is safe from any goroutine.
+func (s *Session) Glance(look func(*sim.World)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.world.Glance(look); s.nested != nil {
+		s.nested.Glance(look)
+	}
+}
+
 // setNested passes on interrupts to an experiment, or to none.
 func (s *Session) setNested(nested *Session) {
 	s.mu.Lock()

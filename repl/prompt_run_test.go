@@ -1,6 +1,8 @@
 package repl
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -64,5 +66,19 @@ func TestAnExperimentIsWatchedAndLimitedLikeItsCaller(t *testing.T) {
 	inner, _, _ := weft(fsys, "run", "draw.lua", "--seed", "5")
 	if outer, _, _ := weft(fsys, "run", "outer.lua", "--seed", "5"); outer != inner || inner == "" {
 		t.Errorf("with the caller's seed it gave\n%swant\n%s", outer, inner)
+	}
+}
+
+func TestALongRunShowsItsTimeAndSpeed(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	term := openTerminal(t, dir, "run", "-e", `repeat for _ = 1, 1000 do sim.sleep(1 * us) end until io.open("enough") print("over")`)
+	term.press("", " of simulated time; ", " events a second")
+	if err := os.WriteFile(filepath.Join(dir, "enough"), nil, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	term.await(eraseLine + "over\r\n")
+	if code := term.exitCode(); code != 0 {
+		t.Errorf("the run ended with %d", code)
 	}
 }

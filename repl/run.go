@@ -29,6 +29,7 @@ type runOptions struct {
 	live           liveOptions
 	watch          watchOptions
 	pictures       pictureOptions
+	speedometer    *speedometer
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -107,6 +108,7 @@ func (a *app) run(source bindings.Source, words []string, options runOptions) er
 	if options.format == table.CSV || options.format == table.JSON {
 		config.Stdout = a.Stderr
 	}
+	options.speedometer = a.newSpeedometer(&config)
 	if err := a.checkRunOutputs(options, append([]string{source.Name}, words...)); err != nil {
 		return err
 	}
@@ -129,7 +131,8 @@ func (a *app) run(source bindings.Source, words []string, options runOptions) er
 }
 
 func (a *app) runAndPrint(session *bindings.Session, source bindings.Source, options runOptions) error {
-	err := a.runGuarded(session, options.limits, source)
+	var err error
+	options.speedometer.follow(session, func() { err = a.runGuarded(session, options.limits, source) })
 	speaks := !is[*bindings.ArgumentError](err)
 	if options.limits.job != nil {
 		var chosen bool

@@ -4,6 +4,7 @@ package sim
 const (
 	interruptAlert uint32 = 1 << iota
 	monitorAlert
+	glanceAlert
 )
 
 // A Monitor is asked, while its Pauser attends, whether a run should go on. It runs outside every process. To pause the
@@ -124,8 +125,13 @@ func (d *Pauser) runForGuest() error {
 	return d.world.runFor(d.guest)
 }
 
-// monitored reports whether the monitor is to be asked.
-func (w *World) monitored() bool { return w.alerts.Load()&monitorAlert != 0 }
+// monitored reports whether the monitor is to be asked. Every alert leads here, so it also serves a Glance.
+func (w *World) monitored() bool {
+	if w.alerts.Load()&glanceAlert != 0 {
+		w.takeGlance()
+	}
+	return w.alerts.Load()&monitorAlert != 0
+}
 
 // between asks the monitor, and lets a held process end its turn. It reports whether the monitor has stopped the run.
 func (d *Pauser) between() (stop bool) {

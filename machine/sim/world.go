@@ -38,6 +38,7 @@ type World struct {
 	failure   error
 	alerts    atomic.Uint32
 	interrupt atomic.Pointer[error]
+	glance    atomic.Pointer[func(*World)]
 	// interruptSeen says that the run has noticed the interrupt.
 	interruptSeen atomic.Bool
 
