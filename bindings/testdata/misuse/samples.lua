@@ -247,6 +247,8 @@ samples.good = {
   ["plot.histogram"] = function() return { x = "a", data = points() } end,
   ["plot.heatmap"] = function() return { x = "a", y = "b", z = "c", data = points() } end,
   ["figure:save"] = function() return "a.svg" end,
+  ["experiment.run"] = function() return file("a.lua", "params { a = 1 } result { a = 1 }"), { a = 2 }, {} end,
+  ["experiment.params"] = function() return file("a.lua", "params { a = 1 }") end,
   ["csv.read"] = function() return file("a.csv", "a,b\n1,2\n"), {} end,
   ["csv.decode"] = function() return "a,b\n1,2\n", {} end,
   ["csv.write"] = function() return "b.csv", { { a = 1 } } end,
