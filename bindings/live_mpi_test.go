@@ -69,6 +69,13 @@ func TestLiveMPIPrintsWhatSimulationsDo(t *testing.T) {
 	}
 }
 
+func TestCrowdedRanksGetANoteThatNamesTheCause(t *testing.T) {
+	got := runIn(t, 0, `mpi.run({machine = machine.loggp{nodes = 2, profile = "myrinet"}, per_node = 16}, function() end)`)
+	if !regexp.MustCompile(`node1 has 16 ranks but only 1 core, .* give the machine cores = 16 and the option inside`).MatchString(got.notes) {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestMPINamesMistakesLiveAndSimulated(t *testing.T) {
 	for body, want := range map[string]string{
 		`comm:send(right, blob(KB))`: `(?s)^deadlock.*wait cycle: rank.*rank 2 on node2 waits for rank 3 to receive its 1000 B with tag 0 \(over the eager limit`,

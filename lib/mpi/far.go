@@ -10,7 +10,7 @@ import (
 )
 
 // far is a job's dealings with the other programs of a live machine. A rank tells them when it returns, and the job
-// goes on until all have, as in MPI_Finalize: they may still need answers, and what they have left over is then known.
+// goes on until all have: they may still need answers, and what they have left over is then known.
 type far struct {
 	*collective.Border
 	job  *job
@@ -44,8 +44,8 @@ func (f *far) begin(m fabric.Machine) {
 	}
 }
 
-// finalize blocks p, whose program's ranks have ended, until the others' have.
-func (f *far) finalize(p *sim.Process) {
+// awaitOthers blocks p, whose program's ranks have ended, until the others' have.
+func (f *far) awaitOthers(p *sim.Process) {
 	j, takesPart := f.job, false
 	for i := range j.ranks {
 		if r := &j.ranks[i]; !r.engine.Node().Remote {

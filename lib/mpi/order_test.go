@@ -187,3 +187,38 @@ func TestASearchFindsEveryOrderOfAWildcard(t *testing.T) {
 		}
 	}
 }
+
+// holdOnce has the first wildcard pass over its message.
+type holdOnce struct{ held bool }
+
+func (h *holdOnce) Choose(choice sim.Choice) int {
+	if choice.Kind != sim.AltInput || h.held {
+		return 0
+	}
+	h.held = true
+	return 1
+}
+
+// The hold ends while the receiver is paying for a later message, and before the stream does.
+func TestAHoldOnALongStreamEndsAndKeepsItsOrder(t *testing.T) {
+	const messages = 20_000
+	w := sim.New(1)
+	defer w.Close()
+	w.SetChooser(new(holdOnce))
+	m, _ := (&factory.Factory{World: w}).Build("loggp", option.New("nodes", 2, "latency", "1us", "bandwidth", "1GB/s", "send_overhead", "700ns", "recv_overhead", "900ns"))
+	err := mpi.Run(m, mpi.Options{}, func(comm *mpi.Comm) error {
+		for tag := range messages {
+			if comm.Rank() == 2 {
+				_ = comm.Send(1, tag, fabric.Message{}) // the receiver would miss it
+			} else if got, _ := comm.Recv(mpi.Any, mpi.Any, sim.Never); got.Tag != tag {
+				return fmt.Errorf("message %d came in the place of %d", got.Tag, tag)
+			} else if tag == 0 && (w.Now() < units.Millisecond || w.Now() > 14*units.Millisecond) {
+				return fmt.Errorf("the hold ended at %v", w.Now())
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}

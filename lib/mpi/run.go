@@ -96,7 +96,7 @@ func Run(m fabric.Machine, options Options, body func(world *Comm) error) error 
 			processes[i] = j.start(i, parent.Options().Daemon, body)
 		}
 		if parent.JoinAll(processes); j.far != nil {
-			j.far.finalize(parent)
+			j.far.awaitOthers(parent)
 		}
 	})
 	switch {
@@ -128,7 +128,7 @@ func (j *job) start(index int, daemon bool, body func(*Comm) error) *sim.Process
 		case err != nil:
 			j.abort(r, fmt.Errorf("%v failed: %w", r.engine, err))
 		default:
-			// Like one in MPI_Finalize, a rank that has returned still answers handshakes.
+			// Like one in its last call of a real library, a rank that has returned still answers handshakes.
 			r.returned = true
 			r.engine.SetAway(false)
 			if j.far != nil {

@@ -7,7 +7,8 @@ local function text(from, to, tag) return (from .. ">" .. to .. ";"):rep(tag == 
 local function all_to_all(comm, job)
   local sends = {}
   for tag = 1, 3 do
-    for to = 1, comm.size do sends[#sends + 1] = (tag == 3 and comm.issend or comm.isend)(comm, to, job .. text(comm.rank, to, tag), { tag = tag }) end
+    local start = tag == 3 and comm.issend or comm.isend
+    for to = 1, comm.size do sends[#sends + 1] = start(comm, to, job .. text(comm.rank, to, tag), { tag = tag }) end
   end
   local last = {}
   for _ = 1, 3 * comm.size do

@@ -187,5 +187,6 @@ end)
 test("what one job leaves on its way never reaches the next", function()
   local m = machine.direct {}
   mpi.run({ machine = m }, function(comm) comm:isend(3 - comm.rank, blob(50 * KB, "old")) end)
-  expect.equal(mpi.run({ machine = m }, function(comm) return comm:sendrecv(3 - comm.rank, blob(50 * KB, "new")).value end), { "new", "new" })
+  local got = mpi.run({ machine = m }, function(comm) return comm:sendrecv(3 - comm.rank, blob(50 * KB, "new")).value end)
+  expect.equal(got, { "new", "new" })
 end)

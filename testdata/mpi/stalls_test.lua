@@ -11,7 +11,7 @@ end
 test("ranks that all send first are a cycle, and the eager limit is blamed", function()
   stalls(cluster(3), function(comm) comm:send(comm.rank % 3 + 1, blob(1 * MiB), { tag = 4 }) end, {
     "wait cycle: rank 1 %-> rank 2 %-> rank 3 %-> rank 1",
-    "rank 3 on node3 waits for rank 1 to receive its 1 MiB with tag 4 %(over the eager limit of 64 KiB%), since 0 s, at .*stalls_test.lua:12",
+    "rank 3 on node3 waits for rank 1 to receive its 1 MiB with tag 4 %(over the eager limit of 64 KiB%), since 0 s, at .*lua:12",
   })
 end)
 

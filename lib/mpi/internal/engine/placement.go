@@ -97,7 +97,11 @@ func crowding(m fabric.Machine, nodes []*fabric.Node) string {
 		cores = fmt.Sprintf("%d cores", fullest.CPU.Cores())
 	}
 	if fullest.CanPost() {
-		remedy = fmt.Sprintf("give the machine cores = %d, or %s", counts[fullest.ID], remedy)
+		inside := ""
+		if fullest.Inside == nil {
+			inside = " and the option inside"
+		}
+		remedy = fmt.Sprintf("give the machine cores = %d%s, or %s", counts[fullest.ID], inside, remedy)
 	}
 	return fmt.Sprintf("%s has %d ranks but only %s, so they take turns and the job is slower for it; if that is not meant, %s",
 		fullest.Name, counts[fullest.ID], cores, remedy)
