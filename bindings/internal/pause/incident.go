@@ -76,30 +76,42 @@ func (r *Runs) listen() {
 	}
 }
 
-// incidentStop makes one stop of all the incidents of an event that meet a breakpoint. It is nil if none does.
+// incidentStop is for the first waiting incident that meets a breakpoint, or nil. The drops of one event, which may be
+// all that a cable held, make one stop.
 func (r *Runs) incidentStop() (stop *Stop) {
-	incidents, others := r.incidents, 0
-	r.incidents = nil
-	for _, incident := range incidents {
-		for _, b := range r.all {
-			if b.kind != kindOf(incident) {
-				continue
-			}
-			holds, trouble, err := r.holdsFor(b, incident)
-			switch {
-			case err != nil:
-				r.world.Fail(err)
-				return nil
-			case !holds || !r.hit(b, false):
-			case stop == nil:
-				stop = &Stop{breakpoint: b, incident: incident, what: fmt.Sprintf(" by breakpoint %d: %s%s", b.id, describe(incident), trouble)}
-			default:
-				others++
-			}
+	for len(r.incidents) > 0 && stop == nil {
+		stop = r.stopFor(r.nextIncident())
+	}
+	var others int64
+	for stop != nil && stop.breakpoint.kind == onDrop && len(r.incidents) > 0 && kindOf(r.incidents[0]) == onDrop {
+		if drop := r.nextIncident(); r.stopFor(drop) != nil {
+			others += drop.(sim.Drop).Packets
 		}
 	}
 	if others > 0 {
 		stop.what += fmt.Sprintf("\n  and %d more in the same event", others)
+	}
+	return stop
+}
+
+func (r *Runs) nextIncident() (incident sim.Incident) {
+	incident, r.incidents = r.incidents[0], r.incidents[1:]
+	return incident
+}
+
+func (r *Runs) stopFor(incident sim.Incident) (stop *Stop) {
+	for _, b := range r.all {
+		if b.kind != kindOf(incident) {
+			continue
+		}
+		holds, trouble, err := r.holdsFor(b, incident)
+		if err != nil {
+			r.world.Fail(err)
+			return nil
+		}
+		if holds && r.hit(b, false) && stop == nil {
+			stop = &Stop{breakpoint: b, incident: incident, what: fmt.Sprintf(" by breakpoint %d: %s%s", b.id, describe(incident), trouble)}
+		}
 	}
 	return stop
 }
