@@ -65,6 +65,7 @@ func (s *Session) runExperiment(name string, arguments []script.Argument, seed u
 	for _, argument := range arguments {
 		config.Arguments = append(config.Arguments, Argument(argument))
 	}
+	s.pauses.NoteOutOfReach(name)
 	nested, err := s.runNested(name, config)
 	if nested != nil && s.config.WorldResumed != nil {
 		s.config.WorldResumed(s.world)

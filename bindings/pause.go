@@ -1,8 +1,11 @@
 package bindings
 
 import (
+	"cmp"
 	"time"
 
+	"weft/bindings/internal/api"
+	"weft/bindings/internal/lua51"
 	"weft/bindings/internal/pause"
 )
 
@@ -47,14 +50,23 @@ func (s *Session) Pause(err error) {
 }
 
 func (s *Session) newPauses() *pause.Runs {
-	return pause.New(pause.Config{Prompt: s.config.Prompt && s.job == nil, ScriptHears: s.config.ScriptHearsBreakpoints, EntryChunk: promptChunk})
+	return pause.New(pause.Config{Prompt: s.config.Prompt && s.job == nil, ScriptHears: s.config.PostMortem, EntryChunk: promptChunk})
 }
 
 // pausable runs a script or an entry, and gives the next entry the variables of the place where the run then stands.
 func (s *Session) pausable(work func() (string, error)) (string, error) {
 	shown, err := s.pauses.Do(work)
-	s.scope = s.pauses.Scope()
+	s.scope = cmp.Or(s.pauses.Scope(), api.PerWorld[failure](s.host).scope)
 	return shown, err
+}
+
+// failure has the variables of the calls in which the script failed, for as long as its world lasts.
+type failure struct{ scope *lua51.Scope }
+
+func (s *Session) keepFailure(err error) {
+	if err != nil && s.config.PostMortem {
+		api.PerWorld[failure](s.host).scope = s.runtime.FailureScope(err)
+	}
 }
 
 // setBreakpoints follows the loading of the script, whose lines it checks.

@@ -110,13 +110,13 @@ func wanderer(random *rand.Rand, source Source, most int) func() string {
 
 func TestStoppingChangesNoExperiment(t *testing.T) {
 	names := []string{
-		"atlas/one-way", "bugs/retry", "bugs/port-order", "double-buffer/sensor", "flink/pulled-cable", "lbts/narrated", "lbts/transient",
-		"loggp/ping-pong", "mxn/heat", "spacewire/router", "t9000/scheduler", "cplear/gateway-link",
+		"atlas/one-way", "bugs/retry", "bugs/port-order", "flink/pulled-cable", "lbts/narrated", "lbts/transient",
+		"loggp/ping-pong", "spacewire/router", "t9000/scheduler", "cplear/gateway-link",
 	}
 	if testing.Short() {
 		names = names[:3]
 	} else if os.Getenv("WEFT_LONG") != "" {
-		names = append(names, "trigger/level2", "trigger/event-builder", "infiniband/writes", "ethernet/loss", "lbts/phold", "mxn/synch", "t9000/bugs")
+		names = append(names, "double-buffer/sensor", "mxn/heat", "trigger/level2", "trigger/event-builder", "infiniband/writes", "ethernet/loss", "lbts/phold", "mxn/synch", "t9000/bugs")
 	}
 	sources := []Source{{Name: "watched.lua", Text: watchedScript}}
 	for _, name := range names {

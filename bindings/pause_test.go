@@ -88,8 +88,6 @@ weft: the paused run has ended, at 30 us
 		"a blocking call lets the run go on until it returns": `
 > sim.sleep(5 * us) return sim.now(), total
 2.5e-05	6
-> worker:join()
-12
 > sim.run()
 total	12	12
 weft: the paused run has ended, at 30 us
@@ -202,8 +200,8 @@ weft: stopped at 30 us: worker has ended
 error: prompt:1: process:step: worker has ended`,
 		"the script's error is raised in the entry": `
 > util.double = nil
-> pcall(sim.run) or i
-2
+> sim.run()
+error: process worker failed at 20 us: lib/c.lua:6: attempt to call field 'double' (a nil value)
 > sim.run()
 "done"`,
 		"a condition that fails stops the run": `
@@ -215,8 +213,8 @@ weft: stopped at 20 us by breakpoint 2: worker is at lib/c.lua:5
 		"mistakes": `
 > sim.breakpoint("c.lua:8")
 error: prompt:1: sim.breakpoint: line 8 of lib/c.lua has no code; the next that has is 9
-> sim.breakpoint("util.lua:3")
-error: prompt:1: sim.breakpoint: line 3 of lib/util.lua has no code; the last that has is 2
+> sim.breakpoint("util.lua:4")
+error: prompt:1: sim.breakpoint: line 4 of lib/util.lua has no code; the last that has is 3
 > sim.breakpoint("utl.lua:2")
 weft: note: breakpoint 2 (utl.lua:2) is in a file that has not been loaded; did you mean "util.lua"?
 2

@@ -53,8 +53,9 @@ type Config struct {
 	Prompt bool
 	// Breakpoints are set before the script runs. Each is a place, as for sim.breakpoint, and then perhaps "if" and a condition.
 	Breakpoints []string
-	// ScriptHearsBreakpoints makes those that the script sets itself act as they do without Prompt.
-	ScriptHearsBreakpoints bool
+	// PostMortem, with Prompt, is for a prompt at the script's failure. The script's own breakpoints act as they do without
+	// a prompt, the first test that fails ends it, and entries then see the variables of the calls that failed.
+	PostMortem bool
 	// Profiles adds kinds of hardware that every constructor of a switched machine then offers.
 	Profiles []factory.Profile
 	// WorldStarted and WorldEnding, if set, see each world before it runs and before it is closed.
@@ -199,6 +200,7 @@ func (s *Session) run(source Source) error {
 	}
 	_, err = s.runtime.Run(chunk)
 	s.pauses.NoteUnloaded()
+	s.keepFailure(err)
 	switch {
 	case errors.Is(err, script.ErrDescribed), errors.Is(err, livescript.ErrCounted):
 		return nil

@@ -37,6 +37,7 @@ type TestResult struct {
 func (s *Session) newTests() *checks.Tests {
 	given := s.config.Tests
 	config := checks.Config{Only: given.Only, Snapshots: given.Snapshots, Update: given.Update, Strict: given.Strict}
+	config.Halt, config.Enclose = s.config.PostMortem, func() func() { return s.pauses.Enclose() }
 	if given.Report != nil {
 		config.Report = func(result checks.Result) { given.Report(TestResult(result)) }
 	}

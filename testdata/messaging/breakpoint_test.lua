@@ -4,7 +4,6 @@ for _, entry in ipairs(require "machines") do
   local name, build = entry[1], entry[2]
 
   test(name .. ": a run stops when a message that matches has arrived", function()
-    sim.remove_breakpoint()
     local m, got = build(), {}
     local a, b = m.nodes[1], m.nodes[2]
     local channel = m:channel(a, b)
@@ -27,7 +26,6 @@ for _, entry in ipairs(require "machines") do
   end)
 
   test(name .. ": a run stops at a fault, and hears of every drop that is counted", function()
-    sim.remove_breakpoint()
     local m = build()
     local a, b = m.nodes[1], m.nodes[2]
     a:spawn({ daemon = true }, function() while true do a:send(b, blob(4000)) end end)

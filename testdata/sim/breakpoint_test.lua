@@ -2,14 +2,7 @@
 
 local function line_below(n) return "breakpoint_test.lua:" .. debug.getinfo(2, "l").currentline + n end
 
-local function case(name, fn)
-  test(name, function()
-    sim.remove_breakpoint()
-    fn()
-  end)
-end
-
-case("a script sees each stop, and runs on", function()
+test("a script sees each stop, and runs on", function()
   local seen, done = {}, 0
   local id = sim.breakpoint(line_below(4), "i % 2 == 0")
   local counter = sim.spawn(function()
@@ -28,7 +21,7 @@ case("a script sees each stop, and runs on", function()
   expect.equal(sim.breakpoints()[1].hits, 2)
 end)
 
-case("a stopped process ends its turn before any other begins", function()
+test("a stopped process ends its turn before any other begins", function()
   local order = {}
   sim.breakpoint(line_below(3))
   sim.spawn(function()
@@ -42,7 +35,7 @@ case("a stopped process ends its turn before any other begins", function()
   expect.equal({ sim.run(), order }, { "done", { "stopped one", "next" } })
 end)
 
-case("a stopped process can be killed, and gives up its processor", function()
+test("a stopped process can be killed, and gives up its processor", function()
   local node, reached = machine.direct({}).nodes[1], false
   sim.breakpoint(line_below(3))
   local victim = node:spawn(function()
@@ -57,7 +50,7 @@ case("a stopped process can be killed, and gives up its processor", function()
   expect.equal({ victim.state, reached }, { "killed", false })
 end)
 
-case("a line is hit as often as it runs", function()
+test("a line is hit as often as it runs", function()
   local first = debug.getinfo(1, "l").currentline + 2
   local function work(n)
     local list = { n, [n] = 1 }
@@ -88,14 +81,14 @@ case("a line is hit as often as it runs", function()
   expect.equal({ p:join() }, { 5, -2 })
 end)
 
-case("a condition on a loop of one line waits for the loop's variable", function()
+test("a condition on a loop of one line waits for the loop's variable", function()
   local sum = 0
   sim.breakpoint(line_below(1), "i > 2")
   sim.spawn(function() for i = 1, 3 do sum = sum + i end end)
   expect.equal({ sim.run(), sum, sim.run(), sum }, { "stopped", 3, "done", 6 })
 end)
 
-case("an error at a breakpoint's line names its variable as before", function()
+test("an error at a breakpoint's line names its variable as before", function()
   local function negate(t)
     return -t
   end
@@ -104,7 +97,7 @@ case("an error at a breakpoint's line names its variable as before", function()
   expect.equal(select(2, pcall(negate, {})), before)
 end)
 
-case("a process can be stepped from wait to wait", function()
+test("a process can be stepped from wait to wait", function()
   local m, log = machine.direct {}, {}
   local a, b = m.nodes[1], m.nodes[2]
   a:spawn(function() a:send(b, "one") a:send(b, "two") end)
@@ -118,7 +111,7 @@ case("a process can be stepped from wait to wait", function()
   sim.run()
 end)
 
-case("breakpoints are listed and removed", function()
+test("breakpoints are listed and removed", function()
   local drop = sim.breakpoint("drop")
   expect.equal(sim.breakpoint("drop"), drop)
   local fault = sim.breakpoint("fault", "part == 'node1'")

@@ -75,5 +75,27 @@ func (r *Runtime) Cause(err error) error {
 	if !rethrown {
 		return err
 	}
-	return fmt.Errorf("%s%w", before, r.raised)
+	return caused{fmt.Errorf("%s%w", before, r.raised), scriptError}
+}
+
+// caused is a Go error with the Lua error that it became.
+type caused struct {
+	error
+	became *lua51.Error
+}
+
+func (c caused) Unwrap() error { return c.error }
+
+// FailureScope has the variables of the calls that the main script's error ended: first those of the process or the test in which it began.
+func (r *Runtime) FailureScope(err error) *lua51.Scope {
+	calls := r.main.fiber.Calls()
+	for ; err != nil; err = errors.Unwrap(err) {
+		switch err := err.(type) { //nolint:errorlint // it is the walk down the chain
+		case caused:
+			calls = append(err.became.Calls(), calls...)
+		case *lua51.Error:
+			calls = append(err.Calls(), calls...)
+		}
+	}
+	return lua51.NewScope(calls)
 }

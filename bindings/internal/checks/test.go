@@ -14,12 +14,16 @@ import (
 	"weft/machine/sim"
 )
 
-// Config says how tests run. Its fields are those of bindings.TestConfig.
+// Config says how tests run. Its first fields are those of bindings.TestConfig.
 type Config struct {
 	Only           *regexp.Regexp
 	Report         func(Result)
 	Snapshots      afero.Fs
 	Update, Strict bool
+	// Halt ends the script at the first test that fails, and keeps its world.
+	Halt bool
+	// Enclose is called before each test, and what it returns after the test's world has ended.
+	Enclose func() (end func())
 }
 
 // Result is how one test ended. Its fields are those of bindings.TestResult.
@@ -78,7 +82,7 @@ func (t *Tests) runTest(c api.Call) int {
 	}
 	c.Host().Reset(c.Host().Seed)
 	t.running, t.matched, t.name, t.snapshots, t.left = true, true, name, 0, leftovers{}
-	began := time.Now()
+	began, end := time.Now(), config.Enclose()
 	_, err := c.Runtime().Run(fn)
 	t.running, t.name = false, ""
 	if unstarted := simulation.Unstarted(c.World()); err == nil && unstarted != "" {
@@ -96,13 +100,18 @@ func (t *Tests) runTest(c api.Call) int {
 	if _, exit := errors.AsType[*api.Exit](err); exit {
 		err = errors.New("the test called os.exit")
 	}
-	if err != nil && (config.Report == nil || api.Uncatchable(err)) {
-		c.Unwind(fmt.Errorf("test %q: %w", name, err))
+	ends := err != nil && (config.Report == nil || api.Uncatchable(err))
+	halts := err != nil && !ends && config.Halt
+	if !ends && !halts {
+		c.Host().Reset(c.Host().Seed)
+		end()
 	}
-	c.Host().Reset(c.Host().Seed)
-	if config.Report != nil {
+	if !ends && config.Report != nil {
 		result.Err, result.Elapsed = err, time.Since(began)
 		config.Report(result)
+	}
+	if ends || halts {
+		c.Unwind(fmt.Errorf("test %q: %w", name, err))
 	}
 	return 0
 }

@@ -123,6 +123,29 @@ func (r *Runs) remove(unwanted func(*Breakpoint) bool) int {
 	return before - len(r.all)
 }
 
+// Enclose returns a function that removes the breakpoints which the script sets from now on, as at the end of a test.
+func (r *Runs) Enclose() (end func()) {
+	last := r.lastID
+	return func() {
+		inside := func(b *Breakpoint) bool { return b.id > last && !b.typed }
+		for _, b := range r.all {
+			if inside(b) {
+				r.noteUnloaded(b)
+			}
+		}
+		if r.lastID > last {
+			r.remove(inside)
+		}
+	}
+}
+
+// NoteOutOfReach comes before an experiment that has a session of its own.
+func (r *Runs) NoteOutOfReach(experiment string) {
+	if len(r.all) > 0 {
+		r.runtime.Host.Note("breakpoints do not reach into experiment.run; to stop in it, use weft run %s --break PLACE", experiment)
+	}
+}
+
 // Typed lists the breakpoints that the user has set, for another session's SetTyped.
 func (r *Runs) Typed() (typed []Breakpoint) {
 	for _, b := range r.all {

@@ -155,6 +155,8 @@ samples.good = {
   quantity = function() return "1us" end,
   ["sim.alt"] = function(h) return { h.chan, { h.chan, when = true }, timeout = 1e-6, priority = true } end,
   ["sim.watch"] = function() return function() return 1 end, {} end,
+  ["sim.breakpoint"] = function() return "drop", "packets > 1" end,
+  ["sim.remove_breakpoint"] = function() return sim.breakpoint("drop") end,
   ["stream:pareto"] = function() return 1, 2 end,
   ["machine:node"] = function() return "node1" end,
   ["switched_machine:node"] = function() return "node1" end,
