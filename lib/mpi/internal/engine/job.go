@@ -25,8 +25,8 @@ type Config struct {
 	EagerLimit *units.Size
 	// FirstRank is the number by which reports call rank 0: 1 for a script, and 0 for a trace.
 	FirstRank int
-	// Interleave suits schedules with no program order, such as GOAL's: an arrival is taken up before
-	// requests that were started after it, and a receive is posted at once even if its rank is busy.
+	// Interleave suits schedules with no program order, such as GOAL's: as in LogGOPSim, a rank takes its arrivals and
+	// its requests oldest first, and a receive is posted at once even if its rank is busy.
 	Interleave bool
 	// Far is needed on a live machine, and on no other.
 	Far      Far

@@ -169,7 +169,8 @@ func (r *Rank) takesUp(p *packet, next *Request) bool {
 	case next.kind == Poll:
 		return p.arrived <= next.Began
 	}
-	return r.job.Interleave && p.arrived < next.Began
+	sent := p.cause.Began
+	return r.job.Interleave && (sent < next.Began || sent == next.Began && p.from.index < r.index)
 }
 
 func (r *Rank) begin(q *Request) {
@@ -223,6 +224,7 @@ func (e *spent) Fire() {
 	r.times.Queued += w.Now() - r.idleSince - r.cost
 	r.idleSince, r.state = w.Now(), choosing
 	r.conclude()
+	r.cost = 0
 	r.run()
 }
 

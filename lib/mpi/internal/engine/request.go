@@ -152,6 +152,9 @@ func (q *Request) start(r *Rank, kind Kind) {
 		r.job.world.After(0, (*earlyPost)(q))
 		return
 	}
+	if r.job.Interleave && r.state == choosing {
+		q.Began -= r.cost // it is as old as the work that frees it
+	}
 	r.own.push(q, &q.link)
 	r.rouse()
 }

@@ -113,6 +113,10 @@ func (r *program) perform(op *ops.Op) {
 	default:
 		r.collective(op)
 	}
+	if op.Request != ops.Blocking { // the call returns when the rank has paid for starting it
+		op.Request = ops.Blocking
+		r.newCall().Compute(r.all.job.Rank(int(r.rank)), 0)
+	}
 }
 
 // track makes an operation the rank's, under the present call's request if it has one.

@@ -51,8 +51,8 @@ func (s *stream) Next(op *ops.Op) error {
 		switch {
 		case s.stopped != nil:
 			return s.stopped
-		case s.err != nil && s.actions.Unended():
-			return s.actions.Errorf("the file is cut short: %w", s.err)
+		case s.actions.Unended() && !s.finalized:
+			return s.actions.Errorf("the file is cut short in this line, before rank %d's finalize", s.rank)
 		case s.err != nil:
 			return s.actions.Errorf("%w", s.err)
 		case made:

@@ -1,0 +1,82 @@
+-- Plays a trace of an MPI program, and says where its time goes and what a better network would buy
+local machines = require "lib.machines"
+local p = machines.params("infiniband", {
+  trace = { help = "a folder from weft record, a GOAL schedule or a SimGrid index; by default a small example" },
+  per_node = { default = 1, type = "integer", min = 1, help = "ranks on each node" },
+  placement = { default = "block", choices = { "block", "cyclic" } },
+  rows = { default = "summary", choices = { "summary", "ranks", "path" }, help = "one row, or one for each rank or step of the critical path" },
+  what_if = { default = true, help = "whether to play it again with half the latency, and with twice the bandwidth",
+    unused = function(p) return p.rows ~= "summary" and "without rows=summary" end },
+  eager_limit = { type = "size", min = 0, help = "the largest message that needs no handshake; by default the profile's, or 64 KiB" },
+  library = { choices = { "mpich", "openmpi" }, help = "whose algorithms the collectives follow; by default the recording's, or mpich" },
+  flops = { type = "number", min = 1, help = "a core's operations a second, for a SimGrid trace; by default 1e9" },
+  compute_scale = { default = 1, min = 0, help = "multiplies the time of every computation" },
+})
+
+local example = not p.trace and require "lib.trace_example" or nil
+if example then io.stderr:write("This is an example, a solver on 8 ranks; trace=PATH plays your own.\n") end
+local nodes = math.ceil((example and example.ranks or mpi.ranks_in(p.trace)) / p.per_node)
+local run = mpi.replay {
+  machine = machines.build(p, nodes, p.per_node), trace = p.trace or "example", text = example and example.text,
+  per_node = p.per_node, placement = p.placement, eager_limit = p.eager_limit, library = p.library, flops = p.flops,
+  compute_scale = p.compute_scale, what_if = p.what_if and p.rows == "summary",
+}
+
+---@param time number?
+---@return number|string # to the picosecond, or an empty cell
+local function micros(time) return time and math.floor(time / ps + 0.5) / 1e6 or "" end
+
+---The mean of some ranks. Ranks have the trace's numbers here, which count from 0.
+---@param first integer
+---@param last integer
+---@return table row
+local function mean_of(first, last)
+  local row = { rank = first }
+  for _, part in ipairs { "time", "computing", "communicating", "waiting" } do
+    local sum = 0
+    for rank = first, last do sum = sum + run.ranks[rank + 1][part] end
+    row[part .. "_us"] = micros(sum / (last - first + 1))
+  end
+  return row
+end
+
+---@param step table
+---@return string
+local function place(step) return step.file .. ":" .. step.line end
+
+local ranks, path = #run.ranks, run.path
+if p.rows == "ranks" then
+  for rank = 0, ranks - 1 do result(mean_of(rank, rank)) end
+elseif p.rows == "path" then
+  for _, step in ipairs(path.steps) do
+    result {
+      start_us = micros(step.start), time_us = micros(step.time), rank = step.rank - 1, operation = step.operation, place = place(step),
+      own_us = micros(step.own),
+    }
+  end
+else
+  local mean, what_if = mean_of(0, ranks - 1), run.what_if or {}
+  result {
+    ranks = ranks, messages = run.messages, time_us = micros(run.time), measured_us = run.measured and micros(run.measured),
+    computing_us = mean.computing_us, communicating_us = mean.communicating_us, waiting_us = mean.waiting_us,
+    half_latency_us = micros(what_if.half_latency), double_bandwidth_us = micros(what_if.double_bandwidth),
+  }
+  local longest = path.steps[1]
+  for _, step in ipairs(path.steps) do
+    if step.own > longest.own then longest = step end
+  end
+  if longest then
+    local function percent(time) return 100 * time / run.time end
+    print(("The critical path is %.0f%% computing, %.0f%% the processors' time for messages, %.0f%% the network and %.0f%% waiting for a core.")
+      :format(percent(path.computing), percent(path.overhead), percent(path.network), percent(path.queued)))
+    print(("Its longest operation is rank %d's %s at %s, with %.2g%%. rows=path lists it all, and rows=ranks each rank.")
+      :format(longest.rank - 1, longest.operation, place(longest), percent(longest.own)))
+  end
+end
+
+local points, each = {}, math.ceil(ranks / 256)
+for first = 0, ranks - 1, each do points[#points + 1] = mean_of(first, math.min(first + each, ranks) - 1) end
+plot.lines {
+  data = points, x = "rank", y = { "computing_us", "communicating_us", "waiting_us" }, y_label = "time (µs)",
+  title = each == 1 and "Where each rank's time goes" or ("Where the time goes, as the mean of each %d ranks"):format(each),
+}

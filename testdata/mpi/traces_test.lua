@@ -1,0 +1,169 @@
+-- What the readers of traces take, and what they say of the rest.
+
+local function play(text, options)
+  sim.reset()
+  options = options or {}
+  options.machine = options.machine or machine.loggp { nodes = 3, latency = 10 * us, bandwidth = 1 * GB }
+  options.trace, options.text, options.what_if = "t", text:gsub(";", "\n"), false
+  return mpi.replay(options)
+end
+
+local function refuses(cases)
+  for text, message in pairs(cases) do
+    local ok, got = pcall(play, text)
+    assert(not ok and tostring(got):find(message, 1, true), ("%s\ngave %s\nand not %s"):format(text, tostring(got), message))
+  end
+end
+
+local function exactly(got, want) expect.near(got, want, { abs = 0.5 * ps }) end
+
+test("a schedule may have comments, indents, and its ranks in any order", function()
+  local run = play "/* two;ranks */;num_ranks 2 // here;rank 1{;  a:recv 8 b from 0 nic 0 tag 3;  b: calc 5;  b requires a;};rank 0 { send 8b to 1 tag 3;}"
+  exactly(run.ranks[2].time, 10013 * ns)
+  exactly(play("num_ranks 2;rank 0 {};rank 1 {;}").time, 0)
+end)
+
+test("mistakes in a schedule", function()
+  refuses {
+    [""] = "t: the trace is empty",
+    ["hello"] = 't:1: no trace begins with "hello"',
+    ["rank 0 {;}"] = 't:1: expected num_ranks, got "rank"',
+    ["num_ranks 0"] = "t:1: num_ranks must be from 1 to",
+    ["num_ranks 2;rank 0 {;};"] = "t:3: the file ends without rank 1",
+    ["num_ranks 1;rank 0 {;calc 5;"] = "t:3: the file is cut short inside rank 0, which begins on line 2",
+    ["num_ranks 2;rank 0 {;rank 1 {;}"] = "t:3: rank 0, which begins on line 2, has no }",
+    ["num_ranks 2;rank 0 {;};rank 0 {;}"] = "t:4: rank 0 comes a second time",
+    ["num_ranks 1;rank 0 {;send 8b to 1;}"] = "t:3: the other rank must be from 0 to 0, not 1",
+    ["num_ranks 1;rank 0 {;calc 1.5;}"] = 't:3: expected a whole number for the time in ns, got "1.5"',
+    ["num_ranks 1;rank 0 {;send 8kb to 0;}"] = 't:3: expected "b", got "kb"',
+    ["num_ranks 1;rank 0 {;calc 1 tag 2;}"] = "t:3: expected cpu",
+    ["num_ranks 1;rank 0 {;a: calc 1;a: calc 2;}"] = "t:4: the label a is already used on line 3",
+    ["num_ranks 2;rank 0 {;a: calc 1;};rank 1 {;b: calc 1;b requires a;}"] = 't:7: rank 1 has no operation with the label "a"',
+    ["num_ranks 1;/*;rank 0 {;}"] = "t:2: this comment is never closed",
+    ["num_ranks 1;rank 0 {;a: calc 1;b: calc 1;c: calc 1;a requires b;b irequires a;c requires b;}"] =
+      "t:7: the dependencies of rank 0 form a cycle: b irequires a (line 7), a requires b (line 6)",
+  }
+end)
+
+test("a trace whose ranks do not agree", function()
+  refuses {
+    ["num_ranks 2;rank 0 {;send 8b to 1 tag 4;};rank 1 {;}"] =
+      "t:3: rank 1 has not received a message of 8 B from rank 0 with tag 4, and the trace ends with no receive for it",
+    ["num_ranks 2;rank 0 {;send 8b to 1 tag 4;};rank 1 {;recv 8b from 0 tag 5;}"] =
+      "t:6: rank 1 waits for a message from rank 0 with tag 5, but rank 0 has ended\n  t:3: rank 1 has not received a message of 8 B from rank 0 with tag 4",
+    ["num_ranks 2;rank 0 {;recv 8b from -1;};rank 1 {;}"] = "t:3: rank 0 waits for a message from any rank with tag 0, but every other rank has ended",
+    ["num_ranks 2;rank 0 {;send 9b to 1;};rank 1 {;recv 8b from 0;}"] =
+      "t:6: rank 1 receives at most 8 bytes, but the message that it matches has 9; rank 0 sends that at t:3",
+    ["0 recv 1 0 1;0 finalize;1 recv 2 0 1;1 finalize;2 recv 1 0 1;2 finalize"] = "t:3: deadlock at 0 s: the trace waits in a cycle, rank 1 -> rank 2 -> rank 1",
+    ["0 send 1 0 1e6;0 finalize;1 send 0 0 1e6;1 finalize"] = "(over the eager limit of 64 KiB)",
+    ["0 barrier;0 finalize;1 bcast 1;1 finalize"] = "t:3: collectives do not match: the operations differ\n  rank 0 called barrier at t:1",
+    ["0 barrier;0 finalize;1 finalize"] = "t:1: rank 0 waits for the barrier, which rank 1 has not called, but rank 1 has ended",
+    ["0 bcast 8;0 finalize;1 finalize"] = "rank 0 called bcast (8 bytes, root 0) at t:1, which rank 1 has not called",
+    ["0 irecv 1 0 1;0 finalize;1 finalize"] = "t:1: rank 0 waits for a message from rank 1 with tag 0, but rank 1 has ended",
+    ["0 send 5 0 1;0 finalize;1 finalize"] = "t:1: there is no rank 5: the trace's ranks are 0 to 1",
+  }
+end)
+
+test("mistakes in SimGrid's actions", function()
+  refuses {
+    ["0 init;0 compute 5;"] = "t:2: rank 0 ends with no finalize, so the file is cut short",
+    ["0 finalize;0 barrier;"] = "t:2: rank 0 goes on after its finalize",
+    ["1 finalize"] = "none of rank 0",
+    ["0 jump 3;"] = 't:1: expected an action, such as send, compute or allreduce, got "jump"',
+    ["0 compute 1,5;"] = 't:1: expected a number of flops, got "1,5"',
+    ["0 compute -1;"] = "t:1: expected a number of flops",
+    ["0 compute 1e30;"] = "t:1: 1e+21 s is past the clock's range",
+    ["0 bcast 1 0 99;"] = "t:1: there is no datatype with the code 99",
+    ["0 barrier 1;"] = 't:1: expected the end of the line, got "1"',
+    ["0 wait 0 0 3;"] = "t:1: rank 0 has no request under way from 0 to 0 with tag 3",
+    ["0 waitAny 2;"] = "t:1: SimGrid does not record which requests waitAny acts on",
+    ["0 irecv -333 0 1;0 irecv -333 0 1;0 finalize;1 send 0 0 1;1 finalize"] = "t:1: SimGrid writes -333 for both",
+  }
+end)
+
+test("a fault that stalls a replay is named, with the places", function()
+  local m = machine.loggp { nodes = 2, profile = "myrinet" }
+  sim.after(1 * us, function() m.nodes[1]:crash() end)
+  expect.error(function()
+    mpi.replay { machine = m, trace = "t", text = "0 compute 1e6\n0 send 1 0 1\n0 finalize\n1 recv 0 0 1\n1 finalize" }
+  end, "node1 is crashed.*t:4: rank 1 waits for a message from rank 0")
+end)
+
+test("datatypes give sizes", function()
+  expect.equal(play("0 send 1 0 10 0;0 send 1 0 10 3;0 send 1 0 10;0 finalize;1 init 1;1 recv 0 0 10;1 recv 0 0 20 2;1 recv 0 0 0;1 finalize").bytes, 110)
+end)
+
+test("the test that found its request complete waits for it, and the others do not", function()
+  local sender = ";1 compute 1e6;1 send 0 0 0;1 finalize"
+  exactly(play("0 irecv 1 0 1;0 test 1 0 0;0 compute 5e5;0 test 1 0 0;0 compute 1e5;0 finalize" .. sender).time, 1110 * us)
+  exactly(play("0 irecv 1 0 1;0 test 1 0 0;0 compute 5e5;0 wait 1 0 0;0 finalize" .. sender).time, 1010 * us)
+  exactly(play("0 irecv 1 0 1;0 test 1 0 0;0 compute 1e5;0 irecv 1 0 1;0 wait 1 0 0;0 finalize" .. sender:gsub("1 fin", "1 send 0 0 0;%0")).time, 1110 * us)
+end)
+
+test("many requests can be waited for in any order", function()
+  local lines = {}
+  for tag = 1, 300 do lines[tag], lines[601 - tag], lines[600 + tag] = "0 irecv 1 " .. tag .. " 1", "0 wait 1 0 " .. tag, "1 send 0 " .. tag .. " 1" end
+  expect.equal(play(table.concat(lines, ";") .. ";0 finalize;1 finalize").messages, 300)
+end)
+
+test("-333 is any rank where a message is left for it, and otherwise none", function()
+  local run = play "0 irecv -333 0 1;0 wait -333 0 0;0 isend -333 0 1;0 send 1 0 1;0 waitall 1;0 finalize;1 irecv -333 0 1;1 waitall 1;1 finalize"
+  expect.equal({ run.messages, run.ranks[1].time, run.ranks[2].time }, { 1, 0, 10.001e-6 })
+end)
+
+test("a buffered send does not wait for its receive, and a synchronous one does", function()
+  local receiver = ";0 finalize;1 compute 1e6;1 recv 0 0 0;1 finalize"
+  exactly(play("0 bsend 1 0 1e5" .. receiver).ranks[1].time, 0)
+  exactly(play("0 Ssend 1 0 0" .. receiver).ranks[1].time, 1010 * us)
+end)
+
+test("collectives as SimGrid writes them move the right bytes", function()
+  for actions, bytes in pairs {
+    ["gatherv 1 0 0 1 1 1|gatherv 2 1 2 1 1 1"] = 4, ["scatterv 0 0 3 1 1 1|scatterv 3 2 2 1 1 1"] = 12,
+    ["gather 8 1 1 1|gather 0 8 1 1 1"] = 32, ["scatter 0 9 1 1 1|scatter 9 1 1 1"] = 36,
+    ["allgatherv 1 1 2 0 0|allgatherv 2 1 2 0 0"] = 24, ["alltoallv 3 1 2 4 1 3 1 1|alltoallv 7 3 4 6 2 4 1 1"] = 20,
+    ["reducescatter 1 2 0 0|reducescatter 1 2 0 0"] = 24, ["reducescatter 0 0 0 0 0 0 0 |reducescatter 0 0 0 0 0 0 0 "] = 96,
+    ["reduce 5 0 1 0|reduce 5 0 1 0"] = 40, ["alltoall 0 1 1|alltoall 0 1 1"] = 0,
+  } do
+    expect.equal({ actions, play((actions:gsub("(.*)|(.*)", "0 %1;0 finalize;1 %2;1 finalize"))).bytes }, { actions, bytes })
+  end
+end)
+
+-- Plays a recording with these calls for each rank, and no time between them.
+local function play_recording(calls)
+  for rank, text in ipairs(calls) do
+    local file = assert(io.open(("rank-%d.txt"):format(rank - 1), "w"))
+    file:write(("weft-recording 1\nrank %d of %d\n"):format(rank - 1, #calls), (text:gsub("([^;]+);?", "0 %1\n")), "0 finalize 7000 0 0\n")
+    file:close()
+  end
+  sim.reset()
+  return mpi.replay { machine = machine.loggp { nodes = 3, latency = 10 * us, bandwidth = 1 * GB }, trace = "rank-0.txt" }
+end
+
+test("a recording's communicators have their own ranks, and keep their messages apart", function()
+  local run = play_recording {
+    "define 1 2 0;define 2 2 0;send 1 0 0 10;send 2 0 0 5000;bcast 2 0 100",
+    "",
+    "define 7 2 0;define 8 2 0;probe 8 1 0;recv 8 1 0 5000;recv 7 1 0 10;bcast 8 0 100",
+  }
+  expect.equal({ run.format, run.measured, run.bytes, run.ranks[2].time }, { "weft", 7e-6, 5110, 0 })
+  exactly(run.ranks[1].time, (10 + 5.01 + 10.1) * us)
+end)
+
+test("a freed request goes on, and counts towards its rank's end", function()
+  exactly(play_recording { "issend 1 0 1 0 0;free 1;isend 1 0 1 0 0;wait 1", "recv 0 0 0 0;recv 0 0 0 0" }.ranks[1].time, 20 * us)
+end)
+
+test("mistakes in a recording's requests and communicators", function()
+  for calls, message in pairs {
+    ["wait 4"] = "3: rank 0 has no request 4 under way",
+    ["isend 1 0 1 0 0;isend 1 0 1 0 0"] = "4: rank 0 uses request 1 again, but has not waited for the send on line 3",
+    ["define 1 0;release 1;barrier 1"] = "5: rank 0 has no communicator 1",
+    ["define 1 0;define 1 0"] = "4: rank 0 already has a communicator 1",
+    ["define 1 1"] = "3: rank 0 is not among the members",
+    ["define 1 0 0"] = "3: the communicator has rank 0 twice",
+    ["define 1 0;send 1 1 0 8"] = "4: there is no rank 1: the communicator's ranks are 0 to 0",
+  } do
+    expect.error(function() play_recording { calls, "" } end, "rank%-0.txt:" .. message)
+  end
+end)
