@@ -1,0 +1,68 @@
+package repl
+
+import (
+	"fmt"
+	"math"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// BenchmarkPrediction calibrates on this computer, records a program of two ranks, and compares the replay with
+// runs that were not recorded. It needs two idle cores. docs/mpi/record.md gives its figures.
+func BenchmarkPrediction(b *testing.B) {
+	for _, library := range []struct{ name, mpirun string }{
+		{"mpich", "env UCX_TLS=self,sm mpirun.mpich -iface lo -bind-to hwthread"},
+		{"openmpi", "mpirun.openmpi --allow-run-as-root --use-hwthread-cpus --bind-to hwthread --mca oob_tcp_if_include lo --mca pml ob1 --mca btl self,vader"},
+	} {
+		b.Run(library.name, func(b *testing.B) {
+			for _, tool := range []string{"mpicc.", "mpirun."} {
+				if _, err := exec.LookPath(tool + library.name); err != nil {
+					b.Skip(err)
+				}
+			}
+			benchmarkPrediction(b, library.name, job(strings.Fields(library.mpirun)).with("-np", "2"))
+		})
+	}
+}
+
+func benchmarkPrediction(b *testing.B, library string, mpirun job) {
+	const rounds = 5
+	compile := func(name string) job {
+		program := filepath.Join(b.TempDir(), name)
+		job{"mpicc." + library, "-O3", "-o", program, workloadDir + name + ".c"}.run(b)
+		return mpirun.with(program)
+	}
+	calibrate, relax, weft := compile("mpi_calibrate"), compile("mpi_relax"), job{weftBinary(b)}
+	sizes := []struct {
+		bytes, steps             string
+		ratios, times, computing []float64
+	}{{bytes: "256", steps: "200000"}, {bytes: "1048576", steps: "2000"}}
+	// A shared host changes its speed from minute to minute, so each round calibrates afresh.
+	for range rounds {
+		profile := filepath.Join(b.TempDir(), "here.json")
+		weft.with("calibrate", "--inside", scratchFile(b, "osu.out", calibrate.run(b).output), "--per-node", "2", "--library", library, "--out", profile).run(b)
+		for i := range sizes {
+			size := &sizes[i]
+			program, folder := relax.with(size.bytes, size.steps), b.TempDir()
+			real := program.run(b).number(b, `in (\S+) s`)
+			weft.with("record", "--out", folder, "--").with(program...).run(b)
+			replay := weft.with("run", "-e", fmt.Sprintf(replayScript, profile, folder)).run(b)
+			size.times = append(size.times, real)
+			size.ratios = append(size.ratios, replay.number(b, `time (\S+)`)/real)
+			size.computing = append(size.computing, replay.number(b, `computing (\S+)`)/real)
+		}
+	}
+	median := func(values []float64) float64 { return slices.Sorted(slices.Values(values))[rounds/2] }
+	for _, size := range sizes {
+		what := fmt.Sprintf("%s, %s bytes", library, size.bytes)
+		atLeast(50, 100*(1-median(size.computing)), "%s: per cent of the run in MPI", what)
+		atMost(15, 100*math.Abs(median(size.ratios)-1), "%s: per cent of error in predicting %.3f s (predicted over real: %.2f)", what, median(size.times), size.ratios)
+	}
+}
+
+const replayScript = `
+local run = mpi.replay { machine = machine.loggp { nodes = 1, profile = %q }, trace = %q, per_node = 2, what_if = false }
+print("time " .. run.time .. " computing " .. math.max(run.ranks[1].computing, run.ranks[2].computing))`
