@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"debug/elf"
 	"fmt"
 	"os"
@@ -176,10 +175,7 @@ func runPassingSignals(command *exec.Cmd, signals <-chan os.Signal) (int, error)
 			if status, ok := command.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 				return 128 + int(status.Signal()), nil
 			}
-			if err != nil { // its output may have been lost
-				return cmp.Or(command.ProcessState.ExitCode(), 1), nil
-			}
-			return 0, nil
+			return command.ProcessState.ExitCode(), nil
 		}
 	}
 }

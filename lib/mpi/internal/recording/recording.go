@@ -107,7 +107,7 @@ func (r *Recording) Library() string { return r.library }
 // Open starts a rank's calls from the first.
 func (r *Recording) Open(rank int) ops.Stream { return r.stream(rank) }
 
-// Measured is the longest time that a rank really took from MPI_Init to MPI_Finalize. It is known once the streams have been read.
+// Measured is the longest time that a rank really took from the start of MPI to its end. It is known once the streams have been read.
 func (r *Recording) Measured() units.Time { return r.tally.measured }
 
 // ShareInMPI is the share of all the ranks' time that they spent in MPI. It is known once the streams have been read.

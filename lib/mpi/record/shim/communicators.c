@@ -66,6 +66,11 @@ static struct communicator *add_new(MPI_Comm comm, MPI_Comm like) {
   add_number(made.number = draw(&numbers));
   add_members(members, made.size);
   free(members);
+  struct entry *stale = look_up(&communicators, made.entry.handle, NULL);
+  if (stale) { /* it was freed inside another call */
+    take_out(&communicators, stale);
+    free(stale);
+  }
   struct communicator *kept = allocate(NULL, sizeof made);
   *kept = made;
   insert(&communicators, &kept->entry);
@@ -77,10 +82,11 @@ int returned_in(struct call *call, int error, MPI_Comm comm) {
   if (!returned(call, error))
     return 0;
   call->comm = (struct communicator *)look_up(&communicators, (uintptr_t)comm, NULL);
-  if (!call->comm && comm == MPI_COMM_SELF) {
-    call->comm = add_new(comm, comm);
+  int inter = 1;
+  if (!call->comm) /* it may be MPI_COMM_SELF, or have been made inside another call */
+    REAL(Comm_test_inter)(comm, &inter);
+  if (!inter && (call->comm = add_new(comm, comm)))
     record(call, "define", 0);
-  }
   if (!call->comm)
     record_unrecorded(call, "intercommunicator");
   return call->comm != NULL;
@@ -137,7 +143,7 @@ MAKE_UNRECORDED(Comm_create_from_group, (MPI_Group group, const char *tag, MPI_I
 
 static void release(struct call *call, uintptr_t handle) {
   struct communicator *freed = (struct communicator *)look_up(&communicators, handle, NULL);
-  if (!freed)
+  if (!freed || freed == &world)
     return;
   add_number(freed->number);
   record(call, "release", 0);
@@ -146,18 +152,22 @@ static void release(struct call *call, uintptr_t handle) {
   free(freed);
 }
 
-#define FREE(name, waits) \
-  DEFINE(name, (MPI_Comm *comm)) { \
-    struct call call = enter("MPI_" #name); \
-    uintptr_t handle = comm ? (uintptr_t)*comm : 0; \
-    int error = REAL(name)(comm); \
-    if (returned(&call, error)) { \
-      if (waits) \
-        record_unrecorded(&call, NULL); \
-      release(&call, handle); \
-    } \
-    return leave(&call, error); \
-  }
+/* The library's call comes last, as if the program made it, since an attribute's callback may go on to use MPI. */
+DEFINE(Comm_free, (MPI_Comm *comm)) {
+  struct call call = enter("MPI_Comm_free");
+  if (returned(&call, MPI_SUCCESS) && comm)
+    release(&call, (uintptr_t)*comm);
+  leave(&call, MPI_SUCCESS);
+  return REAL(Comm_free)(comm);
+}
 
-FREE(Comm_free, 0)
-FREE(Comm_disconnect, 1)
+DEFINE(Comm_disconnect, (MPI_Comm *comm)) {
+  struct call call = enter("MPI_Comm_disconnect");
+  uintptr_t handle = comm ? (uintptr_t)*comm : 0;
+  int error = REAL(Comm_disconnect)(comm);
+  if (returned(&call, error)) {
+    record_unrecorded(&call, NULL);
+    release(&call, handle);
+  }
+  return leave(&call, error);
+}

@@ -150,6 +150,19 @@ static void collectives(void) {
                                    // 012> wait a
 }
 
+static int free_inner(MPI_Comm outer, int key, void *inner, void *unused) { return MPI_Comm_free(inner); }
+
+/* A library keeps a communicator of its own as an attribute of the program's. */
+static void attributes(void) {
+  MPI_Comm outer, inner;
+  int key;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_inner, &key, NULL);
+  MPI_Comm_dup(WORLD, &inner); // 012> dup 0 2 0-2
+  MPI_Comm_dup(WORLD, &outer); // 012> dup 0 3 0-2
+  MPI_Comm_set_attr(outer, key, &inner);
+  MPI_Comm_free(&outer); // 012> release 3
+} // 012> release 2
+
 static void communicators(void) {
   MPI_Comm made, ring, row;
   MPI_Group everyone, pair;
@@ -215,6 +228,7 @@ int main(int argc, char **argv) {
   else if (rank == 1)
     receiver();
   collectives();
+  attributes();
   communicators();
   unrecorded();
   return MPI_Finalize(); // 012> finalize
