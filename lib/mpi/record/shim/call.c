@@ -11,6 +11,7 @@ enum { LONGEST_SPIN = 2000 };
 int recording;
 
 static __thread int depth __attribute__((tls_model("initial-exec")));
+static int locking; /* several threads may be in MPI at once */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static int64_t clock_cost, began, last_left;
@@ -38,13 +39,22 @@ static int64_t now(void) {
 /* between is the time from one reading of the clock to another, less what reading it takes. */
 static int64_t between(int64_t from, int64_t to) { return to - from > clock_cost ? to - from - clock_cost : 0; }
 
-void start_clock(void) {
-  clock_cost = INT64_MAX;
-  for (int i = 0; i < 100; i++) {
-    int64_t first = now(), cost = now() - first;
-    if (cost < clock_cost)
-      clock_cost = cost;
+static int by_value(const void *a, const void *b) { return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b); }
+
+/* start_clock finds what the shim seems to compute between two calls that follow each other at once. */
+void start_clock(int with_threads) {
+  enum { TRIALS = 201 };
+  int64_t gaps[TRIALS];
+  locking = with_threads;
+  for (int i = 0; i < TRIALS; i++) {
+    struct call call = enter("");
+    returned(&call, MPI_SUCCESS);
+    leave(&call, MPI_SUCCESS);
+    gaps[i] = call.gap;
   }
+  qsort(gaps, TRIALS, sizeof *gaps, by_value);
+  clock_cost = gaps[TRIALS / 2];
+  unwritten = total_inside = total_own = 0;
   began = last_left = now();
 }
 
@@ -65,7 +75,8 @@ int returned(struct call *call, int error) {
   if (!call->recorded)
     return 0;
   call->end = now();
-  pthread_mutex_lock(&lock);
+  if (locking)
+    pthread_mutex_lock(&lock);
   if (call->start < last_left) { /* another thread was in a call meanwhile */
     call->start = last_left;
     if (!overlapped)
@@ -86,7 +97,8 @@ int leave(struct call *call, int error) {
       unwritten += call->inside;
     last_left = now();
     *(polls.count ? &polls.own : &total_own) += last_left - call->end + 2 * clock_cost;
-    pthread_mutex_unlock(&lock);
+    if (locking)
+      pthread_mutex_unlock(&lock);
   }
   return error;
 }

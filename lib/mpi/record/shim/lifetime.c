@@ -48,7 +48,7 @@ static void start_recording(void) {
   add_text(heading);
   write_fields();
   define_world();
-  start_clock();
+  start_clock(level == MPI_THREAD_MULTIPLE);
 }
 
 #define INIT(name, parameters, arguments) \

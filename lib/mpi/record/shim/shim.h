@@ -108,7 +108,7 @@ struct call {
 
 extern int recording;
 
-void start_clock(void);
+void start_clock(int with_threads);
 struct call enter(const char *name);
 int returned(struct call *call, int error);
 int leave(struct call *call, int error);
