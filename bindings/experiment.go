@@ -55,6 +55,7 @@ func (s *Session) nestedConfig() Config {
 	c := s.config
 	return Config{
 		FS: c.FS, Modules: c.Modules, Stdout: c.Stdout, Stderr: c.Stderr, Seed: c.Seed, Limits: c.Limits, Afford: c.Afford, Profiles: c.Profiles,
+		counter: c.counter, lookupEnv: c.lookupEnv,
 	}
 }
 

@@ -25,6 +25,7 @@ func (s *Session) modules() []api.Module {
 	return slices.Concat(
 		s.script.Modules(),
 		simulation.Modules(s.pauses, s.tests.BeforeReset),
+		[]api.Module{s.historyModule()},
 
 		// Machines.
 		machines.Modules(s.host),

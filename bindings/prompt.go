@@ -8,6 +8,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"weft/bindings/internal/history"
 	"weft/bindings/internal/inspect"
 	"weft/bindings/internal/lua51"
 )
@@ -21,6 +22,14 @@ const promptChunk = "prompt"
 // Eval runs what was typed at the prompt, as an expression if it is one, and shows its values.
 // An error in the entry's own statements has no traceback, which would only repeat the line.
 func (s *Session) Eval(code string) (string, error) {
+	if s.journal == nil {
+		return s.eval(code)
+	}
+	done, err := s.record(step{Step: history.Step{Code: code}}, &course{})
+	return done.shown, err
+}
+
+func (s *Session) eval(code string) (string, error) {
 	chunk, err := s.loadEntry(code)
 	if err != nil {
 		return "", err
@@ -32,6 +41,9 @@ func (s *Session) runEntry(chunk *lua.LFunction) (string, error) {
 	values, err := s.runtime.Run(chunk)
 	if raised, ok := errors.AsType[*lua51.Error](err); ok && onlyInEntry(raised.Traceback) {
 		raised.Traceback = nil
+	}
+	if s.journal != nil {
+		s.journal.values = values
 	}
 	shown := make([]string, len(values))
 	for i, value := range values {

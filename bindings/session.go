@@ -21,6 +21,7 @@ import (
 	"weft/bindings/internal/pause"
 	"weft/bindings/internal/plotting"
 	"weft/bindings/internal/script"
+	"weft/bindings/internal/tape"
 	"weft/lib/factory"
 	"weft/machine/live"
 	"weft/machine/sim"
@@ -50,6 +51,7 @@ type Config struct {
 	CountNodes bool
 	Tests      TestConfig
 	// Prompt says that entries will follow, so that a breakpoint or Pause can pause a script or an entry. See ErrPaused.
+	// The session then keeps a journal, so that an entry can go back. See Rewind.
 	Prompt bool
 	// Breakpoints are set before the script runs. Each is a place, as for sim.breakpoint, and then perhaps "if" and a condition.
 	Breakpoints []string
@@ -62,6 +64,13 @@ type Config struct {
 	WorldStarted, WorldEnding func(*sim.World)
 	// WorldResumed, if set, sees a world again when the worlds of an experiment.run have come and gone within it.
 	WorldResumed func(*sim.World)
+	// Schedule is the token that WorldStarted replays, if any, for the files that the prompt saves.
+	Schedule string
+
+	// reel is what a second run is to be told, and counter counts the steps of Lua for a journal.
+	reel      *tape.Reel
+	counter   *lua51.Steps
+	lookupEnv func(string) (string, bool)
 }
 
 // Session is one interpreter and its current world. Only Interrupt, Pause and Unresponsive are safe from other goroutines.
@@ -75,6 +84,9 @@ type Session struct {
 	depth   int // the calls of experiment.run that it is inside
 	// scope has the calls whose variables an entry can name. It is nil at the top level.
 	scope *lua51.Scope
+	// journal is nil without a prompt, and scripted has what sim.session has opened in this world.
+	journal  *journal
+	scripted []*Session
 
 	// These families hold what outlives a world.
 	script *script.Script
@@ -98,7 +110,11 @@ type Session struct {
 
 // New starts a session with an empty world.
 func New(config Config) *Session {
-	s := &Session{config: config}
+	s := &Session{}
+	if config.Prompt && config.Live == nil {
+		defer s.keepJournal(&config)()
+	}
+	s.config = config
 	s.host = &api.Host{Stderr: config.Stderr, Seed: config.Seed, Profiles: config.Profiles, Reset: s.reset}
 	var alone func() bool
 	if config.Live != nil {
@@ -109,7 +125,7 @@ func New(config Config) *Session {
 	}
 	s.vm = lua51.New(lua51.Config{
 		FS: config.FS, Modules: config.Modules, Stdin: config.Stdin, Stdout: config.Stdout, Stderr: config.Stderr,
-		Random: func() *rand.Rand { return s.mathRandom().Rand }, Alone: alone,
+		Random: func() *rand.Rand { return s.mathRandom().Rand }, Alone: alone, LookupEnv: config.lookupEnv, Steps: config.counter,
 		Reseed: func(seed int64) {
 			s.mathStream = "math.random " + strconv.FormatInt(seed, 10)
 			s.mathRandom().Rewind()
@@ -134,6 +150,9 @@ func (s *Session) reset(seed uint64) {
 	w := sim.New(seed)
 	w.SetLimits(s.config.Limits)
 	if s.world != nil {
+		if s.journal != nil {
+			s.journal.ended = append(s.journal.ended, s.place())
+		}
 		s.endWorld()
 	}
 	s.mu.Lock()
@@ -153,6 +172,7 @@ func (s *Session) reset(seed uint64) {
 
 func (s *Session) endWorld() {
 	s.pauses.EndWorld()
+	s.closeScripted()
 	if s.job != nil {
 		s.job.EndWorld()
 	}
@@ -179,6 +199,14 @@ type Exit = lua51.Exit
 // Run runs a script. The error may hold a *sim.Deadlock, a *sim.LimitError, an *Exit, an
 // *ArgumentError or what Interrupt was given; Describe gives its full text.
 func (s *Session) Run(source Source) error {
+	if s.journal == nil {
+		return s.runScript(source)
+	}
+	_, err := s.record(step{source: &source}, &course{})
+	return err
+}
+
+func (s *Session) runScript(source Source) error {
 	_, err := s.pausable(func() (string, error) { return "", s.run(source) })
 	return err
 }

@@ -2,6 +2,7 @@ package repl
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -35,17 +36,17 @@ func (a *app) promptOrPipe() (err error) {
 	}
 	config := a.sessionConfig(defaultLimits())
 	config.Prompt = true
-	session := bindings.New(config)
-	defer func() { err = cmp.Or(err, session.Close()) }()
+	s := &sitting{session: bindings.New(config)}
+	defer func() { err = cmp.Or(err, s.session.Close()) }()
 	a.say("weft %s. Type help() for the reference, Ctrl-D to leave.\n", version())
-	return a.prompt(session, defaultLimits())
+	return a.prompt(s, defaultLimits())
 }
 
 // prompt reads and evaluates until the input ends or the user calls os.exit.
-func (a *app) prompt(session *bindings.Session, l limits) error {
-	read := plainLines(a.Stdin)
+func (a *app) prompt(s *sitting, l limits) error {
+	read := plainLines(a.shareStdin())
 	if isTerminal(a.Stdin) {
-		editor, err := a.newEditor(session)
+		editor, err := a.newEditor(s)
 		if err != nil {
 			return err
 		}
@@ -71,7 +72,7 @@ func (a *app) prompt(session *bindings.Session, l limits) error {
 		}
 		entry := pending + line
 		pending = ""
-		switch err := a.evaluate(session, l, entry); {
+		switch err := a.enter(s, l, entry); {
 		case errors.Is(err, bindings.ErrIncomplete):
 			pending = entry + "\n"
 		case is[*bindings.Exit](err):
@@ -83,6 +84,20 @@ func (a *app) prompt(session *bindings.Session, l limits) error {
 			a.warn("note: Ctrl-D or os.exit() leaves the prompt")
 		}
 	}
+}
+
+// enter evaluates an entry. What follows a rewind in it goes to the session that comes of that.
+func (a *app) enter(s *sitting, l limits, entry string) error {
+	for _, code := range bindings.SplitEntry(entry) {
+		err := a.evaluate(s.session, l, code)
+		if request, ok := errors.AsType[*bindings.Rewind](err); ok {
+			err = a.rewind(s, l, request)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (a *app) evaluate(session *bindings.Session, l limits, code string) (err error) {
@@ -126,4 +141,26 @@ func plainLines(input io.Reader) lineReader {
 		}
 		return strings.TrimRight(line, "\r\n"), err
 	}
+}
+
+// shareStdin makes input that is no terminal come a line at a time, as a terminal's does, so that a script
+// which reads a line takes none of the entries behind it.
+func (a *app) shareStdin() io.Reader {
+	if _, shared := a.Stdin.(lineByLine); !shared && a.Stdin != nil && !isTerminal(a.Stdin) {
+		a.Stdin = lineByLine{bufio.NewReader(a.Stdin)}
+	}
+	return a.Stdin
+}
+
+type lineByLine struct{ input *bufio.Reader }
+
+func (l lineByLine) Read(p []byte) (int, error) {
+	if _, err := l.input.Peek(1); err != nil {
+		return 0, err
+	}
+	ready, _ := l.input.Peek(l.input.Buffered())
+	if end := bytes.IndexByte(ready, '\n'); end >= 0 {
+		p = p[:min(len(p), end+1)]
+	}
+	return l.input.Read(p)
 }

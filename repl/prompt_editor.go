@@ -9,7 +9,6 @@ import (
 
 	"github.com/chzyer/readline"
 
-	"weft/bindings"
 	"weft/lib/files"
 )
 
@@ -18,15 +17,15 @@ const historyLines = 1000
 // editor is the line editor on a terminal. It keeps the history file itself, since readline would bypass the file system.
 type editor struct {
 	app      *app
-	session  *bindings.Session
+	sitting  *sitting
 	terminal *readline.Instance
 	history  string
 	// marksPastes says that the terminal can be asked to.
 	marksPastes bool
 }
 
-func (a *app) newEditor(session *bindings.Session) (*editor, error) {
-	e := &editor{app: a, session: session, history: a.Getenv("WEFT_HISTORY")}
+func (a *app) newEditor(s *sitting) (*editor, error) {
+	e := &editor{app: a, sitting: s, history: a.Getenv("WEFT_HISTORY")}
 	if home := cmp.Or(a.Getenv("HOME"), a.Getenv("USERPROFILE")); e.history == "" && home != "" {
 		e.history = filepath.Join(home, ".weft_history")
 	}
@@ -82,7 +81,7 @@ func (e *editor) Do(line []rune, cursor int) (endings [][]rune, typed int) {
 	if before == "" || strings.HasSuffix(before, " ") {
 		return [][]rune{[]rune("  ")}, 0
 	}
-	names, typed := e.session.Complete(before)
+	names, typed := e.sitting.session.Complete(before)
 	for _, name := range names {
 		endings = append(endings, []rune(name[typed:]))
 	}

@@ -99,11 +99,11 @@ func (a *app) run(source bindings.Source, words []string, options runOptions) er
 		return err
 	}
 	config.Prompt, config.Breakpoints = options.interactive, options.breakpoints
-	var replay *explore.Replay
-	if options.schedule != "" {
-		if replay, err = explore.NewReplay(options.schedule); err != nil {
-			return usageError{err}
-		}
+	if config.Schedule = options.schedule; options.interactive {
+		config.Stdin = a.shareStdin()
+	}
+	if _, err := explore.NewReplay(options.schedule); options.schedule != "" && err != nil {
+		return usageError{err}
 	}
 	if options.format == table.CSV || options.format == table.JSON {
 		config.Stdout = a.Stderr
@@ -112,16 +112,20 @@ func (a *app) run(source bindings.Source, words []string, options runOptions) er
 	if err := a.checkRunOutputs(options, append([]string{source.Name}, words...)); err != nil {
 		return err
 	}
-	watchers, err := a.startWatchers(options.watch, &config)
-	if err != nil {
+	s := &sitting{watch: func(config *bindings.Config) (*watchers, error) {
+		w, err := a.startWatchers(options.watch, config)
+		if err == nil && options.pictures.report != "" && !options.live.on {
+			w.machines = &report.Machines{}
+		}
+		return w, err
+	}}
+	if _, err := s.start(config); err != nil {
 		return err
 	}
-	if watchers.replay = replay; options.pictures.report != "" && !options.live.on {
-		watchers.machines = &report.Machines{}
-	}
-	session := bindings.New(config)
-	watchers.rows = func() int { return len(session.Results().Rows) }
-	err = cmp.Or(a.runAndPrint(session, source, options), session.Close())
+	replay := s.watchers.replay // only the first is sure to run the whole script
+	err = a.runAndPrint(s, source, options)
+	session, watchers := s.session, s.watchers
+	err = cmp.Or(err, session.Close())
 	if replay != nil {
 		err = a.checkReplay(replay, identity(source, config), err)
 	}
@@ -130,8 +134,9 @@ func (a *app) run(source bindings.Source, words []string, options runOptions) er
 	return cmp.Or(err, a.finishWatchers(watchers, config.Stdout), a.makePictures(finished, config.Stdout))
 }
 
-func (a *app) runAndPrint(session *bindings.Session, source bindings.Source, options runOptions) error {
+func (a *app) runAndPrint(s *sitting, source bindings.Source, options runOptions) error {
 	var err error
+	session := s.session
 	options.speedometer.follow(session, func() { err = a.runGuarded(session, options.limits, source) })
 	speaks := !is[*bindings.ArgumentError](err)
 	if options.limits.job != nil {
@@ -149,7 +154,7 @@ func (a *app) runAndPrint(session *bindings.Session, source bindings.Source, opt
 	err = cmp.Or(err, session.Results().Write(a.Stdout, options.format))
 	if options.interactive {
 		a.report(err)
-		return a.prompt(session, options.limits)
+		return a.prompt(s, options.limits)
 	}
 	if err == nil {
 		a.passOn(leftovers(session))

@@ -37,9 +37,11 @@ func (o *watchOptions) addFlags(command *cobra.Command) {
 
 // watchers follow a script through its worlds.
 type watchers struct {
-	trace   *trace.Trace
-	replay  *explore.Replay
-	explain bool
+	trace *trace.Trace
+	// traceIsStream says that what is traced cannot be taken back.
+	traceIsStream bool
+	replay        *explore.Replay
+	explain       bool
 	// machines gathers for a report, if it is not nil.
 	machines *report.Machines
 	// rows counts the results so far.
@@ -57,12 +59,16 @@ type explainedWorld struct {
 // startWatchers hooks what the options ask for into a session's configuration.
 func (a *app) startWatchers(options watchOptions, config *bindings.Config) (*watchers, error) {
 	w := &watchers{explain: options.explain}
+	if config.Schedule != "" {
+		w.replay, _ = explore.NewReplay(config.Schedule) // it has been checked
+	}
 	window := trace.Options{From: options.traceFrom.time(), To: options.traceTo.time(), Nodes: options.traceNodes}
 	switch {
 	case window.To != 0 && window.To <= window.From:
 		return nil, usageErrorf("--trace-to must be later than --trace-from")
 	case options.trace != "":
-		var err error
+		info, err := a.FS.Stat(options.trace)
+		w.traceIsStream = err == nil && !info.Mode().IsRegular()
 		if w.trace, err = trace.Create(a.FS, options.trace, window); err != nil {
 			return nil, err
 		}
@@ -155,6 +161,13 @@ func (w *watchers) writeExplanation(out io.Writer) error {
 		}
 	}
 	return nil
+}
+
+// discard drops what was seen of a session that a rewind has left, or has not taken. The receiver may be nil.
+func (w *watchers) discard() {
+	if w != nil && w.trace != nil {
+		w.trace.Discard()
+	}
 }
 
 // finishWatchers comes after the session is closed.

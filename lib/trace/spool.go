@@ -100,13 +100,17 @@ func (s *spool) drain(yield func(change)) error {
 	if err == nil {
 		err = s.merge(yield)
 	}
-	if s.file != nil {
-		err = cmp.Or(err, s.file.Close(), s.fsys.Remove(s.file.Name()))
-	}
-	if err != nil {
+	if err = cmp.Or(err, s.remove()); err != nil {
 		return fmt.Errorf("cannot sort the waveforms in a temporary file: %w", err)
 	}
 	return nil
+}
+
+func (s *spool) remove() error {
+	if s.file == nil {
+		return nil
+	}
+	return cmp.Or(s.file.Close(), s.fsys.Remove(s.file.Name()))
 }
 
 func (s *spool) merge(yield func(change)) error {

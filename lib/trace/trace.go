@@ -97,6 +97,14 @@ func (t *Trace) Close() error {
 	return t.draft.Commit()
 }
 
+// Discard ends the trace and leaves no file.
+func (t *Trace) Discard() {
+	if w, ok := t.format.(*waveforms); ok {
+		_ = w.changes.remove() // nothing in it is wanted
+	}
+	t.draft.Discard()
+}
+
 // Unheard is an error if one of Options.Nodes has no track, which is most likely a misspelling,
 // or if the run ended before Options.From.
 func (t *Trace) Unheard() error {

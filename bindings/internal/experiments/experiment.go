@@ -2,9 +2,7 @@
 package experiments
 
 import (
-	"errors"
 	"fmt"
-	"strings"
 
 	"weft/bindings/internal/api"
 	"weft/bindings/internal/script"
@@ -36,7 +34,7 @@ func Module(runner Runner) api.Module {
 				Doc: "Runs a file or a built-in experiment, as weft run does, and returns its rows. It has a world and variables of its own, " +
 					"so this world's clock does not move. A parameter is a number, a string, a boolean or a list of them. Raises if the experiment fails.",
 				Call: func(c api.Call) int {
-					name, arguments, seed := c.String(1), readArguments(c, 2), c.Host().Seed
+					name, arguments, seed := c.String(1), api.Opt[script.Arguments](c, 2, nil), c.Host().Seed
 					if options := api.Options[runOptions](c, 3); options.Seed != nil {
 						seed = *options.Seed
 					}
@@ -72,42 +70,4 @@ func placed(c api.Call, err error) error {
 		return err
 	}
 	return fmt.Errorf("%s: %s: %w", c.Runtime().ScriptOf(c.Process()).Where(), c.Name(), err)
-}
-
-// readArguments writes a table of parameters as the command line would have them.
-func readArguments(c api.Call, i int) (arguments []script.Argument) {
-	if !c.Given(i) {
-		return nil
-	}
-	for key, value := range api.Arg[api.Table](c, i).All() {
-		name, named := api.AsString(key)
-		if !named {
-			c.CheckArg(i, errors.New("every parameter needs its name, as in {size = 64}"))
-		}
-		text, err := typed(c.Runtime(), value)
-		if err != nil {
-			c.CheckArg(i, fmt.Errorf("%s: %w", name, err))
-		}
-		arguments = append(arguments, script.Argument{Name: name, Value: text})
-	}
-	return arguments
-}
-
-func typed(r *api.Runtime, value api.Value) (string, error) {
-	items := []api.Value{value}
-	if api.IsTable(value) {
-		if err := r.Decode(value, &items); err != nil {
-			return "", err
-		}
-	}
-	texts := make([]string, len(items))
-	for i, item := range items {
-		if _, plain := api.Plain(item); !plain {
-			return "", r.Mismatch("a number, a string, a boolean or a list of them", item)
-		}
-		if texts[i] = api.Typed(item); api.IsTable(value) && strings.Contains(texts[i], ",") {
-			return "", fmt.Errorf("an item of a list cannot hold a comma, as %q does", texts[i])
-		}
-	}
-	return strings.Join(texts, ","), nil
 }

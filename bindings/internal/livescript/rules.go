@@ -53,6 +53,7 @@ func (j *Job) allRules() map[string]rule {
 		"traffic.run", "traffic.flows", "event_builder.run", "mpi.replay", "gateway.t805", "gateway.host", "pif.new",
 		"rmap.target", "rmap.initiator", "spacewire.flows", "spacewire.settings")
 	add(refused("an experiment cannot be part of a live run; give it to weft run --live"), "experiment.run")
+	add(refused("a prompt cannot be part of a live run"), "sim.session")
 	return rules
 }
 

@@ -108,7 +108,7 @@ func (t *thread) callsGo(f *frame, word uint32) bool {
 
 func (t *thread) poll() {
 	if t.vm.interrupt.Load() != nil {
-		t.vm.poll(t.L)
+		t.pollAtStep()
 	}
 }
 

@@ -40,7 +40,7 @@ func (vm *VM) ioLibrary() *lua.LTable {
 		{"read", func(L *lua.LState) int { return vm.read(L, vm.defaultFile(L, files.input, "input"), 1) }},
 		{"tmpfile", func(L *lua.LState) int {
 			f := vm.temporary(L)
-			f.afterClose = func() error { return vm.config.FS.Remove(f.name) }
+			f.afterClose = func() error { return vm.config.FS.RemoveAll(f.name) } // it may be gone already
 			return push(L, vm.fileValue(f))
 		}},
 		{"type", vm.ioType},

@@ -3,7 +3,6 @@ package lua51
 import (
 	"fmt"
 	"math"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -20,7 +19,7 @@ func (vm *VM) osLibrary() *lua.LTable {
 		{"execute", vm.refuseProgram},
 		{"exit", vm.osExit},
 		{"getenv", func(L *lua.LState) int {
-			if value, ok := os.LookupEnv(vm.checkString(L, 1)); ok {
+			if value, ok := vm.config.LookupEnv(vm.checkString(L, 1)); ok {
 				return push(L, lua.LString(value))
 			}
 			return push(L, lua.LNil)

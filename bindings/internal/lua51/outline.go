@@ -49,3 +49,15 @@ func DeclaresLocal(source string) bool {
 		return local
 	})
 }
+
+// Parses reports whether source has the syntax of a chunk.
+func Parses(source string) bool {
+	_, _, err := parseSource(source, "")
+	return err == nil
+}
+
+// MayReturn reports whether a loaded chunk has a return statement outside its functions.
+func MayReturn(chunk *lua.LFunction) bool {
+	code := chunk.Proto.Code
+	return slices.ContainsFunc(code[:len(code)-1], func(word uint32) bool { return codegen.Opcode(word) == lua.OP_RETURN })
+}

@@ -109,7 +109,7 @@ func (vm *VM) packageLibrary(loaded *lua.LTable) *lua.LTable {
 	loaders := vm.L.CreateTable(2, 0)
 	packages := vm.library([]entry{{"loadlib", refuseLibrary}, {"seeall", vm.seeAll}}, map[string]lua.LValue{
 		"config": lua.LString(string(filepath.Separator) + "\n;\n?\n!\n-"), "cpath": lua.LString(""),
-		"loaded": loaded, "loaders": loaders, "path": lua.LString(searchPath()), "preload": vm.L.CreateTable(0, 1),
+		"loaded": loaded, "loaders": loaders, "path": lua.LString(vm.searchPath()), "preload": vm.L.CreateTable(0, 1),
 	})
 	loaders.Append(vm.L.NewFunction(func(L *lua.LState) int {
 		name := vm.checkString(L, 1)
@@ -127,9 +127,9 @@ func refuseLibrary(L *lua.LState) int {
 }
 
 // searchPath is LUA_PATH, in which ";;" stands for the default.
-func searchPath() string {
+func (vm *VM) searchPath() string {
 	const standard = "./?.lua;./?/init.lua"
-	if path, set := os.LookupEnv("LUA_PATH"); set {
+	if path, set := vm.config.LookupEnv("LUA_PATH"); set {
 		return strings.ReplaceAll(path, ";;", ";"+standard+";")
 	}
 	return standard

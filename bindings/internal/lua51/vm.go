@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"sync/atomic"
 
@@ -36,6 +37,10 @@ type Config struct {
 	Locate func(error) error
 	// Alone reports whether the running code is a node's in a live run, which must keep off the main script's files.
 	Alone func() bool
+	// LookupEnv stands for os.LookupEnv.
+	LookupEnv func(name string) (string, bool)
+	// Steps, if set, counts the steps of Lua code, which slows it.
+	Steps *Steps
 }
 
 // VM is one Lua universe. Only Interrupt and ClearInterrupt may be called concurrently.
@@ -81,6 +86,7 @@ func New(config Config) *VM {
 	for i := range vm.smallNumbers {
 		vm.smallNumbers[i] = vm.Number(float64(i))
 	}
+	vm.ClearInterrupt()
 	vm.openOperators()
 	vm.openLibraries()
 	return vm
@@ -114,6 +120,9 @@ func (c Config) withDefaults() Config {
 	if c.Alone == nil {
 		c.Alone = func() bool { return false }
 	}
+	if c.LookupEnv == nil {
+		c.LookupEnv = os.LookupEnv
+	}
 	source := rand.NewPCG(0, 0)
 	if c.Random == nil {
 		generator := rand.New(source)
@@ -127,6 +136,15 @@ func (c Config) withDefaults() Config {
 
 // Close flushes and closes the files that scripts left open.
 func (vm *VM) Close() error { return vm.files.closeAll() }
+
+// Flush writes out what scripts have left in the buffers of their files.
+func (vm *VM) Flush() {
+	for _, f := range vm.files.writable {
+		if !f.closed {
+			_ = f.flush() // the buffer keeps the error for the script
+		}
+	}
+}
 
 // SetScriptDir names the folder in which require looks first, and other reads look second.
 func (vm *VM) SetScriptDir(dir string) { vm.scriptDir = dir }
@@ -142,16 +160,6 @@ func (vm *VM) Restore(c Context) { vm.current = c.fiber }
 
 // Interrupt makes whatever Lua code runs abort with err, until ClearInterrupt.
 func (vm *VM) Interrupt(err error) { vm.interrupt.Store(&err) }
-
-// ClearInterrupt lets Lua code run again.
-func (vm *VM) ClearInterrupt() { vm.interrupt.Store(nil) }
-
-// poll aborts the running fiber if there is an interrupt. Long library calls use it too.
-func (vm *VM) poll(L *lua.LState) {
-	if err := vm.interrupt.Load(); err != nil {
-		vm.Abort(L, vm.config.Locate(*err))
-	}
-}
 
 // FormatNumber prints a number as tostring does.
 func FormatNumber(x float64) string { return number.Format(x) }

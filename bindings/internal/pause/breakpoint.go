@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"weft/bindings/internal/api"
+	"weft/bindings/internal/inspect"
 	"weft/bindings/internal/lua51"
 	"weft/lib/spell"
 	"weft/machine/sim"
@@ -164,6 +165,28 @@ func (r *Runs) SetTyped(typed []Breakpoint) {
 			r.runtime.Host.Note("%v is gone: %v", &b, err)
 		}
 	}
+}
+
+// Changes is Lua code that turns one list of typed breakpoints into another, or "" if they are the same.
+func Changes(from, to []Breakpoint) string {
+	lacks := func(list []Breakpoint, b Breakpoint) bool {
+		return !slices.ContainsFunc(list, func(other Breakpoint) bool { return other.where == b.where && other.condition == b.condition })
+	}
+	var calls []string
+	for _, b := range from {
+		if lacks(to, b) {
+			calls = append(calls, fmt.Sprintf("sim.remove_breakpoint(%d)", b.id))
+		}
+	}
+	for _, b := range to {
+		if arguments := inspect.Quote(b.where); lacks(from, b) {
+			if b.condition != "" {
+				arguments += ", " + inspect.Quote(b.condition)
+			}
+			calls = append(calls, "sim.breakpoint("+arguments+")")
+		}
+	}
+	return strings.Join(calls, "; ")
 }
 
 // opensPrompt reports whether a breakpoint may pause a task.

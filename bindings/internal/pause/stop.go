@@ -200,6 +200,9 @@ func (r *Runs) look(fn func()) {
 	r.pauser.Load().Look(fn)
 }
 
+// Look is look for a condition that is asked between two entries.
+func (r *Runs) Look(fn func()) { r.look(fn) }
+
 // label names a process as reports do.
 func label(p *sim.Process) string {
 	if host := p.Host(); host != nil {

@@ -19,7 +19,7 @@ scene("the kernel", function()
   resource:acquire()
   local buffer = sim.buffer { capacity = 4 }
   buffer:put(2)
-  return blob(8), sim.spawn(nothing), sim.chan(1), resource, sim.random("a"), buffer, sim.watch(resource)
+  return blob(8), sim.spawn(nothing), sim.chan(1), resource, sim.random("a"), buffer, sim.watch(resource), sim.session()
 end)
 machine_scene("a switch", function() return machine.switch { nodes = 2, ports = 4 } end, function(_, node)
   return node:semaphore(1), node:event_pin(0, "output")
@@ -130,6 +130,7 @@ samples.needs_labels = {
 
 -- These have no good call from a main script.
 samples.always_refused = { ["mcast:handler_number"] = true, ["mcast:number_of_handlers"] = true, ["expect.snapshot"] = true }
+for _, name in ipairs { "rewind", "undo", "save_script", "save_test" } do samples.always_refused["sim." .. name] = true end
 
 local function file(name, text)
   local out = assert(io.open(name, "w"))
@@ -157,6 +158,8 @@ samples.good = {
   ["sim.watch"] = function() return function() return 1 end, {} end,
   ["sim.breakpoint"] = function() return "drop", "packets > 1" end,
   ["sim.remove_breakpoint"] = function() return sim.breakpoint("drop") end,
+  ["session:run"] = function() return file("script.lua", "params { n = 1 }"), { parameters = { n = 2 }, pause_at = 1e-6 } end,
+  ["session:enter"] = function() return "sim.now()", { events = 1 } end,
   ["stream:pareto"] = function() return 1, 2 end,
   ["machine:node"] = function() return "node1" end,
   ["switched_machine:node"] = function() return "node1" end,

@@ -1,0 +1,164 @@
+package bindings
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/afero"
+
+	"weft/bindings/internal/api"
+	"weft/bindings/internal/history"
+	"weft/bindings/internal/lua51"
+	"weft/bindings/internal/script"
+	"weft/bindings/internal/tape"
+	"weft/lib/files"
+	"weft/machine/sim"
+)
+
+// usualSeed is that of a command line that gives none.
+const usualSeed = 1
+
+func (s *Session) historyModule() api.Module {
+	return history.Module(history.Prompt{
+		Check:  s.checkTyped,
+		Rewind: s.askToRewind,
+		Undo:   func(entries int) error { return &Rewind{from: s, undo: entries} },
+		Save:   s.save,
+		Open:   s.openScripted,
+	})
+}
+
+// checkTyped lets only the entry that has just been typed go back or save.
+func (s *Session) checkTyped() error {
+	switch j := s.journal; {
+	case s.job != nil:
+		return errors.New("a live run happens only once, so it has no past to use")
+	case j == nil || s.depth > 0:
+		return errors.New("this works only at the prompt, which weft opens on a terminal, and weft run SCRIPT -i anywhere")
+	case !j.inEntry || !s.pauses.InNewest():
+		return errors.New("this must be typed at the prompt; a script, a process or a paused entry cannot do it")
+	}
+	s.journal.aboutItself = true
+	return nil
+}
+
+// save writes the session as a script, or as a test if it has a name for one. A second run does none of it again.
+func (s *Session) save(path, test string) error {
+	_, err := tape.Ask(s.journal.tape, "save "+path, func() (any, error) {
+		if old, err := files.ReadText(s.config.FS, path); err == nil && old != "" && !strings.HasPrefix(old, history.Header) {
+			return nil, fmt.Errorf("%s exists, and was not saved from the prompt; choose another name", path)
+		}
+		record := s.asRecord(filepath.Dir(path))
+		forms, verb := []string{record.AsScript()}, "runs"
+		if test != "" {
+			forms, verb = []string{record.AsTest(test)}, "passes"
+		} else if plain, possible := record.AsPlainScript(); possible {
+			forms = slices.Insert(forms, 0, plain)
+		}
+		text, failure := s.firstThatRuns(forms, path)
+		if err := files.Write(s.config.FS, path, func(w io.Writer) error {
+			_, err := io.WriteString(w, text)
+			return err
+		}); err != nil {
+			return nil, err
+		}
+		if errors.As(failure, new(api.Fatal)) {
+			return nil, fmt.Errorf("saved %s, but its check was cut short", path)
+		} else if failure != nil {
+			return nil, fmt.Errorf("saved %s, but it fails, as it will if a file that the session read has changed: %s", path, failure.Error())
+		}
+		_, _ = fmt.Fprintf(s.host.Stderr, "weft: saved %s, which %s\n", path, verb) // there is nowhere else to complain
+		return nil, nil
+	})
+	return err
+}
+
+// firstThatRuns tries the forms of a file in silence. If none runs, it returns the last with its error.
+func (s *Session) firstThatRuns(forms []string, path string) (text string, err error) {
+	for _, text = range forms {
+		config := s.nestedConfig()
+		config.FS = afero.NewCopyOnWriteFs(afero.NewReadOnlyFs(config.FS), afero.NewMemMapFs())
+		config.Stdout, config.Stderr, config.Seed, config.Limits, config.counter = io.Discard, io.Discard, usualSeed, sim.Limits{}, nil
+		trial := New(config)
+		trial.depth = s.depth + 1
+		s.setNested(trial)
+		err = trial.Run(Source{Name: path, Text: text, Dir: filepath.Dir(path)})
+		s.setNested(nil)
+		if err = cmp.Or(err, trial.Close()); err == nil {
+			break
+		}
+	}
+	return text, err
+}
+
+var asksForHelp = regexp.MustCompile(`^\s*help\s*[("'][^\n]*$`)
+
+// asRecord describes the session for a file in a folder.
+func (s *Session) asRecord(dir string) history.Record {
+	c := s.config
+	record := history.Record{Now: s.world.Now(), Setting: history.Setting{
+		Schedule: c.Schedule, MaxTime: c.Limits.MaxTime, Breakpoints: c.Breakpoints, Input: s.journal.tape.Input(),
+	}}
+	if c.Seed != usualSeed {
+		record.Setting.Seed = &c.Seed
+	}
+	if c.Tests.Only != nil {
+		record.Setting.Test = c.Tests.Only.String()
+	}
+	for _, st := range s.journal.steps {
+		if st.source != nil {
+			st.Script = s.scriptFrom(dir, *st.source)
+		} else if st.Form = formOf(st.Code); st.Code == "" || st.aboutItself || st.Form == history.Expression && asksForHelp.MatchString(st.Code) {
+			continue
+		}
+		if st.Halt.Interrupt != nil && st.Failure != "" {
+			st.Failure = errAsIfInterrupted.Error()
+		}
+		// An expression that failed before it called anything is a slip of the keys.
+		if st.Form != history.Expression || st.Failure == "" || st.end.steps > 0 {
+			record.Steps = append(record.Steps, st.Step)
+		}
+	}
+	return record
+}
+
+func formOf(code string) history.Form {
+	if lua51.Parses("return " + code) {
+		return history.Expression
+	}
+	if chunk, err := lua51.New(lua51.Config{}).Load(code, promptChunk); err != nil || lua51.MayReturn(chunk) {
+		return history.Chunk
+	}
+	if lua51.DeclaresLocal(code) {
+		return history.Declaration
+	}
+	return history.Statements
+}
+
+// scriptFrom names a script's file, and not its text, so that a saved test sees it change.
+func (s *Session) scriptFrom(dir string, source Source) *history.Script {
+	saved := &history.Script{Path: source.Name, Name: source.Name}
+	for _, argument := range s.config.Arguments {
+		saved.Arguments = append(saved.Arguments, script.Argument(argument))
+	}
+	if builtIn, ok := BuiltIn(s.config.Modules, source.Name); ok && builtIn == source {
+		return saved
+	}
+	if info, err := s.config.FS.Stat(source.Name); err != nil || info.Mode()&fs.ModeType != 0 {
+		saved.Code = &source.Text
+		return saved
+	}
+	from, _ := filepath.Abs(dir) // without a working folder, Rel fails
+	to, _ := filepath.Abs(source.Name)
+	if relative, err := filepath.Rel(from, to); err == nil {
+		saved.Path = filepath.ToSlash(relative)
+	}
+	return saved
+}
