@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -15,6 +16,11 @@ var (
 	osuPairs   = regexp.MustCompile(`^#\s*\[ pairs: (\d+) \]`)
 	imbTitle   = regexp.MustCompile(`(?i)^#\s*Benchmarking\s+(\S+)`)
 	imbWanted  = regexp.MustCompile(`(?i)^(Multi-)?PingPong(AnySource|SpecificSource)?$`)
+	osuTwoWay = regexp.MustCompile(`(?i)^OSU\s+MPI(-\w+)?\s+Bi-Directional Bandwidth$`)
+	// osuCollective captures the operation.
+	osuCollective = regexp.MustCompile(`(?i)^OSU\s+MPI(?:-\w+)?\s+(\S+)(?: Personalized Exchange)? Latency$`)
+	osuBarrier    = regexp.MustCompile(`(?i)^#\s*Avg\s+Latency\s*\(us\)`)
+	imbProcesses  = regexp.MustCompile(`^#\s*#processes\s*=\s*(\d{1,7})\b`)
 	// perftestTitle captures the verb, any options, and what is measured.
 	perftestTitle = regexp.MustCompile(`^(Send|RDMA_Write|RDMA_Read|Atomic)\S*\s+(.*?)(BW|Latency) (?:Multicast )?Test$`)
 )
@@ -33,19 +39,60 @@ func (s *scanner) heading(line string, fields []string) {
 	if s.skipping {
 		return
 	}
-	if m := osuPairs.FindStringSubmatch(line); m != nil && m[1] != "1" {
-		s.caveat = "its rates are the sum over " + m[1] + " pairs, and are taken as those between two nodes"
+	if m := osuPairs.FindStringSubmatch(line); m != nil {
+		pairs, _ := strconv.Atoi(m[1])
+		s.countRanks(2 * min(pairs, maxRanks))
+	} else if m := imbProcesses.FindStringSubmatch(line); m != nil {
+		ranks, _ := strconv.Atoi(m[1])
+		s.countRanks(ranks)
+	} else if strings.Contains(line, "waiting in MPI_Barrier") {
+		s.extra.idle = true
 	} else if strings.Contains(line, "Buffer on DEVICE") || strings.Contains(line, "Buffer on MANAGED") {
-		s.caveat = cmp.Or(s.caveat, "its buffers are in a GPU's memory")
+		s.caveat, s.extra.ranks = cmp.Or(s.caveat, "its buffers are in a GPU's memory"), 0
 	} else if m := osuColumns.FindStringSubmatch(line); m != nil {
 		s.osuColumns(strings.ToLower(m[1]))
+	} else if s.extra.sizeless && osuBarrier.MatchString(line) {
+		s.open(s.titled, Collective, 1, 1e-6)
 	} else if fields[0] == "#bytes" && slices.Contains(fields, "#iterations") {
 		s.perftestColumns(fields)
-	} else if column := firstIndex(fields, "t[usec]", "t_avg[usec]"); column > 0 && fields[0] == "#bytes" {
-		// Collectives have t_avg too, so that needs its title.
-		if fields[column] == "t[usec]" || strings.HasPrefix(s.titled, "IMB") {
-			s.open("IMB PingPong", PingPong, column, 1e-6)
-		}
+	} else if fields[0] == "#bytes" {
+		s.imbColumns(fields)
+	} else if fields[0] == "#repetitions" && s.extra.sizeless {
+		s.imbColumns(append([]string{"#bytes"}, fields...))
+	}
+}
+
+func (s *scanner) countRanks(ranks int) {
+	if s.extra.ranks = ranks; ranks > 2 && (s.extra.kind == Stream || strings.Contains(s.titled, "Message Rate")) {
+		s.caveat = "its rates are the sum over " + strconv.Itoa(ranks/2) + " pairs, and are taken as those between two nodes"
+	}
+}
+
+// useExtra starts a benchmark that says more of a machine than a ping-pong and a stream do.
+func (s *scanner) useExtra(format string, kind Kind, operation string) {
+	s.use(format, "")
+	s.extra = extra{kind: kind, operation: operation, sizeless: operation == "barrier"}
+}
+
+// operationCalled gives weft's name for a collective that a benchmark times, or "".
+func operationCalled(title string) string {
+	name := strings.NewReplacer("broadcast", "bcast", "all-to-all", "alltoall").Replace(strings.ToLower(title))
+	if slices.Contains([]string{"allgather", "allreduce", "alltoall", "barrier", "bcast", "gather", "reduce", "reduce_scatter", "scatter"}, name) {
+		return name
+	}
+	return ""
+}
+
+func (s *scanner) imbColumns(fields []string) {
+	times, rates := firstIndex(fields, "t[usec]", "t_avg[usec]"), firstIndex(fields, "Mbytes/sec")
+	switch kind := s.extra.kind; {
+	case kind.IsRate() && rates > 0:
+		s.open(s.titled, kind, rates, 1e6)
+	case times <= 0:
+	case kind == Collective:
+		s.open(s.titled, kind, times, 1e-6)
+	case fields[times] == "t[usec]" || strings.HasPrefix(s.titled, "IMB"): // other benchmarks have t_avg too, so that needs its title
+		s.open("IMB PingPong", PingPong, times, 1e-6)
 	}
 }
 
@@ -60,7 +107,15 @@ func firstIndex(fields []string, names ...string) int {
 }
 
 func (s *scanner) osuTitle(title string) {
+	var operation string
+	if m := osuCollective.FindStringSubmatch(title); m != nil {
+		operation = operationCalled(m[1])
+	}
 	switch m := osuWanted.FindStringSubmatch(title); {
+	case operation != "":
+		s.useExtra("osu_"+operation, Collective, operation)
+	case osuTwoWay.MatchString(title):
+		s.useExtra("osu_bibw", TwoWay, "")
 	case m == nil:
 		s.passOver(title)
 	case m[1] != "":
@@ -74,6 +129,12 @@ func (s *scanner) osuTitle(title string) {
 
 func (s *scanner) osuColumns(heading string) {
 	switch {
+	case s.extra.kind == Collective && strings.HasPrefix(heading, "latency"):
+		s.open(s.titled, Collective, 1, 1e-6)
+	case s.extra.kind == TwoWay && strings.HasPrefix(heading, "bandwidth"):
+		s.open(s.titled, TwoWay, 1, 1e6)
+	case s.extra.kind != PingPong:
+		s.passOver("a table with no title of its own, from line " + strconv.Itoa(s.line))
 	case strings.HasPrefix(heading, "mb/s"):
 		s.open("osu_mbw_mr", Stream, 1, 1e6)
 	case strings.HasPrefix(heading, "bandwidth"):
@@ -87,6 +148,12 @@ func (s *scanner) osuColumns(heading string) {
 
 func (s *scanner) imbTitle(name string) {
 	switch m := imbWanted.FindStringSubmatch(name); {
+	case operationCalled(name) != "":
+		s.useExtra("IMB "+name, Collective, operationCalled(name))
+	case strings.EqualFold(name, "Uniband"):
+		s.useExtra("IMB "+name, Stream, "")
+	case strings.EqualFold(name, "Biband"):
+		s.useExtra("IMB "+name, TwoWay, "")
 	case m == nil:
 		s.passOver("IMB " + name)
 	case m[1] != "":

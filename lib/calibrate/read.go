@@ -17,18 +17,35 @@ type Kind int
 const (
 	PingPong Kind = iota // half of a round trip
 	Stream               // the time for each message when they are sent back to back
-	kinds
+	Pairs                // the same, when several pairs of ranks share the two ends
+	TwoWay               // the same, when both ranks of a pair send
+	Collective           // a collective operation, averaged over its ranks
 )
 
+// kinds counts those that a profile's segments are fitted to, which come first.
+const kinds = Pairs + 1
+
 // String names the kind as reports do.
-func (k Kind) String() string { return [kinds]string{"ping-pong", "stream"}[k] }
+func (k Kind) String() string {
+	return [...]string{"ping-pong", "stream", "streams of several pairs", "two-way stream", "collective"}[k]
+}
+
+// IsRate reports whether benchmarks give this kind as bytes a second.
+func (k Kind) IsRate() bool { return k != PingPong && k != Collective }
 
 // Table is one benchmark's results.
 type Table struct {
 	File   string
 	Format string // such as "osu_latency"
 	Kind   Kind
-	points []point
+	// Inside says that the benchmark ran within one node, and Nodes on how many a collective ran. No file tells either, so the caller does.
+	Inside bool
+	Nodes  int
+
+	points    []point
+	operation string // a collective's name
+	ranks     int    // that took part, or 0 if the file does not say
+	idle      bool   // the job had further ranks, which waited
 	// caveat says how the benchmark differs from its Kind. Such a table is used only where there is no better.
 	caveat string
 	// notes are about the file: what was passed over, and how it was read.
@@ -47,7 +64,7 @@ func (t *Table) add(size, value float64) error {
 	if size < 0 || size > maxBytes || size != math.Trunc(size) {
 		return fmt.Errorf("the message size %v is not a whole number of bytes from 0 to %d", size, maxBytes)
 	}
-	if t.Kind == Stream {
+	if t.Kind.IsRate() {
 		if size == 0 || value == 0 { // a rate that was rounded to 0.00 tells nothing
 			return nil
 		}
@@ -68,7 +85,7 @@ func Read(name string, data []byte) ([]Table, error) {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
 		s.line, s.unended = i+1, i == len(lines)-1
-		if err := s.scan(line); err != nil {
+		if err := s.scan(line); err != nil && !s.giveUp(err) {
 			return nil, fmt.Errorf("%s:%d: %w", name, s.line, err)
 		}
 	}
@@ -88,7 +105,7 @@ func Read(name string, data []byte) ([]Table, error) {
 	return readCSV(name, text)
 }
 
-const formats = "osu_latency, osu_bw, IMB PingPong, NetPIPE, perftest, or CSV with the columns bytes and latency_us or mb_per_s"
+const formats = "OSU's or Intel's ping-pongs, streams or blocking collectives, NetPIPE, perftest, or CSV with the columns bytes and latency_us or mb_per_s"
 
 // few lists the first few names, and counts the rest.
 func few(names []string) string {

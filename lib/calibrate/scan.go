@@ -24,6 +24,7 @@ type scanner struct {
 
 	titled   string // the benchmark of use here that the last title named
 	caveat   string // for its tables
+	extra    extra  // the same
 	skipping bool   // the rows that follow are of no use
 	remarked bool   // a line that starts with # has come since the last row
 
@@ -38,6 +39,25 @@ type scanner struct {
 	emptyFrom []string // the lines of titles with no rows below them
 	rowless   int      // the line of the last title, until a row comes
 	notes     []string
+}
+
+// extra describes a benchmark that is neither a ping-pong nor one of the streams that a fit may rest on alone.
+type extra struct {
+	kind      Kind // PingPong if it is no such benchmark
+	operation string
+	ranks     int
+	idle      bool
+	sizeless  bool // its one row has no size
+}
+
+// giveUp passes over a damaged table of an extra benchmark, so that it does not cost the user the rest of a log.
+func (s *scanner) giveUp(cause error) bool {
+	if s.extra.kind == PingPong || s.column == 0 {
+		return false
+	}
+	s.tables, s.rowless = s.tables[:len(s.tables)-1], 0
+	s.passOver(fmt.Sprintf("%s, which is damaged on line %d (%v)", s.titled, s.line, cause))
+	return true
 }
 
 func (s *scanner) scan(raw string) error {
@@ -56,6 +76,10 @@ func (s *scanner) scan(raw string) error {
 		s.remarked = true
 		s.heading(line, fields)
 	case s.skipping:
+	case s.extra.sizeless && s.column > 0:
+		if s.width == 0 {
+			return s.row(append([]string{"0"}, fields...))
+		}
 	case s.column == 0 || s.width > 0 && len(fields) != s.width:
 		if s.netpipe.saved(fields, s.line) || s.column == 0 {
 			return nil
@@ -72,7 +96,7 @@ func (s *scanner) use(format, caveat string) {
 	if s.rowless > 0 && format != s.titled {
 		s.emptyFrom = append(s.emptyFrom, strconv.Itoa(s.rowless))
 	}
-	s.titled, s.caveat, s.column, s.skipping, s.rowless = format, caveat, 0, false, s.line
+	s.titled, s.caveat, s.extra, s.column, s.skipping, s.rowless = format, caveat, extra{}, 0, false, s.line
 }
 
 // passOver starts a benchmark of another kind.
@@ -83,7 +107,9 @@ func (s *scanner) passOver(name string) {
 }
 
 func (s *scanner) open(format string, kind Kind, column int, unit float64) {
-	s.tables = append(s.tables, Table{File: s.file, Format: format, Kind: kind, caveat: s.caveat})
+	s.tables = append(s.tables, Table{
+		File: s.file, Format: format, Kind: kind, caveat: s.caveat, operation: s.extra.operation, ranks: s.extra.ranks, idle: s.extra.idle,
+	})
 	s.column, s.unit, s.width, s.lastSize = column, unit, 0, -1
 }
 
@@ -101,6 +127,8 @@ func (s *scanner) row(fields []string) error {
 	value, isValue := number(cell)
 	decimals := len(strings.TrimLeft(cell, "0123456789"))
 	switch {
+	case len(fields) > 1 && strings.HasSuffix(fields[1], ".;"): // Intel's "out-of-mem.; needed X= 2.001 GB" and "time-out.;"
+		s.unread = append(s.unread, strconv.Itoa(s.line))
 	case isValue && s.unended && s.width > 0 && decimals < s.decimals:
 		return fmt.Errorf("the file ends in the middle of the number %q; delete this line", cell)
 	case isValue && (s.width == 0 || s.width == len(fields)):
