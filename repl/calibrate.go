@@ -1,27 +1,31 @@
 package repl
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"math"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/spf13/afero"
 	"github.com/spf13/cobra"
 
 	"weft/lib/calibrate"
 	"weft/lib/files"
 	"weft/lib/table"
+	"weft/machine/fabric"
 	"weft/machine/loggp"
 	"weft/machine/units"
 )
 
 type calibrateFlags struct {
-	out      string
-	segments int
-	format   table.Format
+	calibrate.Options
+	out, upTo string
+	inside    []string
+	nodes     int
+	format    table.Format
 }
 
 func (a *app) calibrateCommand() *cobra.Command {
@@ -29,53 +33,156 @@ func (a *app) calibrateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "calibrate FILE ...",
 		Short: "Fit a machine profile to benchmark results",
-		Long: "Fit a piecewise LogGP profile to the output of osu_latency, osu_bw, Intel's PingPong, NetPIPE or perftest,\n" +
+		Long: "Fit a piecewise LogGP profile to the output of OSU's or Intel's benchmarks, NetPIPE or perftest,\n" +
 			"or to CSV with the columns bytes and latency_us or mb_per_s. It prints each measurement beside the simulation,\n" +
-			"the error on sizes left out of the fit, and the parameters that the data cannot determine.",
-		Example: "  weft calibrate latency.out bw.out --out cluster.json\n  weft run loggp/ping-pong profile=cluster.json",
-		Args:    cobra.MinimumNArgs(1),
-		RunE:    func(_ *cobra.Command, paths []string) error { return a.calibrate(paths, flags) },
+			"the error on sizes left out of the fit, and the parameters that the data cannot determine.\n\n" +
+			"Each FILE was measured between nodes. Its collectives change no cost: they are compared with their prediction.\n" +
+			"FILE@N says that one file's collectives ran on N nodes.",
+		Example: "  weft calibrate latency.out bw.out --out cluster.json\n  weft run loggp/ping-pong profile=cluster.json\n" +
+			"  weft calibrate latency.out allreduce-8.out@8 --inside 'one-node/*.out' --per-node 32 --library openmpi",
+		Args: func(command *cobra.Command, paths []string) error {
+			return cobra.MinimumNArgs(1)(command, slices.Concat(paths, flags.inside))
+		},
+		RunE: func(command *cobra.Command, paths []string) error {
+			if err := flags.check(command); err != nil {
+				return err
+			}
+			return a.calibrate(paths, flags)
+		},
 	}
-	command.Flags().StringVar(&flags.out, "out", "", "write the profile to `FILE`, for machine.loggp{profile=}")
-	command.Flags().IntVar(&flags.segments, "segments", calibrate.DefaultSegments, "use at most `N` ranges of message size")
+	set := command.Flags()
+	set.StringVar(&flags.out, "out", "", "write the profile to `FILE`, for machine.loggp{profile=}")
+	set.IntVar(&flags.Segments, "segments", calibrate.DefaultSegments, "use at most `N` ranges of message size")
+	set.StringArrayVar(&flags.inside, "inside", nil, "a `FILE` that was measured within one node; repeat the flag, or quote a pattern")
+	set.IntVar(&flags.PerNode, "per-node", 0, "a node ran `N` ranks, and has as many cores")
+	set.IntVar(&flags.nodes, "nodes", 0, "the collectives ran on `N` nodes")
+	set.StringVar(&flags.Library, "library", "", "the MPI library was like `NAME`: mpich (the default) or openmpi")
+	set.IntVar(&flags.Interfaces, "interfaces", 0, "a node has `N` network interfaces, and a pair of ranks uses one")
+	set.StringVar(&flags.upTo, "up-to", "", "simulate collectives only up to `SIZE`, which is quicker")
 	addFormatFlag(command, &flags.format)
 	return command
 }
 
-func (a *app) calibrate(paths []string, flags calibrateFlags) error {
-	if flags.segments < 1 || flags.segments > loggp.MaxSegments {
-		return usageErrorf("--segments must be from 1 to %d", loggp.MaxSegments)
+func (f *calibrateFlags) check(command *cobra.Command) (err error) {
+	const mostInterfaces = 64
+	for _, count := range []struct {
+		name        string
+		given, most int
+	}{
+		{"segments", f.Segments, loggp.MaxSegments}, {"per-node", f.PerNode, loggp.MaxCores},
+		{"nodes", f.nodes, fabric.MaxNodes}, {"interfaces", f.Interfaces, mostInterfaces},
+	} {
+		if command.Flags().Changed(count.name) && (count.given < 1 || count.given > count.most) {
+			return usageErrorf("--%s must be from 1 to %d", count.name, count.most)
+		}
 	}
-	var tables []calibrate.Table
-	var sources []string
+	if !slices.Contains([]string{"", "mpich", "openmpi"}, f.Library) {
+		return usageErrorf("--library is mpich or openmpi, not %q; Cray's, Intel's and MVAPICH derive from mpich", f.Library)
+	}
+	if f.upTo != "" {
+		if f.UpTo, err = units.ParseSize(f.upTo); err != nil || f.UpTo < 1 {
+			return usageErrorf("--up-to needs a size such as 64KiB, not %q", f.upTo)
+		}
+	}
+	return nil
+}
+
+// A measurement is a file, with what the command line says of it.
+type measurement struct {
+	path   string
+	inside bool
+	nodes  int // from FILE@N
+}
+
+var withNodes = regexp.MustCompile(`^(.+)@([1-9]\d{0,8})$`)
+
+// measurements takes a name as it stands if there is such a file.
+func (a *app) measurements(paths, inside []string) (all []measurement) {
+	exists := func(path string) bool { found, _ := afero.Exists(a.FS, path); return found }
 	for _, path := range paths {
-		if a.sameFile(path, flags.out) {
-			return usageErrorf("--out %s would overwrite the measurements", flags.out)
+		m := measurement{path: path}
+		if parts := withNodes.FindStringSubmatch(path); parts != nil && !exists(path) {
+			m.path = parts[1]
+			m.nodes, _ = strconv.Atoi(parts[2])
 		}
-		data, err := files.Read(a.FS, path)
-		if err != nil {
-			return err
-		}
-		found, err := calibrate.Read(path, data)
-		if err != nil {
-			return err
-		}
-		tables, sources = append(tables, found...), append(sources, describeTables(path, found))
+		all = append(all, m)
 	}
-	result, err := calibrate.Fit(tables, flags.segments)
+	for _, pattern := range inside {
+		matches, _ := afero.Glob(a.FS, pattern) // a bad pattern is a missing file
+		if exists(pattern) || len(matches) == 0 {
+			matches = []string{pattern}
+		}
+		for _, path := range matches {
+			// A pattern for the files between nodes may have caught this one too.
+			all = slices.DeleteFunc(all, func(m measurement) bool {
+				twice := !m.inside && a.sameFile(m.path, path)
+				if twice {
+					a.warn("note: %s is given both with --inside and without, and is taken as from within a node", path)
+				}
+				return twice
+			})
+			all = append(all, measurement{path: path, inside: true})
+		}
+	}
+	return all
+}
+
+func (a *app) calibrate(paths []string, flags calibrateFlags) error {
+	var tables []calibrate.Table
+	var names, sources, fitted []string
+	for _, m := range a.measurements(paths, flags.inside) {
+		found, err := a.readMeasurement(m, flags)
+		if err != nil {
+			return err
+		}
+		tables, names, sources = append(tables, found...), append(names, m.path), append(sources, describeTables(m, found))
+		if found = slices.DeleteFunc(found, isPredicted); len(found) > 0 {
+			fitted = append(fitted, describeTables(m, found))
+		}
+	}
+	if flags.nodes > 0 && !slices.ContainsFunc(tables, isPredicted) {
+		a.warn("note: --nodes has no effect without a collective to compare")
+	}
+	if flags.UpTo > 0 && !slices.ContainsFunc(tables, func(t calibrate.Table) bool { return t.Kind == calibrate.Collective }) {
+		a.warn("note: --up-to has no effect without a collective")
+	}
+	result, err := calibrate.FitMachine(tables, flags.Options)
+	if err != nil && !slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(err.Error(), name+": ") }) {
+		err = fmt.Errorf("%s: %w", strings.Join(names, ", "), err)
+	}
+	if err == nil && flags.out != "" {
+		err = a.saveProfile(flags.out, result.Profile, fitted)
+	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", strings.Join(paths, ", "), err)
-	}
-	if flags.out != "" {
-		if err := a.saveProfile(flags.out, result.Profile, sources); err != nil {
-			return err
-		}
+		return err
 	}
 	return a.printCalibration(result, sources, flags)
 }
 
+func isPredicted(t calibrate.Table) bool { return t.Kind == calibrate.Collective && !t.Inside }
+
+func (a *app) readMeasurement(m measurement, flags calibrateFlags) ([]calibrate.Table, error) {
+	if a.sameFile(m.path, flags.out) {
+		return nil, usageErrorf("--out %s would overwrite the measurements", flags.out)
+	}
+	data, err := files.Read(a.FS, m.path)
+	if err != nil {
+		return nil, err
+	}
+	found, err := calibrate.Read(m.path, data)
+	for i := range found {
+		if found[i].Inside, found[i].Nodes = m.inside, flags.nodes; m.nodes > 0 {
+			found[i].Nodes = m.nodes
+		}
+	}
+	if err == nil && m.nodes > 0 && !slices.ContainsFunc(found, isPredicted) {
+		a.warn("note: @%d has no effect on %s, which has no collective", m.nodes, m.path)
+	}
+	return found, err
+}
+
 // describeTables reads like "job.out: 28 osu_latency tables, 1 osu_bw table".
-func describeTables(path string, tables []calibrate.Table) string {
+func describeTables(m measurement, tables []calibrate.Table) string {
 	var formats []string
 	counts := map[string]int{}
 	for _, t := range tables {
@@ -88,7 +195,10 @@ func describeTables(path string, tables []calibrate.Table) string {
 			formats[i] += "s"
 		}
 	}
-	return path + ": " + strings.Join(formats, ", ")
+	if m.inside {
+		m.path += " (inside)"
+	}
+	return m.path + ": " + strings.Join(formats, ", ")
 }
 
 func (a *app) saveProfile(path string, profile loggp.Profile, sources []string) error {
@@ -102,70 +212,4 @@ func (a *app) saveProfile(path string, profile loggp.Profile, sources []string) 
 		_, err := w.Write(text)
 		return err
 	})
-}
-
-// printCalibration keeps standard output to the one table when a program will read it.
-func (a *app) printCalibration(result calibrate.Result, sources []string, flags calibrateFlags) error {
-	if err := comparisonTable(result.Rows).Write(a.Stdout, flags.format); err != nil {
-		return err
-	}
-	prose, format := a.Stdout, flags.format
-	if format == table.CSV || format == table.JSON {
-		prose, format = a.Stderr, table.Text
-	}
-	var text strings.Builder
-	text.WriteString("\nThe profile:\n\n")
-	if err := segmentTable(result.Profile.Segments).Write(&text, format); err != nil {
-		return err
-	}
-	fmt.Fprintf(&text, "\nRead %s.\n", strings.Join(sources, "; "))
-	for _, kind := range []calibrate.Kind{calibrate.PingPong, calibrate.Stream} {
-		if fitted, heldOut, count := result.Errors(kind); count > 0 {
-			fmt.Fprintf(&text, "Error of the %v at %d sizes: median %.1f%%, worst %.1f%%. On sizes held out of the fit: median %.1f%%, worst %.1f%%.\n",
-				kind, count, 100*fitted.Median, 100*fitted.Worst, 100*heldOut.Median, 100*heldOut.Worst)
-		}
-	}
-	fmt.Fprintf(&text, "\nThe data cannot determine:\n- %s\n\n", strings.Join(result.Undetermined, "\n- "))
-	if flags.out == "" {
-		text.WriteString("Add --out FILE to save the profile.\n")
-	} else {
-		fmt.Fprintf(&text, "Wrote %s.\n", flags.out)
-	}
-	_, err := io.WriteString(prose, text.String())
-	for _, note := range result.Notes {
-		a.warn("note: %s", note)
-	}
-	for _, warning := range result.Warnings {
-		a.warn("warning: %s", warning)
-	}
-	return err
-}
-
-// comparisonTable shows a ping-pong as a time and a stream as a rate, as the benchmarks do.
-func comparisonTable(rows []calibrate.Row) *table.Table {
-	percent := func(got, want float64) float64 { return math.Round(1000*(got/want-1)) / 10 }
-	report := &table.Table{Columns: []string{"test", "bytes", "unit", "measured", "simulated", "error_percent", "held_out_error_percent"}}
-	for _, row := range rows {
-		unit, shown := "us", func(seconds float64) float64 { return seconds * 1e6 }
-		if row.Kind == calibrate.Stream {
-			unit, shown = "MB/s", func(seconds float64) float64 { return float64(row.Size) / seconds / 1e6 }
-		}
-		measured := shown(row.Measured)
-		report.Rows = append(report.Rows, []any{
-			row.Kind.String(), float64(row.Size), unit, measured, shown(row.Simulated),
-			percent(shown(row.Simulated), measured), percent(shown(row.HeldOut), measured),
-		})
-	}
-	return report
-}
-
-func segmentTable(segments []loggp.Segment) *table.Table {
-	report := &table.Table{Columns: []string{"from_bytes", "latency_us", "gap_us", "bandwidth_mb_per_s", "stream_bandwidth_mb_per_s"}}
-	for _, s := range segments {
-		report.Rows = append(report.Rows, []any{
-			float64(s.From), s.Latency.Seconds() * 1e6, s.Gap.Seconds() * 1e6,
-			float64(s.Bandwidth / units.MBPerSecond), float64(cmp.Or(s.StreamBandwidth, s.Bandwidth) / units.MBPerSecond),
-		})
-	}
-	return report
 }

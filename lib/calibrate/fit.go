@@ -26,50 +26,8 @@ const (
 	poorFit = 0.15
 )
 
-// Fit returns a profile of at most the given number of segments, with its errors.
-// Several measurements of one size count as their median.
-func Fit(tables []Table, segments int) (Result, error) {
-	if segments < 1 || segments > loggp.MaxSegments {
-		return Result{}, fmt.Errorf("a profile has 1 to %d segments, not %d", loggp.MaxSegments, segments)
-	}
-	tables, notes := choose(tables)
-	columns := merge(tables)
-	if len(columns) < minSizes {
-		return Result{}, fmt.Errorf("a fit needs measurements at %d message sizes or more; found %d", minSizes, len(columns))
-	}
-	profile, undetermined := fit(columns, segments)
-	rows, err := compare(columns, profile, segments)
-	if err != nil {
-		return Result{}, err
-	}
-	result := Result{Profile: profile, Rows: rows, Undetermined: undetermined, Notes: notes}
-	result.Warnings = append(warnings(tables, columns), misfits(rows, segments)...)
-	for _, note := range undetermined {
-		result.Profile.Notes = append(result.Profile.Notes, "Undetermined: "+note)
-	}
-	return result, nil
-}
-
-// choose leaves out a table with a caveat if there is one of its kind with none, and gathers the notes.
-func choose(tables []Table) (used []Table, notes []string) {
-	var exact [kinds]bool
-	for _, t := range tables {
-		exact[t.Kind] = exact[t.Kind] || t.caveat == ""
-	}
-	for _, t := range tables {
-		notes = append(notes, t.notes...)
-		note := fmt.Sprintf("%s: %s is used, though %s", t.File, t.Format, t.caveat)
-		if t.caveat != "" && exact[t.Kind] {
-			note = fmt.Sprintf("%s: %s is left out in favour of a plain %v, since %s", t.File, t.Format, t.Kind, t.caveat)
-		} else {
-			used = append(used, t)
-		}
-		if t.caveat != "" && !slices.Contains(notes, note) {
-			notes = append(notes, note)
-		}
-	}
-	return used, notes
-}
+// fastest is the highest rate that the clock can resolve.
+const fastest = units.Rate(units.Second)
 
 func timesBySize(tables []Table) map[float64][kinds][]float64 {
 	times := map[float64][kinds][]float64{}
@@ -116,39 +74,50 @@ func thin(columns []column) []column {
 	return kept
 }
 
-// fit returns the profile, and a sentence on each thing that the data leave open.
-func fit(columns []column, limit int) (loggp.Profile, []string) {
+// A fitting is the lines through some columns.
+type fitting struct {
+	// profile has the ping-pong's and the stream's lines as they are, with no overheads.
+	profile loggp.Profile
+	runs    []run
+	// These have a line for each run, or are nil if their kind was not measured.
+	pingPong, stream, pairs []line
+	// notes has a sentence on each thing that the data leave open.
+	notes []string
+}
+
+func fit(columns []column, limit int) fitting {
 	columns = thin(columns)
-	profile, notes := fitRuns(columns, split(columns, limit, 2))
+	f := fitRuns(columns, split(columns, limit, 2))
 	// A line through one point fits any noise, so that is kept for a size that nothing else comes near.
-	if worst := worstError(profile, columns); worst > poorFit {
-		if finer, finerNotes := fitRuns(columns, split(columns, limit, 1)); worstError(finer, columns) < worst/1.5 {
-			return finer, finerNotes
+	if worst := worstError(f.profile, columns); worst > poorFit {
+		if finer := fitRuns(columns, split(columns, limit, 1)); worstError(finer.profile, columns) < worst/1.5 {
+			return finer
 		}
 	}
-	return profile, notes
+	return f
 }
 
 func worstError(profile loggp.Profile, columns []column) (worst float64) {
 	for _, c := range columns {
 		s := profile.Segment(units.Size(c.size))
-		modelled := [kinds]float64{
+		modelled := [...]float64{
 			PingPong: s.Latency.Seconds() + c.size/float64(s.Bandwidth),
 			Stream:   s.Gap.Seconds() + c.size/float64(cmp.Or(s.StreamBandwidth, s.Bandwidth)),
 		}
-		for kind := range kinds {
+		for kind, time := range modelled {
 			if c.time[kind] > 0 {
-				worst = max(worst, Row{Kind: kind, Measured: c.time[kind]}.errorOf(modelled[kind]))
+				worst = max(worst, Row{Kind: Kind(kind), Measured: c.time[kind]}.errorOf(time))
 			}
 		}
 	}
 	return worst
 }
 
-func fitRuns(columns []column, runs []run) (loggp.Profile, []string) {
+func fitRuns(columns []column, runs []run) fitting {
 	pingPong, unsurePingPong := fitLines(runs, PingPong)
 	stream, unsureStream := fitLines(runs, Stream)
-	notes := []string{"send_overhead and recv_overhead: these benchmarks cannot tell processor time from time in the network, so both are 0 and latency holds their share."}
+	pairs, _ := fitLines(runs, Pairs)
+	var notes []string
 	var profile loggp.Profile
 	for i := range runs {
 		var s loggp.Segment
@@ -172,15 +141,13 @@ func fitRuns(columns []column, runs []run) (loggp.Profile, []string) {
 	}
 	profile.Window = streamWindow(profile, columns)
 	streamField := "stream_bandwidth"
-	if stream == nil {
-		notes = append(notes, "gap and stream_bandwidth: a ping-pong has one message under way at a time, so gap is 0 and streams run at bandwidth. Add the output of osu_bw to fit them.")
-	} else if pingPong == nil {
+	if pingPong == nil {
 		streamField = "bandwidth"
 		notes = append(notes, "latency: a stream hides it, so it is set equal to gap, which is probably too low. Add the output of osu_latency to fit it.")
 	}
 	notes = append(notes, unsureRates("bandwidth", unsurePingPong)...)
 	notes = append(notes, unsureRates(streamField, unsureStream)...)
-	return profile, append(notes, rangeNotes(columns, len(runs))...)
+	return fitting{profile, runs, pingPong, stream, pairs, append(notes, rangeNotes(columns, len(runs))...)}
 }
 
 // streamWindow is the buffering that lets blocking sends keep up every measured stream, or 0 if there is none.
@@ -278,7 +245,7 @@ func duration(l line) units.Time { return units.Time(math.Round(l.fixed * float6
 
 // rate keeps six digits, which is more than any benchmark gives, and stays within the clock's resolution.
 func rate(l line) units.Rate {
-	exact := min(1/l.perByte, float64(units.Second))
+	exact := min(1/l.perByte, float64(fastest))
 	unit := math.Pow(10, math.Floor(math.Log10(exact))-5)
 	return units.Rate(math.Round(exact/unit) * unit)
 }

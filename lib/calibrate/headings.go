@@ -16,7 +16,7 @@ var (
 	osuPairs   = regexp.MustCompile(`^#\s*\[ pairs: (\d+) \]`)
 	imbTitle   = regexp.MustCompile(`(?i)^#\s*Benchmarking\s+(\S+)`)
 	imbWanted  = regexp.MustCompile(`(?i)^(Multi-)?PingPong(AnySource|SpecificSource)?$`)
-	osuTwoWay = regexp.MustCompile(`(?i)^OSU\s+MPI(-\w+)?\s+Bi-Directional Bandwidth$`)
+	osuTwoWay  = regexp.MustCompile(`(?i)^OSU\s+MPI(-\w+)?\s+Bi-Directional Bandwidth$`)
 	// osuCollective captures the operation.
 	osuCollective = regexp.MustCompile(`(?i)^OSU\s+MPI(?:-\w+)?\s+(\S+)(?: Personalized Exchange)? Latency$`)
 	osuBarrier    = regexp.MustCompile(`(?i)^#\s*Avg\s+Latency\s*\(us\)`)

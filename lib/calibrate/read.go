@@ -15,11 +15,11 @@ type Kind int
 
 // The kinds of measurement.
 const (
-	PingPong Kind = iota // half of a round trip
-	Stream               // the time for each message when they are sent back to back
-	Pairs                // the same, when several pairs of ranks share the two ends
-	TwoWay               // the same, when both ranks of a pair send
-	Collective           // a collective operation, averaged over its ranks
+	PingPong   Kind = iota // half of a round trip
+	Stream                 // the time for each message when they are sent back to back
+	Pairs                  // the same, when several pairs of ranks share the two ends
+	TwoWay                 // the same, when both ranks of a pair send
+	Collective             // a collective operation, averaged over its ranks
 )
 
 // kinds counts those that a profile's segments are fitted to, which come first.
@@ -27,7 +27,7 @@ const kinds = Pairs + 1
 
 // String names the kind as reports do.
 func (k Kind) String() string {
-	return [...]string{"ping-pong", "stream", "streams of several pairs", "two-way stream", "collective"}[k]
+	return [...]string{"ping-pong", "stream", "stream of several pairs", "two-way stream", "collective"}[k]
 }
 
 // IsRate reports whether benchmarks give this kind as bytes a second.

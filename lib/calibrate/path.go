@@ -1,0 +1,223 @@
+package calibrate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"weft/machine/loggp"
+	"weft/machine/units"
+)
+
+// A path is the way between two ranks, on two nodes or on one, with its point-to-point measurements.
+type path struct {
+	inside  bool
+	tables  []Table
+	columns []column
+	twoWay  []point
+	pairs   int // how many ran at once in the tables of kind Pairs
+	// crowded says that several ranks will share a node's interfaces.
+	crowded    bool
+	interfaces int
+	memory     memoryLimit
+}
+
+// take chooses among the tables, and returns notes on that.
+func (p *path) take(tables []Table) []string {
+	tables, notes := choose(tables)
+	var twoWay []Table
+	for _, t := range tables {
+		if t.Kind == TwoWay {
+			t.Kind = Stream
+			twoWay = append(twoWay, t)
+		} else if p.tables = append(p.tables, t); t.Kind == Pairs {
+			p.pairs = t.ranks / 2
+		}
+	}
+	for _, c := range merge(twoWay) {
+		p.twoWay = append(p.twoWay, point{c.size, c.time[Stream]})
+	}
+	p.columns = merge(p.tables)
+	return notes
+}
+
+// choose leaves out a table with a caveat if there is one of its kind with none, and gathers the notes.
+// Beside a stream of one pair, the stream of the most pairs is of kind Pairs.
+func choose(tables []Table) (used []Table, notes []string) {
+	var exact [Collective]bool
+	most := 0
+	for _, t := range tables {
+		if exact[t.Kind] = exact[t.Kind] || t.caveat == ""; t.Kind == Stream && t.ranks > 2 {
+			most = max(most, t.ranks)
+		}
+	}
+	for _, t := range tables {
+		notes = append(notes, t.notes...)
+		note := fmt.Sprintf("%s: %s is used, though %s", t.File, t.Format, t.caveat)
+		switch {
+		case t.Kind == Stream && t.ranks > 2 && exact[Stream] && t.ranks == most:
+			t.Kind, t.caveat = Pairs, ""
+			used = append(used, t)
+		case t.Kind == Stream && t.ranks > 2 && exact[Stream]:
+			note = fmt.Sprintf("%s: %s with %d pairs is left out in favour of the run with %d", t.File, t.Format, t.ranks/2, most/2)
+		case t.Kind == TwoWay && (t.caveat != "" || !exact[Stream]):
+			t.caveat = cmp.Or(t.caveat, "there is no one-way stream of one pair to set it against")
+			note = fmt.Sprintf("%s: %s is left out, since %s", t.File, t.Format, t.caveat)
+		case t.caveat != "" && exact[t.Kind]:
+			note = fmt.Sprintf("%s: %s is left out in favour of a plain %v, since %s", t.File, t.Format, t.Kind, t.caveat)
+		default:
+			used = append(used, t)
+		}
+		if t.caveat != "" && !slices.Contains(notes, note) {
+			notes = append(notes, note)
+		}
+	}
+	return used, notes
+}
+
+func (p *path) has(kind Kind) bool {
+	return slices.ContainsFunc(p.tables, func(t Table) bool { return t.Kind == kind })
+}
+
+// called names one of the path's benchmarks as reports do.
+func (p *path) called(kind Kind) string {
+	name := kind.String()
+	if kind == Pairs {
+		name = fmt.Sprintf("stream of %d pairs", p.pairs)
+	}
+	if p.inside {
+		return "inside " + name
+	}
+	return name
+}
+
+func (p *path) enough() error {
+	where := ""
+	if p.inside {
+		where = " within a node"
+	}
+	if len(p.columns) < minSizes {
+		return fmt.Errorf("a fit needs a ping-pong or a stream%s at %d message sizes or more; found %d", where, minSizes, len(p.columns))
+	}
+	return nil
+}
+
+// fit returns a profile with the path's costs, and a sentence on each thing that the columns leave open.
+func (p *path) fit(columns []column, limit int) (loggp.Profile, []string) {
+	f := fit(columns, limit)
+	segments := f.profile.Segments
+	if p.inside {
+		eager, _ := loggp.EagerLimit(segments)
+		for i := range segments {
+			divideInside(&segments[i], f.stream != nil, segments[i].From <= eager)
+		}
+		f.profile.Inside = segments
+		p.memory.setIn(&f.profile)
+		return f.profile, f.notes
+	}
+	if f.stream == nil && !p.crowded {
+		f.notes = slices.Insert(f.notes, 0, "gap and stream_bandwidth: a ping-pong has one message under way at a time, so gap is 0 and streams run at bandwidth. Add the output of osu_bw to fit them.")
+	}
+	if !p.findsOverheads() && !p.crowded {
+		return f.profile, f.notes
+	}
+	wire := wireRate(segments, columns) * units.Rate(p.interfaces)
+	for i := range segments {
+		s := &segments[i]
+		switch {
+		case f.pairs != nil:
+			s.Gap, s.StreamBandwidth = duration(f.pairs[i]), rate(f.pairs[i])
+		case p.crowded && (f.stream == nil || f.senderCanPace(i)):
+			s.Gap, s.StreamBandwidth = 0, rate(line{perByte: 1 / float64(wire)})
+		}
+		if p.findsOverheads() && f.stream != nil && f.pingPong != nil {
+			f.giveToProcessors(i, p.receiverShare())
+		}
+	}
+	return f.profile, f.notes
+}
+
+// findsOverheads reports whether there is a reason to put one pair's message rate down to its processors.
+func (p *path) findsOverheads() bool {
+	return p.has(PingPong) && p.has(Stream) && (p.crowded || p.has(Pairs) || len(p.twoWay) > 0)
+}
+
+func (p *path) overheadNotes() (notes []string) {
+	if !p.findsOverheads() {
+		notes = append(notes, "send_overhead and recv_overhead: these benchmarks cannot tell processor time from time in the network, so both are 0 and latency holds their share.")
+	} else if len(p.twoWay) == 0 {
+		notes = append(notes, "recv_overhead: one pair's message rate is taken to be its sender's, and the receiver to be as slow. Add the output of osu_bibw to fit it.")
+	}
+	if p.crowded && !p.has(Pairs) {
+		notes = append(notes, "the message rate of a node: only its bandwidth is taken to limit ranks that send at once, which flatters small messages. "+
+			"Add the outputs of osu_bw, and of osu_mbw_mr on all of two nodes' cores, to fit it.")
+	}
+	return notes
+}
+
+// wireRate is the most that the fitted costs reach, at a measured size or beyond the last.
+func wireRate(segments []loggp.Segment, columns []column) units.Rate {
+	last := segments[len(segments)-1]
+	var peak float64
+	for _, c := range columns {
+		for _, time := range c.time {
+			if time > 0 {
+				peak = max(peak, c.size/time)
+			}
+		}
+	}
+	// The last slope is the wire's if the measurements have come near it.
+	return units.Rate(max(peak, min(float64(cmp.Or(last.StreamBandwidth, last.Bandwidth)), 2*peak)))
+}
+
+// senderCanPace reports whether a segment's messages last long enough for the time between them to be their sender's.
+func (f *fitting) senderCanPace(i int) bool {
+	return f.pingPong != nil && !slices.ContainsFunc(f.runs[i].columns, func(c column) bool {
+		return f.stream[i].at(c.size) > (1+visible)*f.pingPong[i].at(c.size)
+	})
+}
+
+// giveToProcessors makes a segment's overheads of the time between one pair's messages. The sender also
+// gets their bytes, if the interface cannot be what holds them back. One message's time stays as it was.
+func (f *fitting) giveToProcessors(i int, receiverShare float64) {
+	const margin = 1.1
+	s, stream, columns := &f.profile.Segments[i], f.stream[i], f.runs[i].columns
+	s.SendOverhead = min(duration(stream), s.Latency)
+	s.RecvOverhead = min(units.Time(receiverShare*float64(s.SendOverhead)), s.Latency-s.SendOverhead)
+	s.Latency -= s.SendOverhead + s.RecvOverhead
+	if i == len(f.runs)-1 { // it has no end, so only its largest size can tell
+		columns = columns[len(columns)-1:]
+	}
+	if slices.ContainsFunc(columns, func(c column) bool {
+		return stream.at(c.size) > margin*max(s.SendOverhead.Seconds(), s.Gap.Seconds()+c.size/float64(s.StreamBandwidth))
+	}) {
+		s.SendBandwidth = rate(stream)
+	}
+}
+
+// receiverShare is the receiver's overhead as a share of the sender's. In a two-way stream of small messages each rank pays both.
+func (p *path) receiverShare() float64 {
+	const small = 128
+	var shares []float64
+	for _, both := range p.twoWay {
+		i := slices.IndexFunc(p.columns, func(c column) bool { return c.size == both.size && c.time[Stream] > 0 })
+		if i >= 0 && both.size <= small {
+			shares = append(shares, 2*both.time/p.columns[i].time[Stream]-1)
+		}
+	}
+	if len(shares) == 0 {
+		return 1
+	}
+	return min(max(median(shares), 0), 1)
+}
+
+// divideInside gives the cores their share of a message's fixed time. An eager message is copied in by one and out by the other.
+func divideInside(s *loggp.Segment, streamed, eager bool) {
+	overhead := min(s.Gap, s.Latency/2)
+	if !streamed {
+		if overhead = s.Latency / 3; eager {
+			s.StreamBandwidth = min(2*s.Bandwidth, fastest)
+		}
+	}
+	s.SendOverhead, s.RecvOverhead, s.Latency = overhead, overhead, s.Latency-2*overhead
+}
