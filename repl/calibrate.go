@@ -63,7 +63,7 @@ func (a *app) calibrateCommand() *cobra.Command {
 	return command
 }
 
-func (f *calibrateFlags) check(command *cobra.Command) (err error) {
+func (f *calibrateFlags) check(command *cobra.Command) error {
 	const mostInterfaces = 64
 	for _, count := range []struct {
 		name        string
@@ -80,7 +80,8 @@ func (f *calibrateFlags) check(command *cobra.Command) (err error) {
 		return usageErrorf("--library is mpich or openmpi, not %q; Cray's, Intel's and MVAPICH derive from mpich", f.Library)
 	}
 	if f.upTo != "" {
-		if f.UpTo, err = units.ParseSize(f.upTo); err != nil || f.UpTo < 1 {
+		size, err := units.ParseAs(f.upTo, units.OfSize)
+		if f.UpTo = units.Size(min(size, float64(fabric.MaxMessage))); err != nil || f.UpTo < 1 {
 			return usageErrorf("--up-to needs a size such as 64KiB, not %q", f.upTo)
 		}
 	}

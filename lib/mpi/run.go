@@ -3,6 +3,7 @@
 package mpi
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -23,14 +24,15 @@ type Options struct {
 	Nodes []*fabric.Node
 	// EagerLimit is the largest message that needs no handshake. Nil means that of the machine's profile, or else 64 KiB.
 	EagerLimit *units.Size
-	// Library is "mpich", the default, or "openmpi". The collectives choose their algorithms as it does.
+	// Library is "mpich" or "openmpi": by default that of the machine's profile, or else the first. The collectives choose their algorithms as it does.
 	Library string
 	// Note, if set, hears of what is no error but may be a mistake, such as a message that nobody received.
 	Note func(note string)
 }
 
-// place checks the options, and returns what the engine needs of them.
-func (o Options) place(m fabric.Machine) (engine.Config, error) {
+// place checks the options, fills in the library, and returns what the engine needs of them.
+func (o *Options) place(m fabric.Machine) (engine.Config, error) {
+	o.Library = cmp.Or(o.Library, m.Nodes()[0].Software.Library)
 	if _, known := collective.LibraryNamed(o.Library); !known {
 		return engine.Config{}, fmt.Errorf(`the library is "mpich" or "openmpi", not %q`, o.Library)
 	}
@@ -44,7 +46,7 @@ func (o Options) place(m fabric.Machine) (engine.Config, error) {
 	return engine.Config{Nodes: nodes, EagerLimit: o.EagerLimit}, err
 }
 
-func (o Options) note(text string) {
+func (o *Options) note(text string) {
 	if o.Note != nil {
 		o.Note(text)
 	}

@@ -20,7 +20,7 @@ type Software struct {
 	SharedSteps []SharedStep
 }
 
-// A SharedStep is the time of one level of a binomial tree in shared memory, for vectors from one size up to the next step's.
+// A SharedStep is the time of one level of the library's tree in shared memory, with any reducing, for vectors from one size up to the next step's.
 type SharedStep struct {
 	From    units.Size
 	Latency units.Time

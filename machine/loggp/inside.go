@@ -64,6 +64,9 @@ func (o NodeOptions) apply(p Profile) (Profile, error) {
 			s.Bandwidth, s.StreamBandwidth = *given.Bandwidth, 0
 		}
 	}
+	if given.Latency != nil || given.Bandwidth != nil { // they were measured with the costs that these replace
+		p.Software.SharedSteps = nil
+	}
 	if given.MemoryBandwidth != nil {
 		p.MemoryBandwidth, p.CacheBandwidth, p.CacheLimit = *given.MemoryBandwidth, 0, 0
 		if err := p.MemoryBandwidth.Check(); err != nil {

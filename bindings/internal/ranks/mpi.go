@@ -19,7 +19,7 @@ func Module() api.Module {
 		Doc: "Programs of ranks that exchange tagged messages, as MPI's do, on any machine. Ranks count from 1.",
 		Funcs: slices.Concat(
 			[]api.Func{{
-				Name: "run", Sig: "(options: table, fn: fun(comm: mpi_comm, ...: any): any, ...: any): any[]", Options: jobOptions{Library: "mpich"}, Call: run,
+				Name: "run", Sig: "(options: table, fn: fun(comm: mpi_comm, ...: any): any, ...: any): any[]", Options: jobOptions{}, Call: run,
 				Doc: "Runs fn(comm, ...) on every rank, waits for all, and returns the list of their first results.",
 			}},
 			waitFuncs(),
@@ -37,7 +37,7 @@ type jobOptions struct {
 	PerNode    int            `min:"1" doc:"The most ranks on one node. By default, its cores."`
 	Placement  placement      `type:"string|node[]" doc:"\"block\", the default, fills one node before the next, and \"cyclic\" deals ranks to the nodes in turn. A list gives each rank's node, or that node's id."`
 	EagerLimit *units.Size    `min:"0" doc:"The largest message that is sent without waiting for its receive. By default, that of the machine's profile, or else 64 KiB."`
-	Library    string         `enum:"mpich|openmpi" doc:"The library whose choice of algorithms the collectives follow."`
+	Library    string         `enum:"mpich|openmpi" doc:"The library whose choice of algorithms the collectives follow; by default that of the machine's profile, or else mpich."`
 }
 
 type placement struct {

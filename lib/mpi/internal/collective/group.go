@@ -24,6 +24,8 @@ type group struct {
 	spare **transfer
 	// border is set on a live machine.
 	border *Border
+	// sharedSteps says that the nodes have measured times for the stages in shared memory.
+	sharedSteps bool
 }
 
 func groupOf(comm *engine.Comm) *group {
@@ -32,6 +34,7 @@ func groupOf(comm *engine.Comm) *group {
 	}
 	g := &group{comm: comm, size: comm.Size(), calls: make([]int32, comm.Size()), spare: new(*transfer)}
 	g.nodeOf = func(rank int) int { return comm.Rank(rank).Node().ID }
+	g.sharedSteps = len(comm.Rank(0).Node().Software.SharedSteps) > 0
 	if world := comm.Job().World(); comm != world {
 		g.spare, g.border = groupOf(world).spare, groupOf(world).border
 	}

@@ -90,8 +90,12 @@ func (p *planner) rootsNode(st stage) stage {
 func (p *planner) upNode(st stage)   { p.add(combine, p.inSharedMemory(st).on(fourfoldTree)) }
 func (p *planner) downNode(st stage) { p.add(spread, p.inSharedMemory(st).on(binomialTree)) }
 
+// inSharedMemory goes by the node's measured steps where it has them. Those hold all the cells of a vector, and its reduction.
 func (p *planner) inSharedMemory(st stage) stage {
-	st.shared = true
+	if op := p.s.call.Op; (op == Allreduce || op == Barrier) && p.s.group.sharedSteps {
+		st.shared = true
+		return p.node(st)
+	}
 	return p.inSegments(p.node(st), sharedCell)
 }
 

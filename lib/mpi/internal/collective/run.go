@@ -151,7 +151,7 @@ func (t *transfer) Done(*engine.Request) {
 }
 
 func (r *Run) land(cargo any, size units.Size, at int, how merging) {
-	if how != replace && size > 0 {
+	if how != replace && size > 0 && !r.shared {
 		r.work.reduced += size
 		r.work.reductions++
 	}
@@ -175,7 +175,7 @@ func (r *Run) pack(p part) (cargo any, size units.Size) {
 
 func (r *Run) send(to int, p part) {
 	cargo, size := r.pack(p)
-	r.newTransfer().Send(r.envelope(to), fabric.Message{Pad: size, Value: cargo}, engine.Standard)
+	r.newTransfer().Send(r.envelope(to), fabric.Message{Pad: size, Value: cargo}, either(r.shared, engine.Shared, engine.Standard))
 }
 
 func (r *Run) recv(from int, p part, how merging) {

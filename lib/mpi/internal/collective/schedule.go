@@ -70,7 +70,7 @@ type stage struct {
 	even bool
 	// inTurn makes a member wait for each send or receive before it starts the next.
 	inTurn bool
-	// shared marks a stage that real libraries carry out in a node's shared memory.
+	// shared marks a stage whose messages are the node's measured steps in shared memory.
 	shared bool
 }
 

@@ -18,5 +18,17 @@ type work struct {
 
 // time is the one place that prices work. Copies are free on a node that has no price for them.
 func (w work) time(node *fabric.Node, reduceRate units.Rate) units.Time {
-	return cmp.Or(reduceRate, node.Software.ReduceRate, defaultReduceRate).TimeFor(w.reduced)
+	known := &node.Software
+	d := cmp.Or(reduceRate, known.ReduceRate, defaultReduceRate).TimeFor(w.reduced)
+	if known.CopyRate > 0 {
+		d = d.Add(known.CopyRate.TimeFor(w.copied))
+	}
+	return d.Add(times(w.reductions, known.ReduceOverhead)).Add(times(w.pieces, known.CopyOverhead))
+}
+
+func times(count int32, each units.Time) units.Time {
+	if count > 0 && each > units.Never/units.Time(count) {
+		return units.Never
+	}
+	return units.Time(count) * each
 }

@@ -14,6 +14,7 @@ type packet struct {
 	// forced says that a schedule search has held it back for as long as it could.
 	forced       bool
 	landed, lost bool
+	shared       bool // it is a step in shared memory
 	// parked says that it waits for an answer from another program, which knows it by serial.
 	parked   bool
 	serial   uint64
@@ -92,6 +93,8 @@ func (r *Rank) open(q *Request) *packet {
 	p.key, p.comm, p.from, p.to, p.message, p.send = q.key(q.Self), q.Comm, r, q.Comm.Rank(q.Peer), q.Message, q
 	p.cause, p.origin = Cause{r, q.Began, q.Cookie}, q.Origin
 	switch {
+	case q.mode == Shared:
+		p.shared = true
 	case q.mode != Buffered && size > j.eagerLimit(r.node, p.to.node):
 		p.step = offer
 	case q.mode == Synchronous:
@@ -104,7 +107,7 @@ func (r *Rank) open(q *Request) *packet {
 
 func (r *Rank) send(p *packet) {
 	var cost units.Time
-	if p.receiveCost = 0; r.job.relay == nil {
+	if p.receiveCost = 0; r.job.relay == nil && !p.shared {
 		cost, p.receiveCost = r.node.Overheads(p.to.node, p.size())
 	}
 	r.sending = p
@@ -128,6 +131,8 @@ func (r *Rank) depart(p *packet) {
 	}
 	if j.inFlight++; j.relay != nil {
 		j.relay.send(p)
+	} else if p.shared {
+		j.world.After(sharedStep(r.node.Software.SharedSteps, p.size()), (*sharedArrival)(p))
 	} else if err := r.node.Post(p.to.node, fabric.Message{Pad: p.size(), Class: p.message.Class}, p); err != nil {
 		j.world.Fail(err)
 	}
@@ -135,6 +140,18 @@ func (r *Rank) depart(p *packet) {
 		ended.finish()
 	}
 }
+
+func sharedStep(steps []fabric.SharedStep, size units.Size) units.Time {
+	i := len(steps) - 1
+	for size < steps[i].From {
+		i--
+	}
+	return steps[i].Latency.Add(steps[i].Rate.TimeFor(size))
+}
+
+type sharedArrival packet
+
+func (p *sharedArrival) Fire() { (*packet)(p).Arrived(fabric.Message{}) }
 
 // Arrived makes a packet a fabric.Arrival.
 func (p *packet) Arrived(fabric.Message) {

@@ -20,6 +20,8 @@ const (
 	Synchronous
 	// Buffered is over once the sender has paid its overhead, whatever the size.
 	Buffered
+	// Shared is a step in a node's shared memory. It costs no overhead, and arrives after the time that the node's SharedSteps give.
+	Shared
 )
 
 // Kind says what a request does.
