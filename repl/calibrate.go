@@ -14,6 +14,7 @@ import (
 
 	"weft/lib/calibrate"
 	"weft/lib/files"
+	"weft/lib/mpi"
 	"weft/lib/table"
 	"weft/machine/fabric"
 	"weft/machine/loggp"
@@ -56,9 +57,9 @@ func (a *app) calibrateCommand() *cobra.Command {
 	set.StringArrayVar(&flags.inside, "inside", nil, "a `FILE` that was measured within one node; repeat the flag, or quote a pattern")
 	set.IntVar(&flags.PerNode, "per-node", 0, "a node ran `N` ranks, and has as many cores")
 	set.IntVar(&flags.nodes, "nodes", 0, "the collectives ran on `N` nodes")
-	set.StringVar(&flags.Library, "library", "", "the MPI library was like `NAME`: mpich (the default) or openmpi")
+	set.StringVar(&flags.Library, "library", "", "the MPI library was like `NAME`: mpich (the default), openmpi or cray")
 	set.IntVar(&flags.Interfaces, "interfaces", 0, "a node has `N` network interfaces, and a pair of ranks uses one")
-	set.StringVar(&flags.upTo, "up-to", "", "simulate collectives only up to `SIZE`, which is quicker")
+	set.StringVar(&flags.upTo, "up-to", "", "predict collectives only up to `SIZE`, which is quicker")
 	addFormatFlag(command, &flags.format)
 	return command
 }
@@ -76,8 +77,8 @@ func (f *calibrateFlags) check(command *cobra.Command) error {
 			return usageErrorf("--%s must be from 1 to %d", count.name, count.most)
 		}
 	}
-	if !slices.Contains([]string{"", "mpich", "openmpi"}, f.Library) {
-		return usageErrorf("--library is mpich or openmpi, not %q; Cray's, Intel's and MVAPICH derive from mpich", f.Library)
+	if f.Library != "" && !slices.Contains(mpi.Libraries(), f.Library) {
+		return usageErrorf("--library is one of %s, not %q; Intel MPI and MVAPICH derive from mpich", strings.Join(mpi.Libraries(), ", "), f.Library)
 	}
 	if f.upTo != "" {
 		size, err := units.ParseAs(f.upTo, units.OfSize)
@@ -141,11 +142,8 @@ func (a *app) calibrate(paths []string, flags calibrateFlags) error {
 			fitted = append(fitted, describeTables(m, found))
 		}
 	}
-	if flags.nodes > 0 && !slices.ContainsFunc(tables, isPredicted) {
-		a.warn("note: --nodes has no effect without a collective to compare")
-	}
-	if flags.UpTo > 0 && !slices.ContainsFunc(tables, func(t calibrate.Table) bool { return t.Kind == calibrate.Collective }) {
-		a.warn("note: --up-to has no effect without a collective")
+	if (flags.nodes > 0 || flags.UpTo > 0) && !slices.ContainsFunc(tables, isPredicted) {
+		a.warn("note: --nodes and --up-to have no effect without a collective to predict")
 	}
 	result, err := calibrate.FitMachine(tables, flags.Options)
 	if err != nil && !slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(err.Error(), name+": ") }) {

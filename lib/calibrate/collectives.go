@@ -110,11 +110,11 @@ func (c *calibration) place(t Table, tables []Table, perNode int) (collective, e
 // usable leaves out the sizes that are not to be simulated.
 func (c *calibration) usable(t Table) []point {
 	return slices.DeleteFunc(slices.Clone(t.points), func(p point) bool {
-		empty, large := p.size == 0 && t.operation != "barrier", c.UpTo > 0 && p.size > float64(c.UpTo)
+		empty, large := p.size == 0 && t.operation != "barrier", c.UpTo > 0 && !t.Inside && p.size > float64(c.UpTo)
 		if empty {
 			c.note("collectives of 0 bytes are left out, since a library returns from them at once")
 		} else if large {
-			c.note("collectives of over %v are left out, as asked", c.UpTo)
+			c.note("collectives of over %v are not predicted, as asked", c.UpTo)
 		}
 		return empty || large
 	})

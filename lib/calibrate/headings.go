@@ -35,6 +35,8 @@ func (s *scanner) heading(line string, fields []string) {
 	} else if strings.Contains(line, "nThread") && strings.Contains(line, "nGpus") {
 		s.passOver("an NCCL collective")
 		s.skipping = false // its rows are like no others
+	} else if slices.Contains(fields, "Release") && strings.Contains(line, "cray_") {
+		s.onCray = true
 	}
 	if s.skipping {
 		return

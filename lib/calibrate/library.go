@@ -14,9 +14,10 @@ import (
 type nodeCosts [nodeCostCount]float64
 
 const (
-	// These five, and the odds that a moment of smallTime is the sender's, stand in for a ping-pong that was not measured.
+	// These six, and the odds that a moment of smallTime is the sender's, stand in for a ping-pong that was not measured.
 	smallTime = iota
-	byteTime  // and three more, one for each of byteRanges
+	byteTime  // and four more, one for each of byteRanges
+	_
 	_
 	_
 	_
@@ -28,12 +29,17 @@ const (
 	nodeCostCount
 )
 
-func byteRanges() [4]float64 { return [4]float64{0, 256, 4 << 10, 64 << 10} }
+func byteRanges() [5]float64 { return [5]float64{0, 64, 256, 4 << 10, 64 << 10} }
 
-// usualCosts are assumed where nothing was measured, and are where a fit starts.
-// They are rounded from the fit to one of ABCI's nodes: Open MPI 4.0 with UCX, on Xeons of 2017.
-func usualCosts() nodeCosts {
-	return nodeCosts{0.6e-6, 1.5e-9, 0.3e-9, 0.25e-9, 0.25e-9, 1, 0.2e-6, 0.2e-9, 10e-9, 0.1e-9}
+// usualCosts are assumed where nothing was measured, and are where a fit starts. The last two are rounded from the fit to
+// one of ARCHER2's nodes, and the rest from that to one of ABCI's: Open MPI 4.0 on Xeons.
+func usualCosts(p loggp.Profile) nodeCosts {
+	costs := nodeCosts{0.45e-6, 3e-9, 1e-9, 0.35e-9, 0.3e-9, 0.3e-9, 2, 0.4e-6, 0.15e-9, 15e-9, 0.1e-9}
+	if p.Inside != nil { // most of that overhead is what an exchange costs beyond a message, and goes with how slow those are
+		s := p.Inside[0]
+		costs[reduceOverhead] = min(costs[reduceOverhead], (s.SendOverhead+s.Latency+s.RecvOverhead).Seconds()/4+1e-9)
+	}
+	return costs
 }
 
 // usualInsideEagerLimit is about that of the libraries' shared-memory transports.
@@ -71,10 +77,6 @@ type sample struct {
 
 // fitLibrary fits what the library does apart from sending, and the costs within a node if no ping-pong gave them.
 func (c *calibration) fitLibrary() error {
-	if c.Profile.Software.Library = c.Library; c.Library == "" && len(c.collectives) > 0 {
-		c.Profile.Software.Library = usualLibrary
-		c.note("the collectives are taken to be those of %s; --library names another", usualLibrary)
-	}
 	if !c.crowded {
 		return nil
 	}
@@ -114,7 +116,7 @@ func (c *calibration) quickSamples() ([]sample, error) {
 			if !run.fitted || p.size > largest {
 				break
 			}
-			_, events, err := run.simulate(usualCosts().on(c.Profile), units.Size(p.size))
+			_, events, err := run.simulate(usualCosts(c.Profile).on(c.Profile), units.Size(p.size))
 			if err != nil {
 				return nil, err
 			} else if events > mostEvents {
@@ -128,16 +130,20 @@ func (c *calibration) quickSamples() ([]sample, error) {
 
 // fitNode also says which of the costs the samples depend on.
 func fitNode(base loggp.Profile, samples []sample) (costs nodeCosts, informed []bool, err error) {
-	start, free := usualCosts(), 0
+	start, first, end := usualCosts(base), smallTime, copyOverhead
 	if base.Inside != nil {
-		free = reduceOverhead
+		first = reduceOverhead
+	}
+	// Other collectives copy too little to tell that from reducing.
+	if slices.ContainsFunc(samples, func(s sample) bool { return s.run.operation == "alltoall" }) {
+		end = nodeCostCount
 	}
 	with := func(values []float64) nodeCosts {
 		all := start
-		copy(all[free:], values)
+		copy(all[first:], values)
 		return all
 	}
-	values, informed, err := leastSquares(start[free:], func(values []float64) ([]float64, error) {
+	values, informed, err := leastSquares(start[first:end], func(values []float64) ([]float64, error) {
 		profile, errors := with(values).on(base), make([]float64, len(samples))
 		for i, s := range samples {
 			time, _, err := s.run.simulate(profile, units.Size(s.size))
@@ -148,16 +154,16 @@ func fitNode(base loggp.Profile, samples []sample) (costs nodeCosts, informed []
 		}
 		return errors, nil
 	})
-	return with(values), append(make([]bool, free), informed...), err
+	return with(values), slices.Concat(make([]bool, first), informed, make([]bool, nodeCostCount-end)), err
 }
 
 func (c *calibration) sayWhatIsAssumed(informed []bool, shared bool) {
 	if c.Profile.Inside == nil {
 		source := "none was measured, so usual ones are assumed"
 		if informed[smallTime] {
-			source = "they are inferred from collectives, which tell them only roughly from the cost of reducing"
+			source = "they are inferred from collectives, and so are rough"
 		}
-		c.leftOpen("the costs of a message inside a node: %s, with an eager limit of %v. Give osu_latency from within a node to --inside.",
+		c.leftOpen("the costs of a message inside a node: %s. Its eager limit is taken to be %v. Give osu_latency from within a node to --inside.",
 			source, units.Size(usualInsideEagerLimit))
 	}
 	var assumed, wanted []string

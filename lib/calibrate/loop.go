@@ -9,16 +9,6 @@ import (
 	"weft/machine/units"
 )
 
-// usualLibrary is that of mpi.Run.
-const usualLibrary = "mpich"
-
-func checkLibrary(name string) error {
-	if name != "" && name != usualLibrary && name != "openmpi" {
-		return fmt.Errorf(`the library is "mpich" or "openmpi", not %q`, name)
-	}
-	return nil
-}
-
 func (c *collective) check() error {
 	if c.ranks > maxRanks || c.perNode > loggp.MaxCores {
 		return fmt.Errorf("a collective can be simulated on %d ranks at most, and %d to a node; this has %d and %d", maxRanks, loggp.MaxCores, c.ranks, c.perNode)

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
+	"weft/lib/mpi"
 	"weft/machine/loggp"
 	"weft/machine/units"
 )
@@ -20,7 +22,7 @@ type Options struct {
 	Interfaces int
 	// Library is the MPI library whose collectives were measured, as for mpi.run.
 	Library string
-	// UpTo, unless it is zero, is the largest size at which a collective is simulated.
+	// UpTo, unless it is zero, is the largest size at which a collective is predicted.
 	UpTo units.Size
 }
 
@@ -68,8 +70,10 @@ func (o Options) check() error {
 		return fmt.Errorf("a node has 1 to %d ranks, not %d", loggp.MaxCores, o.PerNode)
 	case o.Interfaces < 0 || o.UpTo < 0:
 		return errors.New("the interfaces and the largest size cannot be negative")
+	case o.Library != "" && !slices.Contains(mpi.Libraries(), o.Library):
+		return fmt.Errorf("the library is one of %s, not %q", strings.Join(mpi.Libraries(), ", "), o.Library)
 	}
-	return cmp.Or(checkSegments(o.Segments), checkLibrary(o.Library))
+	return checkSegments(o.Segments)
 }
 
 // A calibration is a Result in the making.
@@ -116,6 +120,7 @@ func (c *calibration) sort(tables []Table) error {
 		return err
 	}
 	c.crowded = c.crowded || c.ranks > 1
+	c.chooseLibrary(tables)
 	c.Notes = slices.Concat(c.Notes, c.between.take(between), c.inside.take(inside))
 	if len(between) > 0 || len(inside) == 0 {
 		if err := c.between.enough(); err != nil {
@@ -126,6 +131,19 @@ func (c *calibration) sort(tables []Table) error {
 		return c.inside.enough()
 	}
 	return nil
+}
+
+func (c *calibration) chooseLibrary(tables []Table) {
+	library := &c.Profile.Software.Library
+	switch *library = c.Library; {
+	case c.Library != "" || len(c.collectives) == 0:
+	case slices.ContainsFunc(tables, func(t Table) bool { return t.onCray }):
+		*library = "cray"
+		c.note("the collectives are taken to be those of Cray MPICH, since a file names a Cray's kernel; --library names another")
+	default:
+		*library = mpi.Libraries()[0]
+		c.note("the collectives are taken to be those of %s; --library names another", *library)
+	}
 }
 
 // fitBetween fits the costs between nodes.

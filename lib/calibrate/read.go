@@ -45,6 +45,7 @@ type Table struct {
 	points    []point
 	operation string // a collective's name
 	ranks     int    // that took part, or 0 if the file does not say
+	onCray    bool   // the file names a Cray's kernel
 	idle      bool   // the job had further ranks, which waited
 	// caveat says how the benchmark differs from its Kind. Such a table is used only where there is no better.
 	caveat string

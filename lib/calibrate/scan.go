@@ -21,6 +21,7 @@ type scanner struct {
 	unended bool // the line has no line end
 	tables  []Table
 	netpipe netpipeLog
+	onCray  bool
 
 	titled   string // the benchmark of use here that the last title named
 	caveat   string // for its tables
@@ -108,7 +109,7 @@ func (s *scanner) passOver(name string) {
 
 func (s *scanner) open(format string, kind Kind, column int, unit float64) {
 	s.tables = append(s.tables, Table{
-		File: s.file, Format: format, Kind: kind, caveat: s.caveat, operation: s.extra.operation, ranks: s.extra.ranks, idle: s.extra.idle,
+		File: s.file, Format: format, Kind: kind, caveat: s.caveat, operation: s.extra.operation, ranks: s.extra.ranks, idle: s.extra.idle, onCray: s.onCray,
 	})
 	s.column, s.unit, s.width, s.lastSize = column, unit, 0, -1
 }

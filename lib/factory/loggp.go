@@ -16,7 +16,7 @@ import (
 
 type loggpOptions struct {
 	Nodes           int             `doc:"The number of nodes." min:"1" max:"65536" required:"true"`
-	Profile         string          `doc:"A built-in profile (myrinet, sgi, sp2 or meiko), or a file that weft calibrate wrote."`
+	Profile         string          `doc:"A built-in profile (myrinet, sgi, sp2, meiko, abci, alaska or archer2), or a file that weft calibrate wrote."`
 	Segments        []loggp.Segment `doc:"Costs by message size, in place of a profile: tables with from, latency, send_overhead, recv_overhead, gap, bandwidth, stream_bandwidth and send_bandwidth."`
 	Latency         *units.Time     `doc:"L: the time in the network. It and the other costs override those of every segment."`
 	Bandwidth       *units.Rate     `doc:"1/G: the rate at which a message's bytes arrive."`
@@ -113,7 +113,7 @@ type clusterOptions struct {
 
 func loggpProfile() Profile {
 	return Profile{
-		Name: "LogGP", Doc: "The profile is myrinet, sgi, sp2, meiko or a file that weft calibrate wrote. Nodes have its costs, and their messages share the links fairly.",
+		Name: "LogGP", Doc: "The profile is myrinet, sgi, sp2, meiko, abci, alaska, archer2 or a file that weft calibrate wrote. Nodes have its costs, and their messages share the links fairly.",
 		Routings:      []topology.Routing{topology.Adaptive, topology.Deterministic, topology.Shortest},
 		Options:       clusterOptions{},
 		laterRoutings: []topology.Routing{topology.Universal},

@@ -24,17 +24,20 @@ type Options struct {
 	Nodes []*fabric.Node
 	// EagerLimit is the largest message that needs no handshake. Nil means that of the machine's profile, or else 64 KiB.
 	EagerLimit *units.Size
-	// Library is "mpich" or "openmpi": by default that of the machine's profile, or else the first. The collectives choose their algorithms as it does.
+	// Library is one of Libraries: by default that of the machine's profile, or else the first. The collectives choose their algorithms as it does.
 	Library string
 	// Note, if set, hears of what is no error but may be a mistake, such as a message that nobody received.
 	Note func(note string)
 }
 
+// Libraries lists the MPI libraries whose choice of algorithms a job can follow.
+func Libraries() []string { return collective.LibraryNames() }
+
 // place checks the options, fills in the library, and returns what the engine needs of them.
 func (o *Options) place(m fabric.Machine) (engine.Config, error) {
 	o.Library = cmp.Or(o.Library, m.Nodes()[0].Software.Library)
 	if _, known := collective.LibraryNamed(o.Library); !known {
-		return engine.Config{}, fmt.Errorf(`the library is "mpich" or "openmpi", not %q`, o.Library)
+		return engine.Config{}, unknown("library", o.Library, Libraries())
 	}
 	if o.EagerLimit != nil && *o.EagerLimit < 0 {
 		return engine.Config{}, errors.New("the eager limit cannot be negative")

@@ -2,6 +2,7 @@ package loggp
 
 import (
 	"bytes"
+	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,7 +33,13 @@ func (p Profile) Encode() ([]byte, error) {
 	return append(text, '\n'), err
 }
 
-// LoadProfile returns the built-in profile of that name, or else reads the profile file at that path.
+// clusters are what weft calibrate makes of three clusters' public results. A test in repl writes them.
+//
+//go:embed clusters
+var clusters embed.FS
+
+// LoadProfile returns the profile of BuiltIn with that name, or else reads the profile file at that path,
+// or else returns that of a measured cluster: "abci", "alaska" or "archer2".
 func LoadProfile(fs afero.Fs, name string) (Profile, error) {
 	var names []string
 	for _, p := range BuiltIn() {
@@ -42,7 +49,13 @@ func LoadProfile(fs afero.Fs, name string) (Profile, error) {
 		names = append(names, p.Name)
 	}
 	info, err := fs.Stat(name)
+	if err != nil || info.IsDir() {
+		if data, err := clusters.ReadFile("clusters/" + name + ".json"); err == nil {
+			return decodeProfile(data)
+		}
+	}
 	if err != nil {
+		names = append(names, "abci", "alaska", "archer2")
 		return Profile{}, fmt.Errorf("%q is not a built-in profile (%s) or a profile file: %w", name, strings.Join(names, ", "), err)
 	}
 	if !info.Mode().IsRegular() || info.Size() > maxFileSize {

@@ -37,7 +37,7 @@ type jobOptions struct {
 	PerNode    int            `min:"1" doc:"The most ranks on one node. By default, its cores."`
 	Placement  placement      `type:"string|node[]" doc:"\"block\", the default, fills one node before the next, and \"cyclic\" deals ranks to the nodes in turn. A list gives each rank's node, or that node's id."`
 	EagerLimit *units.Size    `min:"0" doc:"The largest message that is sent without waiting for its receive. By default, that of the machine's profile, or else 64 KiB."`
-	Library    string         `enum:"mpich|openmpi" doc:"The library whose choice of algorithms the collectives follow; by default that of the machine's profile, or else mpich."`
+	Library    string         `enum:"mpich|openmpi|cray" doc:"The library whose choice of algorithms the collectives follow; by default that of the machine's profile, or else mpich."`
 }
 
 type placement struct {

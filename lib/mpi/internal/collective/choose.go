@@ -43,6 +43,8 @@ func (q *question) answer(library Library) Choice {
 	switch {
 	case library == MPICH:
 		return q.feasible(Choice{Algorithm: q.askMPICH()})
+	case library == Cray:
+		return q.feasible(Choice{Algorithm: q.askCray()})
 	case q.nonblocking:
 		return q.feasible(q.askOpenMPINonblocking())
 	}

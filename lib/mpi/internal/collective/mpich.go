@@ -69,6 +69,24 @@ func (q *question) mpichBcast() Algorithm {
 	return scatterRing
 }
 
+// askCray follows Cray MPICH 8 where it differs from MPICH 4.0. It derives from MPICH 3, which halves a vector only above 2 KiB.
+// Its default settings have broadcasts go only by trees, and a bound for Bruck's all-to-all that falls from 512 to 64 bytes as the ranks grow.
+func (q *question) askCray() Algorithm {
+	switch a := q.askMPICH(); {
+	case q.nonblocking:
+		return a
+	case q.op == Allreduce && a == rabenseifner && q.total <= 2*kib:
+		return recursiveDoubling
+	case q.op == Bcast:
+		return either(q.sharesNodes(), nodeAware, binomial)
+	case q.op == Alltoall && q.ranks >= 8 && q.block <= 512:
+		short := either(q.ranks <= 1<<10, 512, either(q.ranks <= 1<<16, 256, either[units.Size](q.ranks <= 1<<17, 128, 64)))
+		return either(q.block <= short, bruck, scattered)
+	default:
+		return a
+	}
+}
+
 func either[T any](condition bool, yes, no T) T {
 	if condition {
 		return yes

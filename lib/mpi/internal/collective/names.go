@@ -168,20 +168,22 @@ func (op Op) takesSegment(a Algorithm) bool {
 // Library is an MPI library whose choice of algorithms is followed.
 type Library uint8
 
-// The libraries, each at version 4.0.
+// The libraries: the first two at version 4.0, and HPE's Cray MPICH at 8.
 const (
 	MPICH Library = iota
 	OpenMPI
+	Cray
 )
 
-func (l Library) String() string { return [...]string{"mpich", "openmpi"}[l] }
+// LibraryNames lists the libraries in the order of their constants.
+func LibraryNames() []string { return []string{"mpich", "openmpi", "cray"} }
 
-// LibraryNamed finds "mpich" or "openmpi". The empty name is the default, MPICH.
+func (l Library) String() string { return LibraryNames()[l] }
+
+// LibraryNamed finds a library by its name. The empty name is the default, MPICH.
 func LibraryNamed(name string) (Library, bool) {
-	if name == OpenMPI.String() {
-		return OpenMPI, true
-	}
-	return MPICH, name == "" || name == MPICH.String()
+	i := slices.Index(LibraryNames(), name)
+	return Library(max(i, 0)), i >= 0 || name == ""
 }
 
 func listed(algorithms []Algorithm) string {
