@@ -2,6 +2,7 @@ package repl
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -48,6 +49,55 @@ func TestFailedCalibrationChangesNoFile(t *testing.T) {
 		_, stderr, code := weft(fsys, append([]string{"calibrate"}, strings.Fields(c.line)...)...)
 		if old, _ := afero.ReadFile(fsys, "old.json"); code != c.code || !strings.Contains(stderr, c.says) || string(old) != "kept" {
 			t.Errorf("%s: exit %d, %q, and old.json holds %q", c.line, code, stderr, old)
+		}
+	}
+}
+
+type comparedRow struct {
+	Test                string
+	Bytes, Nodes, Ranks int
+	Measured, Simulated float64
+}
+
+func TestTheCommandLineSaysWhereCollectivesRan(t *testing.T) {
+	const osu = "# OSU MPI Broadcast Latency Test v7.4\n# Size Avg Latency(us)\n8 5.00\n"
+	for line, want := range map[string]string{
+		"times.csv osu.out --nodes 3 --per-node 2":                   "bcast 3x6",
+		"times.csv osu.out@5 osu.out --nodes 3 --per-node 1":         "bcast 3x3, bcast 5x5",
+		"times.csv odd@7 --nodes 2 --per-node 2":                     "bcast 2x4",
+		"times.csv imb.out --per-node 4":                             "bcast 1x2, bcast 2x8",
+		"times.csv imb.out@4":                                        "bcast 1x2, bcast 4x8",
+		"times.csv osu.out --inside os*.out --per-node 3":            "bcast 1x3",
+		"--inside times.csv osu.out@2 --per-node 2":                  "bcast 2x4",
+		"times.csv osu.out --per-node 2":                             "exit 1: weft: osu.out: osu_bcast does not say how many nodes",
+		"times.csv imb.out":                                          "exit 1: weft: imb.out: IMB Bcast does not say how many ranks shared a node",
+		"times.csv imb.out@4 --per-node 4":                           "its 8 ranks are not 4 nodes of 4",
+		"times.csv --inside imb.out --per-node 4":                    "did not run within one node of 4",
+		"times.csv osu.out@60000 --per-node 4000":                    "1048576 ranks at most",
+		"--inside osu.out --per-node 4":                              "a fit needs a ping-pong or a stream",
+		"times.csv --per-node 0":                                     "exit 2",
+		"times.csv --library lam":                                    "exit 2",
+		"times.csv --up-to 5us":                                      "exit 2",
+		"times.csv --inside osu.out --per-node 2 --out osu.out":      "would overwrite",
+		"times.csv --nodes 2":                                        "no effect",
+		"times.csv osu.out@2 --per-node 1 --up-to 4 --library mpich": "not predicted",
+	} {
+		fsys := calibrationFiles(t)
+		imb := "# Benchmarking Bcast\n# #processes = N\n#bytes #repetitions t_min[usec] t_max[usec] t_avg[usec]\n8 1000 4.00 6.00 5.00\n"
+		for name, text := range map[string]string{"osu.out": osu, "odd@7": osu, "imb.out": strings.Replace(imb, "N", "2", 1) + strings.Replace(imb, "N", "8", 1)} {
+			_ = afero.WriteFile(fsys, name, []byte(text), 0o644) // it is in memory
+		}
+		stdout, stderr, code := weft(fsys, append([]string{"calibrate", "--format=json"}, strings.Fields(line)...)...)
+		var rows []comparedRow
+		_ = json.Unmarshal([]byte(stdout), &rows) // there are none after an error
+		var runs []string
+		for _, row := range rows {
+			if row.Test == "bcast" {
+				runs = append(runs, fmt.Sprintf("bcast %dx%d", row.Nodes, row.Ranks))
+			}
+		}
+		if got := strings.Join(runs, ", "); got != want && (got != "" || !strings.Contains(fmt.Sprintf("exit %d: %s", code, stderr), want)) {
+			t.Errorf("%s: got %q and exit %d: %s", line, got, code, stderr)
 		}
 	}
 }

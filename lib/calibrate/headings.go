@@ -43,10 +43,10 @@ func (s *scanner) heading(line string, fields []string) {
 	}
 	if m := osuPairs.FindStringSubmatch(line); m != nil {
 		pairs, _ := strconv.Atoi(m[1])
-		s.countRanks(2 * min(pairs, maxRanks))
+		s.countRanks(2*min(pairs, maxRanks), true)
 	} else if m := imbProcesses.FindStringSubmatch(line); m != nil {
 		ranks, _ := strconv.Atoi(m[1])
-		s.countRanks(ranks)
+		s.countRanks(ranks, false)
 	} else if strings.Contains(line, "waiting in MPI_Barrier") {
 		s.extra.idle = true
 	} else if strings.Contains(line, "Buffer on DEVICE") || strings.Contains(line, "Buffer on MANAGED") {
@@ -64,8 +64,10 @@ func (s *scanner) heading(line string, fields []string) {
 	}
 }
 
-func (s *scanner) countRanks(ranks int) {
-	if s.extra.ranks = ranks; ranks > 2 && (s.extra.kind == Stream || strings.Contains(s.titled, "Message Rate")) {
+func (s *scanner) countRanks(ranks int, summed bool) {
+	if s.extra.ranks = ranks; ranks > 2 && s.extra.kind == TwoWay {
+		s.caveat = "its rates are the sum over several pairs"
+	} else if ranks > 2 && (s.extra.kind == Stream || summed) {
 		s.caveat = "its rates are the sum over " + strconv.Itoa(ranks/2) + " pairs, and are taken as those between two nodes"
 	}
 }

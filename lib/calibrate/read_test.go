@@ -13,6 +13,7 @@ const (
 	osuLatency = "# OSU MPI Latency Test v5.8\n# Size          Latency (us)\n8      2.00\n1000   4.00\n64000 32.00\n"
 	osuSeven   = "\n# OSU MPI-CUDA Latency Test v7.4\n# Datatype: MPI_CHAR.\n# Size   Avg Latency(us)  Validation\n8 2.00 Pass\n1000 4.00 Pass\n64000 32.00 Pass\n"
 	osuRate    = "# OSU MPI Bandwidth Test v5.8\n# Size      Bandwidth (MB/s)\n8 4.00\n1000 250.00\n64000 2000.00\n"
+	unused     = "# OSU MPI Allgatherv Latency Test v5.8\n# Size       Avg Latency(us)\n8 90.00\n16 91.00\n"
 	allreduce  = "# OSU MPI Allreduce Latency Test v5.8\n# Size       Avg Latency(us)\n8 90.00\n16 91.00\n"
 	imb        = "#-----\n# Benchmarking PingPong \n# #processes = 2 \n#-----\n   #bytes #repetitions t[usec] Mbytes/sec\n 8 1000 2.00 4.00\n 1000 1000 4.00 250.00\n 64000 640 32.00 2000.00\n"
 	imbPing    = "# Benchmarking PingPing\n #bytes #repetitions t[usec] Mbytes/sec\n 8 1000 9.00 1.00\n"
@@ -44,7 +45,7 @@ func wide(text string) string {
 func sameTimes() []string {
 	return []string{
 		osuLatency, strings.TrimSpace(osuLatency), osuSeven, osuRate, imb, netpipe, plainCSV,
-		allreduce + osuLatency + allreduce, imbPing + imb + imbPing,
+		unused + osuLatency + unused, imbPing + imb + imbPing,
 		"Job 12 started\n" + strings.Replace(osuLatency, "1000", "3 more processes have sent help message\n[n1:42] warning\n1000", 1) + "{\"status\": 0}\n17 tasks\n",
 		prefixed(" 0: ", osuLatency), prefixed("[1,0]<stdout>:", osuLatency), prefixed("[0] ", imb), prefixed("2024-08-31T08:08:36.124Z ", osuLatency),
 		strings.ReplaceAll(osuLatency, "\n", "\r\n"), "\ufeff" + osuLatency, wide(osuLatency), wide(plainCSV), strings.ReplaceAll(imb, ".00", ",00"),
@@ -85,12 +86,12 @@ func TestABenchmarkIsReadAsItsOwnKindOrNamed(t *testing.T) {
 		{swap(swap(verbsRate, "Send", "Send Bidirectional", 1), "3.8", "7.8", 1) + verbsRate, Stream, "passed over perftest's Send Bidirectional BW"},
 		{pairsRate, Stream, ""},
 		{swap(pairsRate, "pairs: 1", "pairs: 4", 1), Stream, "used, though its rates are the sum over 4 pairs"},
-		{swap(swap(pairsRate, "pairs: 1", "pairs: 4", 1), "4.00", "16.00", 1) + osuRate, Stream, "left out in favour of a plain stream"},
+		{swap(verbsRate, "3.8", "7.8", 1) + osuRate, Stream, "left out in favour of a plain stream"},
 		{swap(osuLatency, "MPI", "MPI Multi", 1), PingPong, "how many pairs"},
 		{swap(swap(osuLatency, "MPI", "MPI_Put", 1), "2.00", "9.00", 1) + osuLatency, PingPong, "since it times MPI_Put"},
 		{swap(osuLatency, "# Size", "# Send Buffer on DEVICE (D)\n# Size", 1), PingPong, "GPU's memory"},
 		{"# Benchmarking Multi-PingPong\n#bytes #repetitions t_min[usec] t_max[usec] t_avg[usec]\n8 9 1 3 2\n1000 9 3 5 4\n64000 9 31 33 32\n", PingPong, "pairs"},
-		{allreduce + osuLatency + imbPing, PingPong, "passed over OSU MPI Allreduce Latency, IMB PingPing"},
+		{unused + osuLatency + imbPing, PingPong, "passed over OSU MPI Allgatherv Latency, IMB PingPing"},
 		{osuLatency + "# bytes count time\n8 1 77.0\n16 2 78.0\n", PingPong, "an unknown benchmark from line 7"},
 		{osuLatency + "128000\n", PingPong, "no measurement on line 6"},
 		{osuLatency + osuRate[:58] + "Killed\n", PingPong, "under the title on line 6"},
@@ -146,7 +147,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                       "empty",
 		"Segmentation fault\n":   "no measurements in a known form",
-		allreduce:                "results of OSU MPI Allreduce Latency",
+		unused:                   "results of OSU MPI Allgatherv Latency",
 		osuLatency[:57]:          "did the job fail",
 		"bytes,seconds\n8,2\n":   "latency_us or mb_per_s",
 		osuRate + "128000 21":    "job.out:6: the file ends in the middle",
@@ -168,6 +169,7 @@ func FuzzReadAndFit(f *testing.F) {
 		f.Add([]byte(text))
 	}
 	f.Add([]byte(osuLatency + osuRate))
+	f.Add([]byte(osuLatency + osuRate + allreduce + strings.Replace(pairsRate, "pairs: 1", "pairs: 4", 1)))
 	f.Add([]byte(verbsRate + verbsTime + pairsRate + netpipeFive))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		tables, err := Read("fuzz", data)
@@ -178,7 +180,7 @@ func FuzzReadAndFit(f *testing.F) {
 			if _, err := result.Profile.Encode(); err != nil {
 				t.Fatal(err)
 			}
-		} else if !strings.Contains(err.Error(), "message sizes or more") && !strings.Contains(err.Error(), "106 days") {
+		} else if !regexp.MustCompile("message sizes or more|106 days|does not say").MatchString(err.Error()) {
 			t.Fatal(err)
 		}
 	})
