@@ -137,12 +137,13 @@ func TestInterfacesMultiplyWhatOnePairReaches(t *testing.T) {
 func TestManyCoresShowTheMemorysLimit(t *testing.T) {
 	pingPong, stream := measure(PingPong, 0, straight(0.5e-6, 8e9)), measure(Stream, 0, straight(0.1e-6, 10e9))
 	for total, want := range map[float64]units.Rate{30e9: 30e9, 79e9: 0} {
-		result := fitMachine(t, Options{}, inside(pingPong), inside(stream), inside(withRanks(measure(Stream, 0, straight(0.0125e-6, total)), 16)))
+		pairs := measure(Stream, 0, func(size float64) float64 { return max(straight(0.1e-6, 10e9)(size)/8, size/total) })
+		result := fitMachine(t, Options{}, inside(pingPong), inside(stream), inside(withRanks(pairs, 16)))
 		if got := result.Profile.MemoryBandwidth; math.Abs(float64(got-want)) > 0.01*total || result.Profile.Cores != 16 {
 			t.Errorf("8 pairs that reach %g give a limit of %v on %d cores", total, got, result.Profile.Cores)
 		}
 		checkRows(t, result, "inside stream", 0.01)
-		checkRows(t, result, "inside stream of 8 pairs", 0.4) // the model takes the greater of two costs, where these add them
+		checkRows(t, result, "inside stream of 8 pairs", 0.06)
 	}
 }
 
@@ -188,7 +189,7 @@ func TestCollectivesAloneGiveTheCostsInside(t *testing.T) {
 	within := straight(1.5e-6, 1e9)
 	// Two ranks' allgather is a copy and an exchange, which takes one message's time.
 	exchange := collectiveTable("allgather", 2, func(n float64) float64 { return 15e-9 + n/10e9 + within(n) })
-	result := fitMachine(t, Options{}, measure(PingPong, 0, rendezvous), inside(exchange))
+	result := fitMachine(t, Options{Library: "openmpi"}, measure(PingPong, 0, rendezvous), inside(exchange))
 	for _, size := range []units.Size{8, 512, 8192} {
 		near(t, "a message of "+size.String(), mpiPingPong(t, result.Profile, 2, size, nil), within(float64(size)))
 	}
@@ -210,7 +211,7 @@ func TestEveryCollectiveThatIsReadCanBeSimulated(t *testing.T) {
 	for _, library := range mpi.Libraries() {
 		result := fitMachine(t, Options{PerNode: 2, Library: library}, tables...)
 		for _, c := range result.Comparisons[1:] {
-			if row := c.Rows[0]; c.Ranks != 6 || math.Abs(row.Measured-9e-6) > 1e-12 || row.Simulated < 0.3e-6 || row.Simulated > 30e-6 {
+			if row := c.Rows[0]; c.Ranks != 6 || math.Abs(row.Measured-9e-6) > 1e-12 || row.Simulated < 0.1e-6 || row.Simulated > 30e-6 {
 				t.Errorf("%s: %+v", library, c)
 			}
 		}

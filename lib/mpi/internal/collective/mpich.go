@@ -79,7 +79,7 @@ func (q *question) askCray() Algorithm {
 		return recursiveDoubling
 	case q.op == Bcast:
 		return either(q.sharesNodes(), nodeAware, binomial)
-	case q.op == Alltoall && q.ranks >= 8 && q.block <= 512:
+	case q.op == Alltoall && q.ranks > 8 && q.block <= 512:
 		short := either(q.ranks <= 1<<10, 512, either(q.ranks <= 1<<16, 256, either[units.Size](q.ranks <= 1<<17, 128, 64)))
 		return either(q.block <= short, bruck, scattered)
 	default:
