@@ -103,6 +103,10 @@ func TestTheHandshakeIsPaidOnce(t *testing.T) {
 			near(t, at+"inside", mpiPingPong(t, full.Profile, 2, size, nil), within(p.size))
 		}
 		checkRows(t, full, "ping-pong", 0.01)
+		checkRows(t, full, "stream", 0.1)
+		if name != "no jump" && full.Profile.Segment(1<<20).SendBandwidth != 0 {
+			t.Errorf("a large message keeps its sender busy: %+v", full.Profile.Segments)
+		}
 		checkRows(t, full, "inside ping-pong", 0.01)
 	}
 }

@@ -134,6 +134,9 @@ func (p *path) fit(columns []column, limit int) (loggp.Profile, []string) {
 			f.giveToProcessors(i, p.receiverShare())
 		}
 	}
+	if len(segments) < limit {
+		f.freeTheSender()
+	}
 	return f.profile, f.notes
 }
 
@@ -180,18 +183,37 @@ func (f *fitting) senderCanPace(i int) bool {
 // giveToProcessors makes a segment's overheads of the time between one pair's messages. The sender also
 // gets their bytes, if the interface cannot be what holds them back. One message's time stays as it was.
 func (f *fitting) giveToProcessors(i int, receiverShare float64) {
-	const margin = 1.1
-	s, stream, columns := &f.profile.Segments[i], f.stream[i], f.runs[i].columns
+	s, stream := &f.profile.Segments[i], f.stream[i]
 	s.SendOverhead = min(duration(stream), s.Latency)
 	s.RecvOverhead = min(units.Time(receiverShare*float64(s.SendOverhead)), s.Latency-s.SendOverhead)
 	s.Latency -= s.SendOverhead + s.RecvOverhead
-	if i == len(f.runs)-1 { // it has no end, so only its largest size can tell
-		columns = columns[len(columns)-1:]
-	}
-	if slices.ContainsFunc(columns, func(c column) bool {
-		return stream.at(c.size) > margin*max(s.SendOverhead.Seconds(), s.Gap.Seconds()+c.size/float64(s.StreamBandwidth))
-	}) {
+	if slices.ContainsFunc(f.runs[i].columns, func(c column) bool { return f.senderPaces(i, c.size) }) {
 		s.SendBandwidth = rate(stream)
+	}
+}
+
+// senderPaces reports whether one pair's stream is clearly slower at a size than a segment's overhead and interface allow.
+func (f *fitting) senderPaces(i int, size float64) bool {
+	const margin = 1.1
+	s := &f.profile.Segments[i]
+	return f.stream[i].at(size) > margin*max(s.SendOverhead.Seconds(), s.Gap.Seconds()+size/float64(s.StreamBandwidth))
+}
+
+// freeTheSender adds a last segment for the sizes at which the interface alone explains the stream, so that they leave the core free.
+func (f *fitting) freeTheSender() {
+	i := len(f.runs) - 1
+	last := f.profile.Segments[i]
+	if last.SendBandwidth == 0 {
+		return
+	}
+	for _, c := range slices.Backward(f.runs[i].columns) {
+		if f.senderPaces(i, c.size) {
+			break
+		}
+		last.From, last.SendBandwidth = units.Size(c.size), 0
+	}
+	if last.SendBandwidth == 0 {
+		f.profile.Segments = append(f.profile.Segments, last)
 	}
 }
 
