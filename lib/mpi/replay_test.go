@@ -105,7 +105,7 @@ func TestTracesAsPeopleSaveThemGiveTheSameResult(t *testing.T) {
 		return encoded
 	}
 	// Each is longer than a reader's buffer, whose edges then fall everywhere.
-	for _, clean := range []traceFiles{ring(2, 900, false), ring(3, 700, true), dissemination(4, 120)} {
+	for _, clean := range []traceFiles{ring(2, 900, false), ring(3, 900, true), dissemination(4, 120)} {
 		want, err := clean.play(t, 4)
 		if err != nil {
 			t.Fatal(err)

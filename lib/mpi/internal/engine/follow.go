@@ -55,8 +55,8 @@ func (j *Job) atRest() bool {
 	return j.inFlight == 0 && !j.lost && j.working == 0 && len(j.holds.held) == 0 && (j.relay == nil || len(j.relay.lanes) == 0)
 }
 
-// noticeRest looks again once the other events of this instant have run.
-func (j *Job) noticeRest() {
+// NoticeRest fires Config.Rest if the job is at rest now, and still is once the other events of this instant have run.
+func (j *Job) NoticeRest() {
 	if j.Rest != nil && j.atRest() && !j.closed && !j.lull.Pending() {
 		j.world.Schedule(&j.lull, j.world.Now())
 	}

@@ -156,7 +156,7 @@ func (r *Rank) run() {
 			r.begin(r.own.pop())
 		default:
 			r.state = idle
-			r.job.noticeRest()
+			r.job.NoticeRest()
 		}
 	}
 }

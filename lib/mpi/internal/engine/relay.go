@@ -86,7 +86,7 @@ func (y *relay) send(p *packet) {
 }
 
 func (y *relay) write(daemon *sim.Process, pair [2]*fabric.Node, l *lane) error {
-	defer y.job.noticeRest()
+	defer y.job.NoticeRest()
 	defer delete(y.lanes, pair)
 	for l.packets.head != nil && !y.job.closed {
 		p := l.packets.pop()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 
 	"github.com/spf13/afero"
 
@@ -39,6 +40,16 @@ func NewLines(fsys afero.Fs, path string, readers int) *Lines {
 	return &Lines{fsys: fsys, path: path, size: int32(min(max(allBuffers/max(readers, 1), leastBuffer), mostBuffer))}
 }
 
+// SharedLines is NewLines for one file that all the readers will Fork, and on which Offset and Skip work at once.
+// If the whole file takes no more than their buffers would, they share one copy of it.
+func SharedLines(fsys afero.Fs, path string, readers int) (*Lines, error) {
+	l := NewLines(fsys, path, readers)
+	if info, err := fsys.Stat(path); err == nil && info.Size() < min(int64(readers)*int64(l.size), math.MaxInt32) {
+		l.size = max(l.size, int32(info.Size())+1)
+	}
+	return l, l.fill()
+}
+
 // Line is the number of the last line that Next returned, from 1.
 func (l *Lines) Line() int { return l.line }
 
@@ -58,13 +69,6 @@ func (l *Lines) Fork() *Lines {
 		fork.unread, fork.offset = nil, l.offset-int64(len(l.unread))
 	}
 	return &fork
-}
-
-// Prime reads the start of the file, so that Offset, Skip and Fork can be used before Next. Next reports any error.
-func (l *Lines) Prime() {
-	if primed := *l; primed.fill() == nil {
-		*l = primed
-	}
 }
 
 // Offset grows by the length of each line, its end included.

@@ -76,9 +76,6 @@ func (g *graphs) start() {
 	for rank := range g.Nodes {
 		g.release(rank, g.schedule.Roots(rank), false, g.job.Rank(rank))
 	}
-	idle := g.steps.get()
-	idle.graphs, idle.Listener = g, idle
-	idle.Compute(g.job.Rank(0), 0)
 }
 
 // release follows the edges of one kind from an operation that has begun or ended on one of the engine's ranks.

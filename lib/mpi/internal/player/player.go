@@ -41,7 +41,7 @@ type Result struct {
 
 // A format drives the ranks of one kind of trace.
 type format interface {
-	// start starts every rank, and at least one request.
+	// start starts every rank.
 	start()
 	// waits lists what holds the ranks up, once nothing moves.
 	waits() []wait
@@ -79,6 +79,7 @@ func Play(process *sim.Process, config Config) (*Result, error) {
 	defer func() { p.end(nil); current = nil }()
 	p.world.AddDiagnosis(func() []string { return current.diagnose() })
 	if p.format.start(); !p.over {
+		p.job.NoticeRest() // for a trace with nothing to do
 		p.done.Wait(process, sim.Because("the end of the replay"), sim.Never)
 	}
 	if p.err != nil {

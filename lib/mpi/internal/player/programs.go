@@ -74,7 +74,7 @@ func (ps *programs) start() {
 	for i := range ps.ranks {
 		r := &ps.ranks[i]
 		*r = program{all: ps, stream: ps.trace.Open(i), rank: int32(i)}
-		r.newCall().Compute(ps.job.Rank(i), 0)
+		r.advance()
 	}
 }
 

@@ -39,8 +39,12 @@ func IsAction(line []byte) bool {
 
 // OpenActions opens a file that has the actions of all ranks. A core does flops operations a second.
 func OpenActions(fsys afero.Fs, path string, flops float64) (*Trace, error) {
-	t := &Trace{fsys: fsys, flops: flops, start: ops.NewLines(fsys, path, 1)}
-	if err := t.findRuns(); err != nil {
+	lines, err := ops.SharedLines(fsys, path, 1)
+	if err != nil {
+		return nil, err
+	}
+	t := &Trace{fsys: fsys, flops: flops}
+	if err := t.findRuns(lines); err != nil {
 		return nil, err
 	}
 	for rank, runs := range t.runs {
@@ -51,19 +55,16 @@ func OpenActions(fsys afero.Fs, path string, flops float64) (*Trace, error) {
 	if len(t.runs) == 0 {
 		return nil, ops.Errorf(path, 0, "it has no actions")
 	}
-	t.start = ops.NewLines(fsys, path, len(t.runs))
-	t.start.Prime()
-	return t, nil
+	t.start, err = ops.SharedLines(fsys, path, len(t.runs))
+	return t, err
 }
 
 // findRuns notes where each rank's lines are, so that none has to look at the others'.
-func (t *Trace) findRuns() error {
+func (t *Trace) findRuns(lines *ops.Lines) error {
 	type place struct {
 		line   int
 		offset int64
 	}
-	lines := t.start
-	lines.Prime()
 	origin := place{0, lines.Offset()}
 	var reached []place
 	rank, from, to := -1, origin, origin
