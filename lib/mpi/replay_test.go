@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -224,6 +225,26 @@ func TestAFurtherOperationAllocatesNothing(t *testing.T) {
 		}
 		if each := (allocations[1] - allocations[0]) / (messages[1] - messages[0]); each > 0.1 {
 			t.Errorf("%s: a message takes %.2f allocations", name, each)
+		}
+	}
+}
+
+func TestWhatIsNotUsedGetsOneNote(t *testing.T) {
+	for text, want := range map[string][]string{
+		"num_ranks 2;rank 0 {;send 1b to 1 nic 1;send 1b to 1 cpu 1 nic 2;calc 1 cpu 2;};rank 1 {;recv 1b from 0;recv 1b from 0;}": {
+			"flops has no effect", "library has no effect", "t:3: nic has no effect", "t:4: rank 0 has messages on several cpus", "t: the ranks on node1 use 2 cpus",
+		},
+		"0 location a.c 3;0 comm_dup;0 bcast 1 0 -1;0 bcast 2 0 -1;0 sendRecv 1 0 1 0;0 irecv -333 0 1;0 isend 0 0 1;0 irecv 0 0 1;0 waitall 1;0 ibarrier;0 finalize": {
+			"t:1: location", "t:2: comm_size", "t:3: the trace has lost the size", "t:5: the trace has lost the tags",
+			"t:9: this waitall is for 1 of 3", "t:6: no message is left", "t:10: nothing waits for this barrier",
+		},
+		"0 barrier;0 finalize": nil,
+	} {
+		var notes []string
+		options := mpi.ReplayOptions{Flops: 1, Options: mpi.Options{Library: "mpich", Note: func(note string) { notes = append(notes, note) }}}
+		_, err := mpi.Replay(cluster(t, 2), traceFiles{"t": strings.ReplaceAll(text, ";", "\n")}.fs(t), "t", options)
+		if err != nil || !slices.EqualFunc(notes, want, strings.HasPrefix) {
+			t.Errorf("%s gave %q, %v", text, notes, err)
 		}
 	}
 }

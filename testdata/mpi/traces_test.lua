@@ -18,7 +18,8 @@ end
 local function exactly(got, want) expect.near(got, want, { abs = 0.5 * ps }) end
 
 test("a schedule may have comments, indents, and its ranks in any order", function()
-  local run = play "/* two;ranks */;num_ranks 2 // here;rank 1{;  a:recv 8 b from 0 nic 0 tag 3;  b: calc 5;  b requires a;};rank 0 { send 8b to 1 tag 3;}"
+  local run =
+    play "/* two;ranks */;num_ranks 2 // here;rank 1{;  a:recv 8 b from 0 nic 0 tag 3;  b: calc 5;  b requires a;};rank 0 { send 8b to 1 tag 3;}"
   exactly(run.ranks[2].time, 10013 * ns)
   exactly(play("num_ranks 2;rank 0 {};rank 1 {;}").time, 0)
 end)
@@ -51,10 +52,12 @@ test("a trace whose ranks do not agree", function()
       "t:3: rank 1 has not received a message of 8 B from rank 0 with tag 4, and the trace ends with no receive for it",
     ["num_ranks 2;rank 0 {;send 8b to 1 tag 4;};rank 1 {;recv 8b from 0 tag 5;}"] =
       "t:6: rank 1 waits for a message from rank 0 with tag 5, but rank 0 has ended\n  t:3: rank 1 has not received a message of 8 B from rank 0 with tag 4",
-    ["num_ranks 2;rank 0 {;recv 8b from -1;};rank 1 {;}"] = "t:3: rank 0 waits for a message from any rank with tag 0, but every other rank has ended",
+    ["num_ranks 2;rank 0 {;recv 8b from -1;};rank 1 {;}"] =
+      "t:3: rank 0 waits for a message from any rank with tag 0, but every other rank has ended",
     ["num_ranks 2;rank 0 {;send 9b to 1;};rank 1 {;recv 8b from 0;}"] =
       "t:6: rank 1 receives at most 8 bytes, but the message that it matches has 9; rank 0 sends that at t:3",
-    ["0 recv 1 0 1;0 finalize;1 recv 2 0 1;1 finalize;2 recv 1 0 1;2 finalize"] = "t:3: deadlock at 0 s: the trace waits in a cycle, rank 1 -> rank 2 -> rank 1",
+    ["0 recv 1 0 1;0 finalize;1 recv 2 0 1;1 finalize;2 recv 1 0 1;2 finalize"] =
+      "t:3: deadlock at 0 s: the trace waits in a cycle, rank 1 -> rank 2 -> rank 1",
     ["0 send 1 0 1e6;0 finalize;1 send 0 0 1e6;1 finalize"] = "(over the eager limit of 64 KiB)",
     ["0 barrier;0 finalize;1 bcast 1;1 finalize"] = "t:3: collectives do not match: the operations differ\n  rank 0 called barrier at t:1",
     ["0 barrier;0 finalize;1 finalize"] = "t:1: rank 0 waits for the barrier, which rank 1 has not called, but rank 1 has ended",
@@ -97,17 +100,20 @@ test("the test that found its request complete waits for it, and the others do n
   local sender = ";1 compute 1e6;1 send 0 0 0;1 finalize"
   exactly(play("0 irecv 1 0 1;0 test 1 0 0;0 compute 5e5;0 test 1 0 0;0 compute 1e5;0 finalize" .. sender).time, 1110 * us)
   exactly(play("0 irecv 1 0 1;0 test 1 0 0;0 compute 5e5;0 wait 1 0 0;0 finalize" .. sender).time, 1010 * us)
-  exactly(play("0 irecv 1 0 1;0 test 1 0 0;0 compute 1e5;0 irecv 1 0 1;0 wait 1 0 0;0 finalize" .. sender:gsub("1 fin", "1 send 0 0 0;%0")).time, 1110 * us)
+  exactly(play("0 irecv 1 0 1;0 test 1 0 0;0 compute 1e5;0 irecv 1 0 1;0 wait 1 0 0;0 finalize" .. sender:gsub("1 fin",
+    "1 send 0 0 0;%0")).time, 1110 * us)
 end)
 
 test("many requests can be waited for in any order", function()
   local lines = {}
-  for tag = 1, 300 do lines[tag], lines[601 - tag], lines[600 + tag] = "0 irecv 1 " .. tag .. " 1", "0 wait 1 0 " .. tag, "1 send 0 " .. tag .. " 1" end
+  for tag = 1, 300 do lines[tag], lines[601 - tag], lines[600 + tag] = "0 irecv 1 " .. tag .. " 1", "0 wait 1 0 " .. tag, "1 send 0 " ..
+    tag .. " 1" end
   expect.equal(play(table.concat(lines, ";") .. ";0 finalize;1 finalize").messages, 300)
 end)
 
 test("-333 is any rank where a message is left for it, and otherwise none", function()
-  local run = play "0 irecv -333 0 1;0 wait -333 0 0;0 isend -333 0 1;0 send 1 0 1;0 waitall 1;0 finalize;1 irecv -333 0 1;1 waitall 1;1 finalize"
+  local run =
+    play "0 irecv -333 0 1;0 wait -333 0 0;0 isend -333 0 1;0 send 1 0 1;0 waitall 1;0 finalize;1 irecv -333 0 1;1 waitall 1;1 finalize"
   expect.equal({ run.messages, run.ranks[1].time, run.ranks[2].time }, { 1, 0, 10.001e-6 })
 end)
 

@@ -58,7 +58,7 @@ func replay(c api.Call) int {
 		c.Unwind(err)
 	}
 	c.Check(err)
-	const bytesForEachRank = 512
+	const bytesForEachRank = 1024
 	c.Reserve(len(replayed.Ranks) * bytesForEachRank)
 	return c.Return(replayed)
 }

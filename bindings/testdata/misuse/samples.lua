@@ -221,9 +221,9 @@ samples.good = {
   ["mpi.algorithms"] = function() return "bcast" end,
   ["mpi.replay"] = function(h) return { machine = h.machine, text = "num_ranks 1\nrank 0 {\ncalc 5\n}" } end,
   ["mpi.ranks_in"] = function()
-    local file = assert(io.open("one.goal", "w"))
-    file:write "num_ranks 1\n"
-    file:close()
+    local schedule = assert(io.open("one.goal", "w"))
+    schedule:write "num_ranks 1\n"
+    schedule:close()
     return "one.goal"
   end,
   ["mpi.wait_all"] = function(h) return { h.mpi_request }, {} end,
