@@ -91,7 +91,7 @@ func (b *border) export(p *packet) (message fabric.Message, err error) {
 	}
 	if p.unmatched() {
 		b.serial++
-		p.serial, f.Place = b.serial, place("", p.cause.Cookie)
+		p.serial, f.Place = b.serial, place("", p.cookie)
 	}
 	if p.carriesData() || p.step == tidings {
 		message = fabric.Message{Data: p.message.Data, Pad: p.message.Pad}
@@ -183,7 +183,7 @@ func (b *border) packetOf(f *frame, comm *Comm, from, here *fabric.Node) *packet
 	if f.Step == eager || f.Step == synchronous || f.Step == offer {
 		p, e := b.job.newPacket(), Envelope{Comm: comm, Tag: f.Tag, Collective: f.Collective}
 		p.step, p.serial, p.key, p.comm, p.from, p.to = f.Step, f.Serial, e.key(f.Source), comm, comm.Rank(f.Source), b.job.Rank(f.To)
-		p.message.Pad, p.cause = f.Size, Cause{Rank: p.from, Cookie: f.Place}
+		p.message.Pad, p.cookie = f.Size, f.Place
 		return p
 	}
 	id := exchange{here, f.Serial}

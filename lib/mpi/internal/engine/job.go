@@ -40,10 +40,8 @@ type Config struct {
 
 // An Observer hears of every request of a job, those inside collectives included.
 type Observer interface {
-	// Began says that the request's turn on its rank has come. It may set the request's Cookie.
+	// Began says that the request's turn on its rank has come.
 	Began(q *Request)
-	// Ended comes just before the request's Done.
-	Ended(q *Request)
 }
 
 // Job is a set of ranks on one machine. Several may share it.

@@ -24,8 +24,9 @@ type packet struct {
 	message  fabric.Message
 	// send and recv are set while each waits for the packet.
 	send, recv *Request
-	// cause is the send at first, and the receive in an answer.
-	cause           Cause
+	// cookie is the send's, which may be over. So is began, until a receive answers.
+	cookie          any
+	began           units.Time
 	setOff, arrived units.Time
 	receiveCost     units.Time
 	origin          critical.Place // of the send
@@ -91,7 +92,7 @@ func (p *packet) carriesData() bool {
 func (r *Rank) open(q *Request) *packet {
 	j, p, size := r.job, r.job.newPacket(), q.Message.Size()
 	p.key, p.comm, p.from, p.to, p.message, p.send = q.key(q.Self), q.Comm, r, q.Comm.Rank(q.Peer), q.Message, q
-	p.cause, p.origin = Cause{r, q.Began, q.Cookie}, q.Origin
+	p.cookie, p.began, p.origin = q.Cookie, q.Began, q.Origin
 	switch {
 	case q.mode == Shared:
 		p.shared = true
@@ -189,15 +190,12 @@ func (r *Rank) takeUp(p *packet) {
 	case eager, synchronous, offer:
 		r.present(p)
 	case accept:
-		p.send.Cause, p.send.stage = p.cause, crossing
+		p.send.stage = crossing
 		r.answer(p, bulk)
 	case bulk:
 		p.recv.Message = p.message // from another program, only its size came with the offer
 		r.end(p, p.recv)
-	case receipt:
-		p.send.Cause = p.cause
-		r.end(p, p.send)
-	case gone:
+	case receipt, gone:
 		r.end(p, p.send)
 	}
 }
@@ -284,7 +282,7 @@ func (r *Rank) note(q *Request, p *packet) {
 	if q.Peer == Any && len(r.job.holds.held) > 0 {
 		r.job.holds.releaseFor(q)
 	}
-	q.Peer, q.Tag, q.Message, q.Cause = int(p.key.source), p.key.tag, p.message, p.cause
+	q.Peer, q.Tag, q.Message = int(p.key.source), p.key.tag, p.message
 	q.Matched = p.origin
 }
 
@@ -293,7 +291,7 @@ func (r *Rank) match(q *Request, p *packet) {
 		r.end(p, q)
 		return
 	}
-	q.stage, p.recv, p.cause = crossing, q, Cause{r, q.Began, q.Cookie}
+	q.stage, p.recv, p.began = crossing, q, q.Began
 	if p.step == offer {
 		r.answer(p, accept)
 	} else {

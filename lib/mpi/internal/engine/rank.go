@@ -169,7 +169,7 @@ func (r *Rank) takesUp(p *packet, next *Request) bool {
 	case next.kind == Poll:
 		return p.arrived <= next.Began
 	}
-	sent := p.cause.Began
+	sent := p.began
 	return r.job.Interleave && (sent < next.Began || sent == next.Began && p.from.index < r.index)
 }
 

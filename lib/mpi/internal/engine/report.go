@@ -75,7 +75,7 @@ func (q *Request) Blocker() *Rank {
 
 func (p *packet) describe() string {
 	return fmt.Sprintf("a message of %v from %s %s%s", p.message.Size(), p.comm.Describe(int(p.key.source)),
-		p.tagWords(), place(", sent at ", p.cause.Cookie))
+		p.tagWords(), place(", sent at ", p.cookie))
 }
 
 // A Stray is a message that has reached a rank, and that no receive has taken.

@@ -58,15 +58,6 @@ func (e *Envelope) key(source int) key {
 // It may start further requests, with the same Request too.
 type Listener interface{ Done(q *Request) }
 
-// Cause is the other side of a request: the send that a receive or a probe matched, or the
-// receive that a send had to wait for. Its Rank is nil if there is none.
-type Cause struct {
-	Rank *Rank
-	// Began and Cookie are those of the other side's request.
-	Began  units.Time
-	Cookie any
-}
-
 // Request is one operation. It belongs to the caller, who may embed it and use it again once it is over.
 type Request struct {
 	// Listener and Cookie are set by the caller, and kept.
@@ -80,7 +71,6 @@ type Request struct {
 	Envelope
 	// Message is what a receive took or a probe saw.
 	Message fabric.Message
-	Cause   Cause
 	// Matched is the Origin of that message's send.
 	Matched critical.Place
 	// Began is when the request's turn on its rank came.
@@ -149,7 +139,7 @@ func (q *Request) start(r *Rank, kind Kind) {
 	if q.stage != over {
 		panic("an MPI request was started while it was pending")
 	}
-	q.rank, q.kind, q.stage, q.Cause, q.Began = r, kind, queued, Cause{}, r.job.world.Now()
+	q.rank, q.kind, q.stage, q.Began = r, kind, queued, r.job.world.Now()
 	if kind == Recv && r.job.Interleave {
 		r.job.world.After(0, (*earlyPost)(q))
 		return
@@ -190,8 +180,5 @@ func (q *Request) Withdraw() bool {
 
 func (q *Request) finish() {
 	q.stage = over
-	if observer := q.rank.job.Observer; observer != nil {
-		observer.Ended(q)
-	}
 	q.Listener.Done(q)
 }

@@ -132,8 +132,6 @@ func (g *graphs) Began(q *engine.Request) {
 	g.release(int(q.Origin.Rank), q.Listener.(*step).next, true, q.Rank())
 }
 
-func (g *graphs) Ended(*engine.Request) {}
-
 func (s *step) Done(q *engine.Request) {
 	if g := s.graphs; q.Kind() != engine.Recv || g.fits(q, s.room) {
 		rank, next, on := int(q.Origin.Rank), s.next, q.Rank()
