@@ -55,8 +55,12 @@ func (q whatIf) answer(config player.Config, time units.Time) (*WhatIf, error) {
 		} else {
 			*c.answer = &found
 		}
+		if same := answers.Unchanged; same != nil && found > *same {
+			q.options.note(fmt.Sprintf("%s takes longer than the unchanged machine, since messages then meet in another order; "+
+				"a gain as small as that loss may be chance too", c.name))
+		}
 	}
-	if same := answers.Unchanged; same != nil && *same != time {
+	if same := answers.Unchanged; same != nil && *same != time && !q.machine.World().Exploring() {
 		q.options.note(fmt.Sprintf("the trace took %v, but takes %v on a fresh copy of the machine, with no other traffic and no faults; "+
 			"the times in what_if compare with that", time, *same))
 	}

@@ -3,6 +3,7 @@ local machines = require "lib.machines"
 local p = machines.params("infiniband", {
   trace = { help = "a folder from weft record, a GOAL schedule or a SimGrid index; by default a small example" },
   per_node = { default = 1, type = "integer", min = 1, help = "ranks on each node" },
+  cores = { type = "integer", min = 1, max = 4096, help = "of each node; by default one for each of its ranks" },
   placement = { default = "block", choices = { "block", "cyclic" } },
   rows = { default = "summary", choices = { "summary", "ranks", "path" },
     help = "one row, or one for each rank or step of the critical path" },
@@ -18,7 +19,7 @@ local example = not p.trace and require "lib.trace_example" or nil
 if example then io.stderr:write("This is an example, a solver on 8 ranks; trace=PATH plays your own.\n") end
 local nodes = math.ceil((example and example.ranks or mpi.ranks_in(p.trace)) / p.per_node)
 local run = mpi.replay {
-  machine = machines.build(p, nodes, p.per_node), trace = p.trace or "example", text = example and example.text,
+  machine = machines.build(p, nodes, p.cores or p.per_node), trace = p.trace or "example", text = example and example.text,
   per_node = p.per_node, placement = p.placement, eager_limit = p.eager_limit, library = p.library, flops = p.flops,
   compute_scale = p.compute_scale, what_if = p.what_if and p.rows == "summary",
 }
@@ -68,7 +69,7 @@ else
   end
   if longest then
     local function percent(time) return 100 * time / run.time end
-    print(("The critical path is %.0f%% computing, %.0f%% the processors' time for messages, %.0f%% the network and %.0f%% waiting for a core.")
+    print(("The critical path is %.0f%% computing, %.0f%% overheads of messages, %.0f%% the network and %.0f%% waiting for a core.")
       :format(percent(path.computing), percent(path.overhead), percent(path.network), percent(path.queued)))
     print(("Its longest operation is rank %d's %s at %s, with %.2g%%. rows=path lists it all, and rows=ranks each rank.")
       :format(longest.rank - 1, longest.operation, place(longest), percent(longest.own)))

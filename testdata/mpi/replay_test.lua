@@ -1,9 +1,10 @@
 -- What a replay finds, against programs that do the same, a plain longest path, and machines changed by hand.
 
+local inside = { latency = 1 * us, bandwidth = 5 * GB }
+
 local function cluster(nodes, latency, bandwidth)
-  return machine.loggp { nodes = nodes, latency = latency or 10 * us, bandwidth = bandwidth or 1 * GB, send_overhead = 2 * us,
-    recv_overhead = 3 * us,
-    cores = 2, inside = { latency = 1 * us, bandwidth = 5 * GB } }
+  return machine.loggp { nodes = nodes, latency = latency or 10 * us, bandwidth = bandwidth or 1 * GB,
+    send_overhead = 2 * us, recv_overhead = 3 * us, cores = 2, inside = inside }
 end
 
 local function exactly(got, want) expect.near(got, want, { abs = 0.5 * ps }) end
@@ -78,8 +79,7 @@ end
 
 for name, build in pairs {
   LogGP = function() return cluster(3) end,
-  InfiniBand = function() return machine.clos { nodes = 3, profile = "infiniband", cores = 2, inside = { latency = 1 * us,
-    bandwidth = 5 * GB } } end,
+  InfiniBand = function() return machine.clos { nodes = 3, profile = "infiniband", cores = 2, inside = inside } end,
 } do
   test("a program and its trace take the same time on " .. name, function()
     for seed = 1, 10 do
@@ -104,8 +104,8 @@ test("the parts add up on every kind of machine, and where ranks share a core", 
   for _, build in ipairs {
     function() return machine.switch { nodes = 4 } end, function() return machine.switch { nodes = 2 } end,
     function() return machine.flink { nodes = 4 } end, function() return machine.switch { nodes = 4, profile = "spacewire" } end,
-    function() return machine.clos { nodes = 4, profile = "tcp" } end, function() return machine.clos { nodes = 4, profile = "roce",
-      detail = "fluid" } end,
+    function() return machine.clos { nodes = 4, profile = "tcp" } end,
+    function() return machine.clos { nodes = 4, profile = "roce", detail = "fluid" } end,
     function() return machine.torus { shape = { 2, 2 }, profile = "myrinet" } end, function() return cluster(1) end,
   } do
     sim.reset()
@@ -194,8 +194,16 @@ test("the what-ifs are the times on machines changed by hand", function()
         routing_delay = 100 * ns * l, host_delay = l ~= 1 and 900 * ns * l or nil }
     end,
     t9000 = function(l, b) return machine.switch { nodes = 4, link_rate = 50 * Mbit * b, routing_delay = 2 * us * l } end,
-    flink = function(l, b) return machine.flink { nodes = 4, link_rate = 50 * MB * b, dma_rate = 20 * MB * b,
-      pass_through = 1 * us * l } end,
+    flink = function(l, b)
+      return machine.flink { nodes = 4, link_rate = 50 * MB * b, dma_rate = 20 * MB * b, pass_through = 1 * us * l }
+    end,
+    ["a torus with a profile"] = function(l, b)
+      local file = assert(io.open("costs.json", "w"))
+      local segment = { from_bytes = 0, latency_us = 8 * l, bandwidth_mb_per_s = 1000 * b }
+      file:write(json.encode { format = "weft-loggp-profile", version = 1, segments = { segment } })
+      file:close()
+      return machine.torus { shape = { 2, 2 }, profile = "costs.json", cable_delay = 1 * us * l, routing_delay = 2 * us * l }
+    end,
     ["one slow link"] = function(l, b)
       local m = machine.loggp { nodes = 4, latency = 8 * us * l, bandwidth = 1 * GB * b }
       m.links[2]:set_rate(100 * MB * b)
@@ -207,8 +215,8 @@ test("the what-ifs are the times on machines changed by hand", function()
       return mpi.replay { machine = build(l, b), text = text, what_if = l == b }
     end
     local run = play(1, 1)
-    expect.equal({ name, run.what_if }, { name, { unchanged = run.time, half_latency = play(0.5, 1).time, double_bandwidth = play(1,
-      2).time } })
+    local by_hand = { unchanged = run.time, half_latency = play(0.5, 1).time, double_bandwidth = play(1, 2).time }
+    expect.equal({ name, run.what_if }, { name, by_hand })
     assert(run.what_if.half_latency < run.time and run.what_if.double_bandwidth < run.time, name)
   end
 end)

@@ -18,8 +18,8 @@ end
 local function exactly(got, want) expect.near(got, want, { abs = 0.5 * ps }) end
 
 test("a schedule may have comments, indents, and its ranks in any order", function()
-  local run =
-    play "/* two;ranks */;num_ranks 2 // here;rank 1{;  a:recv 8 b from 0 nic 0 tag 3;  b: calc 5;  b requires a;};rank 0 { send 8b to 1 tag 3;}"
+  local run = play("/* two;ranks */;num_ranks 2 // here;rank 1{;  a:recv 8 b from 0 nic 0 tag 3;  b: calc 5;  b requires a;};" ..
+    "rank 0 { send 8b to 1 tag 3;}")
   exactly(run.ranks[2].time, 10013 * ns)
   exactly(play("num_ranks 2;rank 0 {};rank 1 {;}").time, 0)
 end)
@@ -51,7 +51,8 @@ test("a trace whose ranks do not agree", function()
     ["num_ranks 2;rank 0 {;send 8b to 1 tag 4;};rank 1 {;}"] =
       "t:3: rank 1 has not received a message of 8 B from rank 0 with tag 4, and the trace ends with no receive for it",
     ["num_ranks 2;rank 0 {;send 8b to 1 tag 4;};rank 1 {;recv 8b from 0 tag 5;}"] =
-      "t:6: rank 1 waits for a message from rank 0 with tag 5, but rank 0 has ended\n  t:3: rank 1 has not received a message of 8 B from rank 0 with tag 4",
+      "t:6: rank 1 waits for a message from rank 0 with tag 5, but rank 0 has ended\n" ..
+      "  t:3: rank 1 has not received a message of 8 B from rank 0 with tag 4",
     ["num_ranks 2;rank 0 {;recv 8b from -1;};rank 1 {;}"] =
       "t:3: rank 0 waits for a message from any rank with tag 0, but every other rank has ended",
     ["num_ranks 2;rank 0 {;send 9b to 1;};rank 1 {;recv 8b from 0;}"] =
@@ -93,21 +94,23 @@ test("a fault that stalls a replay is named, with the places", function()
 end)
 
 test("datatypes give sizes", function()
-  expect.equal(play("0 send 1 0 10 0;0 send 1 0 10 3;0 send 1 0 10;0 finalize;1 init 1;1 recv 0 0 10;1 recv 0 0 20 2;1 recv 0 0 0;1 finalize").bytes, 110)
+  local sender = "0 send 1 0 10 0;0 send 1 0 10 3;0 send 1 0 10;0 finalize;"
+  expect.equal(play(sender .. "1 init 1;1 recv 0 0 10;1 recv 0 0 20 2;1 recv 0 0 0;1 finalize").bytes, 110)
 end)
 
 test("the test that found its request complete waits for it, and the others do not", function()
   local sender = ";1 compute 1e6;1 send 0 0 0;1 finalize"
   exactly(play("0 irecv 1 0 1;0 test 1 0 0;0 compute 5e5;0 test 1 0 0;0 compute 1e5;0 finalize" .. sender).time, 1110 * us)
   exactly(play("0 irecv 1 0 1;0 test 1 0 0;0 compute 5e5;0 wait 1 0 0;0 finalize" .. sender).time, 1010 * us)
-  exactly(play("0 irecv 1 0 1;0 test 1 0 0;0 compute 1e5;0 irecv 1 0 1;0 wait 1 0 0;0 finalize" .. sender:gsub("1 fin",
-    "1 send 0 0 0;%0")).time, 1110 * us)
+  local twice = sender:gsub("1 finalize", "1 send 0 0 0;%0")
+  exactly(play("0 irecv 1 0 1;0 test 1 0 0;0 compute 1e5;0 irecv 1 0 1;0 wait 1 0 0;0 finalize" .. twice).time, 1110 * us)
 end)
 
 test("many requests can be waited for in any order", function()
   local lines = {}
-  for tag = 1, 300 do lines[tag], lines[601 - tag], lines[600 + tag] = "0 irecv 1 " .. tag .. " 1", "0 wait 1 0 " .. tag, "1 send 0 " ..
-    tag .. " 1" end
+  for tag = 1, 300 do
+    lines[tag], lines[601 - tag], lines[600 + tag] = "0 irecv 1 " .. tag .. " 1", "0 wait 1 0 " .. tag, "1 send 0 " .. tag .. " 1"
+  end
   expect.equal(play(table.concat(lines, ";") .. ";0 finalize;1 finalize").messages, 300)
 end)
 

@@ -137,7 +137,9 @@ func (l *Lines) fill() error {
 	}
 	defer func() { _ = file.Close() }() // nothing was written
 	if want := max(int(l.size), 2*kept); len(l.buffer) < want {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		if info, err := file.Stat(); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+			return Errorf(l.path, 0, "a trace is read more than once, so it cannot be a pipe; save it in a file")
+		} else if err == nil && info.Mode().IsRegular() {
 			want = min(want, kept+int(max(info.Size()-l.offset, 0))+1) // one more, to meet the end
 		}
 		l.buffer = make([]byte, want)
