@@ -45,9 +45,12 @@ func (s *Session) runEntry(chunk *lua.LFunction) (string, error) {
 	if s.journal != nil {
 		s.journal.values = values
 	}
-	shown := make([]string, len(values))
+	shown, display := make([]string, len(values)), inspect.Display
+	if len(values) > 1 {
+		display = inspect.DisplayAmongOthers
+	}
 	for i, value := range values {
-		if shown[i] = inspect.Display(s.runtime, value); value.Type() == lua.LTTable && s.vm.L.GetMetaField(value, "__tostring") != lua.LNil {
+		if shown[i] = display(s.runtime, value); value.Type() == lua.LTTable && s.vm.L.GetMetaField(value, "__tostring") != lua.LNil {
 			if text, err := s.runtime.Try(s.vm.L.GetMetaField(value, "__tostring"), value); err == nil && len(text) > 0 {
 				shown[i] = text[0].String()
 			}

@@ -149,6 +149,7 @@ func New(config Config) *Session {
 func (s *Session) reset(seed uint64) {
 	w := sim.New(seed)
 	w.SetLimits(s.config.Limits)
+	w.OnStall(func(report string) { s.host.Note("%s", report) })
 	if s.world != nil {
 		if s.journal != nil {
 			s.journal.ended = append(s.journal.ended, s.place())
@@ -229,6 +230,7 @@ func (s *Session) run(source Source) error {
 	_, err = s.runtime.Run(chunk)
 	s.pauses.NoteUnloaded()
 	s.keepFailure(err)
+	s.runtime.ScriptEnded()
 	switch {
 	case errors.Is(err, script.ErrDescribed), errors.Is(err, livescript.ErrCounted):
 		return nil

@@ -6,33 +6,18 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/afero"
-	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgsvg"
 
 	"weft/lib/files"
+	"weft/lib/internal/canvas"
 )
-
-const pngDotsPerInch = 144
 
 // The most characters drawn of a title, of the label up the side, and of a name in the legend or on an axis.
 const longestTitle, longestLabel, longestName = 110, 50, 40
 
-// drawable makes users' text one line that every format can hold, of bounded length.
-func drawable(text string, longest int) string {
-	letters := []rune(strings.Map(func(r rune) rune {
-		if !unicode.IsGraphic(r) {
-			return ' '
-		}
-		return r
-	}, text))
-	if len(letters) > longest {
-		return string(letters[:longest-1]) + "…"
-	}
-	return string(letters)
-}
+func drawable(text string, longest int) string { return canvas.Drawable(text, longest) }
 
 // CheckName says why Save could not tell the format from a file's name, or returns nil.
 func CheckName(path string) error {
@@ -49,15 +34,11 @@ func (f *Figure) Save(fsys afero.Fs, path string) error {
 		return err
 	}
 	return files.Write(fsys, path, func(w io.Writer) (err error) {
-		switch strings.ToLower(filepath.Ext(path)) {
+		switch picture := (canvas.Picture{Width: width, Height: height, Draw: f.draw}); strings.ToLower(filepath.Ext(path)) {
 		case ".png":
-			canvas := vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(pngDotsPerInch))
-			f.draw(canvas)
-			_, err = vgimg.PngCanvas{Canvas: canvas}.WriteTo(w)
+			err = picture.WritePNG(w)
 		case ".pdf":
-			canvas := newPDF()
-			f.draw(canvas)
-			err = canvas.doc.Output(w)
+			err = picture.WritePDF(w)
 		case ".svg":
 			_, err = io.WriteString(w, f.SVG())
 		default:
@@ -69,10 +50,10 @@ func (f *Figure) Save(fsys afero.Fs, path string) error {
 
 // SVG is the figure as one svg element, which can be a file or part of a web page.
 func (f *Figure) SVG() string {
-	canvas := vgsvg.New(width, height)
-	f.draw(canvas)
+	svg := vgsvg.New(width, height)
+	f.draw(svg)
 	var document bytes.Buffer
-	_, _ = canvas.WriteTo(&document) // a buffer takes everything
+	_, _ = svg.WriteTo(&document) // a buffer takes everything
 	_, element, _ := strings.Cut(document.String(), "<svg")
 	// Few readers have the font that the text was measured in; these others have its widths.
 	return "<svg" + strings.ReplaceAll(element, `"font-family:Liberation Sans;`, `"font-family:Liberation Sans,Arial,Helvetica,sans-serif;`)

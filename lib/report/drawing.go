@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
+	"weft/lib/internal/canvas"
 	"weft/lib/plot"
 )
 
@@ -17,6 +19,7 @@ const (
 	blockGap     = 26.0
 	letterWidth  = 6.0
 	outline      = "#56616c"
+	ink          = "#1d232a"
 	failedColour = "#000000"
 )
 
@@ -31,9 +34,35 @@ type drawing struct {
 }
 
 type wire struct {
-	Path, Colour, Hint string
-	Width              float64
-	Failed             bool
+	curve
+	Colour, Hint string
+	Width        float64
+	Failed       bool
+}
+
+type point struct{ x, y float64 }
+
+// A curve is straight, unless it is bowed towards a third point.
+type curve struct {
+	from, to, towards point
+	bowed             bool
+}
+
+// Path is the curve in SVG's notation.
+func (c curve) Path() string {
+	if c.bowed {
+		return fmt.Sprintf("M%.1f %.1fQ%.1f %.1f %.1f %.1f", c.from.x, c.from.y, c.towards.x, c.towards.y, c.to.x, c.to.y)
+	}
+	return fmt.Sprintf("M%.1f %.1fL%.1f %.1f", c.from.x, c.from.y, c.to.x, c.to.y)
+}
+
+// along is the point that lies a share of the way along the curve.
+func (c curve) along(share float64) point {
+	mix := func(a, b point) point { return point{a.x + share*(b.x-a.x), a.y + share*(b.y-a.y)} }
+	if c.bowed {
+		return mix(mix(c.from, c.towards), mix(c.towards, c.to))
+	}
+	return mix(c.from, c.to)
 }
 
 // A box is a switch, or with full rounding a node.
@@ -63,32 +92,35 @@ func (n network) draw() *drawing {
 	}
 	n.devices = slices.Clone(n.devices)
 	l := n.arrange()
-	d := &drawing{Width: pageWidth, Height: short(l.height), Caption: n.caption()}
+	d := &drawing{Width: pageWidth, Caption: n.caption()}
+	if n.crowded(l) {
+		merged, wider := n.merged(l)
+		n, l = *merged, wider
+		d.Caption += fmt.Sprintf(" Neighbours are merged, up to %d in one shape, which has the colour of the busiest and any fault among them.", n.mostMerged)
+	}
+	d.Height = short(l.height)
 	for percent := 0; percent <= 100; percent += 25 {
-		ink := "black"
+		lettering := "black"
 		if percent > 60 {
-			ink = "white"
+			lettering = "white"
 		}
-		d.Key = append(d.Key, swatch{fmt.Sprintf("%d%%", percent), colour(float64(percent) / 100), ink})
+		d.Key = append(d.Key, swatch{fmt.Sprintf("%d%%", percent), colour(float64(percent) / 100), lettering})
 	}
 	uplinks := d.addWires(&n, l)
 	for _, device := range n.devices {
 		if !device.hidden {
-			d.addDevice(device, l)
+			d.addDevice(&n, device, l)
 			d.addBlock(&n, device, l, uplinks)
 		}
 	}
-	d.dropCrowdedNames()
+	if d.dropCrowdedNames(); n.mostMerged > 0 {
+		d.Names = nil
+	}
 	return d
 }
 
 func (n *network) caption() string {
-	nodes, cables, failed := 0, 0, 0
-	for _, d := range n.devices {
-		if !d.isSwitch {
-			nodes++
-		}
-	}
+	nodes, cables, failed := len(n.nodes()), 0, 0
 	for _, l := range n.links {
 		cables, failed = cables+l.cables, failed+l.failed
 	}
@@ -100,31 +132,26 @@ func (n *network) caption() string {
 	if failed > 0 {
 		caption += "Black marks a failed cable. "
 	}
-	return caption + "Point at anything for its figures."
+	if slices.ContainsFunc(n.devices, func(d device) bool { return d.down }) {
+		caption += "A black shape is out of order. "
+	}
+	return strings.TrimSpace(caption)
 }
 
 // addWires draws the busiest links last, on top. It returns the links of the packed nodes, by node.
 func (d *drawing) addWires(n *network, l layout) map[int]link {
-	uplinks := map[int]link{}
-	var links []link
-	for _, k := range n.links {
-		if n.devices[k.a].hidden {
-			uplinks[k.a] = k
-		} else {
-			links = append(links, k)
-		}
-	}
+	uplinks, links := n.splitLinks()
 	slices.SortStableFunc(links, func(a, b link) int { return cmp.Or(cmp.Compare(a.failed, b.failed), cmp.Compare(a.busy, b.busy)) })
 	if len(links) > mostWires {
 		links = links[len(links)-mostWires:]
 		d.Caption += fmt.Sprintf(" Only the busiest %d lines are drawn.", mostWires)
 	}
 	thickness := min(max(24/math.Sqrt(float64(len(links))), 0.3), 3)
-	if !l.staged {
+	if !l.staged && len(links) <= 3*len(n.shown()) {
 		thickness = min(max(l.pitch/12, thickness), 3)
 	}
 	for _, k := range links {
-		w := wire{Path: path(n.devices[k.a], n.devices[k.b], l), Colour: colour(k.busy), Hint: k.hint(), Width: short(thickness * (0.7 + 0.8*k.busy))}
+		w := wire{curve: path(n.devices[k.a], n.devices[k.b], l), Colour: colour(k.busy), Hint: k.hint(), Width: short(max(thickness*(0.7+0.8*k.busy), 2*k.busy))}
 		if k.failed > 0 {
 			w.Colour, w.Width, w.Failed = failedColour, 2, true
 		}
@@ -141,17 +168,18 @@ func (k link) hint() string {
 }
 
 // path bows a link that would otherwise run through the devices between its ends.
-func path(a, b device, l layout) string {
+func path(a, b device, l layout) curve {
+	c := curve{from: point{a.x, a.y}, to: point{b.x, b.y}}
 	dx, dy := b.x-a.x, b.y-a.y
 	length := math.Hypot(dx, dy)
 	if (dy == 0 || dx == 0 && !l.staged) && length > 1.5*l.pitch {
 		bow := min(0.2*l.pitch+0.06*length, 0.9*l.pitch, 2*border) / length
-		return fmt.Sprintf("M%.1f %.1fQ%.1f %.1f %.1f %.1f", a.x, a.y, a.x+dx/2-bow*math.Abs(dy), a.y+dy/2-bow*math.Abs(dx), b.x, b.y)
+		c.bowed, c.towards = true, point{a.x + dx/2 - bow*math.Abs(dy), a.y + dy/2 - bow*math.Abs(dx)}
 	}
-	return fmt.Sprintf("M%.1f %.1fL%.1f %.1f", a.x, a.y, b.x, b.y)
+	return c
 }
 
-func (d *drawing) addDevice(v device, l layout) {
+func (d *drawing) addDevice(n *network, v device, l layout) {
 	size := min(0.7*l.pitch, 20)
 	if !l.staged && l.columns > 0 {
 		size = min(0.28*l.pitch, 20)
@@ -160,8 +188,14 @@ func (d *drawing) addDevice(v device, l layout) {
 	if b.Colour, b.Hint = "#f4f6f8", v.name; !v.isSwitch {
 		b.Rounding, b.Colour, b.Hint = b.Size, colour(v.busy), v.describe(v.name)
 	}
+	if v.isSwitch && n.mostMerged > 0 && v.part != "" {
+		b.Colour, b.Hint = colour(v.busy), v.describe(v.name)
+	}
+	if v.down || v.failed > 0 {
+		b.Colour, b.Hint = failedColour, v.describe(v.name)
+	}
 	d.Boxes = append(d.Boxes, b)
-	label := name{short(v.x), short(v.y - size/2 - 5), v.name}
+	label := name{short(v.x), short(v.y - size/2 - 5), canvas.Drawable(v.name, longestName)}
 	if l.staged && !v.isSwitch {
 		label.Y = short(v.y + size/2 + 13)
 	}
@@ -172,8 +206,8 @@ func (d *drawing) addBlock(n *network, host device, l layout, uplinks map[int]li
 	left, top := host.x+min(0.16*l.pitch, 11), host.y+min(0.16*l.pitch, 11)
 	if l.staged && len(host.packed) > 0 {
 		left, top = host.x-l.cell*float64(min(l.columns, len(host.packed)))/2, host.y+blockGap
-		stem := fmt.Sprintf("M%.1f %.1fV%.1f", host.x, host.y, top)
-		d.Wires = append(d.Wires, wire{Path: stem, Colour: outline, Hint: "the nodes of " + host.name, Width: short(min(l.cell/10, 1))})
+		stem := curve{from: point{host.x, host.y}, to: point{host.x, top}}
+		d.Wires = append(d.Wires, wire{curve: stem, Colour: outline, Hint: "the nodes of " + host.name, Width: short(min(l.cell/10, 1))})
 	}
 	for place, i := range host.packed {
 		node, uplink := n.devices[i], uplinks[i]
@@ -185,6 +219,9 @@ func (d *drawing) addBlock(n *network, host device, l layout, uplinks map[int]li
 		}
 		if uplink.failed > 0 {
 			b.Edge = failedColour
+		}
+		if node.down {
+			b.Colour = failedColour
 		}
 		d.Boxes = append(d.Boxes, b)
 	}

@@ -30,23 +30,13 @@ type layout struct {
 // arrange gives every device that is not hidden a place. It tries the shapes that people draw by
 // hand, which are stages, a ring and a grid, and lets anything else find its own.
 func (n *network) arrange() layout {
-	var nodes []int
-	for i, d := range n.devices {
-		if !d.isSwitch {
-			nodes = append(nodes, i)
-		}
-	}
+	nodes := n.nodes()
 	stages := n.hops(nodes...)
 	staged := n.hasStages(stages)
 	if len(nodes) > mostLooseNodes || !staged {
 		n.pack(nodes)
 	}
-	var shown []int
-	for i, d := range n.devices {
-		if !d.hidden {
-			shown = append(shown, i)
-		}
-	}
+	shown := n.shown()
 	if staged {
 		return n.inStages(shown, stages)
 	}
@@ -144,7 +134,7 @@ func (n *network) inPlane(shown []int) (pitch, height float64) {
 	pairs, count := n.joined(shown), len(shown)
 	strides := stridesOf(pairs)
 	switch columns := gridColumns(pairs, strides, count); {
-	case count > 2 && slices.Equal(strides, []int{1, count - 1}), count > 2 && len(strides) == count-1:
+	case count > 2 && slices.Equal(strides, []int{1, count - 1}), count > 2 && len(strides) == count-1, columns == 0 && n.tangled(shown):
 		for place, i := range shown {
 			sin, cos := math.Sincos(2 * math.Pi * float64(place) / float64(count))
 			radius := 0.5 / math.Sin(math.Pi/float64(count))
@@ -158,6 +148,13 @@ func (n *network) inPlane(shown []int) (pitch, height float64) {
 		n.relax(shown)
 	}
 	return n.scale(shown)
+}
+
+// tangled reports whether there are many devices, all a few hops apart, as in a dragonfly. No places
+// on a page can reflect that, and a circle at least keeps together those that were made together.
+func (n *network) tangled(shown []int) bool {
+	const many, fewHops = 128, 6
+	return len(shown) > many && slices.Max(n.hops(shown[0])) <= fewHops
 }
 
 // joined lists the links between the devices shown, by their places in that list.
@@ -184,7 +181,7 @@ func stridesOf(pairs [][2]int) []int {
 func gridColumns(pairs [][2]int, strides []int, count int) (best int) {
 	const longestRow = 32
 	if len(strides) == 0 || slices.Equal(strides, []int{1}) {
-		return min(count, longestRow)
+		return min(count, max(longestRow, int(math.Sqrt(float64(count)))))
 	}
 	// A little wider than high suits the page.
 	lopsided := func(columns int) float64 { return math.Abs(math.Log(float64(columns*columns)/float64(count)) - 0.1) }

@@ -8,6 +8,7 @@ import (
 	"weft/lib/explain"
 	"weft/machine/fabric"
 	"weft/machine/probe"
+	"weft/machine/switched"
 )
 
 // network is a machine's wiring and its load at one instant.
@@ -15,6 +16,8 @@ type network struct {
 	devices []device
 	links   []link
 	byName  map[string]int
+	// mostMerged, unless it is 0, is the most devices of the machine that one here stands for.
+	mostMerged int
 }
 
 type device struct {
@@ -40,7 +43,9 @@ type link struct {
 type load struct {
 	part          string
 	busy, stalled float64
-	failed        int
+	failed        int // cables
+	// down says that a device has failed, crashed or stalled.
+	down bool
 }
 
 func (l *load) consider(part explain.Part) {
@@ -52,6 +57,9 @@ func (l *load) consider(part explain.Part) {
 func (l load) describe(name string) string {
 	if l.failed > 0 {
 		name += fmt.Sprintf(" (failed cables: %d)", l.failed)
+	}
+	if l.down {
+		name += " (out of order)"
 	}
 	if l.part == "" {
 		return name + ": idle"
@@ -69,7 +77,8 @@ func newNetwork(source probe.Source, e explain.Explanation) *network {
 	machine, hasNodes := source.(fabric.Machine)
 	if hasNodes {
 		for _, node := range machine.Nodes() {
-			n.device(node.Name, false)
+			i := n.device(node.Name, false)
+			n.devices[i].down = node.CPU != nil && node.CPU.Stalled()
 		}
 	}
 	linkOf, between := map[string]int{}, map[[2]int]int{}
@@ -85,6 +94,12 @@ func newNetwork(source probe.Source, e explain.Explanation) *network {
 		linkOf[cable.Name()] = i
 		if n.links[i].cables++; cable.Failed() {
 			n.links[i].failed++
+		}
+	}
+	if m, ok := source.(switched.Wired); ok {
+		for _, s := range m.Wiring().Switches() {
+			i := n.device(s.Name(), true)
+			n.devices[i].down = s.Failed()
 		}
 	}
 	for _, part := range e.Parts {
@@ -131,6 +146,35 @@ func (n *network) named(name string) *device {
 		return &n.devices[i]
 	}
 	return nil
+}
+
+// nodes and shown list devices by their places.
+func (n *network) nodes() []int { return n.where(func(d device) bool { return !d.isSwitch }) }
+func (n *network) shown() []int { return n.where(func(d device) bool { return !d.hidden }) }
+
+func (n *network) where(test func(device) bool) (found []int) {
+	for i, d := range n.devices {
+		if test(d) {
+			found = append(found, i)
+		}
+	}
+	return found
+}
+
+// splitLinks parts the links of the packed nodes, by node, from the others.
+func (n *network) splitLinks() (uplinks map[int]link, others []link) {
+	uplinks = map[int]link{}
+	for _, k := range n.links {
+		switch {
+		case n.devices[k.a].hidden:
+			uplinks[k.a] = k
+		case n.devices[k.b].hidden:
+			uplinks[k.b] = k
+		default:
+			others = append(others, k)
+		}
+	}
+	return uplinks, others
 }
 
 // hops gives each device's distance from the nearest of some others, or -1 if none can be reached.

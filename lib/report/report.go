@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"weft/lib/internal/canvas"
 	"weft/lib/plot"
 	"weft/lib/table"
 )
@@ -18,6 +19,8 @@ var pageTemplate string
 
 // mostRows keeps a page quick to open.
 const mostRows = 5000
+
+const longestHint = 400
 
 // Page is what a report holds. Whatever is empty is left out, and all text is shown as text.
 type Page struct {
@@ -54,10 +57,21 @@ type Section struct {
 }
 
 // Write writes the page.
-func (p Page) Write(w io.Writer) error {
+func (p Page) Write(w io.Writer) error { return execute(w, "page", p) }
+
+// execute fills in the page, or one of the templates that it defines.
+func execute(w io.Writer, name string, data any) error {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"grid": newGrid,
 		"text": func(text string) string { return strings.ToValidUTF8(text, "\uFFFD") },
+		// XML, unlike HTML, refuses control characters.
+		"hint": func(text string) string {
+			lines := strings.Split(text, "\n")
+			for i := range lines {
+				lines[i] = canvas.Drawable(lines[i], longestHint)
+			}
+			return strings.Join(lines, "\n")
+		},
 		// A figure escapes the text in it.
 		"svg":      func(f *plot.Figure) template.HTML { return template.HTML(f.SVG()) },
 		"machines": Machines.sections,
@@ -65,7 +79,7 @@ func (p Page) Write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return page.Execute(w, p)
+	return page.ExecuteTemplate(w, name, data)
 }
 
 // grid is a table as the page shows it.

@@ -2,6 +2,7 @@ package fabric
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"sort"
 
@@ -97,6 +98,19 @@ func (n *Node) InboxUsage() []probe.Usage {
 		})
 	}
 	return usage
+}
+
+// Unread yields the eager messages that have arrived and that nobody has received, port by port, oldest first.
+func (n *Node) Unread() iter.Seq[Transfer] {
+	return func(yield func(Transfer) bool) {
+		for _, b := range n.allInboxes() {
+			for i := range b.arrived.Len() {
+				if !yield(**b.arrived.At(i)) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (n *Node) allInboxes() []*Inbox {

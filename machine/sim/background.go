@@ -7,12 +7,15 @@ func (w *World) Background(e *Event) {
 	w.background = append(w.background, e)
 }
 
-func (w *World) onlyBackground() bool {
+func (w *World) onlyBackground() bool { return w.foreground() == 0 }
+
+// foreground counts the pending events that are no watchdogs.
+func (w *World) foreground() int {
 	pending := w.queue.pending
 	for _, e := range w.background {
 		if e.Pending() {
 			pending--
 		}
 	}
-	return pending == 0
+	return pending
 }

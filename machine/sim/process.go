@@ -131,6 +131,8 @@ func (w *World) Spawn(options Options, body func(*Process) error) *Process {
 	if !p.daemon {
 		w.essential++
 		w.essentialSpawned++
+	} else if w.vigil != nil && p.script != nil {
+		w.vigil.add(p)
 	}
 	p.makeReady()
 	return p

@@ -36,8 +36,8 @@ func (w *World) RunUntil(end Time, condition func() bool) (Outcome, error) {
 	if w.clock != nil {
 		return w.runPaced(end, condition, false)
 	}
-	if condition == nil {
-		w.runEnd, w.runAhead = end, min(end, w.horizon)
+	if w.runEnd = end; condition == nil {
+		w.runAhead = min(end, w.horizon)
 	}
 	for again := false; ; { // a pause must not make the run ask its condition twice
 		alerted := w.alerted()

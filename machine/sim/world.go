@@ -69,6 +69,7 @@ type World struct {
 	diagnoses []func() []string
 
 	samplers       []*sampler
+	vigil          *vigil
 	gauges         []*gauge
 	gaugesMade     int
 	keepsHistories bool

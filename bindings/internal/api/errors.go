@@ -26,6 +26,9 @@ func (r *Runtime) rethrow(state *lua.LState, cause any) {
 	if !ok {
 		panic(cause)
 	}
+	if failure, ok := errors.AsType[*sim.ProcessError](unwind.Err); ok && failure.Process.World() == r.world {
+		r.noteFailure(failure)
+	}
 	if Uncatchable(unwind.Err) {
 		r.VM.Abort(state, unwind.Err)
 	}

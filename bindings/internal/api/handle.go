@@ -15,6 +15,7 @@ import (
 // shape is the union of the classes that a value matches.
 type shape struct {
 	runtime              *Runtime
+	classes              []*Class
 	classNames, members  []string
 	unique, timeless     bool
 	fleeting             bool
@@ -68,7 +69,7 @@ func (r *Runtime) shapeOf(value any) *shape {
 }
 
 func (s *shape) add(class *Class) {
-	s.classNames = append(s.classNames, class.Name)
+	s.classes, s.classNames = append(s.classes, class), append(s.classNames, class.Name)
 	s.unique, s.timeless = s.unique || class.Unique, s.timeless || class.Timeless
 	s.fleeting = s.fleeting || class.Fleeting
 	for i, field := range class.Fields {

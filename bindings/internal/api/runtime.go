@@ -41,6 +41,12 @@ type Runtime struct {
 	spareFibers []*lua51.Fiber
 	raised      error
 	busy        atomic.Pointer[string]
+
+	// These are for looking at what has ended.
+	mainProcess *sim.Process
+	failures    []*sim.ProcessError
+	scriptEnded bool
+	lastCalls   []Activation
 }
 
 // NewRuntime installs the modules as globals. Call SetWorld before running any code.
@@ -124,7 +130,7 @@ func (r *Runtime) SetWorld(w *sim.World) {
 	r.fleeting = fleetingHandles{}
 	r.Host.perWorld = map[reflect.Type]any{}
 	w.Main().SetScript(r.main)
-	r.caller = nil
+	r.caller, r.mainProcess, r.failures = nil, w.Main(), nil
 	r.VM.ForgetLookups()
 }
 

@@ -230,7 +230,7 @@ func mxnLayoutClass() api.Class {
 		}}
 	}
 	return api.Class{
-		Name: "mxn_layout", Type: reflect.TypeFor[*mxn.Layout](), Timeless: true,
+		Name: "mxn_layout", Type: reflect.TypeFor[*mxn.Layout](), Timeless: true, Show: api.Shows(showLayout),
 		Doc: "Who owns each element of an array, and how it is stored.",
 		Fields: []api.Field{
 			api.Getter("shape", "integer[]", "The extent of each axis.", func(l *mxn.Layout) any { return l.Shape() }),

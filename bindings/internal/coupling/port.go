@@ -163,7 +163,7 @@ func mxnPortClass() api.Class {
 
 func mxnDataClass() api.Class {
 	return api.Class{
-		Name: "mxn_data", Type: reflect.TypeFor[*mxn.Data](), Unique: true, Fleeting: true,
+		Name: "mxn_data", Type: reflect.TypeFor[*mxn.Data](), Unique: true, Fleeting: true, Show: api.Shows(showData),
 		Doc: "A registered array. Its ranks are a cohort.",
 		Fields: []api.Field{
 			api.Fixed("name", "string", "Its name.", func(d *mxn.Data) any { return d.Spec().Name }),
@@ -218,7 +218,7 @@ func mxnDataClass() api.Class {
 func mxnConnectionClass() api.Class {
 	self := api.Self[*mxn.Connection]
 	return api.Class{
-		Name: "mxn_connection", Type: reflect.TypeFor[*mxn.Connection](), Unique: true, Fleeting: true,
+		Name: "mxn_connection", Type: reflect.TypeFor[*mxn.Connection](), Unique: true, Fleeting: true, Show: api.Shows(showConnection),
 		Doc:    "A coupling from one data object to another.",
 		Fields: []api.Field{api.Fixed("name", "string", "Its name in reports.", func(k *mxn.Connection) any { return k.Name() })},
 		Methods: []api.Func{

@@ -46,7 +46,7 @@ func mxnScheduleTotals(c api.Call) (*mxn.Schedule, mxnTotals) {
 
 func mxnScheduleClass() api.Class {
 	return api.Class{
-		Name: "mxn_schedule", Type: reflect.TypeFor[*mxn.Schedule](), Timeless: true,
+		Name: "mxn_schedule", Type: reflect.TypeFor[*mxn.Schedule](), Timeless: true, Show: api.Shows(showSchedule),
 		Doc: "What each rank of one layout sends to each rank of another. Any number of connections can share one.",
 		Methods: []api.Func{
 			{

@@ -28,8 +28,16 @@ func IsName(text string) bool { return identifier.MatchString(text) }
 // Picture is a handle that is shown as a drawing of its own.
 type Picture interface{ Display() string }
 
-// Display shows a value to a person: a list of records as a grid, and text of several lines as it is.
+// Display shows a value to a person: a list of records as a grid, a handle with its details, and text of several lines as it is.
 func Display(r *api.Runtime, value api.Value) string {
+	if text := showHandle(r, value); text != "" {
+		return text
+	}
+	return DisplayAmongOthers(r, value)
+}
+
+// DisplayAmongOthers is Display for one of several values on a line, so a handle has only its label.
+func DisplayAmongOthers(r *api.Runtime, value api.Value) string {
 	if text, ok := api.AsString(value); ok && strings.Contains(text, "\n") {
 		return strings.TrimSuffix(text, "\n")
 	}

@@ -37,14 +37,14 @@ func (j *Job) allRules() map[string]rule {
 	j.addCouplingRules(add)
 	add(j.asSelf, "node:compute", "node:send", "node:recv")
 	add(j.spawnAnywhere, "sim.spawn", "sim.after")
-	add(j.onTwin, "machine:save", "machine:link")
+	add(j.onTwin, "machine:save", "machine:draw", "machine:link")
 	add(j.makeShared, "sim.chan", "sim.resource", "sim.buffer", "stats.tally", "stats.histogram", "stats.series", "stats.time_average")
 	add(j.useShared, "chan", "resource", "buffer", "tally", "histogram", "series", "time_average", "stream")
 	add(j.notFromNodes, "plot.lines", "plot.histogram", "plot.heatmap", "report_section", "params")
 
 	add(ignored("a fault has no effect in a live run"), "node:stall", "node:crash", "node:restore")
 	add(noted("in a live run this sees only the process that it runs in, which for the main script is the first"),
-		"sim.processes", "sim.channels", "sim.events", "sim.watch", "machine:explain", "machine:bottleneck", "machine:usage")
+		"sim.processes", "sim.process", "sim.channels", "sim.events", "sim.watch", "machine:explain", "machine:bottleneck", "machine:usage")
 	add(noted("a live run does not measure this"), "machine:latency", "machine:phases")
 	add(noted("a live machine has no links"), "sim.links")
 	add(refused("the processes of a live run have no common series of events to stop in; use sim.run"), "sim.step", "process:step", "stats.run_until")

@@ -18,7 +18,7 @@ func builderFunc() api.Func {
 // BuilderModule declares what machine.builder returns.
 func BuilderModule(host *api.Host) api.Module {
 	return api.Module{Name: "machine", Classes: []api.Class{{
-		Name: "builder", Type: reflect.TypeFor[*factory.Plan](), Timeless: true,
+		Name: "builder", Type: reflect.TypeFor[*factory.Plan](), Timeless: true, Show: api.Shows(showPlan),
 		Doc: "A plan of nodes, switches and cables. It belongs to no world, and can build any number of machines.",
 		Methods: []api.Func{
 			{

@@ -10,7 +10,7 @@ import (
 
 func linkModule() api.Module {
 	return api.Module{Name: "machine", Classes: []api.Class{{
-		Name: "link", Doc: "A cable. Faults take effect at once.", Type: reflect.TypeFor[fabric.Link](), Unique: true,
+		Name: "link", Doc: "A cable. Faults take effect at once.", Type: reflect.TypeFor[fabric.Link](), Unique: true, Show: api.Shows(showLink),
 		Fields: []api.Field{
 			api.Fixed("name", "string", "What reports call it.", func(l fabric.Link) any { return l.Name() }),
 			api.Fixed("a", "string", "The name of the device at one end.", func(l fabric.Link) any { a, _ := l.Ends(); return a.Device }),

@@ -33,7 +33,7 @@ func machineModule() api.Module {
 
 func machineClass() api.Class {
 	return api.Class{
-		Name: "machine", Doc: "What every constructor returns.", Type: reflect.TypeFor[fabric.Machine](), Unique: true,
+		Name: "machine", Doc: "What every constructor returns.", Type: reflect.TypeFor[fabric.Machine](), Unique: true, Show: api.Shows(showMachine),
 		Fields: []api.Field{
 			api.Fixed("name", "string", "What reports call the machine.", func(m fabric.Machine) any { return m.Name() }),
 			api.Fixed("nodes", "node[]", "The nodes, in order of id.", func(m fabric.Machine) any { return m.Nodes() }),
@@ -59,6 +59,7 @@ func machineClass() api.Class {
 				Name: "counters", Sig: "(): table", Doc: "Accounts for every packet so far.", Record: CountersRecord{},
 				Call: func(c api.Call) int { return c.Return(CountersRecord(api.Self[fabric.Machine](c).Counters())) },
 			},
+			drawMethod(),
 			{
 				Name: "check", Sig: "(): boolean?, string?",
 				Doc: "Proves that every node reaches every other and that the routes cannot deadlock. Returns true, or nil and a report.",
@@ -117,7 +118,7 @@ func runOnEveryNode(c api.Call) int {
 
 func channelClass() api.Class {
 	return api.Class{
-		Name: "channel", Type: reflect.TypeFor[fabric.Channel](),
+		Name: "channel", Type: reflect.TypeFor[fabric.Channel](), Show: api.Shows(showChannel),
 		Doc: "A one-way, ordered and reliable channel between two nodes, as in occam.",
 		Methods: []api.Func{
 			{

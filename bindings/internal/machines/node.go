@@ -13,7 +13,7 @@ import (
 
 func nodeModule() api.Module {
 	return api.Module{Name: "machine", Classes: []api.Class{{
-		Name: "node", Doc: "One computer of a machine.", Type: reflect.TypeFor[*fabric.Node](), Unique: true,
+		Name: "node", Doc: "One computer of a machine.", Type: reflect.TypeFor[*fabric.Node](), Unique: true, Show: api.Shows(showNode),
 		Fields: []api.Field{
 			api.Fixed("id", "integer", "Its place in the machine's nodes, from 1.", func(n *fabric.Node) any { return n.ID }),
 			api.Fixed("name", "string", "What reports call it.", func(n *fabric.Node) any { return n.Name }),

@@ -20,6 +20,7 @@ func PacketModule() api.Module {
 	return api.Module{Name: "machine", Classes: []api.Class{
 		{
 			Name: "packet_machine", Doc: "An InfiniBand, RoCE or TCP machine.", Type: reflect.TypeFor[*packetnet.Machine](), Unique: true,
+			Show: api.Shows(showCongestion),
 			Fields: []api.Field{
 				api.Fixed("window", "integer", "The window of its eager messages, in bytes.", func(m *packetnet.Machine) any { return m.Nodes()[0].Window }),
 			},

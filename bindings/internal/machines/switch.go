@@ -28,7 +28,7 @@ type intervalRecord struct {
 
 func switchClass() api.Class {
 	return api.Class{
-		Name: "switch", Type: reflect.TypeFor[*switched.Switch](), Unique: true,
+		Name: "switch", Type: reflect.TypeFor[*switched.Switch](), Unique: true, Show: api.Shows(showSwitch),
 		Doc: "A packet switch. Ports and labels are the hardware's numbers, from 0. Changes take effect at once.",
 		Fields: []api.Field{
 			api.Fixed("name", "string", "What reports call it.", func(s *switched.Switch) any { return s.Name() }),

@@ -46,6 +46,7 @@ func WatchModule() api.Module {
 		}},
 		Classes: []api.Class{{
 			Name: "watch", Doc: "A quantity over time. It can be read after its world has ended.", Type: reflect.TypeFor[*watch.Watch](), Timeless: true,
+			Show: api.Shows(showWatch),
 			Methods: []api.Func{
 				{Name: "rows", Sig: "(): table[]", Doc: "The series so far, a row for each bucket.", Record: bucketRecord{}, Call: watchRows},
 				whole("min", "The least of its rows.", func(b probe.Bucket) float64 { return b.Min }),
@@ -66,6 +67,14 @@ func refreshed(c api.Call) *watch.Watch {
 		w.Refresh()
 	}
 	return w
+}
+
+func showWatch(r *api.Runtime, w *watch.Watch) []string {
+	if w.World() == r.World() {
+		w.Refresh()
+	}
+	whole := w.Series().Whole()
+	return []string{fmt.Sprintf("%s of %s: min %.6g, mean %.6g, max %.6g", w.Unit, w.Name, whole.Min, whole.Mean, whole.Max)}
 }
 
 func watchRows(c api.Call) int {

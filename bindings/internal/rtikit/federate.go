@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"weft/bindings/internal/api"
+	"weft/bindings/internal/inspect"
 	"weft/lib/federate"
 	"weft/machine/fabric"
 	"weft/machine/units"
@@ -111,9 +112,14 @@ func rtiStatusFunc() api.Func {
 	}
 }
 
+func showFederate(r *api.Runtime, f *federate.Federate) []string {
+	lines := []string{fmt.Sprintf("logical time %g, lookahead %g", f.Now(), f.Lookahead())}
+	return append(lines, inspect.Record(r, f.Counters())...)
+}
+
 func rtiFederateClass() api.Class {
 	return api.Class{
-		Name: "federate", Type: reflect.TypeFor[*federate.Federate](),
+		Name: "federate", Type: reflect.TypeFor[*federate.Federate](), Show: api.Shows(showFederate),
 		Doc: "One node's part in a federation. It gets its events in order of stamp, then of sender, then of sending.",
 		Fields: []api.Field{
 			api.Fixed("name", "string", "The federate's name, which by default is its node's.", func(f *federate.Federate) any { return f.Name() }),

@@ -82,7 +82,7 @@ func (s *Script) scriptModule() api.Module {
 			},
 			{
 				Name: "show", Sig: "(value: any)",
-				Doc: "Prints a value as the prompt does: tables in full, and a list of records as a grid.",
+				Doc: "Prints a value as the prompt does: tables in full, a list of records as a grid, and a handle with its state.",
 				Call: func(c api.Call) int {
 					_, err := fmt.Fprintln(s.host.Stdout, inspect.Display(c.Runtime(), c.Value(1)))
 					c.Check(err)

@@ -43,7 +43,7 @@ func bufferModule() api.Module {
 			},
 		}},
 		Classes: []api.Class{{
-			Name: "buffer", Doc: "The counts of a buffer in the script.", Type: reflect.TypeFor[*sim.Buffer](),
+			Name: "buffer", Doc: "The counts of a buffer in the script.", Type: reflect.TypeFor[*sim.Buffer](), Show: api.Shows(showBuffer),
 			Fields: []api.Field{
 				counted("level", "integer", "What it holds.", func(n sim.Counts) any { return n.Level }),
 				counted("offered", "integer", "The requests so far.", func(n sim.Counts) any { return n.Offered }),

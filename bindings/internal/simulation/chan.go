@@ -31,7 +31,8 @@ func chanModule() api.Module {
 		},
 		Classes: []api.Class{{
 			Name: "chan", Doc: "A channel between processes. # counts the values in its buffer.", Type: reflect.TypeFor[*luaChan](),
-			Len: func(c api.Call) int { return c.Return(api.Self[*luaChan](c).Len()) },
+			Show: api.Shows(showChan),
+			Len:  func(c api.Call) int { return c.Return(api.Self[*luaChan](c).Len()) },
 			Methods: []api.Func{
 				{
 					Name: "send", Sig: "(value: any, options?: table): boolean?, string?", Options: api.Wait{},

@@ -44,6 +44,8 @@ func inspectModule() api.Module {
 		Name: "sim",
 		Funcs: []api.Func{
 			{Name: "processes", Sig: "(): table[]", Doc: "Lists the processes that have not ended.", Record: processRecord{}, Call: listProcesses},
+			findProcessFunc(),
+			{Name: "machines", Sig: "(): machine[]", Doc: "Lists the world's machines, oldest first.", Call: listMachines},
 			{Name: "channels", Sig: "(): table[]", Doc: "Lists the world's first 10,000 channels.", Record: channelRecord{}, Call: listChannels},
 			{Name: "links", Sig: "(): table[]", Doc: "Lists the links of every machine.", Record: linkRecord{}, Call: listLinks},
 		},
@@ -59,6 +61,19 @@ func listProcesses(c api.Call) int {
 		})
 	}
 	return c.Return(records)
+}
+
+func listMachines(c api.Call) int {
+	if live := c.Host().Live; live != nil {
+		return c.Return(live.Machines())
+	}
+	machines := []fabric.Machine{}
+	for _, source := range c.World().Sources() {
+		if m, ok := source.(fabric.Machine); ok {
+			machines = append(machines, m.Nodes()[0].Machine) // the source may be only its inner part
+		}
+	}
+	return c.Return(machines)
 }
 
 // channelList is the channels that sim.channels shows.

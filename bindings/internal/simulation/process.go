@@ -44,12 +44,12 @@ func processModule(runs *pause.Runs) api.Module {
 			},
 		},
 		Classes: []api.Class{{
-			Name: "process", Doc: "A sequential activity.", Type: reflect.TypeFor[*sim.Process](),
+			Name: "process", Doc: "A sequential activity.", Type: reflect.TypeFor[*sim.Process](), Show: api.Shows(showProcess),
 			Fields: []api.Field{
 				api.Getter("name", "string", "What reports call it.", func(p *sim.Process) any { return p.Name() }),
 				api.Getter("state", "string", "new, ready, running, waiting, done, failed or killed.", func(p *sim.Process) any { return p.State().String() }),
 			},
-			Methods: []api.Func{
+			Methods: append([]api.Func{
 				{
 					Name: "join", Sig: "(options?: table): any", Options: api.Wait{},
 					Doc: "Waits for the process to end and returns its results, or nil and \"timeout\" or \"killed\".",
@@ -76,7 +76,7 @@ func processModule(runs *pause.Runs) api.Module {
 						return 0
 					},
 				},
-			},
+			}, stackMethods()...),
 		}},
 	}
 }

@@ -31,7 +31,7 @@ func resourceModule() api.Module {
 			},
 		}},
 		Classes: []api.Class{{
-			Name: "resource", Doc: "Units that processes take and give back.", Type: reflect.TypeFor[*sim.Resource](),
+			Name: "resource", Doc: "Units that processes take and give back.", Type: reflect.TypeFor[*sim.Resource](), Show: api.Shows(showResource),
 			Fields: []api.Field{
 				api.Getter("available", "integer", "The free units.", func(r *sim.Resource) any { return r.Available() }),
 				api.Getter("waiting", "integer", "The processes in its queue.", func(r *sim.Resource) any { return r.Waiting() }),

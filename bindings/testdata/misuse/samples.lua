@@ -32,6 +32,11 @@ for _, case in ipairs { { "roce", "packets" }, { "tcp", "packets" }, { "infiniba
   machine_scene(table.concat(case, " "), function() return machine.switch { nodes = 2, profile = case[1], detail = case[2] } end)
   samples.scenes[#samples.scenes].profile = { profile = case[1], detail = case[2] }
 end
+scene("a waiting process", function()
+  local process = sim.spawn({ daemon = true }, function(inbox) inbox:recv() end, sim.chan())
+  sim.sleep(1e-9)
+  return process
+end)
 scene("RMAP", function(h)
   local m = machine.switch { nodes = 2, ports = 4, profile = "spacewire" }
   h.other = m.nodes[2]
@@ -113,6 +118,7 @@ end)
 
 -- The scene in which a function is called, if not the first that would do.
 samples.needs = {
+  ["process:locals"] = "a waiting process", ["process:eval"] = "a waiting process",
   ["event_builder.run"] = "LogGP", ["mpi.run"] = "LogGP", ["mpi.replay"] = "LogGP",
   ["mpi.wait_all"] = "MPI", ["mpi.wait_any"] = "MPI",
   ["traffic.run"] = "a switch", ["rti.init"] = "LogGP", ["rti.federate"] = "LogGP", ["rti.status"] = "federates",
@@ -251,6 +257,9 @@ samples.good = {
   ["plot.lines"] = function() return { x = "a", y = "b", data = points() } end,
   ["plot.histogram"] = function() return { x = "a", data = points() } end,
   ["plot.heatmap"] = function() return { x = "a", y = "b", z = "c", data = points() } end,
+  ["machine:draw"] = function() return "drawn.svg" end,
+  ["sim.process"] = function() return "main", 1 end,
+  ["process:eval"] = function() return "1", 1 end,
   ["figure:save"] = function() return "a.svg" end,
   ["experiment.run"] = function() return file("a.lua", "params { a = 1 } result { a = 1 }"), { a = 2 }, {} end,
   ["experiment.params"] = function() return file("a.lua", "params { a = 1 }") end,

@@ -1,4 +1,4 @@
-package plot
+package canvas
 
 import (
 	"fmt"
@@ -13,29 +13,30 @@ import (
 	"gonum.org/v1/plot/vg"
 )
 
-// pdfCanvas is as much of a canvas as a Figure draws on. Gonum's own stamps each file with the
+// pdfCanvas is as much of a canvas as a Picture draws on. Gonum's own stamps each file with the
 // time, writes temporary files, and garbles text outside Windows-1252.
 type pdfCanvas struct {
 	vg.Canvas
-	doc *fpdf.Fpdf
+	doc           *fpdf.Fpdf
+	width, height vg.Length
 }
 
 const pdfFont = "sans"
 
-func newPDF() *pdfCanvas {
-	doc := fpdf.NewCustom(&fpdf.InitType{UnitStr: "pt", Size: fpdf.SizeType{Wd: width, Ht: height}})
+func newPDF(width, height vg.Length) *pdfCanvas {
+	doc := fpdf.NewCustom(&fpdf.InitType{UnitStr: "pt", Size: fpdf.SizeType{Wd: width.Points(), Ht: height.Points()}})
 	doc.SetCatalogSort(true)
 	doc.SetCreationDate(time.Unix(0, 0).UTC())
 	doc.SetModificationDate(time.Unix(0, 0).UTC())
 	// The library writes into the font's bytes as it makes a subset.
 	doc.AddUTF8FontFromBytes(pdfFont, "", append([]byte(nil), liberationsansregular.TTF...))
 	doc.AddPage()
-	return &pdfCanvas{doc: doc}
+	return &pdfCanvas{doc: doc, width: width, height: height}
 }
 
 func (c *pdfCanvas) emit(format string, args ...any) { c.doc.RawWriteStr(fmt.Sprintf(format, args...)) }
 
-func (c *pdfCanvas) Size() (w, h vg.Length)             { return width, height }
+func (c *pdfCanvas) Size() (w, h vg.Length)             { return c.width, c.height }
 func (c *pdfCanvas) SetLineWidth(w vg.Length)           { c.emit("%.2f w", w) }
 func (c *pdfCanvas) SetLineDash([]vg.Length, vg.Length) {} // every line is solid
 func (c *pdfCanvas) Push()                              { c.emit("q") }
@@ -71,7 +72,7 @@ func (c *pdfCanvas) paint(path vg.Path, operator string) {
 
 func (c *pdfCanvas) FillString(face font.Face, at vg.Point, text string) {
 	c.doc.SetFont(pdfFont, "", face.Font.Size.Points())
-	c.doc.Text(at.X.Points(), height-at.Y.Points(), strings.Map(func(r rune) rune {
+	c.doc.Text(at.X.Points(), c.height.Points()-at.Y.Points(), strings.Map(func(r rune) rune {
 		if glyph, _ := face.Face.GlyphIndex(nil, r); glyph == 0 {
 			return '?'
 		}
