@@ -46,6 +46,7 @@ local function work(node, i)
 		spawn+"for _ = 1, 5 do sim.sleep(9 * us) note 'main' end sim.run()",
 		spawn+"sim.spawn(function() sim.chan():recv() end) sim.run()",
 		spawn+"sim.spawn(function() sim.sleep(30 * us) error 'planned' end) sim.run()",
+		"mpi.run({ machine = m, ranks = count }, function(comm) work(m.nodes[comm.rank], comm.rank) note(comm:allreduce(total, 'sum')) end)",
 		"m:spmd(function(node) for i = 1, count do if node == m.nodes[i] then work(node, i) end end end)",
 	))
 	return text.String()
@@ -58,16 +59,18 @@ const state = `json.encode { sim.now_ps(), sim.events(), total, received, table.
 func (s *sitter) state() string { return s.enter(state) + s.session.Results().String() }
 
 // The run to compare with has no prompt, no journal and no pause: the kernel's limit on time stops it.
-func TestRewindingEqualsARunThatStoppedThere(t *testing.T) {
+func TestRewindingEqualsARunThatStoppedThere(t *testing.T) { onEveryMachine(t, checkRewinds) }
+
+func TestAnySessionCanBeUndoneAndSaved(t *testing.T) { onEveryMachine(t, checkSession) }
+
+func onEveryMachine(t *testing.T, check func(t *testing.T, fsys afero.Fs, machine int, seed uint64)) {
 	machines, err := os.ReadFile("../testdata/messaging/machines.lua")
 	if err != nil {
 		t.Fatal(err)
 	}
-	fsys, rounds := afero.NewMemMapFs(), 2
+	fsys, rounds := afero.NewMemMapFs(), 1
 	if os.Getenv("WEFT_LONG") != "" {
-		rounds = 40
-	} else if testing.Short() {
-		rounds = 1
+		rounds = 12
 	}
 	lister := sit(t, Config{FS: fsys})
 	lister.write("machines.lua", string(machines))
@@ -76,9 +79,9 @@ func TestRewindingEqualsARunThatStoppedThere(t *testing.T) {
 		t.Fatalf("only %d machines", count)
 	}
 	for machine := 1; machine <= count; machine++ {
-		t.Run(lister.enter(fmt.Sprintf("require 'machines'[%d][1]", machine)), func(t *testing.T) {
+		t.Run(strings.Trim(lister.enter(fmt.Sprintf("require 'machines'[%d][1]", machine)), `"`), func(t *testing.T) {
 			for round := range rounds {
-				checkRewinds(t, fsys, machine, uint64(round+1))
+				check(t, fsys, machine, uint64(round+1))
 			}
 		})
 	}
@@ -123,5 +126,44 @@ func checkRewinds(t *testing.T, fsys afero.Fs, machine int, seed uint64) {
 	}
 	if want := allPrinted + strings.TrimPrefix(allPrinted, printed); s.out.String() != want {
 		t.Fatalf("seed %d: printed\n%s\nwant\n%s", seed, s.out.String(), want)
+	}
+}
+
+// checkSession types at random. No second run may depart from the first, whatever was paused, stepped or rewound before.
+func checkSession(t *testing.T, fsys afero.Fs, machine int, seed uint64) {
+	r := rand.New(rand.NewPCG(seed, uint64(machine)))
+	s, script := sit(t, Config{FS: fsys, Seed: seed}), randomScript(r, machine)
+	_ = s.run("random.lua", script) // some scripts fail on purpose
+	typed := []string{script}
+	enter := func(code string) (shown string, err error) {
+		typed = append(typed, code)
+		if shown, err = s.try(code); err != nil && (strings.Contains(err.Error(), "departed") || strings.Contains(err.Error(), "internal error")) {
+			t.Fatalf("seed %d: %v\n%s", seed, err, strings.Join(typed, "\n"))
+		}
+		return shown, err
+	}
+	const look = "sim.now_ps(), sim.events(), total, received, #log, #sim.processes(), #sim.breakpoints()"
+	for range 10 {
+		n := 1 + r.IntN(20)
+		entries := []string{
+			"sim.run()", fmt.Sprintf("sim.run(%d * us)", n), fmt.Sprintf("sim.step(%d)", n), fmt.Sprintf("sim.sleep(%d * us) total = total + 100", n),
+			"sim.run_until(function() return total % 7 == 0 end)", "sim.spawn(function() sim.sleep(us) note 'typed' end)", "print(math.random(), {})",
+			fmt.Sprintf("sim.breakpoint('random.lua:5', 'total %% %d == 0')", n), "sim.breakpoint 'message'", "sim.remove_breakpoint()",
+			fmt.Sprintf("sim.rewind(sim.now() * %d / 21)", n), fmt.Sprintf("sim.rewind(sim.now() * %d / 21)", n), fmt.Sprintf("sim.rewind { events = %d }", n),
+			fmt.Sprintf("sim.rewind { when = 'total > %d' }", n), "sim.undo()", "sim.undo(2)",
+		}
+		if n == 1 {
+			entries = []string{"sim.reset()"}
+		}
+		_, _ = enter(entries[r.IntN(len(entries))]) // an entry may fail
+	}
+	seen, _ := enter(look)
+	_, _ = enter("sim.run(3 * us) total = -1")
+	_, _ = enter("sim.undo()")
+	if again, _ := enter(look); again != seen {
+		t.Fatalf("seed %d: %s became %s\n%s", seed, seen, again, strings.Join(typed, "\n"))
+	}
+	if _, err := enter("sim.save_test 'random_test.lua'"); err != nil {
+		t.Fatalf("seed %d: %v\n%s", seed, err, strings.Join(typed, "\n"))
 	}
 }

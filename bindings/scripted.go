@@ -12,6 +12,7 @@ import (
 	"weft/bindings/internal/api"
 	"weft/bindings/internal/history"
 	"weft/lib/explore"
+	"weft/machine/sim"
 )
 
 var errAsIfInterrupted = errors.New("interrupted")
@@ -38,12 +39,19 @@ func (s *Session) openScripted(setting history.Setting) (_ history.Session, err 
 	if config.Tests.Only, err = regexp.Compile(setting.Test); err != nil {
 		return nil, fmt.Errorf("test: %w", err)
 	}
+	outer := s.config
+	config.WorldStarted, config.WorldEnding, config.WorldResumed = outer.WorldStarted, outer.WorldEnding, outer.WorldResumed
 	if setting.Schedule != "" {
 		replay, err := explore.NewReplay(setting.Schedule)
 		if err != nil {
 			return nil, fmt.Errorf("schedule: %w", err)
 		}
-		config.WorldStarted = replay.Attach
+		config.WorldStarted = func(w *sim.World) {
+			if outer.WorldStarted != nil {
+				outer.WorldStarted(w)
+			}
+			replay.Attach(w)
+		}
 	}
 	inner := New(config)
 	inner.depth, s.scripted = s.depth+1, append(s.scripted, inner)
