@@ -183,8 +183,5 @@ func (s *Session) arrive(a *arrival) (code string) {
 	if s.journal.tape.While(tape.Muted, s.vm.Flush); a.from == nil {
 		return ""
 	}
-	if code = pause.Changes(s.pauses.Typed(), a.breakpoints); code != "" {
-		s.pauses.SetTyped(a.breakpoints)
-	}
-	return code
+	return s.pauses.SetTyped(a.breakpoints)
 }

@@ -52,7 +52,7 @@ func (s *Session) checkTyped() error {
 // save writes the session as a script, or as a test if it has a name for one. A second run does none of it again.
 func (s *Session) save(path, test string) error {
 	_, err := tape.Ask(s.journal.tape, "save "+path, func() (any, error) {
-		if old, err := files.ReadText(s.config.FS, path); err == nil && old != "" && !strings.HasPrefix(old, history.Header) {
+		if !replaceable(s.config.FS, path) {
 			return nil, fmt.Errorf("%s exists, and was not saved from the prompt; choose another name", path)
 		}
 		record := s.asRecord(filepath.Dir(path))
@@ -72,12 +72,21 @@ func (s *Session) save(path, test string) error {
 		if errors.As(failure, new(api.Fatal)) {
 			return nil, fmt.Errorf("saved %s, but its check was cut short", path)
 		} else if failure != nil {
-			return nil, fmt.Errorf("saved %s, but it fails, as it will if a file that the session read has changed: %s", path, failure.Error())
+			return nil, fmt.Errorf("saved %s, but it fails; has a file that the session read changed since?\n%s", path, failure.Error())
 		}
 		_, _ = fmt.Fprintf(s.host.Stderr, "weft: saved %s, which %s\n", path, verb) // there is nowhere else to complain
 		return nil, nil
 	})
 	return err
+}
+
+// replaceable does not read a device, which might never answer.
+func replaceable(fsys afero.Fs, path string) bool {
+	if info, err := fsys.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return true
+	}
+	old, _ := files.ReadText(fsys, path) // what cannot be read is not known to be ours
+	return strings.HasPrefix(old, history.Header)
 }
 
 // firstThatRuns tries the forms of a file in silence. If none runs, it returns the last with its error.

@@ -103,6 +103,9 @@ func (p scripted) Perform(given history.Step) (history.Outcome, error) {
 	if errors.Is(err, ErrIncomplete) {
 		done.Failure = "the entry is not complete"
 	}
+	if p.echo {
+		p.outer.plots.Adopt(p.inner.plots)
+	}
 	if p.echo && done.shown != "" {
 		_, _ = fmt.Fprintln(p.outer.host.Stdout, done.shown) // the front end reports a failure of its output
 	}

@@ -117,6 +117,9 @@ func TestWhatIsSavedRunsPassesAndCanFail(t *testing.T) {
 				t.Errorf("the script gave\n%s", out)
 			}
 			typed(t, fsys, "", "test")
+			if out, _ := typed(t, fsys, "", "run", "again.lua", "--explain"); !strings.Contains(out, "node1") {
+				t.Errorf("nothing is explained in\n%s", out)
+			}
 			typed(t, fsys, "", "run", "tests/count_test.lua")
 			if err := afero.WriteFile(fsys, "count.lua", []byte(strings.Replace(counting, "/ 3", "/ 3 + 1e-9", 1)), 0o666); err != nil {
 				t.Fatal(err)
@@ -125,6 +128,14 @@ func TestWhatIsSavedRunsPassesAndCanFail(t *testing.T) {
 				t.Errorf("exit %d for a changed script:\n%s", code, out)
 			}
 		})
+	}
+}
+
+func TestASavedScriptKeepsItsPlots(t *testing.T) {
+	fsys := withScript(t, counting)
+	want, _ := typed(t, fsys, "sim.save_script 'again.lua'\n", "run", "count.lua", "-i", "--plot", "-")
+	if got, _ := typed(t, fsys, "", "run", "again.lua", "--plot", "-"); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
 

@@ -16,7 +16,7 @@ type Setting struct {
 	MaxTime     sim.Time `doc:"The latest simulated time, as for --max-time."`
 	Breakpoints []string `doc:"Places to stop the script at, as for --break."`
 	Input       string   `doc:"The standard input."`
-	Echo        bool     `doc:"Print what the prompt would, and add the session's rows to this script's results."`
+	Echo        bool     `doc:"Print what the prompt would, and make the session's rows and plots this script's too."`
 }
 
 // Script is a script that a session runs.

@@ -157,33 +157,26 @@ func (r *Runs) Typed() (typed []Breakpoint) {
 	return typed
 }
 
-// SetTyped replaces the breakpoints that the user has set. One that no longer fits its file gets a note.
-func (r *Runs) SetTyped(typed []Breakpoint) {
-	r.remove(func(b *Breakpoint) bool { return b.typed })
-	for _, b := range typed {
-		if _, err := r.add(&b); err != nil {
-			r.runtime.Host.Note("%v is gone: %v", &b, err)
-		}
-	}
-}
-
-// Changes is Lua code that turns one list of typed breakpoints into another, or "" if they are the same.
-func Changes(from, to []Breakpoint) string {
-	lacks := func(list []Breakpoint, b Breakpoint) bool {
-		return !slices.ContainsFunc(list, func(other Breakpoint) bool { return other.where == b.where && other.condition == b.condition })
-	}
+// SetTyped replaces the breakpoints that the user has set, and returns an entry that would do the same, or "".
+// One that no longer fits its file gets a note.
+func (r *Runs) SetTyped(typed []Breakpoint) (entry string) {
 	var calls []string
-	for _, b := range from {
-		if lacks(to, b) {
+	r.remove(func(b *Breakpoint) bool {
+		gone := b.typed && !slices.ContainsFunc(typed, func(kept Breakpoint) bool { return kept.id == b.id && kept.where == b.where })
+		if gone {
 			calls = append(calls, fmt.Sprintf("sim.remove_breakpoint(%d)", b.id))
 		}
-	}
-	for _, b := range to {
-		if arguments := inspect.Quote(b.where); lacks(from, b) {
-			if b.condition != "" {
-				arguments += ", " + inspect.Quote(b.condition)
+		return gone
+	})
+	for _, b := range typed {
+		last := r.lastID
+		if added, err := r.add(&b); err != nil {
+			r.runtime.Host.Note("%v is gone: %v", &b, err)
+		} else if added == &b {
+			if skipped := b.id - last - 1; skipped > 0 { // so that it keeps its number
+				calls = append(calls, fmt.Sprintf(`for _ = 1, %d do sim.remove_breakpoint(sim.breakpoint("drop", "false")) end`, skipped))
 			}
-			calls = append(calls, "sim.breakpoint("+arguments+")")
+			calls = append(calls, "sim.breakpoint("+inspect.Quote(b.where)+strings.TrimSuffix(", "+inspect.Quote(b.condition), `, ""`)+")")
 		}
 	}
 	return strings.Join(calls, "; ")

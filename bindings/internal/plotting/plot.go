@@ -82,6 +82,15 @@ func New(host *api.Host, params func() []script.Param) *Plots {
 // Borrow takes the plots of an experiment that has run.
 func (s *Plots) Borrow(experiment *Plots) { s.borrowed = experiment }
 
+// Adopt declares here too what another session has declared. Each plot goes on drawing that session's rows.
+func (s *Plots) Adopt(other *Plots) {
+	for _, p := range other.declared {
+		if !slices.Contains(s.declared, p) {
+			s.declared = append(s.declared, p)
+		}
+	}
+}
+
 // Module declares plot.
 func (s *Plots) Module() api.Module {
 	return api.Module{

@@ -93,7 +93,7 @@ func run(c api.Call) int {
 		return err
 	})
 	// What goes wrong once the world runs is no mistake in this call, and keeps its exit code.
-	if _, stuck := errors.AsType[*sim.Deadlock](err); stuck || w.Events() > events {
+	if _, stuck := errors.AsType[*sim.Deadlock](err); stuck || api.Uncatchable(err) || w.Events() > events {
 		c.Unwind(err)
 	}
 	c.Check(err)
