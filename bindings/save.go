@@ -22,9 +22,6 @@ import (
 	"weft/machine/sim"
 )
 
-// usualSeed is that of a command line that gives none.
-const usualSeed = 1
-
 func (s *Session) historyModule() api.Module {
 	return history.Module(history.Prompt{
 		Check:  s.checkTyped,
@@ -94,7 +91,7 @@ func (s *Session) firstThatRuns(forms []string, path string) (text string, err e
 	for _, text = range forms {
 		config := s.nestedConfig()
 		config.FS = afero.NewCopyOnWriteFs(afero.NewReadOnlyFs(config.FS), afero.NewMemMapFs())
-		config.Stdout, config.Stderr, config.Seed, config.Limits, config.counter = io.Discard, io.Discard, usualSeed, sim.Limits{}, nil
+		config.Stdout, config.Stderr, config.Seed, config.Limits, config.counter = io.Discard, io.Discard, history.UsualSeed, sim.Limits{}, nil
 		trial := New(config)
 		trial.depth = s.depth + 1
 		s.setNested(trial)
@@ -113,11 +110,8 @@ var asksForHelp = regexp.MustCompile(`^\s*help\s*[("'][^\n]*$`)
 func (s *Session) asRecord(dir string) history.Record {
 	c := s.config
 	record := history.Record{Now: s.world.Now(), Setting: history.Setting{
-		Schedule: c.Schedule, MaxTime: c.Limits.MaxTime, Breakpoints: c.Breakpoints, Input: s.journal.tape.Input(),
+		Seed: &c.Seed, Schedule: c.Schedule, MaxTime: c.Limits.MaxTime, Breakpoints: c.Breakpoints, Input: s.journal.tape.Input(),
 	}}
-	if c.Seed != usualSeed {
-		record.Setting.Seed = &c.Seed
-	}
 	if c.Tests.Only != nil {
 		record.Setting.Test = c.Tests.Only.String()
 	}

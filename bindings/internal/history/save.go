@@ -14,6 +14,9 @@ import (
 // Header begins every saved file, so that saving replaces only what it has made.
 const Header = "-- Saved from weft's prompt."
 
+// UsualSeed is that of a command line that gives none.
+const UsualSeed = 1
+
 // maxExpectedRows is how many of a step's rows a test spells out.
 const maxExpectedRows = 1000
 
@@ -29,6 +32,9 @@ type Record struct {
 func (r Record) AsPlainScript() (text string, possible bool) {
 	needsPrompt := func(s Step) bool {
 		return s.Script != nil || s.Paused || s.Halt != Halt{} || s.Form == Chunk || s.Form == Declaration && s.Failure != ""
+	}
+	if *r.Setting.Seed == UsualSeed {
+		r.Setting.Seed = nil
 	}
 	if len(r.Setting.fields()) > 0 || slices.ContainsFunc(r.Steps, needsPrompt) {
 		return "", false

@@ -81,12 +81,16 @@ func (f *file) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (f *file) ReadAt(p []byte, at int64) (int, error) {
-	n, err := f.read(p, at, func() (int, error) { return f.handle.ReadAt(p, at) })
-	if n < len(p) && err == nil {
+// ReadAt goes round because what is recalled of a changed file comes in pieces.
+func (f *file) ReadAt(p []byte, at int64) (done int, err error) {
+	for n := 1; done < len(p) && n > 0 && err == nil; done += n {
+		rest, from := p[done:], at+int64(done)
+		n, err = f.read(rest, from, func() (int, error) { return f.handle.ReadAt(rest, from) })
+	}
+	if done < len(p) && err == nil {
 		err = io.EOF
 	}
-	return n, err
+	return done, err
 }
 
 func (f *file) read(p []byte, at int64, read func() (int, error)) (int, error) {

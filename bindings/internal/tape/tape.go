@@ -18,7 +18,7 @@ const (
 )
 
 // ErrDeparted is the answer to a question that the first run did not ask.
-var ErrDeparted = errors.New("it read or wrote something else")
+var ErrDeparted = errors.New("it read, wrote or ran something else")
 
 // Mode says what a tape does with questions.
 type Mode int
