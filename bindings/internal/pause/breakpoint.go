@@ -196,7 +196,7 @@ func (r *Runs) returnsStopped(b *Breakpoint) bool {
 func (r *Runs) hit(b *Breakpoint, inMain bool) bool {
 	b.hits++
 	switch {
-	case r.pauser.Load().Entered() || inMain && r.opensPrompt(b) && r.owner == nil:
+	case r.Paused() || r.pauser.Load().Entered() || inMain && r.opensPrompt(b) && r.owner == nil:
 		r.runtime.Host.Note("%v was passed, because an entry reached it while a run was paused", b)
 	case r.opensPrompt(b) || r.inRun && !inMain:
 		return true
