@@ -49,7 +49,8 @@ func (s *Session) checkTyped() error {
 // save writes the session as a script, or as a test if it has a name for one. A second run does none of it again.
 func (s *Session) save(path, test string) error {
 	_, err := tape.Ask(s.journal.tape, "save "+path, func() (any, error) {
-		if !replaceable(s.config.FS, path) {
+		lasting := cmp.Or(s.config.Tests.Snapshots, s.config.FS) // the files of a test stay in memory
+		if !replaceable(lasting, path) {
 			return nil, fmt.Errorf("%s exists, and was not saved from the prompt; choose another name", path)
 		}
 		record := s.asRecord(filepath.Dir(path))
@@ -60,7 +61,7 @@ func (s *Session) save(path, test string) error {
 			forms = slices.Insert(forms, 0, plain)
 		}
 		text, failure := s.firstThatRuns(forms, path)
-		if err := files.Write(s.config.FS, path, func(w io.Writer) error {
+		if err := files.Write(lasting, path, func(w io.Writer) error {
 			_, err := io.WriteString(w, text)
 			return err
 		}); err != nil {
@@ -110,7 +111,8 @@ var asksForHelp = regexp.MustCompile(`^\s*help\s*[("'][^\n]*$`)
 func (s *Session) asRecord(dir string) history.Record {
 	c := s.config
 	record := history.Record{Now: s.world.Now(), Setting: history.Setting{
-		Seed: &c.Seed, Schedule: c.Schedule, MaxTime: c.Limits.MaxTime, Breakpoints: c.Breakpoints, Input: s.journal.tape.Input(),
+		Seed: &c.Seed, Schedule: c.Schedule, MaxTime: c.Limits.MaxTime, Breakpoints: c.Breakpoints, PostMortem: c.PostMortem,
+		Input: s.journal.tape.Input(),
 	}}
 	if c.Tests.Only != nil {
 		record.Setting.Test = c.Tests.Only.String()

@@ -29,6 +29,7 @@ func (s *Session) openScripted(setting history.Setting) (_ history.Session, err 
 	}
 	config := s.nestedConfig()
 	config.Prompt, config.Breakpoints, config.Stdin = true, setting.Breakpoints, strings.NewReader(setting.Input)
+	config.PostMortem = setting.PostMortem
 	config.Limits.MaxTime = cmp.Or(setting.MaxTime, config.Limits.MaxTime)
 	if setting.Seed != nil {
 		config.Seed = *setting.Seed

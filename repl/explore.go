@@ -13,6 +13,7 @@ import (
 
 	"weft/bindings"
 	"weft/lib/explore"
+	"weft/lib/table"
 	"weft/machine/sim"
 )
 
@@ -28,6 +29,8 @@ type exploreOptions struct {
 	seed   uint64
 	test   string
 	limits limits
+
+	interactive bool
 }
 
 func (a *app) exploreCommand() *cobra.Command {
@@ -56,6 +59,7 @@ func (a *app) exploreCommand() *cobra.Command {
 	flags.IntVar(&options.search.Jobs, "jobs", 0, "run `N` schedules at once (default: one for each core)")
 	flags.BoolVar(&options.search.Exhaustive, "exhaustive", false, "try every schedule, and say whether all were covered")
 	flags.Uint64Var(&options.seed, "seed", defaultSeed, "the seed `N` of every random stream")
+	flags.BoolVarP(&options.interactive, "interactive", "i", false, "run the failing schedule again, and open the prompt at its failure")
 	addTestFlag(command, &options.test)
 	options.limits.addFlags(command)
 	a.helpWithParams(command)
@@ -120,7 +124,14 @@ func (a *app) explore(args []string, options exploreOptions) error {
 	if result.Failure == nil {
 		a.passOn(sessions.left.all())
 	}
-	return a.reportSearch(result, search, replayCommand(args, options))
+	if err = a.reportSearch(result, search, replayCommand(args, options)); result.Failure == nil || !options.interactive {
+		return err
+	}
+	a.report(a.run(source, args[1:], runOptions{
+		schedule: result.Failure.Token, seed: options.seed, test: options.test, limits: options.limits,
+		format: table.Text, interactive: true, postMortem: true,
+	}))
+	return err
 }
 
 func replayCommand(args []string, options exploreOptions) string {
@@ -166,13 +177,13 @@ func (a *app) reportSearch(result explore.Result, search explore.Options, replay
 }
 
 // checkReplay says, after a run under --schedule, if the run was not the one that the token recorded.
-func (a *app) checkReplay(replay *explore.Replay, script string, outcome error) error {
+func (a *app) checkReplay(fits, sameScript bool, outcome error) error {
 	switch code := exitCode(outcome); {
 	case code == exitInterrupted || code == exitUsage:
-	case !replay.Fits():
+	case !fits:
 		a.report(outcome)
 		return usageErrorf("the schedule token no longer fits: the script, its inputs or the model has changed since it was found; run weft explore again")
-	case !replay.SameScript(script):
+	case !sameScript:
 		a.warn("warning: the script or its inputs have changed since this schedule was found, but its decisions still fit")
 	}
 	return outcome

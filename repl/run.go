@@ -23,13 +23,15 @@ type runOptions struct {
 	test, schedule string
 	interactive    bool
 	breakpoints    []string
-	seed           uint64
-	format         table.Format
-	limits         limits
-	live           liveOptions
-	watch          watchOptions
-	pictures       pictureOptions
-	speedometer    *speedometer
+	// postMortem is for a prompt at the failure that weft explore has found.
+	postMortem  bool
+	seed        uint64
+	format      table.Format
+	limits      limits
+	live        liveOptions
+	watch       watchOptions
+	pictures    pictureOptions
+	speedometer *speedometer
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -98,7 +100,7 @@ func (a *app) run(source bindings.Source, words []string, options runOptions) er
 	if err != nil {
 		return err
 	}
-	config.Prompt, config.Breakpoints = options.interactive, options.breakpoints
+	config.Prompt, config.Breakpoints, config.PostMortem = options.interactive, options.breakpoints, options.postMortem
 	if config.Schedule = options.schedule; options.interactive {
 		config.Stdin = a.shareStdin()
 	}
@@ -122,22 +124,25 @@ func (a *app) run(source bindings.Source, words []string, options runOptions) er
 	if _, err := s.start(config); err != nil {
 		return err
 	}
-	replay := s.watchers.replay // only the first is sure to run the whole script
-	err = a.runAndPrint(s, source, options)
+	options.speedometer.follow(s.session, func() { err = a.runGuarded(s.session, options.limits, source) })
+	// Only the whole script, with no entry, is what the token recorded.
+	replay := s.watchers.replay
+	checked := replay != nil && !errors.Is(err, bindings.ErrPaused)
+	fits := checked && replay.Fits()
+	err = a.conclude(s, err, options)
 	session, watchers := s.session, s.watchers
 	err = cmp.Or(err, session.Close())
-	if replay != nil {
-		err = a.checkReplay(replay, identity(source, config), err)
+	if checked {
+		err = a.checkReplay(fits, replay.SameScript(identity(source, config)), err)
 	}
 	watchers.explain = watchers.explain && (err == nil || len(watchers.explained) > 0)
 	finished := finishedRun{source, words, options, session, cmp.Or(watchers.machines, &report.Machines{}), err}
 	return cmp.Or(err, a.finishWatchers(watchers, config.Stdout), a.makePictures(finished, config.Stdout))
 }
 
-func (a *app) runAndPrint(s *sitting, source bindings.Source, options runOptions) error {
-	var err error
+// conclude prints what came of a script, and opens the prompt if that was asked for.
+func (a *app) conclude(s *sitting, err error, options runOptions) error {
 	session := s.session
-	options.speedometer.follow(session, func() { err = a.runGuarded(session, options.limits, source) })
 	speaks := !is[*bindings.ArgumentError](err)
 	if options.limits.job != nil {
 		var chosen bool
@@ -150,6 +155,8 @@ func (a *app) runAndPrint(s *sitting, source bindings.Source, options runOptions
 	// The rows from before a failure are still results.
 	if errors.Is(err, bindings.ErrPaused) {
 		err = nil
+	} else if err == nil && len(options.breakpoints) > 0 {
+		a.warn("note: the script has ended without stopping at a breakpoint")
 	}
 	err = cmp.Or(err, session.Results().Write(a.Stdout, options.format))
 	if options.interactive {

@@ -21,6 +21,7 @@ type testOptions struct {
 	pattern, junit  string
 	update, verbose bool
 	strict          bool
+	interactive     bool
 	seed            uint64
 	limits          limits
 }
@@ -57,6 +58,7 @@ func (a *app) testCommand() *cobra.Command {
 	flags.BoolVar(&options.update, "update", false, "record the values of expect.snapshot")
 	flags.BoolVar(&options.strict, "strict", false, "fail a test that leaves a process, other than a daemon, unfinished")
 	flags.BoolVarP(&options.verbose, "verbose", "v", false, "name the tests that pass, too")
+	flags.BoolVarP(&options.interactive, "interactive", "i", false, "stop at the first failure, and open the prompt there")
 	flags.Uint64Var(&options.seed, "seed", defaultSeed, "the seed `N` of each test's world")
 	options.limits.addFlags(command)
 	return command
@@ -82,6 +84,9 @@ func (a *app) test(roots []string, options testOptions) error {
 		tested, total, failed = append(tested, file), total+len(file.results), failed+file.failures()
 		if code := exitCode(err); code == exitInterrupted || code == exitLimit {
 			cutShort = err
+			break
+		}
+		if options.interactive && file.failures() > 0 {
 			break
 		}
 	}
@@ -139,28 +144,45 @@ func (a *app) findTests(roots []string) ([]string, error) {
 
 // testFile returns the error, if any, that ended the file outside its tests. That counts as a failed test too.
 func (a *app) testFile(path string, only *regexp.Regexp, options testOptions) (testedFile, error) {
-	file, began := testedFile{path: path}, time.Now()
+	file, began, atPrompt := testedFile{path: path}, time.Now(), false
 	record := func(result bindings.TestResult) {
-		file.results = append(file.results, result)
+		if !atPrompt { // what the user makes of a failure is no verdict
+			file.results = append(file.results, result)
+		}
 		if result.Err != nil {
 			a.say("FAIL %s: %s\n%s\n", result.Where, result.Name, indent(bindings.Describe(result.Err)))
-		} else if options.verbose {
+		} else if options.verbose || atPrompt {
 			a.say("pass %s: %s\n", result.Where, result.Name)
 		}
 	}
+	var s sitting
 	source, err := a.readSource(path)
 	if err == nil {
 		config := a.sessionConfig(options.limits)
 		config.FS, config.Seed = overlay(a.FS), options.seed
 		config.Tests = bindings.TestConfig{Only: only, Report: record, Snapshots: a.FS, Update: options.update, Strict: options.strict}
-		session := bindings.New(config)
-		err = a.runGuarded(session, options.limits, source)
-		err = cmp.Or(err, session.Close())
+		if options.interactive {
+			config.Prompt, config.PostMortem, config.Stdin = true, true, a.shareStdin()
+		}
+		s.session = bindings.New(config)
+		if err = a.runGuarded(s.session, options.limits, source); errors.Is(err, bindings.ErrPaused) {
+			err = errInterrupted // only Ctrl-C can have paused it
+		}
+	}
+	opens := options.interactive && s.session != nil && err != nil
+	if s.session != nil && !opens {
+		err = cmp.Or(err, s.session.Close())
+	}
+	if opens && file.failures() > 0 {
+		err = nil // it is that test's, which has been recorded
 	}
 	if err != nil {
 		record(bindings.TestResult{Name: "the file did not run to its end", Where: path, Err: err})
 	}
-	file.elapsed = time.Since(began)
+	if file.elapsed, atPrompt = time.Since(began), opens; opens {
+		a.report(a.prompt(&s, options.limits))
+		a.report(s.session.Close())
+	}
 	if len(file.results) > 0 && file.failures() == 0 {
 		a.say("ok   %s (%s)\n", path, count(len(file.results), "test"))
 	}

@@ -187,6 +187,7 @@ func (s Setting) fields() (f fields) {
 		places = append(places, inspect.Quote(place))
 	}
 	f.add(places != nil, "breakpoints", braces(places, ""))
+	f.add(s.PostMortem, "post_mortem", true)
 	f.add(s.Input != "", "input", inspect.Quote(s.Input))
 	f.add(s.Echo, "echo", true)
 	return f

@@ -15,6 +15,7 @@ type Setting struct {
 	Test        string   `doc:"Run only the tests that match, as for --test."`
 	MaxTime     sim.Time `doc:"The latest simulated time, as for --max-time."`
 	Breakpoints []string `doc:"Places to stop the script at, as for --break."`
+	PostMortem  bool     `doc:"Let entries see the variables of the script's failure, as weft test -i does."`
 	Input       string   `doc:"The standard input."`
 	Echo        bool     `doc:"Print what the prompt would, and make the session's rows and plots this script's too."`
 }
