@@ -108,7 +108,7 @@ func (c *calibration) fitLibrary() error {
 
 // quickSamples are the results from within a node that are cheap enough to simulate some hundreds of times.
 func (c *calibration) quickSamples() ([]sample, error) {
-	const mostEvents, largest = 60_000, 1 << 20
+	const mostEvents, largest = 20_000, 1 << 20
 	var samples []sample
 	for i := range c.collectives {
 		run := &c.collectives[i]

@@ -170,10 +170,27 @@ func (c *calibration) fitBetween() error {
 	}
 	c.Warnings = slices.Concat(p.warnings(), misfits(comparisons, c.Segments), c.Warnings)
 	c.Comparisons = append(comparisons, c.Comparisons...)
+	c.warnOfMisplacedPingPongs()
+	return err
+}
+
+// warnOfMisplacedPingPongs looks for one that is taken to be between nodes, and may have run within one.
+func (c *calibration) warnOfMisplacedPingPongs() {
+	const slower = 1.5
+	p, slowest := &c.between, 0.0
+	for _, t := range p.tables {
+		if t.Kind == PingPong {
+			slowest = max(slowest, t.points[0].time)
+		}
+	}
+	for _, t := range p.tables {
+		if t.Kind == PingPong && c.inside.has(PingPong) && t.points[0].time*slower < slowest {
+			c.Warnings = append(c.Warnings, t.File+" is taken to be between nodes, yet is far quicker than another there. Each --inside takes one file, or a pattern in quotes.")
+		}
+	}
 	if p.crowded && slices.ContainsFunc(p.tables, func(t Table) bool { return t.idle && t.Kind == PingPong }) {
 		c.Warnings = append(c.Warnings, "A ping-pong that is taken to be between nodes ran on the first two ranks of a larger job, which usually share a node.")
 	}
-	return err
 }
 
 func (c *calibration) eagerLimit(name string, p *path, segments []loggp.Segment) units.Size {

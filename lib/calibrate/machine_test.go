@@ -252,3 +252,16 @@ func TestIntelsStreamsAreRead(t *testing.T) {
 		t.Errorf("%+v, %v", tables, err)
 	}
 }
+
+func TestAPingPongThatMayBeFromWithinANodeIsNamed(t *testing.T) {
+	far, nearby := measure(PingPong, 0, straight(2e-6, 9e9)), measure(PingPong, 0, straight(0.5e-6, 9e9))
+	first := far
+	nearby.File, first.idle = "socket.out", true
+	for want, tables := range map[string][]Table{
+		"socket.out is taken": {far, nearby, inside(nearby)}, "first two ranks": {first, inside(nearby)}, "": {far, inside(nearby)},
+	} {
+		if got := strings.Join(fitMachine(t, Options{}, tables...).Warnings, ""); !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("got the warnings %q, want %q", got, want)
+		}
+	}
+}

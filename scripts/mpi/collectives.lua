@@ -5,12 +5,13 @@ local p = machines.params("infiniband", {
     "reduce_scatter_block", "reduce_scatter", "scan", "exscan", "alltoall" } },
   size = { default = { 8, 128, 2048, 32768, 524288 }, type = "size", help = "the whole value, or the block of one rank",
     unused = function(p) return p.collective == "barrier" and "in a barrier" end },
-  algorithm = { default = { "all" }, help = "algorithms by name; mpich or openmpi for that library's choice; or all of these" },
+  algorithm = { default = { "all" },
+    help = "algorithms by name; mpich, openmpi or cray for that library's choice; or all, which leaves out cray" },
   nodes = { default = 8, type = "integer", min = 1 },
   per_node = { default = 4, type = "integer", min = 1, help = "ranks on each node" },
 })
 
-local libraries = { mpich = true, openmpi = true }
+local libraries = { mpich = true, openmpi = true, cray = true }
 local rows = { algorithm = {}, library = {} }
 local reduces = p.collective:find "reduce" or p.collective:find "scan"
 local rooted = ({ bcast = true, reduce = true, gather = true, scatter = true })[p.collective]

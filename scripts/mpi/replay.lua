@@ -10,7 +10,8 @@ local p = machines.params("infiniband", {
   what_if = { default = true, help = "whether to play it again with half the latency, and with twice the bandwidth",
     unused = function(p) return p.rows ~= "summary" and "without rows=summary" end },
   eager_limit = { type = "size", min = 0, help = "the largest message that needs no handshake; by default the profile's, or 64 KiB" },
-  library = { choices = { "mpich", "openmpi" }, help = "whose algorithms the collectives follow; by default the recording's, or mpich" },
+  library = { choices = { "mpich", "openmpi", "cray" },
+    help = "whose collectives to follow; by default the recording's, the profile's, or mpich" },
   flops = { type = "number", min = 1, help = "a core's operations a second, for a SimGrid trace; by default 1e9" },
   compute_scale = { default = 1, min = 0, help = "multiplies the time of every computation" },
 })

@@ -8,7 +8,7 @@ local p = machines.params("infiniband", {
   side = { default = 1024, type = "integer", min = 1, help = "rows and columns of float64 in that grid" },
   cell = { default = "2ns", help = "a core's time for one cell in one step" },
   steps = { default = 3, type = "integer", min = 1 },
-  library = { default = "mpich", choices = { "mpich", "openmpi" } },
+  library = { choices = { "mpich", "openmpi", "cray" }, help = "whose allreduce to follow; by default the profile's, or mpich" },
 })
 
 ---Swaps edges with four neighbours on a periodic grid of ranks, as square as their number allows.

@@ -15,7 +15,7 @@ import (
 type replayOptions struct {
 	jobOptions
 	Ranks        int      `unlisted:"true" min:"1"` // the trace says
-	Library      string   `enum:"mpich|openmpi" doc:"The library whose choice of algorithms the collectives follow; by default the one that was recorded, or else mpich."`
+	Library      string   `enum:"mpich|openmpi|cray" doc:"The library whose choice of algorithms the collectives follow; by default the one that was recorded, or else the profile's, or mpich."`
 	Trace        string   `doc:"A folder from weft record, a GOAL schedule, or a SimGrid trace's index. The content tells which."`
 	Text         *string  `doc:"A GOAL schedule or SimGrid's actions, in place of a file. Messages then call it by the name in trace."`
 	Flops        float64  `min:"1" doc:"The operations that a core does in a second, for a SimGrid trace; by default 1e9."`
