@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/afero"
 
 	"weft/machine/sim"
-	"weft/scripts"
 )
 
 // sitter types at a session as the prompt does, and follows its rewinds.
@@ -41,7 +40,7 @@ func sit(t *testing.T, config Config) *sitter {
 	if s.fs == nil {
 		s.fs = afero.NewMemMapFs()
 	}
-	config.FS, config.Modules, config.Stdout, config.Stderr, config.Prompt = s.fs, scripts.FS(), s, io.Discard, true
+	config.FS, config.Stdout, config.Stderr, config.Prompt = s.fs, s, io.Discard, true
 	config.Seed = max(config.Seed, 1)
 	s.session = New(config)
 	t.Cleanup(func() { _ = s.session.Close() })

@@ -118,7 +118,9 @@ func (s *Session) asRecord(dir string) history.Record {
 		record.Setting.Test = c.Tests.Only.String()
 	}
 	for _, st := range s.journal.steps {
-		if st.source != nil {
+		if st.source != nil && st.source.Text == "" { // as from -e ''
+			continue
+		} else if st.source != nil {
 			st.Script = s.scriptFrom(dir, *st.source)
 		} else if st.Form = formOf(st.Code); st.Code == "" || st.aboutItself || st.Form == history.Expression && asksForHelp.MatchString(st.Code) {
 			continue

@@ -131,6 +131,17 @@ func TestWhatIsSavedRunsPassesAndCanFail(t *testing.T) {
 	}
 }
 
+func TestEntriesAloneAreSavedAsPlainLua(t *testing.T) {
+	const entries = "local a, b = 1, {}\na;\n(print)('called')\nb.x = a -- a comment\nb -- another\nnil, 2\nsim.sleep(-1) -- fails\n" +
+		"b.y = 2 error 'half done'\nhled.x\nfunction f()\n  return b.y\nend\nf()\nlocal a = a + 1\nprint(a)\n"
+	fsys := afero.NewMemMapFs()
+	want, _ := typed(t, fsys, entries+"sim.save_script 'a.lua'\n", "run", "-e", "", "-i")
+	got, _ := typed(t, fsys, "", "run", "a.lua")
+	if saved := contentOf(t, fsys, "a.lua"); got != want || strings.Contains(saved, "session") || strings.Contains(saved, "hled") {
+		t.Errorf("%s\nprinted\n%s\nwant\n%s", saved, got, want)
+	}
+}
+
 func TestASavedScriptKeepsItsPlots(t *testing.T) {
 	fsys := withScript(t, counting)
 	want, _ := typed(t, fsys, "sim.save_script 'again.lua'\n", "run", "count.lua", "-i", "--plot", "-")

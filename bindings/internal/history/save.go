@@ -115,7 +115,9 @@ type writer struct {
 	indent string
 }
 
-func (w *writer) line(format string, args ...any) { fmt.Fprintf(w, w.indent+format+"\n", args...) }
+func (w *writer) line(format string, args ...any) {
+	fmt.Fprintf(&w.Builder, w.indent+format+"\n", args...)
+}
 
 func (w *writer) perform(s Step) {
 	if s.Failure == "" {
