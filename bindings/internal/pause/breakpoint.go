@@ -52,7 +52,7 @@ func (b *Breakpoint) String() string { return fmt.Sprintf("breakpoint %d (%s)", 
 
 // Add sets a breakpoint that the user gave as text, such as "builder.lua:23 if event == 17".
 func (r *Runs) Add(text string) error {
-	where, condition, conditional := strings.Cut(text, " if ")
+	where, condition, conditional := strings.Cut(text+" ", " if ")
 	b := &Breakpoint{where: where, condition: condition, typed: true}
 	if conditional && strings.TrimSpace(condition) == "" {
 		return fmt.Errorf("%q needs a condition after its if", text)
@@ -84,14 +84,13 @@ func (r *Runs) add(b *Breakpoint) (*Breakpoint, error) {
 }
 
 func (r *Runs) parse(b *Breakpoint) (err error) {
-	kinds := []string{onDrop, onFault, onMessage}
 	colon := strings.LastIndex(b.where, ":")
-	if slices.Contains(kinds, b.where) {
+	if b.where == onDrop || b.where == onFault || b.where == onMessage {
 		b.kind = b.where
 	} else if line, err := strconv.Atoi(b.where[colon+1:]); colon > 0 && err == nil && line > 0 {
 		b.kind, b.file, b.line = atLine, b.where[:colon], line
 	} else {
-		return fmt.Errorf(`a breakpoint is at a line, as in "builder.lua:23", or is "drop", "fault" or "message"; got %q%s`, b.where, spell.Hint(b.where, kinds))
+		return fmt.Errorf(`a breakpoint is at a line, as in "builder.lua:23", or is "drop", "fault" or "message"; got %q`, b.where)
 	}
 	if b.file == r.config.EntryChunk {
 		return fmt.Errorf("every entry has a line %d, so only the lines of a file can have a breakpoint", b.line)

@@ -67,7 +67,11 @@ func (r *Runs) noteUnloaded(b *Breakpoint) {
 	}
 	var names []string
 	for _, file := range r.files {
-		names = append(names, file.Name, filepath.Base(file.Name))
+		if strings.Contains(b.file, "/") {
+			names = append(names, file.Name)
+		} else {
+			names = append(names, filepath.Base(file.Name))
+		}
 	}
 	b.loaded = true
 	r.runtime.Host.Note("%v is in a file that has not been loaded%s", b, spell.Hint(b.file, names))
