@@ -42,7 +42,7 @@ func (s *Session) modules() []api.Module {
 		[]api.Module{coupling.Module(), ranks.Module()},
 
 		// Tools.
-		[]api.Module{machines.ExplainModule(), machines.WatchModule(), statistics.Module(), s.plots.Module(), s.experimentModule()},
+		[]api.Module{machines.ExplainModule(), machines.WatchModule(), statistics.Module(s.pauses), s.plots.Module(), s.experimentModule()},
 		data.Modules(),
 		s.tests.Modules(),
 	)

@@ -51,6 +51,7 @@ func TestMeddlingWithAPausedRun(t *testing.T) {
 		rounds = 30
 	}
 	machines := strings.Count(string(list), "\n  { \"")
+	atPauses := 0
 	for seed := range rounds * machines {
 		var notes strings.Builder
 		files := afero.NewMemMapFs()
@@ -72,6 +73,9 @@ func TestMeddlingWithAPausedRun(t *testing.T) {
 		typed = append(typed, "sim.remove_breakpoint() pcall(sim.run, 10 * ms)", "do local c = m:counters() return c.injected - c.delivered - c.dropped - c.in_flight end")
 		var shown string
 		for i, entry := range typed {
+			if s.pauses.Paused() {
+				atPauses++
+			}
 			if shown, err = s.Eval(entry); err != nil && broken.MatchString(err.Error()) {
 				t.Fatalf("seed %d: %v, after\n%s", seed, err, strings.Join(typed[:i+1], "\n"))
 			}
@@ -79,5 +83,8 @@ func TestMeddlingWithAPausedRun(t *testing.T) {
 		if err := errors.Join(err, s.Close()); err != nil || shown != "0" || len(s.world.Processes()) > 0 {
 			t.Errorf("seed %d: %s packets are not accounted for, %v", seed, shown, err)
 		}
+	}
+	if atPauses < 30*rounds*machines {
+		t.Errorf("only %d entries came at a pause", atPauses)
 	}
 }

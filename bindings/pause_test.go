@@ -210,6 +210,14 @@ weft: stopped at 20 us by breakpoint 2: worker is at lib/c.lua:5
     5  sim.sleep(10 * us)
   its condition failed: a callback or a condition cannot block; do this in a process
 "stopped"`,
+		"stats.run_until goes on, and is not told of a breakpoint": `
+> sim.breakpoint("c:9") stats.run_until(stats.series()) print("not reached")
+weft: stopped at 30 us by breakpoint 2: worker is at lib/c.lua:9
+    9  return total
+> stats.run_until(stats.series())
+total	12	12
+weft: the paused run has ended, at 30 us
+nil	"too_short"`,
 		"mistakes": `
 > sim.breakpoint("c.lua:8")
 error: prompt:1: sim.breakpoint: line 8 of lib/c.lua has no code; the next that has is 9
@@ -220,8 +228,6 @@ weft: note: breakpoint 2 (utl.lua:2) is in a file that has not been loaded; did 
 2
 > sim.breakpoint("c:9", "totl == 12")
 3
-> stats.run_until(stats.series())
-error: a run is paused, and no other can begin: go on with it to its end first
 > sim.run()
 weft: note: the condition of breakpoint 3 (c:9) names totl, which is no variable there, and so nil; did you mean "total"?
 total	12	12

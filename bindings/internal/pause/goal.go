@@ -20,6 +20,8 @@ type Goal struct {
 	Events uint64
 	// Condition may be nil.
 	Condition func() bool
+	// Whole says that the caller would misread a breakpoint's "stopped", and so must never get it.
+	Whole bool
 }
 
 // A goal is a Goal on its way. It lasts through the worlds that a paused script starts.
@@ -27,6 +29,7 @@ type goal struct {
 	end       sim.Time
 	last      uint64
 	condition func() bool
+	whole     bool
 	// process is the one being stepped, or the guest that waits. The goal is lost with its world.
 	process *sim.Process
 	lost    bool
@@ -77,7 +80,7 @@ func (r *Runs) goalStop(g *goal) *Stop {
 
 // Run is sim.run, sim.step and sim.run_until. In a guest it goes on with the paused work.
 func (r *Runs) Run(c api.Call, to Goal) sim.Outcome {
-	g := &goal{end: r.world.In(to.Duration), last: noLastEvent, condition: to.Condition}
+	g := &goal{end: r.world.In(to.Duration), last: noLastEvent, condition: to.Condition, whole: to.Whole}
 	if to.Events > 0 {
 		g.last = r.world.Events() + to.Events
 	}
@@ -99,7 +102,7 @@ func (r *Runs) run(c api.Call, g *goal) sim.Outcome {
 			return met
 		}
 	}
-	outcome, err := r.runWorld(g.end, condition)
+	outcome, err := r.runWorld(g, condition)
 	if c.Unwind(err); met && g.process != nil {
 		r.record(r.goalStop(g))
 		return g.outcome
@@ -107,10 +110,10 @@ func (r *Runs) run(c api.Call, g *goal) sim.Outcome {
 	return outcome
 }
 
-func (r *Runs) runWorld(end sim.Time, condition func() bool) (sim.Outcome, error) {
+func (r *Runs) runWorld(g *goal, condition func() bool) (sim.Outcome, error) {
 	defer func(inRun bool) { r.inRun = inRun }(r.inRun)
-	r.inRun = true
-	return r.world.RunUntil(end, condition)
+	r.inRun = !g.whole
+	return r.world.RunUntil(g.end, condition)
 }
 
 // goOn lets the paused work go on for the guest. It returns "" if that has ended, and the world must run on to the goal.
@@ -133,7 +136,7 @@ func (r *Runs) goOn(c api.Call, g *goal) sim.Outcome {
 		return ""
 	case r.stop.goal:
 		return g.outcome
-	case r.stop.breakpoint == nil || !r.typed(r.world.Main()):
+	case r.stop.breakpoint == nil || g.whole || !r.typed(r.world.Main()):
 		c.Unwind(api.Fatal{Err: ErrPaused})
 	}
 	return sim.Stopped

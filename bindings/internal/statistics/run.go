@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"weft/bindings/internal/api"
+	"weft/bindings/internal/pause"
 	"weft/lib/stats"
 	"weft/machine/sim"
 	"weft/machine/units"
@@ -29,11 +30,11 @@ type maxRateOptions struct {
 	Precision float64     `min:"1e-9" doc:"How close the answer must be, as a share of it."`
 }
 
-func statsRunFuncs() []api.Func {
+func statsRunFuncs(runs *pause.Runs) []api.Func {
 	usual := levelOption{usualLevel}
 	return []api.Func{
 		{
-			Name: "run_until", Sig: "(series: series, options?: table): table?, string?, table?", Call: runUntilPrecise,
+			Name: "run_until", Sig: "(series: series, options?: table): table?, string?, table?", Call: func(c api.Call) int { return runUntilPrecise(c, runs) },
 			Options: runUntilOptions{Precision: 0.05, MaxSamples: 1e6, levelOption: usual}, Record: stats.SteadyState{},
 			Doc: "Runs the world until the interval of a series, which its processes add to, is narrow enough, and returns it. If the " +
 				"run ends or is given up first, returns nil and \"saturated\" or \"too_short\", or nil, \"imprecise\" and the interval reached.",
@@ -54,12 +55,11 @@ func statsRunFuncs() []api.Func {
 	}
 }
 
-func runUntilPrecise(c api.Call) int {
+func runUntilPrecise(c api.Call, runs *pause.Runs) int {
 	series, options := api.Arg[*stats.Series](c, 1), api.Options[runUntilOptions](c, 2)
 	c.CheckOutsideWorld()
 	state, err := series.RunUntil(options.Precision, options.Level, options.MaxSamples, func(count int64) bool {
-		_, err := c.World().RunUntil(sim.Never, func() bool { return series.Count() >= count })
-		c.Unwind(err)
+		runs.Run(c, pause.Goal{Duration: sim.Never, Condition: func() bool { return series.Count() >= count }, Whole: true})
 		return series.Count() >= count
 	})
 	switch {

@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"weft/bindings/internal/api"
+	"weft/bindings/internal/pause"
 	"weft/lib/stats"
 	"weft/machine/sim"
 )
@@ -38,7 +39,7 @@ type summariser interface {
 }
 
 // Module declares stats.
-func Module() api.Module {
+func Module(runs *pause.Runs) api.Module {
 	return api.Module{
 		Name: "stats",
 		Doc:  "Summaries of samples, confidence intervals, and runs that go on until the answer is known.",
@@ -58,7 +59,7 @@ func Module() api.Module {
 				},
 			},
 			shareFunc("percent", 100), shareFunc("fraction", 1),
-		}, statsRunFuncs()...),
+		}, statsRunFuncs(runs)...),
 		Classes: []api.Class{tallyClass(), histogramClass(), seriesClass(), timeAverageClass(), shareClass()},
 	}
 }
