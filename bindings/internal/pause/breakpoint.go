@@ -8,7 +8,6 @@ import (
 
 	"weft/bindings/internal/api"
 	"weft/bindings/internal/inspect"
-	"weft/bindings/internal/lua51"
 	"weft/lib/spell"
 	"weft/machine/sim"
 )
@@ -31,7 +30,7 @@ type Breakpoint struct {
 	kind string
 	file string
 	line int
-	test *lua51.Expression // nil with no condition
+	test *api.Expression // nil with no condition
 	hits int
 	// loaded says that the file has been loaded, or that a note has said that it was not.
 	loaded bool
@@ -43,7 +42,7 @@ type Breakpoint struct {
 type breakpoints struct {
 	all    []*Breakpoint
 	lastID int
-	files  []*lua51.Listing
+	files  []*api.Listing
 	// incidents has those of the present event.
 	incidents []sim.Incident
 }
@@ -98,9 +97,9 @@ func (r *Runs) parse(b *Breakpoint) (err error) {
 	if b.condition == "" {
 		return nil
 	}
-	if b.test, err = r.runtime.VM.LoadExpression(b.condition, "condition"); err == nil && b.kind != atLine {
+	if b.test, err = r.runtime.LoadCondition(b.condition); err == nil && b.kind != atLine {
 		parameters := strings.Join(variablesOf(b.kind), ", ")
-		b.test, err = r.runtime.VM.LoadExpression("function("+parameters+") return "+b.condition+"\nend", "condition")
+		b.test, err = r.runtime.LoadCondition("function(" + parameters + ") return " + b.condition + "\nend")
 	}
 	if err != nil {
 		return fmt.Errorf("%q is not a Lua expression: %w", b.condition, err)
@@ -221,9 +220,4 @@ func (r *Runs) holds(b *Breakpoint, evaluate func() ([]api.Value, error)) (holds
 
 func (r *Runs) noteUnknown(b *Breakpoint, name string, known []string) {
 	r.runtime.Host.Note("the condition of %v names %s, which is no variable there, and so nil%s", b, name, spell.Hint(name, known))
-}
-
-// unknown reports whether a name is neither a variable nor a global.
-func (r *Runs) unknown(scope *lua51.Scope, name string) bool {
-	return !r.runtime.VM.Knows(scope, name) && api.IsNil(r.runtime.VM.Lookup(scope, name))
 }

@@ -123,7 +123,7 @@ func (r *Runs) holdsFor(b *Breakpoint, incident sim.Incident) (holds bool, troub
 	if b.elsewhere == nil {
 		b.elsewhere = map[string]bool{}
 		for _, name := range b.test.Names() {
-			if r.unknown(nil, name) {
+			if r.runtime.Undefined(nil, name) {
 				r.noteUnknown(b, name, variablesOf(b.kind))
 			}
 		}

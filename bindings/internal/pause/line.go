@@ -8,12 +8,11 @@ import (
 	"strings"
 
 	"weft/bindings/internal/api"
-	"weft/bindings/internal/lua51"
 	"weft/lib/spell"
 )
 
 // isIn reports whether a breakpoint names a file: by the end of its path, with or without ".lua", or by its whole path.
-func (b *Breakpoint) isIn(file *lua51.Listing) bool {
+func (b *Breakpoint) isIn(file *api.Listing) bool {
 	plain := func(path string) string {
 		return "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Clean(strings.TrimSuffix(path, ".lua"))), "/")
 	}
@@ -24,7 +23,7 @@ func (b *Breakpoint) isIn(file *lua51.Listing) bool {
 	return strings.HasSuffix(name, given) || filepath.IsAbs(b.file) && strings.HasSuffix(given, name)
 }
 
-func (r *Runs) linesIn(file *lua51.Listing) (lines []int) {
+func (r *Runs) linesIn(file *api.Listing) (lines []int) {
 	for _, b := range r.all {
 		if b.isIn(file) {
 			lines = append(lines, b.line)
@@ -89,10 +88,10 @@ func (r *Runs) quote(where string) string {
 	return where
 }
 
-// trapper is Runs as the interpreter's lua51.Trapper.
+// trapper is Runs as the interpreter's Trapper.
 type trapper Runs
 
-func (t *trapper) Loaded(file *lua51.Listing) {
+func (t *trapper) Loaded(file *api.Listing) {
 	r := (*Runs)(t)
 	if !slices.Contains(r.files, file) {
 		r.files = append(r.files, file)
@@ -109,7 +108,7 @@ func (t *trapper) Loaded(file *lua51.Listing) {
 	}
 }
 
-func (t *trapper) Trapped(file *lua51.Listing, line int) error {
+func (t *trapper) Trapped(file *api.Listing, line int) error {
 	r := (*Runs)(t)
 	if r.looking {
 		return nil
@@ -140,13 +139,13 @@ func (t *trapper) Trapped(file *lua51.Listing, line int) error {
 }
 
 // holdsAt evaluates a condition among the variables of the running process.
-func (r *Runs) holdsAt(b *Breakpoint, file *lua51.Listing) (holds bool, trouble string, err error) {
+func (r *Runs) holdsAt(b *Breakpoint, file *api.Listing) (holds bool, trouble string, err error) {
 	if b.test == nil {
 		return true, "", nil
 	}
 	scope := r.runtime.ScriptOf(r.world.Current()).Scope()
 	for _, name := range b.test.Names() {
-		if !r.unknown(scope, name) {
+		if !r.runtime.Undefined(scope, name) {
 			continue
 		}
 		if _, asked := b.elsewhere[name]; !asked {
@@ -154,7 +153,7 @@ func (r *Runs) holdsAt(b *Breakpoint, file *lua51.Listing) (holds bool, trouble 
 				b.elsewhere = map[string]bool{}
 			}
 			if b.elsewhere[name] = file.Declares(b.line, name); !b.elsewhere[name] {
-				r.noteUnknown(b, name, r.runtime.VM.Names(scope))
+				r.noteUnknown(b, name, r.runtime.NamesIn(scope))
 			}
 		}
 		if b.elsewhere[name] { // the condition is about the loop or the function that begins on this line

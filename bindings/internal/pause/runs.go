@@ -12,7 +12,6 @@ import (
 	"sync/atomic"
 
 	"weft/bindings/internal/api"
-	"weft/bindings/internal/lua51"
 	"weft/machine/sim"
 )
 
@@ -77,7 +76,7 @@ func New(config Config) *Runs { return &Runs{config: config} }
 // Attach must come before any file is loaded.
 func (r *Runs) Attach(runtime *api.Runtime) {
 	r.runtime = runtime
-	runtime.VM.SetTrapper((*trapper)(r))
+	runtime.SetTrapper((*trapper)(r))
 }
 
 // EndWorld comes before a world is closed. Unless the paused work is what ends the world, that work is dropped.
@@ -85,7 +84,7 @@ func (r *Runs) EndWorld() {
 	if r.guest == nil || r.pauser.Load().Entered() {
 		if r.Paused() {
 			r.pauser.Load().Leave()
-			r.within(r.owner.drop)
+			r.runtime.Aside(r.owner.drop)
 			r.owner = nil
 			r.notice = "the paused run was dropped"
 		}
@@ -141,17 +140,11 @@ func (r *Runs) Do(work func() (shown string, err error)) (string, error) {
 
 // resume runs a task until it is paused or has ended.
 func (r *Runs) resume(t *task) (paused bool) {
-	r.within(func() { _, paused = t.next() })
+	r.runtime.Aside(func() { _, paused = t.next() })
 	if !paused && r.owner == t {
 		r.owner = nil
 	}
 	return paused
-}
-
-// within calls a switch to another task.
-func (r *Runs) within(fn func()) {
-	defer r.runtime.VM.Restore(r.runtime.VM.Save())
-	fn()
 }
 
 func (r *Runs) enter() { r.pauser.Load().Enter(r.guest.script) }
@@ -171,7 +164,7 @@ func (r *Runs) pause(stop *Stop) error {
 		return api.Fatal{Err: ErrPaused}
 	}
 	var goOn bool
-	r.within(func() { goOn = r.owner.yield(struct{}{}) })
+	r.runtime.Aside(func() { goOn = r.owner.yield(struct{}{}) })
 	if r.stop = nil; !goOn {
 		return api.Fatal{Err: errDropped}
 	}
@@ -195,7 +188,7 @@ func (r *Runs) Position() (world int, now sim.Time, events uint64) {
 func (r *Runs) Stop() *Stop { return r.stop }
 
 // Scope has the variables that entries see where the run stands. It is nil if it stands in no Lua code.
-func (r *Runs) Scope() *lua51.Scope {
+func (r *Runs) Scope() *api.Scope {
 	s := r.stop
 	if s == nil {
 		return nil

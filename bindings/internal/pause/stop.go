@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"weft/bindings/internal/api"
-	"weft/bindings/internal/lua51"
 	"weft/machine/sim"
 )
 
@@ -39,7 +38,7 @@ type Stop struct {
 	incident   sim.Incident
 	// process is the one that it stands in, if any, and scope has the variables of scopeOf.
 	process, scopeOf *sim.Process
-	scope            *lua51.Scope
+	scope            *api.Scope
 	// what follows the time in the notice. With none, there is no notice.
 	what   string
 	paused bool // a task is paused, and has not just been told "stopped"
