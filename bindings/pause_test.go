@@ -275,7 +275,8 @@ func TestAnEntrysOwnRunReturnsStopped(t *testing.T) {
 	const script = "function count()\n  for i = 1, 2 do\n    sim.sleep(1 * us)\n  end\nend\nfunction wait(p)\n  return sim.run(), 'whole'\nend"
 	const stop = "weft: stopped at %s by breakpoint 1: p is at lib/c.lua:3\n    3  sim.sleep(1 * us)\n"
 	want := "> sim.breakpoint('c:3') sim.spawn('p', count) print(sim.run())\nstopped\n" + fmt.Sprintf(stop, "0 s") +
-		"> i\n1\n> wait()\n" + fmt.Sprintf(stop, "1 us") + "> i\n2\n> sim.run()\nweft: the paused run has ended, at 2 us\n\"done\"\t\"whole\"\n\"done\"\n"
+		"> i\n1\n> wait()\n" + fmt.Sprintf(stop, "1 us") + "> i\n2\n> sim.run()\nweft: the paused run has ended, at 2 us\n\"done\"\t\"whole\"\n\"done\"\n" +
+		"> sim.spawn(count) repeat until sim.run() == 'done'\n> sim.spawn(count) sim.run() sim.reset()\n" // a stop that is over gets no notice
 	if got := converse(t, Config{}, script, want); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}

@@ -93,7 +93,8 @@ func (r *Runs) EndWorld() {
 	if r.going != nil {
 		r.going.leave(r.world)
 	}
-	r.reached, r.stop, r.incidents = nil, nil, nil
+	r.forgetStop()
+	r.reached, r.incidents = nil, nil
 }
 
 // StartWorld follows the runtime's SetWorld.

@@ -94,6 +94,13 @@ func (r *Runs) record(stop *Stop) {
 	r.attend()
 }
 
+// forgetStop withdraws a stop that the run has left behind, with its notice.
+func (r *Runs) forgetStop() {
+	if r.stop != nil {
+		r.stop, r.notice = nil, ""
+	}
+}
+
 // monitor is Runs as the kernel's sim.Monitor.
 type monitor Runs
 
@@ -103,7 +110,7 @@ func (m *monitor) Between() bool {
 		stop := r.due()
 		switch {
 		case stop == nil:
-			r.stop = nil
+			r.forgetStop()
 			r.attend()
 			return false
 		case stop.breakpoint != nil && r.returnsStopped(stop.breakpoint):
