@@ -92,6 +92,7 @@ func TestLiveRunsPrintWhatSimulationsDo(t *testing.T) {
 	for name, script := range map[string]string{
 		"spmd":           `show(m:spmd(function(node, k) return node ~= b and {id = k * node.id, node = node} or nil end, 10))`,
 		"a ring":         `show(m:spmd(function(n) n:send(m.nodes[n.id % 3 + 1], blob(9, {n.id})) local x, from = n:recv() return {#x, x.value, from} end))`,
+		"looking":        `print(sim.machines()[1] == m, b:spawn(function(x) return sim.self():locals().x end, 4):join())`,
 		"an empty blob":  `a:send(b, blob(0)) local x = b:recv() print(type(x), #x, x.value)`,
 		"prints in turn": `print "before" m:spmd(function(n) if n == c then io.write("on ", n.name) io.write "\n" end end) print "after"`,
 		"rows":           `result{n = 0} m:spmd(function(n) result{n = n.id, lost = stats.percent(1, 4)} end) result{n = 4}`,
@@ -181,6 +182,7 @@ func TestLiveRunsNoteWhatTheyCannotDo(t *testing.T) {
 
 func TestLiveRunsRefuseWhatTheyCannotDo(t *testing.T) {
 	for script, want := range map[string]string{
+		`b:spawn("w", print):locals()`:                                                    `only the code of node2 can look inside w`,
 		`m:spmd(function(n) return {x = {n == b and print}} end)`:                         `^s:1: machine:spmd: x\[1\] in the result on node2 is a function, .*own encoder.*\nstack traceback`,
 		`m:spmd(function(n) n:send(a, blob(1, {sim.chan()})) end)`:                        `\[1\] in the blob's value is a chan`,
 		`b:spawn(function() return setmetatable({}, {}) end):join()`:                      `the result on node2 is a table with a metatable`,

@@ -149,7 +149,9 @@ func (v *vigil) glance() {
 			v.glances = 0
 			return
 		}
-		timers, longest = timers+1, max(longest, p.resume.at-p.since)
+		if p.reason != Reason(Computing) { // a server's work is no timer
+			timers, longest = timers+1, max(longest, p.resume.at-p.since)
+		}
 	}
 	if v.glances--; ran {
 		v.busy++
@@ -177,12 +179,15 @@ func (v *vigil) daemonIsAwaited() bool {
 	})
 }
 
-// report has nothing that depends on the very instant, so that pausing a run does not change it.
 func (v *vigil) report() string {
 	const named = 4
 	var names []string
 	for _, p := range v.daemons {
-		if p.since > v.quiet.at && !p.Ended() {
+		switch {
+		case p.since <= v.quiet.at || p.Ended():
+		case p.name == "":
+			names = append(names, "one with no name"+p.place())
+		default:
 			names = append(names, p.label())
 		}
 	}

@@ -86,6 +86,16 @@ func TestARunThatOnlyDaemonsKeepGoingIsReportedAndACorrectOneIsNot(t *testing.T)
 			w.heartbeat(tick)
 			w.Spawn(Options{}, func(p *Process) error { p.Sleep(long * tick); return nil })
 		}},
+		"a server that computes": {build: func(w *ward) {
+			w.wait(Never)
+			w.daemon("server", func(p *Process) {
+				for range long {
+					p.Dispatch(w.In(tick))
+					p.Hold(Computing)
+				}
+				w.queue.WakeAll()
+			})
+		}},
 		"a known partner": {build: func(w *ward) {
 			server := w.daemon("server", func(p *Process) { sleeps(p, long, tick) })
 			w.Spawn(Options{}, func(p *Process) error { return p.Join(server, Never) })

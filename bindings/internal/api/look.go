@@ -7,6 +7,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"weft/bindings/internal/lua51"
+	"weft/machine/fabric"
 	"weft/machine/sim"
 )
 
@@ -89,6 +90,13 @@ func (r *Runtime) Details(value Value) (lines []string, fields []Detail) {
 		return []string{err.Error()}, nil
 	}
 	s := r.shapeOf(handle.Value)
+	if r.Host.Live != nil {
+		if _, machine := handle.Value.(fabric.Machine); machine { // its fields would tell the processes apart
+			return s.classes[0].Show(r, handle.Value), nil
+		} else if !s.timeless && !r.Host.Live.Alone() {
+			return []string{"each process of a live run has its own state of this; show it from a node"}, nil
+		}
+	}
 	err := sim.Catch(func() {
 		for _, class := range s.classes {
 			if class.Show != nil {

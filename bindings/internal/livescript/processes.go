@@ -126,6 +126,15 @@ func (j *Job) processMember(c api.Call, simulated func(api.Call) int) int {
 	return j.As(c, j.nodeOf(p), func() int { return simulated(c) })
 }
 
+// lookInside refuses to answer for a node's process from where only a stand-in for it is.
+func (j *Job) lookInside(c api.Call, simulated func(api.Call) int) int {
+	p := api.Self[*sim.Process](c)
+	if node := j.nodeOf(p); node != nil && (node.Remote || !j.Alone()) {
+		c.Raise("in a live run only the code of %s can look inside %s", node.Name, p.Name())
+	}
+	return simulated(c)
+}
+
 func (j *Job) kill(c api.Call, simulated func(api.Call) int) int {
 	p := api.Self[*sim.Process](c)
 	if node := j.nodeOf(p); j.Alone() && (node != nil && node.Remote || !isAlone(p)) {

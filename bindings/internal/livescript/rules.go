@@ -37,7 +37,12 @@ func (j *Job) allRules() map[string]rule {
 	j.addCouplingRules(add)
 	add(j.asSelf, "node:compute", "node:send", "node:recv")
 	add(j.spawnAnywhere, "sim.spawn", "sim.after")
-	add(j.onTwin, "machine:save", "machine:draw", "machine:link")
+	add(j.lookInside, "process:stack", "process:locals", "process:eval")
+	add(j.onTwin, "machine:save", "machine:link")
+	add(func(c api.Call, simulated func(api.Call) int) int {
+		c.Note("in a live run this draws the machine that was asked for, with no load")
+		return j.onTwin(c, simulated)
+	}, "machine:draw")
 	add(j.makeShared, "sim.chan", "sim.resource", "sim.buffer", "stats.tally", "stats.histogram", "stats.series", "stats.time_average")
 	add(j.useShared, "chan", "resource", "buffer", "tally", "histogram", "series", "time_average", "stream")
 	add(j.notFromNodes, "plot.lines", "plot.histogram", "plot.heatmap", "report_section", "params")

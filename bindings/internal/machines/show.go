@@ -21,6 +21,9 @@ import (
 
 func showMachine(r *api.Runtime, m fabric.Machine) []string {
 	size := inspect.Count(len(m.Nodes()), "node", "nodes")
+	if _, live := m.(fabric.Live); live {
+		return []string{size + ", each a real process"}
+	}
 	var broken []string
 	for _, n := range m.Nodes() {
 		if fault := nodeFault(n); fault != "" {
@@ -41,9 +44,6 @@ func showMachine(r *api.Runtime, m fabric.Machine) []string {
 		}
 	}
 	lines := []string{size + ", " + inspect.Count(len(m.Links()), "link", "links") + linkRates(m.Links())}
-	if _, live := m.(fabric.Live); live {
-		return append(lines, "live: each node is a real process", "packets of this process: "+showCounters(m.Counters()))
-	}
 	if making := api.PerWorld[factory.Factory](r.Host).Describe(m); making != "" {
 		lines = append(lines, making)
 	}
@@ -107,7 +107,10 @@ func nodeFault(n *fabric.Node) string {
 }
 
 func showNode(r *api.Runtime, n *fabric.Node) []string {
-	place := fmt.Sprintf("number %d of %s, with %s", n.ID, n.Machine.Name(), inspect.Count(len(n.Links), "link", "links"))
+	place := fmt.Sprintf("number %d of %s", n.ID, n.Machine.Name())
+	if len(n.Links) > 0 {
+		place += ", with " + inspect.Count(len(n.Links), "link", "links")
+	}
 	if fault := nodeFault(n); fault != "" {
 		place += "; " + fault
 	}

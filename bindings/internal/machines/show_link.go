@@ -31,6 +31,9 @@ func showLink(r *api.Runtime, link fabric.Link) []string {
 	if link.Failed() {
 		head += "; cut"
 	}
+	if r.Host.Live != nil {
+		return []string{head, "in a live run nothing crosses it"}
+	}
 	if metered, ok := link.(meteredLink); ok {
 		return []string{head, "from " + a.Device + ": " + showLoad(r, metered, 0), "from " + b.Device + ": " + showLoad(r, metered, 1)}
 	}
@@ -79,7 +82,7 @@ func showSwitch(r *api.Runtime, s *switched.Switch) []string {
 		if link.Failed() {
 			o.line, o.cut = o.line+" (cut)", 1
 		}
-		if metered, ok := link.(meteredLink); ok {
+		if metered, ok := link.(meteredLink); ok && r.Host.Live == nil {
 			o.line, o.queue, o.busy = o.line+": "+showLoad(r, metered, end), queueAt(metered, end), metered.Busy(end)
 		}
 		outputs = append(outputs, o)

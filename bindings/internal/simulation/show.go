@@ -8,6 +8,7 @@ import (
 
 	"weft/bindings/internal/api"
 	"weft/bindings/internal/inspect"
+	"weft/machine/fabric"
 	"weft/machine/sim"
 )
 
@@ -36,6 +37,9 @@ func Waiting(r *api.Runtime, title string, test func(*sim.Process) bool) []strin
 }
 
 func showProcess(r *api.Runtime, p *sim.Process) []string {
+	if runsElsewhere(r, p) {
+		return []string{"on " + p.Host().Name() + ", which is another process of this live run"}
+	}
 	lines := []string{Activity(p)}
 	if p == r.MainProcess() && p == r.World().Current() {
 		lines = nil // it is only running the entry that asks
@@ -62,6 +66,12 @@ func showProcess(r *api.Runtime, p *sim.Process) []string {
 		})...)
 	}
 	return lines
+}
+
+func runsElsewhere(r *api.Runtime, p *sim.Process) bool {
+	return r.Host.Live != nil && slices.ContainsFunc(r.Host.Live.Machines(), func(m fabric.Machine) bool {
+		return slices.ContainsFunc(m.Nodes(), func(n *fabric.Node) bool { return n.Remote && n.Hosts(p) })
+	})
 }
 
 func showChan(r *api.Runtime, ch *luaChan) []string {
