@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 
 	"github.com/spf13/afero"
 
@@ -57,7 +58,6 @@ func Replay(m fabric.Machine, fsys afero.Fs, path string, options ReplayOptions)
 			options.note(note)
 		}
 	}()
-	whatIf := newWhatIf(m, options)
 	var result *player.Result
 	switch unwound := sim.Catch(func() { result, err = player.Play(w.Current(), config) }); {
 	case errors.Is(unwound, sim.ErrKilled):
@@ -66,10 +66,18 @@ func Replay(m fabric.Machine, fsys afero.Fs, path string, options ReplayOptions)
 		return nil, cmp.Or(unwound, err)
 	}
 	replayed := describeReplay(result, trace, format)
-	if options.Scaled != nil {
-		replayed.WhatIf, err = whatIf.answer(config, result.Time)
+	if collectAfter(config); options.Scaled != nil {
+		replayed.WhatIf, err = whatIf{m, options}.answer(config, replayed.Time)
 	}
 	return replayed, err
+}
+
+// collectAfter frees the ranks of a large play, which take some 3 KB each, so that what comes next can have their room.
+// Left to itself, the collector would first let the heap double.
+func collectAfter(config player.Config) {
+	if len(config.Nodes) >= 1<<16 {
+		runtime.GC()
+	}
 }
 
 func (o ReplayOptions) configure(m fabric.Machine, trace ops.Trace, format string) (player.Config, error) {

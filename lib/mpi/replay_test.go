@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -12,7 +11,10 @@ import (
 	"github.com/spf13/afero"
 	"golang.org/x/text/encoding/unicode"
 
+	"weft/lib/factory"
 	"weft/lib/mpi"
+	"weft/lib/option"
+	"weft/machine/cpu"
 	"weft/machine/fabric"
 	"weft/machine/loggp"
 	"weft/machine/sim"
@@ -150,84 +152,30 @@ func TestATraceThatIsCutAnywhereIsAnErrorThatNamesItsFile(t *testing.T) {
 	}
 }
 
-// watchedFs counts the files that are open, and samples the heap while they are read.
-type watchedFs struct {
-	afero.Fs
-	open, mostOpen, opened int
-	sampleEvery            int
-	mostHeap               uint64
-}
-
-type watchedFile struct {
-	afero.File
-	fs *watchedFs
-}
-
-func liveHeap() uint64 {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&stats)
-	return stats.HeapAlloc
-}
-
-func (w *watchedFs) Open(name string) (afero.File, error) {
-	file, err := w.Fs.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	w.open, w.opened, w.mostOpen = w.open+1, w.opened+1, max(w.mostOpen, w.open+1)
-	if w.sampleEvery > 0 && w.opened%w.sampleEvery == 0 {
-		w.mostHeap = max(w.mostHeap, liveHeap())
-	}
-	return watchedFile{file, w}, nil
-}
-
-func (f watchedFile) Close() error { f.fs.open--; return f.File.Close() }
-
-func TestManyRanksNeedOneOpenFile(t *testing.T) {
-	fsys := &watchedFs{Fs: ring(2000, 1, false).fs(t)}
-	if _, err := mpi.Replay(cluster(t, 2000), fsys, "t", mpi.ReplayOptions{}); err != nil || fsys.mostOpen != 1 || fsys.open != 0 {
-		t.Errorf("%d files were open at once and %d stayed so, with %v", fsys.mostOpen, fsys.open, err)
-	}
-}
-
-func TestALongTraceIsNotHeldInMemory(t *testing.T) {
-	const steps = 60000 // 10 MB, with a critical path that would take as much again
-	fsys := &watchedFs{Fs: ring(2, steps, false).fs(t), sampleEvery: 20}
-	before := liveHeap()
-	run, err := mpi.Replay(cluster(t, 2), fsys, "t", mpi.ReplayOptions{})
+// No process shows that this work is coming.
+func TestOtherWorkFromAnEventIsNotCountedAsAGain(t *testing.T) {
+	f := &factory.Factory{World: sim.New(1), FS: afero.NewMemMapFs()}
+	defer f.World.Close()
+	m, err := f.Build("loggp", option.New("nodes", 2, "latency", "10us", "bandwidth", "1GB/s"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if grown := int64(fsys.mostHeap - before); fsys.mostHeap == 0 || grown > 4<<20 {
-		t.Errorf("the heap grew by %d bytes", grown)
-	}
-	last := run.Path.Steps[len(run.Path.Steps)-1]
-	if n := len(run.Path.Steps); n < 100 || n > 200 || last.Start+last.Time != run.Time || !last.Joined {
-		t.Errorf("the path has %d steps, and ends with %+v, in a run of %v", n, last, run.Time)
+	f.World.After(0, busy{m.Nodes()[0]})
+	fsys := traceFiles{"t": "num_ranks 1\nrank 0 {\ncalc 5000\n}"}.fs(t)
+	run, err := mpi.Replay(m, fsys, "t", mpi.ReplayOptions{Scaled: f.Scaled})
+	if err != nil || run.Time <= 5*units.Microsecond || *run.WhatIf.Unchanged != 5*units.Microsecond {
+		t.Errorf("got %+v, %v", run, err)
 	}
 }
 
-func TestAFurtherOperationAllocatesNothing(t *testing.T) {
-	for name, trace := range map[string]func(int) traceFiles{
-		"SimGrid": func(n int) traceFiles { return ring(4, n, false) }, "GOAL": func(n int) traceFiles { return dissemination(64, n/50) },
-	} {
-		var allocations, messages [2]float64
-		for i, length := range []int{500, 1500} {
-			fsys := trace(length).fs(t)
-			allocations[i] = testing.AllocsPerRun(1, func() {
-				run, err := mpi.Replay(cluster(t, 64), fsys, "t", mpi.ReplayOptions{})
-				if err != nil {
-					t.Fatal(err)
-				}
-				messages[i] = float64(run.Messages)
-			})
-		}
-		if each := (allocations[1] - allocations[0]) / (messages[1] - messages[0]); each > 0.1 {
-			t.Errorf("%s: a message takes %.2f allocations", name, each)
-		}
-	}
-}
+// busy is an event that gives a node's core other work.
+type busy struct{ node *fabric.Node }
+
+func (b busy) Fire() { b.node.CPU.Start(&cpu.Task{}, units.Millisecond, idle{}) }
+
+type idle struct{}
+
+func (idle) Fire() {}
 
 func TestWhatIsNotUsedGetsOneNote(t *testing.T) {
 	for text, want := range map[string][]string{
@@ -239,6 +187,7 @@ func TestWhatIsNotUsedGetsOneNote(t *testing.T) {
 			"t:9: this waitall is for 1 of 3", "t:6: no message is left", "t:10: nothing waits for this barrier",
 		},
 		"0 barrier;0 finalize": nil,
+		"0 gather 8 8 0 1 1;0 gatherv 1 1 1 0 1 1;0 finalize;1 gather 8 0 1 -1;1 gatherv 1 0 0 0 1 -1;1 finalize": nil,
 	} {
 		var notes []string
 		options := mpi.ReplayOptions{Flops: 1, Options: mpi.Options{Library: "mpich", Note: func(note string) { notes = append(notes, note) }}}

@@ -12,9 +12,9 @@ import (
 	"weft/machine/units"
 )
 
-// WhatIf has the times of a trace on copies of its machine, each idle and with no faults. One that could not be found is nil.
+// WhatIf has the times of a trace on copies of its machine as the replay left it, each idle and with no faults. One that could not be found is nil.
 type WhatIf struct {
-	// Unchanged is the replay's own time, unless other traffic or a fault had a part in that.
+	// Unchanged is the replay's own time, unless other traffic, a fault, a change to the machine or an earlier random draw had a part in that.
 	Unchanged                    *units.Time
 	HalfLatency, DoubleBandwidth *units.Time
 }
@@ -22,21 +22,12 @@ type WhatIf struct {
 type whatIf struct {
 	machine fabric.Machine
 	options ReplayOptions
-	// fresh says that the replay began in a world in which nothing else had happened, or was going to.
-	fresh bool
-}
-
-func newWhatIf(m fabric.Machine, options ReplayOptions) whatIf {
-	w := m.World()
-	return whatIf{m, options, w.Events() == 0 && w.Now() == 0 && !w.Exploring() && len(w.Processes()) == 0}
 }
 
 // answer plays the trace on each copy. Its error is an interrupt; for any other failure there is a note.
+// The unchanged copy is played too, since only that shows whether the copies lack something that the replay met.
 func (q whatIf) answer(config player.Config, time units.Time) (*WhatIf, error) {
 	answers := &WhatIf{}
-	if q.fresh && q.machine.World().FaultHistory() == "" {
-		answers.Unchanged = &time
-	}
 	for _, c := range []struct {
 		name               string
 		latency, bandwidth float64
@@ -44,12 +35,13 @@ func (q whatIf) answer(config player.Config, time units.Time) (*WhatIf, error) {
 	}{
 		{"unchanged", 1, 1, &answers.Unchanged}, {"half_latency", 0.5, 1, &answers.HalfLatency}, {"double_bandwidth", 1, 2, &answers.DoubleBandwidth},
 	} {
-		if *c.answer != nil {
-			continue
-		}
 		found, err := q.play(config, c.latency, c.bandwidth)
+		collectAfter(config)
 		if interrupt := q.machine.World().Interrupted(); interrupt != nil {
 			return nil, interrupt
+		} else if err != nil && answers.Unchanged == nil {
+			q.options.note(fmt.Sprintf("what_if has no times: %v", err))
+			break
 		} else if err != nil {
 			q.options.note(fmt.Sprintf("what_if has no %s: %v", c.name, err))
 		} else {
@@ -61,8 +53,8 @@ func (q whatIf) answer(config player.Config, time units.Time) (*WhatIf, error) {
 		}
 	}
 	if same := answers.Unchanged; same != nil && *same != time && !q.machine.World().Exploring() {
-		q.options.note(fmt.Sprintf("the trace took %v, but takes %v on a fresh copy of the machine, with no other traffic and no faults; "+
-			"the times in what_if compare with that", time, *same))
+		q.options.note(fmt.Sprintf("the trace took %v, but takes %v on a fresh copy of the machine as it now is, with no earlier or other traffic, "+
+			"no faults and its own random draws; the times in what_if compare with that", time, *same))
 	}
 	return answers, nil
 }

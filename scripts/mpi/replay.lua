@@ -19,8 +19,10 @@ local p = machines.params("infiniband", {
 local example = not p.trace and require "lib.trace_example" or nil
 if example then io.stderr:write("This is an example, a solver on 8 ranks; trace=PATH plays your own.\n") end
 local nodes = math.ceil((example and example.ranks or mpi.ranks_in(p.trace)) / p.per_node)
+local m = machines.build(p, nodes, p.cores or p.per_node)
+if p.cores and m.nodes[1].cores ~= p.cores then io.stderr:write("weft: note: cores has no effect on this machine, whose nodes have one\n") end
 local run = mpi.replay {
-  machine = machines.build(p, nodes, p.cores or p.per_node), trace = p.trace or "example", text = example and example.text,
+  machine = m, trace = p.trace or "example", text = example and example.text,
   per_node = p.per_node, placement = p.placement, eager_limit = p.eager_limit, library = p.library, flops = p.flops,
   compute_scale = p.compute_scale, what_if = p.what_if and p.rows == "summary",
 }
@@ -72,13 +74,16 @@ else
     local function percent(time) return 100 * time / run.time end
     print(("The critical path is %.0f%% computing, %.0f%% overheads of messages, %.0f%% the network and %.0f%% waiting for a core.")
       :format(percent(path.computing), percent(path.overhead), percent(path.network), percent(path.queued)))
-    print(("Its longest operation is rank %d's %s at %s, with %.2g%%. rows=path lists it all, and rows=ranks each rank.")
-      :format(longest.rank - 1, longest.operation, place(longest), percent(longest.own)))
+    print(("Its longest operation is rank %d's %s at %s, with %s%%. rows=path lists it all, and rows=ranks each rank.")
+      :format(longest.rank - 1, longest.operation, place(longest), tonumber(("%.2g"):format(percent(longest.own)))))
   end
 end
 
 local points, each = {}, math.ceil(ranks / 256)
 for first = 0, ranks - 1, each do points[#points + 1] = mean_of(first, math.min(first + each, ranks) - 1) end
+if ranks <= 12 then -- as text, so that the axis has no ticks between two ranks
+  for _, point in ipairs(points) do point.rank = "rank " .. point.rank end
+end
 plot.lines {
   data = points, x = "rank", y = { "computing_us", "communicating_us", "waiting_us" }, y_label = "time (µs)",
   title = each == 1 and "Where each rank's time goes" or ("Where the time goes, as the mean of each %d ranks"):format(each),

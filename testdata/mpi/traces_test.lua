@@ -24,6 +24,40 @@ test("a schedule may have comments, indents, and its ranks in any order", functi
   exactly(play("num_ranks 2;rank 0 {};rank 1 {;}").time, 0)
 end)
 
+test("labels that look alike are different", function()
+  local labels, lines = { "l5", "l05", "l6", "m6", "l4", "l", "l0", "l00", "l9999999999995", "l1000000005", "l90", "l7" }, {}
+  for i, label in ipairs(labels) do lines[i] = ("%s: calc %d cpu %d"):format(label, 2 ^ i, i) end
+  for i = 2, #labels do lines[#lines + 1] = labels[i - 1] .. " requires " .. labels[i] end
+  local run = play("num_ranks 1;rank 0 {;" .. table.concat(lines, ";") .. ";}")
+  for i, step in ipairs(run.path.steps) do expect.equal(step.line, #labels + 3 - i) end
+  expect.equal(#run.path.steps, #labels)
+end)
+
+test("cpus that each have messages and calcs work at once", function()
+  local m = machine.loggp { nodes = 2, cores = 3, latency = 10 * us, bandwidth = 1 * GB }
+  local run = mpi.replay { machine = m, per_node = 1, text = [[
+num_ranks 2
+rank 0 {
+a: calc 100000
+b: calc 60000 cpu 1
+c: send 0b to 1
+d: send 0b to 1 tag 1 cpu 1
+c requires a
+d requires b
+}
+rank 1 {
+a: recv 0b from 0
+b: recv 0b from 0 tag 1 cpu 1
+c: calc 5000
+d: calc 90000 cpu 1
+c requires a
+d requires b
+}]] }
+  exactly(run.ranks[1].time, 100 * us)
+  exactly(run.ranks[2].time, (60 + 10 + 90) * us)
+  exactly(run.path.computing, 150 * us)
+end)
+
 test("mistakes in a schedule", function()
   refuses {
     [""] = "t: the trace is empty",
@@ -40,9 +74,12 @@ test("mistakes in a schedule", function()
     ["num_ranks 1;rank 0 {;calc 1 tag 2;}"] = "t:3: expected cpu",
     ["num_ranks 1;rank 0 {;a: calc 1;a: calc 2;}"] = "t:4: the label a is already used on line 3",
     ["num_ranks 2;rank 0 {;a: calc 1;};rank 1 {;b: calc 1;b requires a;}"] = 't:7: rank 1 has no operation with the label "a"',
+    ["num_ranks 1;rank 0 {;l7: calc 1;l9: calc 1;l9 requires l8;}"] = 't:5: rank 0 has no operation with the label "l8"',
+    ["num_ranks 1;rank 0 {;l7: calc 1;l7: calc 1;}"] = "t:4: the label l7 is already used on line 3",
+    ["num_ranks 1;rank 0 {;l7: calc 1;l9: calc 1;l9 requires l7;l7 requires l9;}"] = "l9 requires l7 (line 5)",
     ["num_ranks 1;/*;rank 0 {;}"] = "t:2: this comment is never closed",
     ["num_ranks 1;rank 0 {;a: calc 1;b: calc 1;c: calc 1;a requires b;b irequires a;c requires b;}"] =
-      "t:7: the dependencies of rank 0 form a cycle: b irequires a (line 7), a requires b (line 6)",
+      "t:7: the dependencies of rank 0 form a cycle: a requires b (line 6), b irequires a (line 7)",
   }
 end)
 
@@ -72,6 +109,7 @@ test("mistakes in SimGrid's actions", function()
   refuses {
     ["0 init;0 compute 5;"] = "t:2: rank 0 ends with no finalize, so the file is cut short",
     ["0 finalize;0 barrier;"] = "t:2: rank 0 goes on after its finalize",
+    ["16000000 finalize"] = "t:1: expected a rank from 0 to",
     ["1 finalize"] = "none of rank 0",
     ["0 jump 3;"] = 't:1: expected an action, such as send, compute or allreduce, got "jump"',
     ["0 compute 1,5;"] = 't:1: expected a number of flops, got "1,5"',
@@ -106,6 +144,43 @@ test("the test that found its request complete waits for it, and the others do n
   exactly(play("0 irecv 1 0 1;0 test 1 0 0;0 compute 1e5;0 irecv 1 0 1;0 wait 1 0 0;0 finalize" .. twice).time, 1110 * us)
 end)
 
+test("later lines tell what a test or a waitall completed", function()
+  -- Rank 1 sends with tag 0 at 1 ms and 2 ms, and with tag 1 at once.
+  local sender = ";0 finalize;1 send 0 1 0;1 compute 1e6;1 send 0 0 0;1 compute 1e6;1 send 0 0 0;1 finalize"
+  local late, early, work = "0 irecv 1 0 1;", "0 irecv 1 1 1;", "0 compute 5e6;"
+  for actions, ends in pairs {
+    -- The work begins when the early message is in, at 10 us, or a late one, at 1010 or 2010.
+    [late .. early .. "0 waitall 1;" .. work .. "0 wait 1 0 0;0 recv 1 0 1"] = 5010,
+    [late .. early .. "0 waitall 1;" .. work .. "0 test 1 0 0;0 recv 1 0 1"] = 5010,
+    [late .. early .. "0 waitall 1;0 test 1 0 0;0 waitall 1;" .. work .. "0 recv 1 0 1"] = 6010,
+    [late .. "0 test 1 0 0;" .. work .. late .. "0 wait 1 0 0;0 wait 1 0 0;0 recv 1 1 1"] = 5000,
+    [late .. "0 test 1 0 0;" .. work .. late .. "0 test 1 0 0;0 waitall 2;0 recv 1 1 1"] = 5000,
+    [late .. "0 test 1 0 0;" .. work .. early .. "0 waitall 1;0 recv 1 0 1"] = 6010,
+    [late .. late .. "0 test 1 0 0;0 test 1 0 0;" .. work .. "0 recv 1 1 1"] = 7010,
+  } do
+    expect.equal({ actions, math.floor(play(actions .. sender).time / us + 0.5) }, { actions, ends })
+  end
+end)
+
+test("a reduction is cut by its own elements", function()
+  local lines, m = {}, machine.loggp { nodes = 4, latency = 1 * us, bandwidth = 1 * GB }
+  for rank = 0, 3 do lines[rank + 1] = ("%d allreduce 4 0 1\n%d finalize"):format(rank, rank) end
+  -- With an element for each rank, MPICH scatters and gathers: 2 ints and 1, there and back.
+  expect.equal(mpi.replay { machine = m, text = table.concat(lines, "\n") }.bytes, 4 * 2 * (8 + 4))
+end)
+
+test("a part of a trace does not pass for the whole", function()
+  for name, text in pairs { ["rank-1.txt"] = "0 barrier\n0 finalize", ["rank-2.txt"] = "1 barrier\n1 finalize",
+    ["all.txt"] = "0 barrier\n0 finalize", index = "all.txt\nall.txt", ["huge.goal"] = "num_ranks 16000000\nrank 0 {\n}" } do
+    local file = assert(io.open(name, "w"))
+    file:write(text)
+    file:close()
+  end
+  expect.error(function() mpi.ranks_in "rank-1.txt" end, "it has only rank 0, and rank 1 is in rank%-2.txt")
+  expect.error(function() mpi.ranks_in "index" end, "lists all.txt for 2 ranks, but that file has 1")
+  expect.error(function() mpi.ranks_in "huge.goal" end, "huge.goal:3: the file ends without rank 1")
+end)
+
 test("many requests can be waited for in any order", function()
   local lines = {}
   for tag = 1, 300 do
@@ -132,7 +207,9 @@ test("collectives as SimGrid writes them move the right bytes", function()
     ["gather 8 1 1 1|gather 0 8 1 1 1"] = 32, ["scatter 0 9 1 1 1|scatter 9 1 1 1"] = 36,
     ["allgatherv 1 1 2 0 0|allgatherv 2 1 2 0 0"] = 24, ["alltoallv 3 1 2 4 1 3 1 1|alltoallv 7 3 4 6 2 4 1 1"] = 20,
     ["reducescatter 1 2 0 0|reducescatter 1 2 0 0"] = 24, ["reducescatter 0 0 0 0 0 0 0 |reducescatter 0 0 0 0 0 0 0 "] = 96,
-    ["reduce 5 0 1 0|reduce 5 0 1 0"] = 40, ["alltoall 0 1 1|alltoall 0 1 1"] = 0,
+    ["reduce 5 0 1 0|reduce 5 0 1 0"] = 40, ["alltoall 0 1 1|alltoall 0 1 1"] = 0, ["alltoall 8 8 1|alltoall 8 8 1"] = 64,
+    ["gather 10 1 0 1 -1|gather 10 1 0 1 -1"] = 40, ["gather 1 10 0 -1 1|gather 1 10 0 -1 1"] = 40,
+    ["scatter 1 10 0 -1 1|scatter 1 10 0 -1 1"] = 40, ["allgather 1 10 -1 1|allgather 1 10 -1 1"] = 80,
   } do
     expect.equal({ actions, play((actions:gsub("(.*)|(.*)", "0 %1;0 finalize;1 %2;1 finalize"))).bytes }, { actions, bytes })
   end
@@ -157,6 +234,19 @@ test("a recording's communicators have their own ranks, and keep their messages 
   }
   expect.equal({ run.format, run.measured, run.bytes, run.ranks[2].time }, { "weft", 7e-6, 5110, 0 })
   exactly(run.ranks[1].time, (10 + 5.01 + 10.1) * us)
+end)
+
+test("communicators that are made and freed in turn keep their messages apart", function()
+  local run = play_recording {
+    "define 1 0 1;send 1 1 0 10;release 1;define 1 0 1;define 2 0 1;send 2 1 0 300;send 1 1 0 20;barrier 2;release 1;release 2;" ..
+      "define 1 0 1;define 2 0 1;send 2 1 0 5000;send 1 1 0 1;barrier 1",
+    "define 1 0 1;irecv 1 1 0 0 10;release 1;define 1 0 1;define 2 0 1;recv 1 0 0 20;recv 2 0 0 300;release 1;barrier 2;release 2;" ..
+      "define 1 0 1;define 2 0 1;recv 1 0 0 1;recv 2 0 0 5000;barrier 1;wait 1",
+  }
+  expect.equal(run.bytes, 5331)
+  expect.error(function()
+    play_recording { "define 1 0 1;bcast 1 0 8;release 1;define 1 0 1", "define 1 0 1;release 1;define 1 0 1;bcast 1 0 8" }
+  end, "rank%-1.txt:6: rank 1 waits")
 end)
 
 test("a freed request goes on, and counts towards its rank's end", function()

@@ -12,150 +12,157 @@ import (
 // maxOperations keeps a packed rank within the range of a Ref.
 const maxOperations = 1 << 26
 
-// A block is the rank that is being read. Its slices serve one rank after another.
+// A block is the rank that is being read. Its room serves one rank after another.
 type block struct {
 	rank, line int
 	cpus       uint16
-	nodes      []node
-	edges      []edge
-	// labels outlives the block, since ranks mostly use the same ones, and then none is allocated again.
-	labels map[string]*label
+	nodes      chunks[node]
+	edges      chunks[edge]
+	labels     labels
 
-	sorted []edge  // by from
-	roots  []edge  // to the operations that need nothing
-	order  []int32 // each operation before those that need it
-	code   []byte
+	order []int32 // each operation before those that need it, and first the roots, which need nothing
+	roots int
+	next  []target
+	code  []byte
 }
 
 type node struct {
-	kind           ops.Kind
-	line           int
-	amount         int64 // bytes or nanoseconds
-	peer, tag, cpu int64
-	label          *label
-	needs, unmet   int32
-	first, count   int32 // of its edges in sorted
-	at             Ref
+	amount int64 // bytes or nanoseconds
+	line   int32 // from the block's
+	peer   int32
+	tag    uint32 // from ops.Any
+	// needs counts the edges that lead here. unmet does so for sort, and at is for pack.
+	needs, unmet int32
+	at           Ref
+	lastEdge     int32 // of those that lead from here, counting from 1
+	cpu          uint16
+	kind         ops.Kind
 }
 
-// An edge says that the operation to cannot start until from is done, or has begun.
+// An edge is a line of requires or irequires. The node that is required has it in a list.
 type edge struct {
-	from, to int32
-	begun    bool
-	line     int
+	target
+	earlier, line int32
 }
 
-type label struct {
-	name  string
-	block int // the line of the last block that defined it
-	node  int32
+// A target is an operation that needs another to be done, or only to have begun.
+type target int32
+
+func (t target) node() int32 { return int32(t >> 1) }
+func (t target) begun() bool { return t&1 != 0 }
+
+// chunks is a list that grows without being copied, which would take several times the room of a long rank.
+type chunks[T any] struct {
+	all []*[chunkSize]T
+	len int32
+}
+
+const chunkSize = 1024
+
+func (c *chunks[T]) at(i int32) *T { return &c.all[uint32(i)/chunkSize][uint32(i)%chunkSize] }
+
+func (c *chunks[T]) add(item T) {
+	if int(c.len) == len(c.all)*chunkSize {
+		c.all = append(c.all, new([chunkSize]T))
+	}
+	*c.at(c.len) = item
+	c.len++
 }
 
 func (b *block) begin(rank, line int) {
-	if b.labels == nil || len(b.labels) > 4*len(b.nodes)+1024 {
-		b.labels = map[string]*label{}
-	}
-	b.rank, b.line, b.nodes, b.edges = rank, line, b.nodes[:0], b.edges[:0]
+	b.rank, b.line, b.nodes.len, b.edges.len = rank, line, 0, 0
+	b.labels.reset()
 }
 
-// find returns the operation of this block that has a label.
-func (b *block) find(name []byte) (int32, bool) {
-	if l := b.labels[string(name)]; l != nil && l.block == b.line {
-		return l.node, true
+func (b *block) lineOf(i int32) int { return b.line + int(b.nodes.at(i).line) }
+
+func (b *block) require(from, to int32, begun bool, line int) {
+	n, t := b.nodes.at(from), target(to<<1)
+	if begun {
+		t++
 	}
-	return 0, false
+	b.edges.add(edge{t, n.lastEdge, int32(line - b.line)})
+	n.lastEdge = b.edges.len
+	b.nodes.at(to).needs++
 }
 
-// define gives a label to the next operation.
-func (b *block) define(name []byte) (*label, error) {
-	l := b.labels[string(name)]
-	if l == nil {
-		l = &label{name: string(name)}
-		b.labels[l.name] = l
-	}
-	if l.block == b.line {
-		return nil, fmt.Errorf("the label %s is already used on line %d", name, b.nodes[l.node].line)
-	}
-	l.block, l.node = b.line, int32(len(b.nodes))
-	return l, nil
-}
-
-// numberCPUs numbers the cpus as Op.CPU does: all that send or receive become one. If there
-// were several of those, it returns the first line that has the second.
-func (b *block) numberCPUs() (merged int) {
-	if b.cpus = 1; !slices.ContainsFunc(b.nodes, func(n node) bool { return n.cpu != 0 }) {
-		return 0
-	}
-	var numbers [256]uint16 // from 1
-	used := uint16(0)
-	for _, n := range b.nodes {
-		if n.kind != ops.Compute && numbers[n.cpu] == 0 {
-			if used == 1 && merged == 0 {
-				merged = n.line
-			}
-			numbers[n.cpu], used = 1, 1
+// after lists the edges that lead from an operation.
+func (b *block) after(i int32) func(yield func(*edge) bool) {
+	return func(yield func(*edge) bool) {
+		for e := b.nodes.at(i).lastEdge; e != 0 && yield(b.edges.at(e-1)); {
+			e = b.edges.at(e - 1).earlier
 		}
 	}
-	for i := range b.nodes {
-		n := &b.nodes[i]
+}
+
+// numberCPUs numbers the cpus as Op.CPU does. If messages are on several, they get one
+// of their own, so that no calc holds up those of another cpu; it then returns the first line that has the second.
+func (b *block) numberCPUs() (several int) {
+	var numbers [256]uint16 // from 1
+	used, messages := uint16(0), uint16(0)
+	for i := range b.nodes.len {
+		if n := b.nodes.at(i); n.kind != ops.Compute && used == 0 {
+			used, messages, numbers[n.cpu] = 1, n.cpu, 1
+		} else if n.kind != ops.Compute && n.cpu != messages {
+			numbers[messages], several = 0, b.lineOf(i)
+			break
+		}
+	}
+	for i := range b.nodes.len {
+		n := b.nodes.at(i)
+		if n.kind != ops.Compute {
+			n.cpu = 0
+			continue
+		}
 		if numbers[n.cpu] == 0 {
 			used++
 			numbers[n.cpu] = used
 		}
-		n.cpu = int64(numbers[n.cpu] - 1)
+		n.cpu = numbers[n.cpu] - 1
 	}
-	b.cpus = used
-	return merged
+	b.cpus = max(used, 1)
+	return several
 }
 
-func (b *block) after(i int32) []edge {
-	n := &b.nodes[i]
-	return b.sorted[n.first : n.first+n.count]
-}
-
-func (b *block) startsFirst(x, y edge) int {
+func (b *block) startsFirst(x, y target) int {
 	const turn = "\x02\x02\x00\x01" // of Compute, Sleep, Send and Recv
-	return cmp.Or(cmp.Compare(turn[b.nodes[x.to].kind], turn[b.nodes[y.to].kind]), cmp.Compare(x.to, y.to), cmp.Compare(x.line, y.line))
+	return cmp.Or(cmp.Compare(turn[b.nodes.at(x.node()).kind], turn[b.nodes.at(y.node()).kind]), cmp.Compare(x, y))
 }
 
 // sort puts the operations in an order that their dependencies allow, and reports whether there is one.
 func (b *block) sort() bool {
-	for _, e := range b.edges {
-		b.nodes[e.from].first++
-		b.nodes[e.to].needs++
-	}
-	b.roots, b.order = b.roots[:0], b.order[:0]
-	var total int32
-	for i := range b.nodes {
-		n := &b.nodes[i]
-		n.first, total = total, total+n.first
+	b.order = slices.Grow(b.order[:0], int(b.nodes.len))
+	for i := range b.nodes.len {
+		n := b.nodes.at(i)
 		if n.unmet = n.needs; n.needs == 0 {
-			b.roots, b.order = append(b.roots, edge{to: int32(i)}), append(b.order, int32(i))
+			b.order = append(b.order, i)
 		}
 	}
-	b.sorted = slices.Grow(b.sorted[:0], len(b.edges))[:len(b.edges)]
-	for _, e := range b.edges {
-		n := &b.nodes[e.from]
-		b.sorted[n.first+n.count] = e
-		n.count++
-	}
+	b.roots = len(b.order)
 	for i := 0; i < len(b.order); i++ {
-		for _, e := range b.after(b.order[i]) {
-			if b.nodes[e.to].unmet--; b.nodes[e.to].unmet == 0 {
-				b.order = append(b.order, e.to)
+		for e := range b.after(b.order[i]) {
+			n := b.nodes.at(e.node())
+			if n.unmet--; n.unmet == 0 {
+				b.order = append(b.order, e.node())
 			}
 		}
 	}
-	return len(b.order) == len(b.nodes)
+	return len(b.order) == int(b.nodes.len)
 }
 
 // cycle describes a cycle among the operations that sort left out, and returns its last line.
 func (b *block) cycle() (line int, description string) {
-	needs := map[int32]edge{}
+	type need struct {
+		*edge
+		from int32
+	}
+	needs := map[int32]need{}
 	var at int32
-	for _, e := range b.edges {
-		if b.nodes[e.from].unmet > 0 {
-			needs[e.to], at = e, e.to
+	for from := range b.nodes.len {
+		if b.nodes.at(from).unmet > 0 {
+			for e := range b.after(from) {
+				needs[e.node()], at = need{e, from}, from
+			}
 		}
 	}
 	for range len(needs) { // enough steps back to be in a cycle
@@ -165,11 +172,12 @@ func (b *block) cycle() (line int, description string) {
 	var steps []string
 	length := 0
 	for e := needs[at]; ; e = needs[e.from] {
+		here := b.line + int(e.line)
 		if length++; length <= shown {
-			verb := map[bool]string{false: "requires", true: "irequires"}[e.begun]
-			steps = append(steps, fmt.Sprintf("%s %s %s (line %d)", b.nodes[e.to].label.name, verb, b.nodes[e.from].label.name, e.line))
+			verb := map[bool]string{false: "requires", true: "irequires"}[e.begun()]
+			steps = append(steps, fmt.Sprintf("%s %s %s (line %d)", b.labels.of(e.node()), verb, b.labels.of(e.from), here))
 		}
-		if line = max(line, e.line); e.from == at {
+		if line = max(line, here); e.from == at {
 			break
 		}
 	}

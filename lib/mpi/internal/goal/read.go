@@ -46,10 +46,13 @@ func Read(fsys afero.Fs, path string) (*Schedule, error) {
 	return r.schedule, nil
 }
 
-// Ranks reads a schedule only as far as its number of ranks.
+// Ranks reads a schedule only as far as its number of ranks, unless it is too short to have so many.
 func Ranks(fsys afero.Fs, path string) (int, error) {
 	r := reader{schedule: &Schedule{file: path}}
 	err := r.read(fsys, true)
+	if info, unknown := fsys.Stat(path); err == nil && unknown == nil && info.Size() < int64(r.declared)*int64(len("rank0{}")) {
+		_, err = Read(fsys, path)
+	}
 	return r.declared, err
 }
 
@@ -140,7 +143,8 @@ func (r *reader) closeRank() {
 		return
 	}
 	if line := b.numberCPUs(); line != 0 {
-		r.schedule.notes.Add(r.schedule.file, line, "rank %d has messages on several cpus; on every rank, the cpus that send or receive count as one", b.rank)
+		r.schedule.notes.Add(r.schedule.file, line,
+			"rank %d has messages on several cpus; on every such rank, one further cpu pays the overheads of them all", b.rank)
 	}
 	r.ranks, r.numbers = append(r.ranks, b.pack()), append(r.numbers, int32(b.rank))
 	r.end()
@@ -151,7 +155,7 @@ func (r *reader) inRank(first []byte) {
 		r.closeRank()
 		return
 	}
-	if len(r.block.nodes) == maxOperations || len(r.block.edges) == 4*maxOperations {
+	if r.block.nodes.len == maxOperations || r.block.edges.len == 4*maxOperations || r.line-r.block.line > math.MaxInt32 {
 		r.fail("a rank may have at most %d operations, and four times as many dependencies", maxOperations)
 		return
 	}
@@ -162,10 +166,11 @@ func (r *reader) inRank(first []byte) {
 	before := r.scanner
 	switch second := r.next(); string(second) {
 	case ":":
-		name, err := r.block.define(first)
-		if r.err = err; err == nil {
-			r.operation(r.next(), name)
+		if earlier, used := r.block.labels.find(first); used {
+			r.fail("the label %.40s is already used on line %d", first, r.block.lineOf(earlier))
 		}
+		r.block.labels.add(first, r.block.nodes.len)
+		r.operation(r.next())
 	case "requires":
 		r.dependency(first, false)
 	case "irequires":
@@ -175,7 +180,7 @@ func (r *reader) inRank(first []byte) {
 		switch string(first) {
 		case "send", "recv", "calc":
 			r.scanner = before
-			r.operation(first, nil)
+			r.operation(first)
 		case "rank":
 			r.fail("rank %d, which begins on line %d, has no }", r.block.rank, r.block.line)
 		default:
@@ -185,15 +190,14 @@ func (r *reader) inRank(first []byte) {
 }
 
 func (r *reader) dependency(first []byte, begun bool) {
-	e := edge{begun: begun, line: r.line}
-	e.to = r.labelled(first)
-	e.from = r.labelled(r.next())
-	r.end()
-	r.block.edges = append(r.block.edges, e)
+	to, from := r.labelled(first), r.labelled(r.next())
+	if r.end(); r.err == nil {
+		r.block.require(from, to, begun, r.line)
+	}
 }
 
 func (r *reader) labelled(name []byte) int32 {
-	i, found := r.block.find(name)
+	i, found := r.block.labels.find(name)
 	if len(name) == 0 {
 		r.unexpected(name, "a label")
 	} else if !found {
@@ -202,8 +206,8 @@ func (r *reader) labelled(name []byte) int32 {
 	return i
 }
 
-func (r *reader) operation(verb []byte, name *label) {
-	n := node{line: r.line, label: name}
+func (r *reader) operation(verb []byte) {
+	n := node{line: int32(r.line - r.block.line), tag: -ops.Any}
 	var least int64
 	switch string(verb) {
 	case "calc":
@@ -221,9 +225,9 @@ func (r *reader) operation(verb []byte, name *label) {
 	for option := r.next(); len(option) > 0 && r.err == nil; option = r.next() {
 		switch {
 		case string(option) == "tag" && !given.tag && n.kind != ops.Compute:
-			n.tag, given.tag = r.number("the tag", least, math.MaxUint32-1), true
+			n.tag, given.tag = uint32(r.number("the tag", least, math.MaxUint32-1)-ops.Any), true
 		case string(option) == "cpu" && !given.cpu:
-			n.cpu, given.cpu = r.number("cpu", 0, math.MaxUint8), true
+			n.cpu, given.cpu = uint16(r.number("cpu", 0, math.MaxUint8)), true
 		case string(option) == "nic" && !given.nic && n.kind != ops.Compute:
 			if given.nic = true; r.number("nic", 0, math.MaxUint8) != 0 {
 				r.schedule.notes.Add(r.schedule.file, r.line, "nic has no effect, here or later: the machine decides which interface a message takes")
@@ -234,12 +238,12 @@ func (r *reader) operation(verb []byte, name *label) {
 			r.unexpected(option, "tag, cpu or nic, each once, or the end of the line")
 		}
 	}
-	r.block.nodes = append(r.block.nodes, n)
+	r.block.nodes.add(n)
 }
 
 func (r *reader) message(n *node, preposition string, leastPeer int64) {
 	n.amount = r.number("the size in bytes", 0, int64(fabric.MaxMessage))
 	r.expect("b")
 	r.expect(preposition)
-	n.peer = r.number("the other rank", leastPeer, int64(r.declared-1))
+	n.peer = int32(r.number("the other rank", leastPeer, int64(r.declared-1)))
 }

@@ -40,7 +40,7 @@ type Op struct {
 	Bytes     units.Size
 	Time      units.Time
 	// CPU counts the rank's cpus from 0, with no gaps. That of every send and receive is 0.
-	CPU uint8
+	CPU uint16
 	// Next lists the operations that need this one.
 	Next Edges
 }
@@ -110,7 +110,7 @@ func (s *Schedule) Read(rank int, at Ref, op *Op) {
 		op.Tag = int(take(&code)) + ops.Any
 	}
 	if flags&hasCPU != 0 {
-		op.CPU = uint8(take(&code))
+		op.CPU = uint16(take(&code))
 	}
 	if flags&hasNext != 0 {
 		op.Next = edgesAt(code, at)
@@ -144,11 +144,10 @@ func take(code *[]byte) uint64 {
 
 // pack encodes a block whose operations are in order.
 func (b *block) pack() packed {
-	code := b.code[:0]
+	code := slices.Grow(b.code[:0], 10*len(b.order))
 	for _, i := range slices.Backward(b.order) {
-		n := &b.nodes[i]
+		n := b.nodes.at(i)
 		n.at = Ref(len(code))
-		next := b.after(i)
 		code = append(code, byte(n.kind))
 		field := func(flag byte, value int64) {
 			code[n.at] |= flag
@@ -157,37 +156,41 @@ func (b *block) pack() packed {
 		if n.needs > 1 {
 			field(hasNeeds, int64(n.needs))
 		}
-		field(0, int64(n.line-b.line))
+		field(0, int64(n.line))
 		if field(0, n.amount); n.kind != ops.Compute {
-			field(0, n.peer-ops.Any)
+			field(0, int64(n.peer)-ops.Any)
 		}
-		if n.tag != 0 {
-			field(hasTag, n.tag-ops.Any)
+		if int64(n.tag)+ops.Any != 0 {
+			field(hasTag, int64(n.tag))
 		}
 		if n.cpu != 0 {
-			field(hasCPU, n.cpu)
+			field(hasCPU, int64(n.cpu))
 		}
-		if len(next) > 0 {
+		if n.lastEdge != 0 {
+			for e := range b.after(i) {
+				b.next = append(b.next, e.target)
+			}
 			code[n.at] |= hasNext
-			code = b.appendEdges(code, n.at, next)
+			code = b.appendNext(code, n.at)
 		}
 	}
+	for _, i := range b.order[:b.roots] {
+		b.next = append(b.next, target(i<<1))
+	}
 	roots := Ref(len(code))
-	b.code = b.appendEdges(code, roots, b.roots)
+	b.code = b.appendNext(code, roots)
 	return packed{code: slices.Clone(b.code), roots: roots, cpus: b.cpus, firstLine: b.line}
 }
 
-func (b *block) appendEdges(code []byte, from Ref, edges []edge) []byte {
-	if len(edges) > 1 {
-		slices.SortFunc(edges, b.startsFirst)
+// appendNext encodes the list in next, and empties it.
+func (b *block) appendNext(code []byte, from Ref) []byte {
+	if len(b.next) > 1 {
+		slices.SortFunc(b.next, b.startsFirst)
 	}
-	code = binary.AppendUvarint(code, uint64(len(edges)))
-	for _, e := range edges {
-		word := uint64(from-b.nodes[e.to].at) << 1
-		if e.begun {
-			word |= 1
-		}
-		code = binary.AppendUvarint(code, word)
+	code = binary.AppendUvarint(code, uint64(len(b.next)))
+	for _, t := range b.next {
+		code = binary.AppendUvarint(code, uint64(from-b.nodes.at(t.node()).at)<<1|uint64(t&1))
 	}
+	b.next = b.next[:0]
 	return code
 }

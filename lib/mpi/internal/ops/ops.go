@@ -139,6 +139,8 @@ type Op struct {
 	// Peer is a rank of Comm. A reader leaves out a call to MPI_PROC_NULL, and a request that was cancelled.
 	Peer, Tag int
 	Bytes     units.Size
+	// Element is the size of a reduction's element, or 0 if the trace does not give it.
+	Element units.Size
 	// Request is the rank's own number for a call that does not block, which no other has until a Wait or a Free names it.
 	// Each start of a persistent request is a new Send or Recv.
 	Request  int

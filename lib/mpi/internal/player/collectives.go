@@ -50,7 +50,7 @@ func (r *program) collective(op *ops.Op) {
 	r.track(&c.progress)
 	c.owner, c.run.Listener, c.run.Origin = c, c, c.place
 	call := collective.Call{
-		Op: operation(op), Library: ps.Library, Nonblocking: op.Request != ops.Blocking, Root: op.Peer, Size: op.Bytes,
+		Op: operation(op), Library: ps.Library, Nonblocking: op.Request != ops.Blocking, Root: op.Peer, Size: op.Bytes, Unit: op.Element,
 		File: ps.trace.File(int(r.rank)), Line: op.Line,
 	}
 	if len(op.Blocks) > 0 {

@@ -6,27 +6,38 @@ import (
 	"slices"
 	"strconv"
 
+	"weft/lib/mpi/internal/collective"
 	"weft/lib/mpi/internal/engine"
 	"weft/lib/mpi/internal/ops"
 )
 
 // A member is a rank's place in a communicator.
 type member struct {
-	comm *engine.Comm
+	*communicator
 	self int
 }
 
-// A group is a list of ranks, with the communicators that have been made of it.
+// A communicator serves its group again once every member has given it up, so a program that makes and frees them needs few.
+// What is still under way in it is older than all that comes then, and so matches as it would have.
+type communicator struct {
+	comm  *engine.Comm
+	group *group
+	// undefined counts the members that have yet to define it, and holders those that have yet to give it up.
+	undefined, holders int
+}
+
+// A group is a list of ranks, with the communicators that are made of it.
 type group struct {
 	members []int
-	comms   []*engine.Comm
-	// defined counts those that each member has reached.
-	defined []int32
+	// defined counts those that each member has reached, and coming has by that count those that some have not.
+	defined []int
+	coming  map[int]*communicator
+	spare   []*communicator
 }
 
 func (m member) extent() string {
 	whose := "the communicator's"
-	if m.comm == m.comm.Job().World() {
+	if m.group == nil {
 		whose = "the trace's"
 	}
 	return fmt.Sprintf("%s ranks are 0 to %d", whose, m.comm.Size()-1)
@@ -35,7 +46,7 @@ func (m member) extent() string {
 // comm finds an operation's communicator.
 func (r *program) comm(op *ops.Op) (member, bool) {
 	if op.Comm == ops.World {
-		return member{r.all.job.World(), int(r.rank)}, true
+		return member{&r.all.everyone, int(r.rank)}, true
 	}
 	m, ok := r.comms[op.Comm]
 	if !ok {
@@ -58,15 +69,41 @@ func (r *program) define(op *ops.Op) {
 	if g == nil {
 		return
 	}
-	if int(g.defined[self]) == len(g.comms) {
-		comm := ps.job.Comm("comm"+strconv.Itoa(len(ps.comms)), func() []int { return g.members })
-		g.comms, ps.comms = append(g.comms, comm), append(ps.comms, comm)
+	c := g.coming[g.defined[self]]
+	if c == nil {
+		c = ps.communicatorOf(g)
+		g.coming[g.defined[self]] = c
+	}
+	if c.undefined--; c.undefined == 0 {
+		delete(g.coming, g.defined[self])
 	}
 	if r.comms == nil {
 		r.comms = map[int]member{}
 	}
-	r.comms[op.Comm] = member{g.comms[g.defined[self]], self}
+	r.comms[op.Comm] = member{c, self}
 	g.defined[self]++
+}
+
+func (ps *programs) communicatorOf(g *group) (c *communicator) {
+	if last := len(g.spare) - 1; last >= 0 {
+		c, g.spare = g.spare[last], g.spare[:last]
+	} else {
+		c = &communicator{comm: ps.job.Comm("comm"+strconv.Itoa(len(ps.comms)), func() []int { return g.members }), group: g}
+		ps.comms = append(ps.comms, c.comm)
+	}
+	c.undefined, c.holders = len(g.members), len(g.members)
+	return c
+}
+
+func (r *program) undefine(op *ops.Op) {
+	m, ok := r.comm(op)
+	if !ok || m.group == nil {
+		return
+	}
+	delete(r.comms, op.Comm)
+	if m.holders--; m.holders == 0 && collective.Unfinished(m.comm) == nil { // otherwise the trace's end reports it
+		m.group.spare = append(m.group.spare, m.communicator)
+	}
 }
 
 // group returns the one group with a list of members, or nil if there can be none.
@@ -89,7 +126,7 @@ func (r *program) group(members []int) *group {
 			return nil
 		}
 	}
-	g := &group{members: append(sorted[:0], members...), defined: make([]int32, len(members))}
+	g := &group{members: append(sorted[:0], members...), defined: make([]int, len(members)), coming: map[int]*communicator{}}
 	ps.groups[string(ps.key)] = g
 	return g
 }

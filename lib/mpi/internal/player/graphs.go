@@ -141,6 +141,7 @@ func (s *step) Done(q *engine.Request) {
 }
 
 func (g *graphs) unmatched() error { return nil }
+func (g *graphs) forget()          { *g = graphs{player: g.player} }
 
 func (g *graphs) waits() (waits []wait) {
 	for s := range g.steps.all {

@@ -47,6 +47,8 @@ type format interface {
 	waits() []wait
 	// unmatched is an error if the ranks have all ended, but not made the same collective calls.
 	unmatched() error
+	// forget drops the ranks of a play that has ended well, since spent events of the world may still point at its job.
+	forget()
 }
 
 type player struct {
@@ -85,6 +87,7 @@ func Play(process *sim.Process, config Config) (*Result, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
+	p.format.forget()
 	return p.result(), nil
 }
 
@@ -171,7 +174,7 @@ func (p *player) result() *Result {
 		}
 	}
 	if p.PathSteps > 0 {
-		r.Path = p.job.Paths.Steps(last.Path(), p.PathSteps)
+		r.Path, p.job.Paths = p.job.Paths.Steps(last.Path(), p.PathSteps), nil
 	}
 	return r
 }

@@ -16,12 +16,13 @@ import (
 // programs plays a trace in which each rank makes one call after another.
 type programs struct {
 	*player
-	trace  ops.Calls
-	ranks  []program
-	calls  pool[call]
-	runs   pool[collectiveCall]
-	groups map[string]*group
-	comms  []*engine.Comm
+	trace    ops.Calls
+	ranks    []program
+	calls    pool[call]
+	runs     pool[collectiveCall]
+	groups   map[string]*group
+	comms    []*engine.Comm
+	everyone communicator
 	// op is the operation that is being started, on whichever rank, and key is room for a group's name.
 	op  ops.Op
 	key []byte
@@ -70,12 +71,19 @@ func newPrograms(p *player, trace ops.Calls) *programs {
 }
 
 func (ps *programs) start() {
-	ps.comms = append(ps.comms, ps.job.World())
+	ps.comms, ps.everyone.comm = append(ps.comms, ps.job.World()), ps.job.World()
 	for i := range ps.ranks {
 		r := &ps.ranks[i]
 		*r = program{all: ps, stream: ps.trace.Open(i), rank: int32(i)}
 		r.advance()
 	}
+}
+
+func (ps *programs) forget() {
+	for _, comm := range ps.comms {
+		comm.Shared = nil
+	}
+	*ps = programs{player: ps.player}
 }
 
 func (r *program) place() critical.Place { return placeOf(int(r.rank), r.all.op.Line, r.all.op.Kind) }
@@ -107,9 +115,7 @@ func (r *program) perform(op *ops.Op) {
 	case ops.Define:
 		r.define(op)
 	case ops.Undefine:
-		if _, ok := r.comm(op); ok {
-			delete(r.comms, op.Comm)
-		}
+		r.undefine(op)
 	default:
 		r.collective(op)
 	}

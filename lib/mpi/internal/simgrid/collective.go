@@ -67,7 +67,10 @@ func (s *stream) collective(name []byte, op *ops.Op) {
 		if op.Kind == ops.Bcast || op.Kind == ops.Reduce {
 			op.Peer = s.root()
 		}
-		op.Bytes *= s.datatype()
+		element := s.datatype()
+		if op.Bytes *= element; op.Kind != ops.Bcast {
+			op.Element = element
+		}
 	}
 	if immediate {
 		op.Request = s.begin(key{nobody, nobody, tag}, true)
@@ -85,22 +88,25 @@ func (s *stream) even(op *ops.Op) {
 	}
 	short := s.Count() == whole-1 // SimGrid leaves out a count of 0 elements to receive
 	sent, received := s.count(), units.Size(0)
-	if !short {
+	if !short || sent > 0 && !rooted {
 		received = s.count()
 	}
 	if rooted {
 		op.Peer = s.root()
 	}
-	sent *= s.datatype()
-	received *= s.datatype()
-	// The root's own block may stay in place, and the other ranks' view of the root's buffer means nothing.
-	if op.Bytes = sent; rooted && (op.Kind == ops.Gather) == (op.Peer == s.rank) {
-		op.Bytes = received
+	own, other := s.datatypes()
+	// The root's own block may stay in place, and the other ranks' view of the root's buffer need mean nothing.
+	if rooted && (op.Kind == ops.Gather) == (op.Peer == s.rank) {
+		sent, received, own, other = received, sent, other, own
+	}
+	if op.Bytes = received * other; own != 0 || op.Bytes == 0 { // the other side stands in for a size that was lost
+		op.Bytes = sent * s.used(own)
 	}
 }
 
 func (s *stream) uneven(op *ops.Op) {
 	ranks := s.trace.Ranks()
+	var own, ofBlocks units.Size
 	switch op.Kind {
 	case ops.Alltoall:
 		s.count() // the total
@@ -112,19 +118,18 @@ func (s *stream) uneven(op *ops.Op) {
 	case ops.Scatter:
 		s.blocks = s.counts(s.blocks, ranks)
 		op.Bytes, op.Peer = s.count(), s.root()
-		op.Blocks = scale(s.blocks, s.datatype())
-		op.Bytes *= s.datatype()
+		ofBlocks, own = s.datatypes()
 	default:
 		op.Bytes = s.count()
 		if s.blocks = s.counts(s.blocks, ranks); op.Kind == ops.Gather {
 			op.Peer = s.root()
 		}
-		op.Bytes *= s.datatype()
-		op.Blocks = scale(s.blocks, s.datatype())
+		own, ofBlocks = s.datatypes()
 	}
 	if op.Kind != ops.Allgather && op.Peer != s.rank {
-		op.Blocks = nil
+		op.Bytes *= s.used(own)
 	} else if s.err == nil {
+		op.Blocks = scale(s.blocks, s.used(ofBlocks))
 		op.Bytes = op.Blocks[s.rank]
 	}
 }
@@ -137,12 +142,13 @@ func (s *stream) reduceScatter(op *ops.Op) (work units.Time) {
 	}
 	if rest.Count() == 1 {
 		s.Words = rest
-		op.Uneven, op.Bytes = false, units.Size(zeros)*s.datatype()
+		op.Element = s.datatype()
+		op.Uneven, op.Bytes = false, units.Size(zeros)*op.Element
 		return 0
 	}
 	s.blocks = s.counts(s.blocks, s.trace.Ranks())
-	work = s.work()
-	if op.Blocks = scale(s.blocks, s.datatype()); s.err == nil {
+	work, op.Element = s.work(), s.datatype()
+	if op.Blocks = scale(s.blocks, op.Element); s.err == nil {
 		op.Bytes = op.Blocks[s.rank]
 	}
 	return work

@@ -57,6 +57,10 @@ func (f *fields) whole(what string) int {
 	return int(n)
 }
 
+func (f *fields) key() key {
+	return key{f.whole("the sender's rank"), f.whole("the receiver's rank"), f.whole("a tag")}
+}
+
 // amount reads a number that is not negative, and may have a fraction or an exponent.
 func (f *fields) amount(what string) float64 {
 	word := f.Next()

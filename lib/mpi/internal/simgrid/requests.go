@@ -21,13 +21,14 @@ type requests struct {
 	spare, waited []int
 	numbers       int
 
-	// lastTests has the lines of the tests that found their request complete. It is nil until the first test.
-	lastTests []int
+	// ahead is nil until a test or a waitall needs it.
+	ahead *foresight
 }
 
 type request struct {
 	key
 	number int // 0 for a call to MPI_PROC_NULL
+	line   int
 	gone   bool
 }
 
@@ -44,7 +45,8 @@ func (r *requests) number() int {
 	return r.numbers
 }
 
-func (r *requests) begin(k key, happens bool) (number int) {
+func (s *stream) begin(k key, happens bool) (number int) {
+	r := &s.requests
 	if happens {
 		number = r.number()
 	}
@@ -54,7 +56,7 @@ func (r *requests) begin(k key, happens bool) (number int) {
 	if r.byKey != nil {
 		r.byKey[k] = append(r.byKey[k], len(r.open))
 	}
-	r.open, r.left = append(r.open, request{key: k, number: number}), r.left+1
+	r.open, r.left = append(r.open, request{key: k, number: number, line: s.actions.Line()}), r.left+1
 	return number
 }
 
@@ -89,15 +91,18 @@ func (k key) settled() key {
 	return k
 }
 
-func (s *stream) wait(op *ops.Op, k key) bool {
-	number, found := s.take(k.settled())
-	if !found {
-		s.fail("rank %d has no request under way from %d to %d with tag %d", s.rank, k.from, k.to, k.tag)
-	}
+// wait waits for so many requests with a key.
+func (s *stream) wait(op *ops.Op, k key, count int) bool {
 	s.waited = s.waited[:0]
-	s.finish(number)
+	for range count {
+		number, found := s.take(k.settled())
+		if !found {
+			s.fail("rank %d has no request under way from %d to %d with tag %d", s.rank, k.from, k.to, k.tag)
+		}
+		s.finish(number)
+	}
 	op.Kind, op.Requests = ops.Wait, s.waited
-	return number != 0
+	return len(s.waited) > 0
 }
 
 func (s *stream) finish(number int) {
@@ -106,75 +111,47 @@ func (s *stream) finish(number int) {
 	}
 }
 
-// waitAll waits for every request, as SimGrid does: the trace says how many the call had, but not which.
-func (s *stream) waitAll(op *ops.Op) bool {
-	if s.more() {
-		if count := s.whole("a number of requests"); count < s.left {
-			s.note("this waitall is for %d of %d requests, but the trace does not say which, so each waitall waits for all", count, s.left)
-		}
+func (s *stream) foresee() *foresight {
+	if s.ahead == nil {
+		s.ahead = s.trace.foresee(s.rank)
 	}
+	return s.ahead
+}
+
+// waitAll waits for every request that no later line names: the trace says how many the call had, but not which.
+func (s *stream) waitAll(op *ops.Op) bool {
+	count := s.left
+	if s.more() {
+		count = s.whole("a number of requests")
+	}
+	var spared map[int]int
+	if count < s.left || s.ahead != nil {
+		spared = s.foresee().spared
+	}
+	kept := s.open[:0]
 	s.waited = s.waited[:0]
 	for _, q := range s.open {
-		if !q.gone {
+		if !q.gone && spared[q.line] > op.Line {
+			kept = append(kept, q)
+		} else if !q.gone {
 			s.finish(q.number)
 		}
 	}
-	s.open, s.byKey, s.left = s.open[:0], nil, 0
+	if taken := s.left - len(kept); count < taken {
+		s.note("this waitall is for %d of %d requests, but the trace does not say which, so each such waitall waits for all", count, taken)
+	}
+	s.open, s.byKey, s.left = kept, nil, len(kept)
 	op.Kind, op.Requests = ops.Wait, s.waited
 	return len(s.waited) > 0
 }
 
 // test is a wait if the program saw its request complete, and otherwise nothing.
 func (s *stream) test(op *ops.Op, k key) bool {
-	if s.lastTests == nil {
-		s.lastTests = s.trace.findLastTests(s.rank)
+	ahead, count := s.foresee(), 0
+	for ; len(ahead.lastTests) > 0 && ahead.lastTests[0] == op.Line; count++ {
+		ahead.lastTests = ahead.lastTests[1:]
 	}
-	if len(s.lastTests) == 0 || s.lastTests[0] != op.Line {
-		return false
-	}
-	s.lastTests = s.lastTests[1:]
-	return s.wait(op, k)
-}
-
-// findLastTests lists the tests that succeeded, which the trace does not mark. They are those after which nothing
-// names the request again, before its key is used for a new one. Errors are left for the stream to meet.
-func (t *Trace) findLastTests(rank int) []int {
-	lines, tested := []int{}, map[key]int{}
-	succeeded := func(k key) {
-		if line, ok := tested[k]; ok {
-			lines = append(lines, line)
-			delete(tested, k)
-		}
-	}
-	for a := t.actions(rank); ; {
-		name, rest, err := a.next()
-		if err != nil {
-			break
-		}
-		s := stream{fields: fields{Words: rest}}
-		switch string(name) {
-		case "test":
-			tested[s.key().settled()] = a.Line()
-		case "wait":
-			delete(tested, s.key().settled())
-		case "waitall":
-			clear(tested)
-		case "isend", "irsend", "ISsend", "ibsend":
-			succeeded(key{rank, s.whole(""), s.whole("")})
-		case "irecv":
-			succeeded(key{s.whole(""), rank, s.whole("")})
-		default:
-			if len(name) > 0 && name[0] == 'i' {
-				_, _, tag := collectiveNamed(name[1:])
-				succeeded(key{nobody, nobody, tag})
-			}
-		}
-	}
-	for _, line := range tested {
-		lines = append(lines, line)
-	}
-	slices.Sort(lines)
-	return lines
+	return s.wait(op, k, count)
 }
 
 // meaning is what an irecv from nobody stands for on one rank.

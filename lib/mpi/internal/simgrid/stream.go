@@ -45,6 +45,9 @@ func (s *stream) Next(op *ops.Op) error {
 			s.fail("rank %d goes on after its finalize", s.rank)
 		}
 		made := s.action(name, op)
+		if s.sizeLost {
+			s.note("the trace has lost the size of a derived datatype, here and wherever the code is -1; each element counts as one byte")
+		}
 		if s.more() {
 			s.unexpected(s.Words.Next(), "the end of the line")
 		}
@@ -85,7 +88,7 @@ func (s *stream) action(name []byte, op *ops.Op) bool {
 	case "sendRecv", "sendrecv":
 		s.sendRecv(op)
 	case "wait":
-		return s.wait(op, s.key())
+		return s.wait(op, s.key(), 1)
 	case "test":
 		return s.test(op, s.key())
 	case "waitall":
@@ -126,7 +129,6 @@ func (s *stream) datatype() units.Size {
 	}
 	switch code := s.whole("the code of a datatype"); {
 	case code == derived:
-		s.note("the trace has lost the size of a derived datatype, here and wherever the code is -1; each element counts as one byte")
 		s.sizeLost = true
 	case code < 0 || code >= len(typeSizes) || typeSizes[code] == 0:
 		s.fail("there is no datatype with the code %d", code)
@@ -136,8 +138,21 @@ func (s *stream) datatype() units.Size {
 	return 1
 }
 
-func (s *stream) key() key {
-	return key{s.whole("the sender's rank"), s.whole("the receiver's rank"), s.whole("a tag")}
+// datatypes reads those of what is sent and of what is received. Either size is 0 if it was lost.
+func (s *stream) datatypes() (sent, received units.Size) {
+	var sizes [2]units.Size
+	for i := range sizes {
+		if sizes[i] = s.datatype(); s.sizeLost {
+			sizes[i], s.sizeLost = 0, false
+		}
+	}
+	return sizes[0], sizes[1]
+}
+
+// used returns the size of one of those, now that it is needed.
+func (s *stream) used(size units.Size) units.Size {
+	s.sizeLost = s.sizeLost || size == 0
+	return max(size, 1)
 }
 
 // message reads the fields of a send or a receive.
@@ -193,7 +208,7 @@ func (s *stream) widen(op *ops.Op) {
 }
 
 func (s *stream) sendRecv(op *ops.Op) {
-	s.note("the trace has lost the tags of sendRecv, so each has tag 0")
+	s.note("the trace has lost the tags of sendRecv, so each has tag 0; SimGrid also leaves out any that has MPI_PROC_NULL on one side")
 	send := ops.Op{Kind: ops.Send, Line: op.Line, Bytes: s.count(), Peer: s.peer()}
 	op.Kind, op.Bytes, op.Peer, op.Request = ops.Recv, s.count(), s.peer(), s.number()
 	send.Bytes *= s.datatype()

@@ -44,7 +44,11 @@ func OpenActions(fsys afero.Fs, path string, flops float64) (*Trace, error) {
 		return nil, err
 	}
 	t := &Trace{fsys: fsys, flops: flops}
-	if err := t.findRuns(lines); err != nil {
+	most := int64(ops.MaxRanks - 1)
+	if info, err := fsys.Stat(path); err == nil { // so that a short file cannot ask for much memory
+		most = min(most, max(info.Size(), 1<<16))
+	}
+	if err := t.findRuns(lines, most); err != nil {
 		return nil, err
 	}
 	for rank, runs := range t.runs {
@@ -55,12 +59,15 @@ func OpenActions(fsys afero.Fs, path string, flops float64) (*Trace, error) {
 	if len(t.runs) == 0 {
 		return nil, ops.Errorf(path, 0, "it has no actions")
 	}
+	if next, exists := fileAfter(fsys, path, 1); exists && len(t.runs) == 1 {
+		return nil, ops.Errorf(path, 0, "it has only rank 0, and rank 1 is in %s; give the index that lists the files", next)
+	}
 	t.start, err = ops.SharedLines(fsys, path, len(t.runs))
 	return t, err
 }
 
 // findRuns notes where each rank's lines are, so that none has to look at the others'.
-func (t *Trace) findRuns(lines *ops.Lines) error {
+func (t *Trace) findRuns(lines *ops.Lines, lastRank int64) error {
 	type place struct {
 		line   int
 		offset int64
@@ -87,8 +94,8 @@ func (t *Trace) findRuns(lines *ops.Lines) error {
 		}
 		word := words.Next()
 		n, ok := ops.Whole(word)
-		if !ok || n < 0 || n >= ops.MaxRanks {
-			return lines.Errorf("expected a rank from 0 to %d, got %.40q", ops.MaxRanks-1, word)
+		if !ok || n < 0 || n > lastRank {
+			return lines.Errorf("expected a rank from 0 to %d, got %.40q", lastRank, word)
 		}
 		if int(n) != rank {
 			endRun()
@@ -155,16 +162,26 @@ func OpenIndex(fsys afero.Fs, index string, flops float64) (*Trace, error) {
 	if len(t.files) == 0 {
 		return nil, ops.Errorf(index, 0, "it lists no files")
 	}
-	if stem, ok := strings.CutSuffix(t.files[len(t.files)-1], fmt.Sprintf("rank-%d.txt", len(t.files))); ok {
-		next := fmt.Sprintf("%srank-%d.txt", stem, len(t.files)+1)
-		if _, err := fsys.Stat(next); err == nil {
-			return nil, lines.Errorf("the index is cut short: it ends without %s", next)
-		}
+	if next, exists := fileAfter(fsys, t.files[len(t.files)-1], len(t.files)); exists {
+		return nil, lines.Errorf("the index is cut short: it ends without %s", next)
 	}
-	if alike {
-		return OpenActions(fsys, t.files[0], flops)
+	if !alike {
+		return t, nil
 	}
-	return t, nil
+	one, err := OpenActions(fsys, t.files[0], flops)
+	if err == nil && len(t.files) > 1 && one.Ranks() != len(t.files) {
+		return nil, ops.Errorf(index, 0, "it lists %s for %d ranks, but that file has %d", t.files[0], len(t.files), one.Ranks())
+	}
+	return one, err
+}
+
+// fileAfter looks for the file that follows the n-th, if that has the name that SimGrid gives it.
+func fileAfter(fsys afero.Fs, path string, n int) (next string, exists bool) {
+	if stem, ok := strings.CutSuffix(path, fmt.Sprintf("rank-%d.txt", n)); ok {
+		next = fmt.Sprintf("%srank-%d.txt", stem, n+1)
+		exists, _ = afero.Exists(fsys, next) // one that cannot be looked at proves nothing
+	}
+	return next, exists
 }
 
 // Ranks is the number of ranks.
