@@ -20,7 +20,7 @@ local example = not p.trace and require "lib.trace_example" or nil
 if example then io.stderr:write("This is an example, a solver on 8 ranks; trace=PATH plays your own.\n") end
 local nodes = math.ceil((example and example.ranks or mpi.ranks_in(p.trace)) / p.per_node)
 local m = machines.build(p, nodes, p.cores or p.per_node)
-if p.cores and m.nodes[1].cores ~= p.cores then io.stderr:write("weft: note: cores has no effect on this machine, whose nodes have one\n") end
+if p.cores and m.nodes[1].cores ~= p.cores then io.stderr:write("weft: note: cores has no effect: this machine has one a node\n") end
 local run = mpi.replay {
   machine = m, trace = p.trace or "example", text = example and example.text,
   per_node = p.per_node, placement = p.placement, eager_limit = p.eager_limit, library = p.library, flops = p.flops,
