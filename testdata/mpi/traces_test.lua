@@ -118,6 +118,7 @@ test("mistakes in SimGrid's actions", function()
     ["0 bcast 1 0 99;"] = "t:1: there is no datatype with the code 99",
     ["0 barrier 1;"] = 't:1: expected the end of the line, got "1"',
     ["0 wait 0 0 3;"] = "t:1: rank 0 has no request under way from 0 to 0 with tag 3",
+    ["0 irecv 0 0 1;0 test 0 0 0;0 send 0 0 1;0 wait 0 0 0;0 wait 0 0 0;"] = "t:5: rank 0 has no request under way",
     ["0 waitAny 2;"] = "t:1: SimGrid does not record which requests waitAny acts on",
     ["0 irecv -333 0 1;0 irecv -333 0 1;0 finalize;1 send 0 0 1;1 finalize"] = "t:1: SimGrid writes -333 for both",
   }
@@ -264,5 +265,28 @@ test("mistakes in a recording's requests and communicators", function()
     ["define 1 0;send 1 1 0 8"] = "4: there is no rank 1: the communicator's ranks are 0 to 0",
   } do
     expect.error(function() play_recording { calls, "" } end, "rank%-0.txt:" .. message)
+  end
+end)
+
+test("whatever a program's tests and waitalls really completed, its trace plays", function()
+  for seed = 1, 100 do
+    sim.reset { seed = seed }
+    local random, open, lines, sends = sim.random "requests", {}, {}, {}
+    for _ = 1, 30 do
+      local choice, at = #open == 0 and 1 or random:int(1, 6), random:int(1, math.max(#open, 1))
+      if choice <= 2 then
+        open[#open + 1] = random:int(0, 2)
+        lines[#lines + 1], sends[#sends + 1] = ("0 irecv 1 %d 1"):format(open[#open]), ("1 send 0 %d 1;"):format(open[#open])
+      elseif choice == 3 then
+        lines[#lines + 1] = "0 test 1 0 " .. open[at]
+      elseif choice <= 5 then
+        lines[#lines + 1] = (choice == 4 and "0 test 1 0 " or "0 wait 1 0 ") .. table.remove(open, at)
+      else
+        lines[#lines + 1] = "0 waitall " .. at
+        for _ = 1, at do table.remove(open, random:int(1, #open)) end
+      end
+    end
+    local text = ("%s;0 waitall %d;0 finalize;%s1 finalize"):format(table.concat(lines, ";"), #open, table.concat(sends))
+    expect.equal(play(text).messages, #sends)
   end
 end)

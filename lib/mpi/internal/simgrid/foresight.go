@@ -8,6 +8,8 @@ type foresight struct {
 	lastTests []int
 	// spared has, by a request's line, that of a later wait or test that names it. No waitall between the two has that request.
 	spared map[int]int
+	// guessed counts the requests that the stream has given to a test or a waitall, which may yet prove wrong.
+	guessed map[key]int
 }
 
 // A guess is that a test completed a request. Both are lines, and the test's is 0 once the guess has proved wrong.
@@ -149,7 +151,7 @@ func (s *seer) finish() *foresight {
 	for _, h := range s.active {
 		s.trustTests(h)
 	}
-	f := &foresight{spared: s.spared}
+	f := &foresight{spared: s.spared, guessed: map[key]int{}}
 	for _, g := range s.guesses {
 		if g.test != 0 {
 			f.lastTests = append(f.lastTests, g.test)

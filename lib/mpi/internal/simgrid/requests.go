@@ -91,18 +91,18 @@ func (k key) settled() key {
 	return k
 }
 
-// wait waits for so many requests with a key.
-func (s *stream) wait(op *ops.Op, k key, count int) bool {
-	s.waited = s.waited[:0]
-	for range count {
-		number, found := s.take(k.settled())
-		if !found {
-			s.fail("rank %d has no request under way from %d to %d with tag %d", s.rank, k.from, k.to, k.tag)
-		}
-		s.finish(number)
+func (s *stream) wait(op *ops.Op, k key) bool {
+	number, found := s.take(k.settled())
+	if !found && s.ahead != nil && s.ahead.guessed[k.settled()] > 0 {
+		s.ahead.guessed[k.settled()]--
+		s.note("the request of this wait was taken for that of an earlier test or waitall, so rank %d may have waited too soon", s.rank)
+	} else if !found {
+		s.fail("rank %d has no request under way from %d to %d with tag %d", s.rank, k.from, k.to, k.tag)
 	}
+	s.waited = s.waited[:0]
+	s.finish(number)
 	op.Kind, op.Requests = ops.Wait, s.waited
-	return len(s.waited) > 0
+	return number != 0
 }
 
 func (s *stream) finish(number int) {
@@ -134,7 +134,9 @@ func (s *stream) waitAll(op *ops.Op) bool {
 		if !q.gone && spared[q.line] > op.Line {
 			kept = append(kept, q)
 		} else if !q.gone {
-			s.finish(q.number)
+			if s.finish(q.number); s.ahead != nil {
+				s.ahead.guessed[q.key]++
+			}
 		}
 	}
 	if taken := s.left - len(kept); count < taken {
@@ -147,11 +149,15 @@ func (s *stream) waitAll(op *ops.Op) bool {
 
 // test is a wait if the program saw its request complete, and otherwise nothing.
 func (s *stream) test(op *ops.Op, k key) bool {
-	ahead, count := s.foresee(), 0
-	for ; len(ahead.lastTests) > 0 && ahead.lastTests[0] == op.Line; count++ {
-		ahead.lastTests = ahead.lastTests[1:]
+	s.waited = s.waited[:0]
+	for ahead := s.foresee(); len(ahead.lastTests) > 0 && ahead.lastTests[0] == op.Line; ahead.lastTests = ahead.lastTests[1:] {
+		if number, found := s.take(k.settled()); found {
+			s.finish(number)
+			ahead.guessed[k.settled()]++
+		}
 	}
-	return s.wait(op, k, count)
+	op.Kind, op.Requests = ops.Wait, s.waited
+	return len(s.waited) > 0
 }
 
 // meaning is what an irecv from nobody stands for on one rank.

@@ -88,7 +88,7 @@ func (s *stream) action(name []byte, op *ops.Op) bool {
 	case "sendRecv", "sendrecv":
 		s.sendRecv(op)
 	case "wait":
-		return s.wait(op, s.key(), 1)
+		return s.wait(op, s.key())
 	case "test":
 		return s.test(op, s.key())
 	case "waitall":
