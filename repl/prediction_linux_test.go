@@ -3,6 +3,7 @@ package repl
 import (
 	"fmt"
 	"math"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -39,7 +40,7 @@ func benchmarkPrediction(b *testing.B, library string, mpirun job) {
 	sizes := []struct {
 		bytes, steps             string
 		ratios, times, computing []float64
-	}{{bytes: "256", steps: "200000"}, {bytes: "1048576", steps: "2000"}}
+	}{{bytes: "256", steps: "400000"}, {bytes: "1048576", steps: "2000"}}
 	// A shared host changes its speed from minute to minute, so each round calibrates afresh.
 	for range rounds {
 		profile := filepath.Join(b.TempDir(), "here.json")
@@ -50,6 +51,7 @@ func benchmarkPrediction(b *testing.B, library string, mpirun job) {
 			real := program.run(b).number(b, `in (\S+) s`)
 			weft.with("record", "--out", folder, "--").with(program...).run(b)
 			replay := weft.with("run", "-e", fmt.Sprintf(replayScript, profile, folder)).run(b)
+			_ = os.RemoveAll(folder) // it is large, and goes in the end anyway
 			size.times = append(size.times, real)
 			size.ratios = append(size.ratios, replay.number(b, `time (\S+)`)/real)
 			size.computing = append(size.computing, replay.number(b, `computing (\S+)`)/real)

@@ -22,7 +22,9 @@ int main(int argc, char **argv) {
       MPI_Allreduce(&square, &residual, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     }
   }
+  double took = MPI_Wtime() - began;
+  MPI_Finalize();
   if (rank == 0)
-    printf("residual %g in %.6f s\n", residual, MPI_Wtime() - began);
-  return MPI_Finalize();
+    printf("residual %g in %.6f s\n", residual, took);
+  return 0;
 }
