@@ -14,8 +14,7 @@ import (
 // Any is the sender or the tag of a receive that takes any.
 const Any = engine.Any
 
-// MaxTag is the largest tag. The least is 0.
-const MaxTag = math.MaxInt32
+const maxTag = math.MaxInt32
 
 // Comm is one rank's end of a communicator.
 type Comm struct {
@@ -73,8 +72,8 @@ func (c *Comm) envelope(peer, tag int, wildcards bool) (engine.Envelope, error) 
 	case peer < 1 || peer > c.Size():
 		return e, fmt.Errorf("there is no rank %d: the ranks of %s are 1 to %d", peer, c.Name(), c.Size())
 	}
-	if (tag < 0 || tag > MaxTag) && (!wildcards || tag != Any) {
-		return e, fmt.Errorf("a tag is from 0 to %d, not %d", MaxTag, tag)
+	if (tag < 0 || tag > maxTag) && (!wildcards || tag != Any) {
+		return e, fmt.Errorf("a tag is from 0 to %d, not %d", maxTag, tag)
 	}
 	return e, c.rank.enter()
 }
@@ -155,7 +154,7 @@ func (c *Comm) receive(from, tag int, deadline sim.Time, start func(*engine.Requ
 		}
 		r.await(all, sim.Never, q)
 	}
-	return q.Received(), nil
+	return q.deliver(), nil
 }
 
 // Iprobe takes up the messages that have arrived, and returns the one that a Recv would take, or the zero value.
@@ -197,5 +196,5 @@ func (c *Comm) Sendrecv(to, sendTag int, message fabric.Message, from, recvTag i
 	defer c.rank.discard(recv)
 	recv.op.Recv(e)
 	c.rank.await(all, sim.Never, send, recv)
-	return recv.Received(), nil
+	return recv.deliver(), nil
 }

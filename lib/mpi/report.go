@@ -49,10 +49,14 @@ func (w *wait) WaitingFor() string {
 	if count > named {
 		parts = append(parts, fmt.Sprintf("%d more requests", count-named))
 	}
+	joint, ending := " and ", ""
 	if w.of == one {
-		return strings.Join(parts, " or ")
+		joint = " or "
 	}
-	return strings.Join(parts, " and ")
+	if w.needed > 0 && w.rank.job.over() {
+		ending = ", in a job that has ended"
+	}
+	return strings.Join(parts, joint) + ending
 }
 
 // blockers lists the ranks that the call waits for.
@@ -73,10 +77,13 @@ func (w *wait) blockers() (ranks []*rank) {
 	return ranks
 }
 
-// Blockers lets a report find a cycle of ranks.
+// Blockers lets a report find a cycle of ranks. There is none to blame while the machine holds a message or a rank up.
 func (w *wait) Blockers() (processes []*sim.Process) {
+	if w.rank.job.engine.Hindered() {
+		return nil
+	}
 	for _, r := range w.blockers() {
-		if !r.process.Ended() {
+		if !r.process.Ended() && !r.engine.Node().CPU.Stalled() {
 			processes = append(processes, r.process)
 		}
 	}
@@ -141,7 +148,7 @@ func (j *job) noteLeftovers() {
 	if j.Note == nil {
 		return
 	}
-	var killed, requests []string
+	var killed, requests, calls []string
 	open := 0
 	for i := range j.ranks {
 		r := &j.ranks[i]
@@ -153,11 +160,18 @@ func (j *job) noteLeftovers() {
 			requests = append(requests, fmt.Sprintf("%v never waited for %s%s", r.engine, q.waitingFor(), strings.Replace(at(q.op.Cookie), " at", ", started at", 1)))
 		}
 		open += len(r.open)
-	}
-	messages, count := j.engine.Unreceived(named)
-	for i, lines := range [][]string{atMost(killed, len(killed), named, "ranks"), atMost(messages, count, named, "messages"), atMost(requests, open, named, "requests")} {
-		if lines != nil {
-			j.note("the job ended " + [...]string{"without all its ranks", "with messages left over", "with requests left over"}[i] + ": " + strings.Join(lines, "; "))
+		for _, w := range r.waits {
+			calls = append(calls, fmt.Sprintf("%s waits for %s%s", w.process.Name(), w.WaitingFor(), at(w.process.Where())))
 		}
 	}
+	messages, count := j.engine.Unreceived(named)
+	note := func(how string, lines []string, count int, things string) {
+		if count > 0 {
+			j.note("the job ended " + how + ": " + strings.Join(atMost(lines, count, named, things), "; "))
+		}
+	}
+	note("without all its ranks", killed, len(killed), "ranks")
+	note("with messages left over", messages, count, "messages")
+	note("with requests left over", requests, open, "requests")
+	note("with calls that will never return", calls, len(calls), "calls")
 }

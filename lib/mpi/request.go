@@ -44,6 +44,12 @@ func (q *Request) Received() Received {
 	return Received{q.op.Message, q.op.Peer + 1, q.op.Tag}
 }
 
+// deliver is Received for a blocking call that is about to return it.
+func (q *Request) deliver() Received {
+	q.retired = true
+	return q.Received()
+}
+
 // Wait blocks until the request has ended. After sim.ErrTimeout it is still under way.
 func (q *Request) Wait(deadline sim.Time) error {
 	if err := WaitAll([]*Request{q}, deadline); err != nil || !q.cancelled {
@@ -74,7 +80,7 @@ func (q *Request) Cancel() (bool, error) {
 	if q.task != nil || q.op.Kind() != engine.Recv {
 		return false, errors.New("only a receive can be cancelled")
 	}
-	if q.op.Withdraw() {
+	if q.rank.undoHolds(); q.op.Withdraw() {
 		q.cancelled = true
 		q.complete()
 		q.rank.retire(q)

@@ -130,6 +130,7 @@ func (j *job) start(index int, daemon bool, body func(*Comm) error) *sim.Process
 		}
 		switch j.running--; {
 		case errors.Is(err, sim.ErrKilled):
+			r.engine.Kill()
 		case err != nil:
 			j.abort(r, fmt.Errorf("%v failed: %w", r.engine, err))
 		default:

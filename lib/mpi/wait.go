@@ -33,8 +33,8 @@ func (r *rank) enter() error {
 		return errors.New("the job has ended, so its communicators and requests can no longer be used")
 	case p.Host() != nil && !r.engine.Node().Hosts(p):
 		return fmt.Errorf("%s does not run on %s, so it cannot act for %v", p.Name(), r.engine.Node().Name, r.engine)
-	case r.engine.Crashed():
-		return fmt.Errorf("%v was lost in the crash of %s", r.engine, r.engine.Node().Name)
+	case r.engine.Crashed() || r.killed():
+		return errors.New(r.death())
 	}
 	if other := r.job.owner(p); other != nil && other != r {
 		return fmt.Errorf("%v cannot use a communicator or a request of %v", other.engine, r.engine)
@@ -154,8 +154,12 @@ func (r *rank) placed() *Request {
 }
 
 // discard is deferred by a blocking call for each request that it makes. If its process is killed, it takes back what it can.
+// A receive that has matched cannot give its message back, so it stays open, for the job's last note to name.
 func (r *rank) discard(q *Request) {
-	if q.ended || q.task == nil && q.op.Withdraw() {
+	switch withdrawn := q.task == nil && q.op.Withdraw(); {
+	case !withdrawn && !q.retired && q.op.Kind() == engine.Recv && (q.ended || q.op.Pending()):
+		r.keepOpen(q)
+	case withdrawn || q.ended:
 		*q = Request{}
 		r.spare = append(r.spare, q)
 	}
@@ -182,8 +186,16 @@ func (r *rank) awaitUntil(of quorum, deadline sim.Time, requests ...*Request) bo
 		return true
 	}
 	r.poll(0)
+	r.undoHolds()
 	left := countPending(requests)
 	return left == 0 || of == one && left < pending
+}
+
+// undoHolds takes up the messages that a schedule search has held back.
+func (r *rank) undoHolds() {
+	for r.engine.EndHolds() {
+		r.poll(0)
+	}
 }
 
 func countPending(requests []*Request) (count int) {
@@ -205,10 +217,12 @@ func (r *rank) poll(d sim.Time) {
 
 // issue ends a non-blocking call: it lists the request as open, and pays for starting it.
 func (r *rank) issue(q *Request) *Request {
-	q.place, r.open = len(r.open), append(r.open, q)
+	r.keepOpen(q)
 	r.compute(0)
 	return q
 }
+
+func (r *rank) keepOpen(q *Request) { q.place, r.open = len(r.open), append(r.open, q) }
 
 // retire notes that the program has seen the end of a request.
 func (r *rank) retire(q *Request) {

@@ -13,11 +13,28 @@ import (
 // Cores do the copying, so different ranks' messages pass at once, and one rank's in turn.
 type memory struct {
 	interior *Interior
-	passing  sim.FIFO[*fabric.Transfer]
-	// lastArrival keeps the messages in order, and freeAt is when the copies so far have had their share of the bandwidth.
+	// strands has one for each class where the bandwidth has a limit, and otherwise one for all.
+	strands []*strand
+	// freeAt is when the copies so far have had their share of the bandwidth.
+	freeAt, busy units.Time
+	waited       float64
+}
+
+// A strand is messages that keep their order.
+type strand struct {
+	passing sim.FIFO[*fabric.Transfer]
+	// freeAt is when its own copies have had their share.
 	lastArrival, freeAt units.Time
-	busy                units.Time
-	waited              float64
+}
+
+func (m *memory) strand(class uint8) *strand {
+	if p := &m.interior.profile; max(p.MemoryBandwidth, p.CacheBandwidth) == 0 {
+		class = 0
+	}
+	for len(m.strands) <= int(class) {
+		m.strands = append(m.strands, new(strand))
+	}
+	return m.strands[class]
 }
 
 // costs divides a message's one-way time.
@@ -68,7 +85,7 @@ func (m *memory) launch(sender *sim.Process, t *fabric.Transfer) {
 	}
 	send, flight, receive := m.costs(size, t.Posted())
 	flight = flight.Add(t.ChooseDelay(sender, min(max(flight, units.Microsecond), units.Second)))
-	now := w.Now()
+	now, l := w.Now(), m.strand(t.Message.Class)
 	arrival := now.Add(flight)
 	limit := in.profile.MemoryBandwidth
 	if size <= in.profile.CacheLimit {
@@ -78,19 +95,22 @@ func (m *memory) launch(sender *sim.Process, t *fabric.Transfer) {
 		share := limit.TimeFor(size)
 		start := max(now-send, m.freeAt)
 		m.freeAt, m.busy = start.Add(share), m.busy.Add(share)
-		wait := max(m.freeAt-now-receive, 0) // the copy cannot end before its share has
+		// Copies are served in turn, but no strand gets less than one core's part of the bandwidth.
+		alone := (limit / units.Rate(max(in.profile.Cores, 1))).TimeFor(size)
+		l.freeAt = min(m.freeAt, max(now-send, l.freeAt).Add(alone))
+		wait := max(l.freeAt-now-receive, 0) // the copy cannot end before its share has
 		m.waited += wait.Seconds()
 		arrival = arrival.Add(wait)
 	}
-	m.lastArrival = max(m.lastArrival, arrival)
+	l.lastArrival = max(l.lastArrival, arrival)
 	t.Split.Wire += flight
-	t.Split.Blocked += m.lastArrival - now - flight
-	m.passing.Push(t)
-	w.After(m.lastArrival-now, m)
+	t.Split.Blocked += l.lastArrival - now - flight
+	l.passing.Push(t)
+	w.After(l.lastArrival-now, l)
 }
 
 // Fire is the oldest message reaching its receiver.
-func (m *memory) Fire() { m.passing.Pop().Arrive() }
+func (l *strand) Fire() { l.passing.Pop().Arrive() }
 
 func (m *memory) Receive(receiver *sim.Process, t *fabric.Transfer) {
 	_, _, receive := m.costs(t.Message.Size(), false)

@@ -1,5 +1,10 @@
 -- The time of an MPI collective against its size, by each algorithm and by a library's own choice
 local machines = require "lib.machines"
+
+---@param collective string
+---@return boolean
+local function reduces(collective) return (collective:find "reduce" or collective:find "scan") ~= nil end
+
 local p = machines.params("infiniband", {
   collective = { default = "allreduce", choices = { "barrier", "bcast", "reduce", "allreduce", "gather", "scatter", "allgather",
     "reduce_scatter_block", "reduce_scatter", "scan", "exscan", "alltoall" } },
@@ -7,13 +12,14 @@ local p = machines.params("infiniband", {
     unused = function(p) return p.collective == "barrier" and "in a barrier" end },
   algorithm = { default = { "all" },
     help = "algorithms by name; mpich, openmpi or cray for that library's choice; or all, which leaves out cray" },
+  rate = { type = "rate", help = "the rate at which a core reduces; by default the profile's, or else 5 GB/s",
+    unused = function(p) return not reduces(p.collective) and "where nothing is reduced" end },
   nodes = { default = 8, type = "integer", min = 1 },
   per_node = { default = 4, type = "integer", min = 1, help = "ranks on each node" },
 })
 
 local libraries = { mpich = true, openmpi = true, cray = true }
 local rows = { algorithm = {}, library = {} }
-local reduces = p.collective:find "reduce" or p.collective:find "scan"
 local rooted = ({ bcast = true, reduce = true, gather = true, scatter = true })[p.collective]
 
 ---Times one call, which all ranks make at once.
@@ -23,9 +29,9 @@ local function measure(name, size)
   sim.reset()
   local arguments, chosen = { blob(size) }, nil
   if p.collective == "barrier" then arguments = {} end
-  if reduces then table.insert(arguments, "sum") end
+  if reduces(p.collective) then table.insert(arguments, "sum") end
   if rooted then table.insert(arguments, 1) end
-  table.insert(arguments, { algorithm = not libraries[name] and name or nil })
+  table.insert(arguments, { algorithm = not libraries[name] and name or nil, rate = reduces(p.collective) and p.rate or nil })
   local options = { machine = machines.build(p, p.nodes, p.per_node), ranks = p.nodes * p.per_node, per_node = p.per_node,
     library = libraries[name] and name or nil }
   local slowest, sum = 0, 0

@@ -32,3 +32,21 @@ for name, build in pairs(require "machines") do
     end)
   end)
 end
+
+for name, insists in pairs {
+  ["a timeout"] = function(comm) return comm:recv { timeout = 0 } end,
+  ["a wait's timeout"] = function(comm) return comm:irecv():wait { timeout = 1 * ns } end,
+  ["a cancel"] = function(comm)
+    local request = comm:irecv()
+    return not request:cancel() and request:wait()
+  end,
+  ["another probe"] = function(comm) return comm:iprobe() and comm:recv() end,
+} do
+  test("a message that has come is not hidden from " .. name, function()
+    mpi.run({ machine = machine.loggp { nodes = 2, latency = 10 * us, bandwidth = 1 * GB } }, function(comm)
+      if comm.rank == 1 then return comm:send(2, "only") end
+      comm:probe { from = 1 }
+      expect.equal(insists(comm), "only")
+    end)
+  end)
+end

@@ -189,3 +189,25 @@ test("mistakes in one call", function()
     refused(2, call, pattern)
   end
 end)
+
+test("a linear all-to-all takes the same time whether or not it blocks, though only one starts all its messages at once", function()
+  local inside = { latency = 1 * us, overhead = 0.2 * us, bandwidth = 10 * GB }
+  for _, build in ipairs {
+    function() return machine.loggp { nodes = 10, cores = 7, latency = 10 * us, overhead = 1 * us, bandwidth = 1 * GB, inside = inside } end,
+    function() return machine.switch { nodes = 10, cores = 7, profile = "infiniband", inside = inside } end,
+  } do
+    local function ends(call)
+      sim.reset()
+      return mpi.run({ machine = build() }, function(comm)
+        comm:compute(comm.rank % 5 * 7 * us + comm.rank * ns)
+        expect.equal(call(comm, blob(500, comm.rank), { algorithm = "linear" })[70].value, 70)
+        return sim.now()
+      end)
+    end
+    expect.equal(ends(function(comm, ...) return comm:alltoall(...) end), ends(function(comm, ...) return comm:ialltoall(...):wait() end))
+  end
+end)
+
+test("a value is never lost with an empty block", function()
+  refused(2, function(comm) comm:alltoallv(blob(0, "news"), { sizes = { 0, 0 } }) end, "a blob of 0 bytes cannot carry a value")
+end)

@@ -190,3 +190,13 @@ test("what one job leaves on its way never reaches the next", function()
   local got = mpi.run({ machine = m }, function(comm) return comm:sendrecv(3 - comm.rank, blob(50 * KB, "new")).value end)
   expect.equal(got, { "new", "new" })
 end)
+
+test("a list of requests has nothing else in it", function()
+  pair(function(comm)
+    local request = comm:isend(2, "a")
+    for _, list in ipairs { { request, 5 }, { request, comm }, { request, other = request }, { [2] = request } } do
+      expect.error(function() mpi.wait_any(list) end, "requests")
+    end
+    request:wait()
+  end, function(comm) comm:recv() end)
+end)

@@ -71,3 +71,15 @@ test("a job goes on once its link is mended", function()
   m.links[1]:restore()
   expect.equal({ sim.run(), got }, { "done", "abc" })
 end)
+
+test("ranks that the machine holds up are no cycle", function()
+  for _, fault in ipairs { function(m) m.links[1]:fail() end, function(m) m.nodes[2]:stall() end } do
+    sim.reset()
+    local m = cluster(2)
+    sim.after(1 * us, fault, m)
+    local _, report = pcall(mpi.run, { machine = m }, function(comm)
+      comm:sendrecv(3 - comm.rank, blob(1 * MB), { from = 3 - comm.rank })
+    end)
+    assert(report:find "fault: " and not report:find "cycle", report)
+  end
+end)

@@ -142,3 +142,111 @@ test("waiting for a transputer's processor is not taken for computing", function
   end)
   expect.equal(times[1].computing, 0)
 end)
+
+test("a killed process gives up the core that its computation had", function()
+  mpi.run({ machine = cluster(1) }, function(comm)
+    local helper = sim.spawn(function() comm:compute(10 * ms) end)
+    sim.after(1 * ms, function() helper:kill() end)
+    pcall(helper.join, helper)
+    comm:compute(1 * ms)
+    exactly(sim.now(), 2 * ms)
+    exactly(comm:times().computing, 2 * ms)
+  end)
+end)
+
+test("a killed rank uses no core and sends nothing more", function()
+  local m = cluster(1)
+  mpi.run({ machine = m, ranks = 2 }, function(comm)
+    local me = sim.self()
+    if comm.rank == 1 then sim.after(1 * us, function() me:kill() end) end
+    comm:compute(10 * ms)
+  end)
+  assert(sim.now() <= 10 * ms + 1 * us, sim.now())
+
+  sim.reset()
+  local got = 0
+  mpi.run({ machine = cluster(8) }, function(comm)
+    local me = sim.self()
+    if comm.rank == 1 then sim.after(2.5 * OS, function() me:kill() end) end
+    if comm:ibcast(blob(8), 1, { algorithm = "linear" }):wait { timeout = 1 * ms } then got = got + 1 end
+  end)
+  expect.equal(got, 2)
+end)
+
+test("a collective that does not block starts no further round while its rank computes, in whatever way", function()
+  for _, compute in ipairs {
+    function(comm) comm:compute(5 * ms) end,
+    function(comm) comm.node:compute(5 * ms) end,
+    function(comm) for _ = 1, 500 do comm:compute(10 * us) end end,
+  } do
+    for _, tests in ipairs { false, true } do
+      sim.reset()
+      local done = mpi.run({ machine = cluster(2, 2), per_node = 1 }, function(comm)
+        local request = comm:ibcast(blob(1000), 1, { algorithm = "pipeline", segment = 100 })
+        if comm.rank == 1 and tests then request:test() end
+        if comm.rank == 1 then compute(comm) end
+        request:wait()
+        return sim.now()
+      end)
+      -- The receiver is the slower end, and has the first segment already if the rest are late.
+      exactly(done[2], tests and OS + L + 100 * ns + 10 * OR or 5 * ms + 2 * OS + L + 100 * ns + 9 * OR)
+    end
+  end
+end)
+
+local function one_node(cores, memory)
+  return machine.loggp { nodes = 1, cores = cores, latency = L, bandwidth = 1 * GB,
+    inside = { latency = 1 * us, bandwidth = 10 * GB, memory_bandwidth = memory } }
+end
+
+test("a large send within a node lasts until its bytes have been copied", function()
+  local done = mpi.run({ machine = one_node(2) }, function(comm)
+    if comm.rank == 1 then comm:send(2, blob(10 * MB)) else comm:recv() end
+    return sim.now()
+  end)
+  exactly(done[1], 1003 * us)
+  exactly(done[2], 1003 * us)
+end)
+
+test("a small message within a node does not wait for other ranks' copies, which still share the memory", function()
+  local done = mpi.run({ machine = one_node(18, 20 * GB) }, function(comm)
+    if comm.rank == 17 then comm:compute(10 * us) end
+    if comm.rank % 2 == 1 then comm:send(comm.rank + 1, blob(comm.rank == 17 and 8 or 10 * MB)) else comm:recv() end
+    return sim.now()
+  end)
+  expect.near(done[18], 11 * us, { abs = 10 * ns })
+  expect.near(sim.now(), 4 * ms, { rel = 0.001 })
+end)
+
+test("streams within a node keep to the memory's bandwidth, and to their order", function()
+  mpi.run({ machine = one_node(16, 20 * GB), eager_limit = 1 * MB }, function(comm)
+    for i = 1, 200 do
+      if comm.rank <= 8 then comm:send(comm.rank + 8, blob(i % 2 * 100000, i)) else expect.equal(comm:recv().value, i) end
+    end
+  end)
+  expect.near(sim.now(), 4 * ms, { rel = 0.01 })
+end)
+
+test("one calibrated profile gives both a rendezvous and a full stream", function()
+  local function calibrated() return machine.loggp { nodes = 2, profile = "two_protocols.json" } end
+  local function sender_done(size)
+    sim.reset()
+    return mpi.run({ machine = calibrated() }, function(comm)
+      if comm.rank == 1 then comm:send(2, blob(size)) else late_recv(comm) end
+      return sim.now()
+    end)[1]
+  end
+  assert(sender_done(16383) < 10 * us and sender_done(16384) > 1 * ms)
+
+  sim.reset()
+  mpi.run({ machine = calibrated() }, function(comm)
+    for _ = 1, 1000 do
+      if comm.rank == 1 then comm:send(2, blob(8000)) else comm:recv() end
+    end
+  end)
+  expect.near(8 * MB / sim.now(), 8 * GB, { rel = 0.01 })
+
+  expect.error(function()
+    mpi.run({ machine = calibrated() }, function(comm) comm:send(3 - comm.rank, blob(4 * MiB)) end)
+  end, "over the eager limit")
+end)

@@ -162,6 +162,24 @@ func Arg[T any](c Call, i int) T {
 	return value
 }
 
+// Handles is Arg for a list of handles that may be long, and given again and again.
+func Handles[T any](c Call, i int) []T {
+	table, ok := AsTable(c.Value(i))
+	if !ok {
+		return Arg[[]T](c, i)
+	}
+	held := make([]T, 0, table.Len())
+	for key, item := range table.All() {
+		place, _ := AsNumber(key)
+		value, ok := Held[T](item)
+		if !ok || place != float64(len(held)+1) || item.(*lua.LUserData).Env != c.f.runtime.stamp {
+			return Arg[[]T](c, i)
+		}
+		held = append(held, value)
+	}
+	return held
+}
+
 // Self is the value whose method was called.
 func Self[T any](c Call) T { return Arg[T](c, 1) }
 

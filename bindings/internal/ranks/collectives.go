@@ -208,10 +208,11 @@ func readReduction(c api.Call, i int) string {
 func (op operation) block(c api.Call) int {
 	comm := api.Self[*mpi.Comm](c)
 	call := op.read(c, comm)
+	spare := op.readSpare(c, comm, call.Root)
 	values, err := comm.Collective(call)
 	c.Check(err)
 	noteSubstitute(c, call.Algorithm, comm.Chosen())
-	if op.shape == 0 {
+	if noteSpare(c, spare, values); op.shape == 0 {
 		return 0
 	}
 	return c.Push(op.encode(c, values))
@@ -220,13 +221,14 @@ func (op operation) block(c api.Call) int {
 func (op operation) start(c api.Call) int {
 	comm := api.Self[*mpi.Comm](c)
 	call := op.read(c, comm)
+	spare := op.readSpare(c, comm, call.Root)
 	q, err := comm.Icollective(call)
 	c.Check(err)
 	return c.Return(&request{Request: q, result: func(c api.Call) api.Value {
 		values, err := q.Values()
 		c.Check(err)
 		noteSubstitute(c, call.Algorithm, q.Chosen())
-		if op.shape == 0 {
+		if noteSpare(c, spare, values); op.shape == 0 {
 			return c.Runtime().Encode(true)
 		}
 		return op.encode(c, values)

@@ -116,14 +116,8 @@ func recvMethods() []api.Func {
 	return []api.Func{
 		{
 			Name: "recv", Sig: "(options?: table): message?, integer|string, integer?", Options: recvOptions{},
-			Doc: "Blocks until it has the oldest message that matches. Returns it, its sender and its tag, or nil and \"timeout\".",
-			Call: func(c api.Call) int {
-				got, err := api.Self[*mpi.Comm](c).Recv(readRecv(c))
-				if err != nil {
-					return c.Outcome(err)
-				}
-				return c.Push(valuesOf(c, got)...)
-			},
+			Doc:  "Blocks until it has the oldest message that matches. Returns it, its sender and its tag, or nil and \"timeout\".",
+			Call: awaiting((*mpi.Comm).Recv, returnMessage),
 		},
 		{
 			Name: "irecv", Sig: "(options?: table): mpi_request", Options: MatchOptions{}, Doc: "Starts a recv.",
@@ -135,14 +129,8 @@ func recvMethods() []api.Func {
 		},
 		{
 			Name: "probe", Sig: "(options?: table): integer?, integer|string, integer?", Options: recvOptions{},
-			Doc: "Blocks until a message matches, and leaves it to be received. Returns its size, its sender and its tag, or nil and \"timeout\".",
-			Call: func(c api.Call) int {
-				got, err := api.Self[*mpi.Comm](c).Probe(readRecv(c))
-				if err != nil {
-					return c.Outcome(err)
-				}
-				return c.Return(got.Message.Size(), got.From, got.Tag)
-			},
+			Doc:  "Blocks until a message matches, and leaves it to be received. Returns its size, its sender and its tag, or nil and \"timeout\".",
+			Call: awaiting((*mpi.Comm).Probe, returnSize),
 		},
 		{
 			Name: "iprobe", Sig: "(options?: table): integer?, integer?, integer?", Options: MatchOptions{},
@@ -152,10 +140,27 @@ func recvMethods() []api.Func {
 				if c.Check(err); got.From == 0 {
 					return c.Return(nil)
 				}
-				return c.Return(got.Message.Size(), got.From, got.Tag)
+				return returnSize(c, got)
 			},
 		},
 	}
+}
+
+// awaiting makes the function of a call that waits for a message.
+func awaiting(wait func(*mpi.Comm, int, int, sim.Time) (mpi.Received, error), give func(api.Call, mpi.Received) int) func(api.Call) int {
+	return func(c api.Call) int {
+		got, err := wait(readRecv(c))
+		if err != nil {
+			return c.Outcome(err)
+		}
+		return give(c, got)
+	}
+}
+
+func returnMessage(c api.Call, got mpi.Received) int { return c.Push(valuesOf(c, got)...) }
+
+func returnSize(c api.Call, got mpi.Received) int {
+	return c.Return(got.Message.Size(), got.From, got.Tag)
 }
 
 func readSend(c api.Call) (comm *mpi.Comm, to, tag int, message fabric.Message) {
@@ -185,19 +190,19 @@ func readMatch(c api.Call) (from, tag int) {
 	return wanted(c, o.From), wanted(c, o.Tag)
 }
 
-func readRecv(c api.Call) (from, tag int, deadline sim.Time) {
-	if !c.Given(2) {
-		return mpi.Any, mpi.Any, sim.Never
+func readRecv(c api.Call) (comm *mpi.Comm, from, tag int, deadline sim.Time) {
+	if comm = api.Self[*mpi.Comm](c); !c.Given(2) {
+		return comm, mpi.Any, mpi.Any, sim.Never
 	}
 	o := api.Options[recvOptions](c, 2)
-	return wanted(c, o.From), wanted(c, o.Tag), o.Deadline(c.World())
+	return comm, wanted(c, o.From), wanted(c, o.Tag), o.Deadline(c.World())
 }
 
 func exchange(c api.Call) int {
 	comm, to, message, o := api.Self[*mpi.Comm](c), api.Arg[int](c, 2), c.Message(3), api.Options[exchangeOptions](c, 4)
 	got, err := comm.Sendrecv(to, max(wanted(c, o.Tag), 0), message, wanted(c, o.From), wanted(c, cmp.Or(o.RecvTag, o.Tag)))
 	c.Check(err)
-	return c.Push(valuesOf(c, got)...)
+	return returnMessage(c, got)
 }
 
 func valuesOf(c api.Call, got mpi.Received) []api.Value {

@@ -83,7 +83,7 @@ func waitFuncs() []api.Func {
 }
 
 func readRequests(c api.Call) ([]*request, []*mpi.Request) {
-	listed := api.Arg[[]*request](c, 1)
+	listed := api.Handles[*request](c, 1)
 	requests := make([]*mpi.Request, len(listed))
 	for i, q := range listed {
 		requests[i] = q.Request

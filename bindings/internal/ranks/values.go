@@ -2,6 +2,7 @@ package ranks
 
 import (
 	"fmt"
+	"slices"
 
 	"weft/bindings/internal/api"
 	"weft/lib/mpi"
@@ -39,6 +40,38 @@ func (op operation) readValues(c api.Call, comm *mpi.Comm, root int) []*mpi.Valu
 		values = append(values, values[0])
 	}
 	return values
+}
+
+// readSpare is what a rank that is not the root gave in the place of its result, in a broadcast or a scatter.
+// It is nil for a blob, whose size is used, and for what only holds the place: nil, false, 0, or anything empty.
+func (op operation) readSpare(c api.Call, comm *mpi.Comm, root int) *mpi.Value {
+	if !op.has(fromRoot) || comm.Rank() == root {
+		return nil
+	}
+	given := c.Value(2)
+	if list, ok := api.AsTable(given); ok && op.has(takesEach) {
+		given = list.At(comm.Rank())
+	}
+	if _, isBlob := api.Held[*api.Blob](given); isBlob || api.IsNil(given) {
+		return nil
+	}
+	v, ok := decodePlain(c, given)
+	switch {
+	case !ok:
+		return &mpi.Value{}
+	case v.Text == "" && !slices.ContainsFunc(v.Numbers, func(x float64) bool { return x != 0 }):
+		return nil
+	}
+	return v
+}
+
+func noteSpare(c api.Call, spare *mpi.Value, results []*mpi.Value) {
+	if spare == nil {
+		return
+	}
+	if got := results[0]; got.Kind != spare.Kind || got.Text != spare.Text || slices.Compare(got.Numbers, spare.Numbers) != 0 {
+		c.Note("only the root's value is used, and another rank gave a different one; the others can give nil")
+	}
 }
 
 // decode takes a blob as it is, except to reduce it: then what it holds is reduced.

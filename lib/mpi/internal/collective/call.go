@@ -165,7 +165,9 @@ func (c *Call) measure(rank, ranks int) error {
 	case c.Op.Deals() && c.Op.Uneven():
 		c.Size, c.Sizes = 0, make([]units.Size, ranks)
 		for i, v := range c.Values {
-			c.Sizes[i] = v.Bytes()
+			if c.Sizes[i] = v.Bytes(); c.Sizes[i] == 0 && v.Rider != nil && c.Receives != nil {
+				return errors.New("with sizes, an empty block need not be sent, so a blob of 0 bytes cannot carry a value")
+			}
 		}
 	case c.Op.Deals():
 		if i := slices.IndexFunc(c.Values, func(v *Value) bool { return v.Bytes() != c.Size }); i >= 0 {

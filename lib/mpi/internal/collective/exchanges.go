@@ -47,11 +47,18 @@ func (s *schedule) window(k int) (from, to int) {
 }
 
 // exchangeWindows starts a window of receives from the ranks ahead, and then as many sends to those behind.
-func exchangeWindows(s *schedule, k int) bool {
+func exchangeWindows(s *schedule, k int) bool { return recvWindows(s, k) && sendWindows(s, k) }
+
+func recvWindows(s *schedule, k int) bool {
 	from, to := s.window(k)
 	for distance := from; distance < to; distance++ {
 		s.recvBlock(s.wrap(s.me+distance), true)
 	}
+	return from < to
+}
+
+func sendWindows(s *schedule, k int) bool {
+	from, to := s.window(k)
 	for distance := from; distance < to; distance++ {
 		s.sendBlock(s.wrap(s.me-distance), true)
 	}

@@ -314,6 +314,11 @@ func (p *planner) alltoall(st stage, c Choice) {
 	st.segment = scatteredWindow
 	switch c.Algorithm {
 	case linear:
+		if p.s.eager { // it takes the same time as starting them all at once, and far less memory
+			p.add(sendWindows, st)
+			p.add(recvWindows, st)
+			return
+		}
 		st.segment = st.size
 		p.add(exchangeWindows, st)
 	case scattered:

@@ -33,7 +33,9 @@ type Run struct {
 	running, over bool
 	// requested says that the run has made a request, so that it is past Start.
 	requested bool
-	err       error
+	// resumed says that a send or a receive has ended, so that what follows is no longer the work of the call that began the run.
+	resumed bool
+	err     error
 }
 
 // transfer is one request of a round.
@@ -78,6 +80,7 @@ func (r *Run) tellSizesFirst() {
 
 func (r *Run) launch() {
 	r.begin()
+	r.eager = r.call.Op == Alltoall && !r.call.Nonblocking && r.group.comm.Rank(r.self).NeverWaits(r.call.Size)
 	r.store = newStore(&r.schedule)
 	r.over = r.empty()
 	r.copyIn()
@@ -128,6 +131,7 @@ func (r *Run) newTransfer() *transfer {
 		*r.group.spare = t.next
 	}
 	t.run, t.Cookie, t.Origin, t.next, r.transfers = r, r.Cookie, r.Origin, r.transfers, t
+	t.Sequel = r.resumed
 	r.pending++
 	r.requested = true
 	return t
@@ -143,7 +147,7 @@ func (r *Run) recycle() {
 
 func (t *transfer) Done(*engine.Request) {
 	r := t.run
-	if t.Kind() == engine.Recv {
+	if r.resumed = r.resumed || t.Kind() != engine.Compute; t.Kind() == engine.Recv {
 		r.land(t.Message.Value, t.Message.Size(), t.at, t.how)
 	}
 	r.pending--

@@ -81,6 +81,8 @@ type schedule struct {
 	self  int // the rank
 	layout
 	choice Choice
+	// eager says that the rank stays in the call, and that no send waits for its receive.
+	eager bool
 	stage
 	stages, rounds int // how many have begun; rounds counts within the stage
 	out            steps

@@ -52,7 +52,7 @@ func (hs *holds) joins(p *packet) bool {
 // passesOver asks the search whether a receive or a probe lets a message go by, and if so holds it.
 func (hs *holds) passesOver(q *Request, p *packet) bool {
 	r := q.rank
-	if q.Peer != Any || q.Comm.size < 2 || p.forced {
+	if q.Peer != Any || q.Comm.size < 2 || p.forced || q.kind == Probe && r.hasShown(p.key.as(anyTag)) {
 		return false
 	}
 	choice := sim.Choice{Kind: sim.AltInput, Options: 2, Describe: func(option int) string {
@@ -90,6 +90,32 @@ func (hs *holds) passesOver(q *Request, p *packet) bool {
 	return true
 }
 
+// hasShown reports whether a probe has seen a message that is still there. No later probe may then find none.
+func (r *Rank) hasShown(sender key) bool {
+	for p := range r.matcher.unexpected.all {
+		if p.shown && sender.takes(p.key) {
+			return true
+		}
+	}
+	return false
+}
+
+// EndHolds gives the rank, for good, the messages that a search holds back from it, and reports whether there were any.
+// It is for a program that is about to give up on a receive, which must not happen for want of a message that has come.
+func (r *Rank) EndHolds() (ended bool) {
+	for _, h := range r.job.holds.held {
+		for _, p := range h.packets {
+			if p.to == r {
+				p.forced, ended = true, true
+			}
+		}
+	}
+	if ended {
+		r.job.holds.releaseAt(r)
+	}
+	return ended
+}
+
 func (hs *holds) restart() {
 	hs.reviews, hs.steps = 0, hs.job.steps
 	hs.job.world.Schedule(&hs.review, hs.job.world.In(firstReview))
@@ -111,7 +137,7 @@ func (hs *holds) Fire() {
 
 func (j *Job) stirring() bool {
 	for i := range j.ranks {
-		if r := &j.ranks[i]; !r.dead && (r.state != idle || r.away) {
+		if r := &j.ranks[i]; !r.dead() && (r.state != idle || r.away) {
 			return true
 		}
 	}

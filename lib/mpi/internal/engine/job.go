@@ -1,8 +1,8 @@
 // Package engine is MPI's point-to-point layer as a state machine: ranks, matching, and the eager and rendezvous
 // protocols. It has no coroutines. A caller starts a Request on a Rank and is called back when it is over.
 //
-// A rank does one thing at a time, on one core: first what the protocol owes to others, then its own requests in
-// the order of their starting, and, when it has none, the messages that have arrived. Ranks count from 0 here.
+// A rank does one thing at a time, on one core: first what the protocol owes to others, then its own requests in the order
+// of their starting, and, when it has none, their sequels and the messages that have arrived. Ranks count from 0 here.
 package engine
 
 import (
@@ -79,11 +79,10 @@ func New(config Config) *Job {
 	j.crowded, j.ledger.open = len(j.ledger.open) > 0, append(j.ledger.open, j)
 	j.lull.Init(sim.MaxRank, (*lull)(j))
 	j.all = &Comm{job: j, name: "world", size: len(j.ranks)}
-	byNode := map[*fabric.Node]bool{}
+	seats := map[*fabric.Node]int{}
 	for i, node := range config.Nodes {
-		j.ranks[i] = Rank{job: j, node: node, index: int32(i), idleSince: w.Now()}
-		if (i == 0 || node != config.Nodes[i-1]) && !byNode[node] {
-			byNode[node] = true
+		j.ranks[i] = Rank{job: j, node: node, index: int32(i), seat: uint8(seats[node]), idleSince: w.Now()}
+		if seats[node]++; seats[node] == 1 {
 			watchForCrash(j.current, node)
 		}
 	}
@@ -98,7 +97,7 @@ func watchForCrash(current **Job, node *fabric.Node) {
 		if j := *current; j != nil {
 			for i := range j.ranks {
 				if j.ranks[i].node == node {
-					j.ranks[i].die()
+					j.ranks[i].die(crashed)
 				}
 			}
 		}
@@ -113,7 +112,8 @@ func (j *Job) Close() {
 	j.ledger.close(j)
 	j.closed, *j.current = true, nil
 	for i := range j.ranks {
-		j.ranks[i].stop()
+		j.ranks[i].fate = closed
+		j.ranks[i].dropWork()
 	}
 	j.world.Cancel(&j.holds.review)
 	j.world.Cancel(&j.lull)
@@ -155,6 +155,12 @@ func (j *Job) eagerLimit(from, to *fabric.Node) units.Size {
 		return known.EagerLimit
 	}
 	return DefaultEagerLimit
+}
+
+// NeverWaits reports whether a standard send of this size from the rank, to any other, is over once it has been paid for.
+func (r *Rank) NeverWaits(size units.Size) bool {
+	j := r.job
+	return j.relay == nil && size <= min(j.eagerLimit(r.node, r.node), j.eagerLimit(r.node, nil))
 }
 
 // Comm is a communicator. All its members share the one value.

@@ -114,7 +114,7 @@ func (r *Rank) TimesSoFar() Times {
 	switch {
 	case r.state == busy && r.computing == nil:
 		t.Overhead += passed
-	case r.state == busy || r.away && !r.dead:
+	case r.state == busy || r.away && !r.dead():
 		t.Computing += passed
 	default:
 		t.Waiting += passed

@@ -14,6 +14,7 @@ type packet struct {
 	// forced says that a schedule search has held it back for as long as it could.
 	forced       bool
 	landed, lost bool
+	shown        bool // to a probe
 	shared       bool // it is a step in shared memory
 	// parked says that it waits for an answer from another program, which knows it by serial.
 	parked   bool
@@ -133,13 +134,21 @@ func (r *Rank) depart(p *packet) {
 	if j.inFlight++; j.relay != nil {
 		j.relay.send(p)
 	} else if p.shared {
-		j.world.After(sharedStep(r.node.Software.SharedSteps, p.size()), (*sharedArrival)(p))
-	} else if err := r.node.Post(p.to.node, fabric.Message{Pad: p.size(), Class: p.message.Class}, p); err != nil {
+		j.world.After(sharedStep(r.node.Software.SharedSteps, p.size()), (*localArrival)(p))
+	} else if err := r.node.Post(p.to.node, fabric.Message{Pad: p.size(), Class: p.class()}, p); err != nil {
 		j.world.Fail(err)
 	}
 	if ended != nil {
 		ended.finish()
 	}
+}
+
+// class gives each receiver within a node a class of its own, so that its messages keep no order with the others'.
+func (p *packet) class() uint8 {
+	if p.from.node == p.to.node {
+		return p.to.seat
+	}
+	return p.message.Class
 }
 
 func sharedStep(steps []fabric.SharedStep, size units.Size) units.Time {
@@ -150,9 +159,10 @@ func sharedStep(steps []fabric.SharedStep, size units.Size) units.Time {
 	return steps[i].Latency.Add(steps[i].Rate.TimeFor(size))
 }
 
-type sharedArrival packet
+// localArrival is a packet that does not go through the machine.
+type localArrival packet
 
-func (p *sharedArrival) Fire() { (*packet)(p).Arrived(fabric.Message{}) }
+func (p *localArrival) Fire() { (*packet)(p).Arrived(fabric.Message{}) }
 
 // Arrived makes a packet a fabric.Arrival.
 func (p *packet) Arrived(fabric.Message) {
@@ -169,8 +179,16 @@ func (p *packet) Dropped(fabric.Message) {
 	p.lost, p.to.job.lost = true, true
 }
 
-// tellSender ends the send of a packet whose data has left.
-func (p *packet) tellSender() { p.notice().deliver() }
+// tellSender ends the send of a packet whose data has left. Within a node it has not left before the receiver can have copied it.
+func (p *packet) tellSender() {
+	n, j := p.notice(), p.to.job
+	if p.from.node != p.to.node || p.receiveCost == 0 {
+		n.deliver()
+		return
+	}
+	j.inFlight++
+	j.world.After(p.receiveCost, (*localArrival)(n))
+}
 
 func (p *packet) notice() *packet {
 	n := p.from.job.newPacket()
@@ -274,6 +292,7 @@ func (r *Rank) probe(q *Request) {
 }
 
 func (r *Rank) show(q *Request, p *packet) {
+	p.shown = true
 	r.note(q, p)
 	q.finish()
 }

@@ -29,12 +29,15 @@ type Rank struct {
 	path  critical.Path
 	state state
 	away  bool
-	dead  bool
+	fate  fate
+	// seat numbers the ranks of a node, and goes round if they are many.
+	seat uint8
 	// Untraced keeps the rank's work out of traces, for a rank whose process is there already.
 	Untraced bool
 
 	replies, arrivals list[packet]
 	own, probes       list[Request]
+	sequels           list[Request]
 	matcher           matcher
 
 	// A busy rank is at work on one of computing, sending and taking.
@@ -56,6 +59,17 @@ const (
 	busy
 )
 
+type fate uint8
+
+const (
+	alive fate = iota
+	crashed
+	killed
+	closed // with its job
+)
+
+func (r *Rank) dead() bool { return r.fate != alive }
+
 // Index is the rank's index in World.
 func (r *Rank) Index() int { return int(r.index) }
 
@@ -69,7 +83,7 @@ func (r *Rank) Job() *Job { return r.job }
 func (r *Rank) Times() Times { return r.times }
 
 // Crashed reports whether the rank's node has crashed during the job. Such a rank never does anything again.
-func (r *Rank) Crashed() bool { return r.dead && !r.job.closed }
+func (r *Rank) Crashed() bool { return r.fate == crashed }
 
 // String is the rank's name in reports. It has the job's number if another job was running when this one began.
 func (r *Rank) String() string {
@@ -89,7 +103,7 @@ func (r *Rank) SetAway(away bool) {
 	if r.state == idle || r.state == roused {
 		r.accountIdle(r.job.world.Now())
 	}
-	if r.away = away; !away && r.arrivals.head != nil {
+	if r.away = away; !away && (r.arrivals.head != nil || r.sequels.head != nil) {
 		r.rouse()
 	}
 }
@@ -117,7 +131,7 @@ func (r *Rank) accountIdle(setOff units.Time) {
 
 // rouse has an idle rank look for work, from an event.
 func (r *Rank) rouse() {
-	if r.state == idle && !r.dead {
+	if r.state == idle && !r.dead() {
 		r.state = roused
 		r.job.world.After(0, (*rousing)(r))
 	}
@@ -142,13 +156,15 @@ func (r *Rank) run() {
 		r.job.steps++
 		q, p := r.own.first(), r.arrivals.first()
 		switch {
-		case r.dead:
+		case r.dead():
 			r.state = idle
 		case steps == stepsAtOnce:
 			r.state = idle
 			r.rouse()
 		case r.replies.head != nil:
 			r.send(r.replies.pop())
+		case r.sequels.head != nil && (q == nil && !r.away || q != nil && q.kind == Poll):
+			r.begin(r.sequels.pop())
 		case p != nil && r.takesUp(p, q):
 			r.taking = r.arrivals.pop()
 			r.spend(p.receiveCost)
@@ -257,7 +273,7 @@ func (r *Rank) hear(p *packet) {
 	if r.arrivals.push(p, &p.link); r.job.Paths != nil {
 		r.followArrival(p)
 	}
-	if r.state != idle || r.away || r.dead {
+	if r.state != idle || r.away || r.dead() {
 		return
 	}
 	if r.accountIdle(p.setOff); r.job.relay != nil {
@@ -267,15 +283,29 @@ func (r *Rank) hear(p *packet) {
 	}
 }
 
-func (r *Rank) die() {
-	r.stop()
-	r.job.holds.releaseAt(r)
+// Kill stops a rank whose program has been killed. It gives up its core, and sends nothing more.
+func (r *Rank) Kill() {
+	if r.node.Crashed() {
+		r.die(crashed)
+	} else {
+		r.die(killed)
+	}
 }
 
-func (r *Rank) stop() {
-	if r.dead = true; r.state == busy {
+func (r *Rank) die(of fate) {
+	if !r.dead() {
+		r.fate = of
+		r.dropWork()
+		r.job.holds.releaseAt(r)
+	}
+}
+
+// dropWork takes a busy rank off its core.
+func (r *Rank) dropWork() {
+	if r.state == busy {
+		r.times, r.idleSince = r.TimesSoFar(), r.job.world.Now()
 		r.node.CPU.Cancel(&r.task)
 		r.job.working--
-		r.state = idle
+		r.state, r.cost, r.computing, r.sending, r.taking = idle, 0, nil, nil, nil
 	}
 }

@@ -73,6 +73,9 @@ func (q *Request) Blocker() *Rank {
 	return q.Comm.Rank(q.Peer)
 }
 
+// Hindered reports whether the machine is keeping some message from its rank. Ranks may then wait for each other through no fault of their own.
+func (j *Job) Hindered() bool { return j.inFlight > 0 || j.lost }
+
 func (p *packet) describe() string {
 	return fmt.Sprintf("a message of %v from %s %s%s", p.message.Size(), p.comm.Describe(int(p.key.source)),
 		p.tagWords(), place(", sent at ", p.cookie))

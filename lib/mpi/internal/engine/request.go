@@ -83,6 +83,9 @@ type Request struct {
 	kind       Kind
 	mode       Mode
 	stage      stage
+	// Sequel is set by the caller, and kept. It marks the next step of an operation that the program began earlier.
+	// Like an arrival, that waits until the rank is blocked in MPI or polls. It cannot be withdrawn.
+	Sequel bool
 }
 
 type stage uint8
@@ -147,7 +150,11 @@ func (q *Request) start(r *Rank, kind Kind) {
 	if r.job.Interleave && r.state == choosing {
 		q.Began -= r.cost // it is as old as the work that frees it
 	}
-	r.own.push(q, &q.link)
+	if q.Sequel {
+		r.sequels.push(q, &q.link)
+	} else {
+		r.own.push(q, &q.link)
+	}
 	r.rouse()
 }
 
@@ -155,18 +162,21 @@ func (q *Request) start(r *Rank, kind Kind) {
 type earlyPost Request
 
 func (e *earlyPost) Fire() {
-	if q := (*Request)(e); !q.rank.dead {
+	if q := (*Request)(e); !q.rank.dead() {
 		q.rank.begin(q)
 		q.rank.rouse()
 	}
 }
 
-// Withdraw takes back a request whose turn has not come, or a receive or a probe that has no message yet.
+// Withdraw takes back a request whose turn has not come, a receive or a probe that has no message yet, or the rest of a computation.
 // It reports whether it did. The Listener hears nothing.
 func (q *Request) Withdraw() bool {
 	switch {
 	case q.stage == queued && q.link.next != nil:
 		q.rank.own.remove(&q.link)
+	case q.rank.computing == q:
+		q.rank.dropWork()
+		q.rank.rouse()
 	case q.stage != posted:
 		return false
 	case q.kind == Probe:
