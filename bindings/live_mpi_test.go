@@ -18,9 +18,9 @@ func mpiJob(body string) string {
 	end))`
 }
 
-// withoutIdleOptions leaves out the note that every such machine gets.
+// withoutIdleOptions leaves out the notes about myrinet, which only one side gets.
 func withoutIdleOptions(seen transcript) transcript {
-	seen.notes = regexp.MustCompile(`.*does not use the option profile or the option inside\n`).ReplaceAllString(seen.notes, "")
+	seen.notes = regexp.MustCompile(`.*does not use the option profile or the option inside\n|.*reducing is assumed.*\n`).ReplaceAllString(seen.notes, "")
 	return seen
 }
 
@@ -58,7 +58,7 @@ func TestLiveMPIPrintsWhatSimulationsDo(t *testing.T) {
 			end`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			want := runIn(t, 0, script)
+			want := withoutIdleOptions(runIn(t, 0, script))
 			if want.failure != "" || want.notes != "" && name != "every algorithm" { // some do not suit five ranks
 				t.Fatalf("in simulation: %+v", want)
 			}
