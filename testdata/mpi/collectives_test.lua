@@ -193,7 +193,7 @@ end)
 test("a linear all-to-all takes the same time whether or not it blocks, though only one starts all its messages at once", function()
   local inside = { latency = 1 * us, overhead = 0.2 * us, bandwidth = 10 * GB }
   for _, build in ipairs {
-    function() return machine.loggp { nodes = 10, cores = 7, latency = 10 * us, overhead = 1 * us, bandwidth = 1 * GB, inside = inside } end,
+    function() return machine.loggp { nodes = 10, cores = 7, latency = 10 * us, overhead = us, bandwidth = GB, inside = inside } end,
     function() return machine.switch { nodes = 10, cores = 7, profile = "infiniband", inside = inside } end,
   } do
     local function ends(call)
