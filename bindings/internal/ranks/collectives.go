@@ -205,38 +205,46 @@ func readReduction(c api.Call, i int) string {
 	return name
 }
 
-func (op operation) block(c api.Call) int {
+// A collectiveCall is a script's call, with what its result will be held against.
+type collectiveCall struct {
+	mpi.Collective
+	op    operation
+	spare *mpi.Value
+}
+
+func (op operation) readCall(c api.Call) (*mpi.Comm, collectiveCall) {
 	comm := api.Self[*mpi.Comm](c)
 	call := op.read(c, comm)
-	spare := op.readSpare(c, comm, call.Root)
-	values, err := comm.Collective(call)
-	c.Check(err)
-	noteSubstitute(c, call.Algorithm, comm.Chosen())
-	if noteSpare(c, spare, values); op.shape == 0 {
-		return 0
+	return comm, collectiveCall{call, op, op.readSpare(c, comm, call.Root)}
+}
+
+func (call *collectiveCall) result(c api.Call, values []*mpi.Value, ran mpi.Choice) api.Value {
+	if cmp.Or(call.Algorithm, ran.Algorithm) != ran.Algorithm {
+		c.Note("%s does not suit this number or placement of ranks, so %s ran in its place", call.Algorithm, ran.Algorithm)
 	}
-	return c.Push(op.encode(c, values))
+	if noteSpare(c, call.spare, values); call.op.shape == 0 {
+		return c.Runtime().Encode(true)
+	}
+	return call.op.encode(c, values)
+}
+
+func (op operation) block(c api.Call) int {
+	comm, call := op.readCall(c)
+	values, err := comm.Collective(call.Collective)
+	c.Check(err)
+	if result := call.result(c, values, comm.Chosen()); op.shape != 0 {
+		return c.Push(result)
+	}
+	return 0
 }
 
 func (op operation) start(c api.Call) int {
-	comm := api.Self[*mpi.Comm](c)
-	call := op.read(c, comm)
-	spare := op.readSpare(c, comm, call.Root)
-	q, err := comm.Icollective(call)
+	comm, call := op.readCall(c)
+	q, err := comm.Icollective(call.Collective)
 	c.Check(err)
 	return c.Return(&request{Request: q, result: func(c api.Call) api.Value {
 		values, err := q.Values()
 		c.Check(err)
-		noteSubstitute(c, call.Algorithm, q.Chosen())
-		if noteSpare(c, spare, values); op.shape == 0 {
-			return c.Runtime().Encode(true)
-		}
-		return op.encode(c, values)
+		return call.result(c, values, q.Chosen())
 	}})
-}
-
-func noteSubstitute(c api.Call, asked string, ran mpi.Choice) {
-	if cmp.Or(asked, ran.Algorithm) != ran.Algorithm {
-		c.Note("%s does not suit this number or placement of ranks, so %s ran in its place", asked, ran.Algorithm)
-	}
 }
