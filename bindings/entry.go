@@ -15,7 +15,7 @@ func SplitEntry(code string) []string {
 	for _, match := range goesBack.FindAllStringIndex(code, -1) {
 		before := code[:match[0]]
 		// The first fails in an unfinished statement, and the second succeeds in a comment.
-		if !lua51.Parses(before+" _ = 1") || lua51.Parses(before+"!") {
+		if !lua51.Parses(before+" local _") || lua51.Parses(before+"!") {
 			continue
 		}
 		for end := match[1]; end <= len(code); end++ {
@@ -34,6 +34,12 @@ func SplitEntry(code string) []string {
 		}
 	}
 	return []string{code}
+}
+
+// beginsGoingBack reports whether an entry, as SplitEntry leaves it, is just such a call.
+func beginsGoingBack(code string) bool {
+	at := goesBack.FindStringIndex(code)
+	return at != nil && isBlank(code[:at[0]])
 }
 
 var blank = regexp.MustCompile(`^\s*(--[^\n]*\s*)?$`)

@@ -23,6 +23,8 @@ type journal struct {
 	steps   []step
 	// ended has the last place of each world before the current one.
 	ended []place
+	// saved has the text of each file that the prompt has saved, by its path. It outlives a rewind.
+	saved map[string]string
 
 	// These are of the step under way.
 	values      []api.Value
@@ -81,7 +83,7 @@ func (s *Session) keepJournal(config *Config) (started func()) {
 		t = tape.From(*config.reel)
 		t.Mode, started = tape.Playing, func() {}
 	}
-	j := &journal{config: *config, tape: t}
+	j := &journal{config: *config, tape: t, saved: map[string]string{}}
 	s.journal, j.counter.Outer, config.counter = j, config.counter, &j.counter
 	t.Afford, t.Note = config.Afford, func(format string, args ...any) { s.host.Note(format, args...) }
 	config.FS, config.Stdin, config.lookupEnv = t.FS(config.FS), t.Stdin(config.Stdin), t.LookupEnv

@@ -61,6 +61,12 @@ func (r *Rewind) Do(start func(Config) (*Session, error), progress func(string))
 	if next.journal.steps = append(next.journal.steps, done); lost != nil {
 		next.host.Note("%v", lost)
 	}
+	if next.journal.saved = j.saved; plan.doubt != "" {
+		next.host.Note("%s", plan.doubt)
+	}
+	if asker := j.steps[len(j.steps)-1]; !beginsGoingBack(asker.Code) {
+		next.host.Note("a rewind or an undo does not return, so the rest of %s was not run", asker.title())
+	}
 	return next, plan.describe(old, next), nil
 }
 
@@ -147,22 +153,21 @@ var errNeverTrue = errors.New("never true")
 
 // seek finds where an expression was first true. The steps that lead there are then done once more without it, in case
 // asking has changed something.
-func (r *Rewind) seek(all past) ([]step, error) {
+func (r *Rewind) seek(all past) (_ []step, doubt string, err error) {
 	text := *r.target.When
-	c, err := r.from.newCondition(text)
+	c, err := r.from.newCondition(text, nil)
 	if err != nil {
-		return nil, fmt.Errorf("sim.rewind: %w", err)
+		return nil, "", fmt.Errorf("sim.rewind: %w", err)
 	}
 	s, err := r.replay(&plan{past: all, when: history.Halt{World: r.target.World, When: text}, search: func(s *Session) func() bool {
-		c, _ = s.newCondition(text) // it has compiled once
-		c.meanAsIn(r.from)
+		c, _ = s.newCondition(text, all.steps) // it has compiled once
 		return func() bool { return (r.target.World == 0 || r.target.World == s.place().world) && c.holds() }
 	}})
 	if errors.Is(err, errNeverTrue) {
-		return nil, neverTrue(text, c.unknown, c.failure)
+		return nil, "", c.neverTrue()
 	} else if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	defer s.abandon()
-	return s.journal.steps, nil
+	return s.journal.steps, c.doubt, nil
 }

@@ -8,7 +8,6 @@ import (
 
 	"weft/bindings/internal/history"
 	"weft/machine/sim"
-	"weft/machine/text"
 )
 
 // plan is the steps that lead to a moment.
@@ -19,6 +18,8 @@ type plan struct {
 	arrival *arrival
 	// undone is the earliest entry that an undo takes back.
 	undone string
+	// doubt is a note on the moment that a search has found.
+	doubt string
 
 	// These are for the run that seeks where an expression is first true.
 	when   history.Halt
@@ -38,7 +39,7 @@ func (r *Rewind) plan(all past) (*plan, error) {
 	case t.World > len(worlds):
 		return nil, fmt.Errorf("sim.rewind: there is no world %d; the current one is world %d", t.World, len(worlds))
 	case t.When != nil:
-		p.steps, err = r.seek(all)
+		p.steps, p.doubt, err = r.seek(all)
 		return p, err
 	case t.Events != nil:
 		p.goal, err = eventsBack(worlds, *t.Events)
@@ -70,7 +71,7 @@ func eventsBack(worlds []place, count uint64) (*history.Halt, error) {
 		}
 		left -= end.events
 	}
-	return nil, fmt.Errorf("cannot go back by %d events, since only %d have run", count, count-left)
+	return nil, fmt.Errorf("cannot go back by %s, since only %d have run", counted(int(count), "event"), count-left)
 }
 
 func timeIn(worlds []place, world int, t sim.Time) (*history.Halt, error) {
@@ -174,15 +175,4 @@ func counted(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprint(n, " ", noun)
-}
-
-func neverTrue(expression string, unknown []string, failure error) error {
-	why := ""
-	switch {
-	case len(unknown) > 0:
-		why = "; the main script and the prompt had no variable called " + text.List(unknown, "or", len(unknown))
-	case failure != nil:
-		why = "; it always failed, last with: " + failure.Error()
-	}
-	return fmt.Errorf("sim.rewind: %s was never true between two events or entries%s", expression, why)
 }

@@ -127,6 +127,13 @@ func checkRewinds(t *testing.T, fsys afero.Fs, machine int, seed uint64) {
 	if want := allPrinted + strings.TrimPrefix(allPrinted, printed); s.out.String() != want {
 		t.Fatalf("seed %d: printed\n%s\nwant\n%s", seed, s.out.String(), want)
 	}
+	// The script's own log says when each count was first reached.
+	if total, _ := strconv.Atoi(s.enter("total")); total > 0 {
+		count := 1 + r.IntN(total)
+		first := s.enter(fmt.Sprintf("log[%d]:match '@(.*)'", count))
+		s.enter(fmt.Sprintf("sim.rewind { when = 'total >= %d' }", count))
+		s.expect("tostring(sim.now_ps())", first)
+	}
 }
 
 // checkSession types at random. No second run may depart from the first, whatever was paused, stepped or rewound before.
@@ -163,6 +170,7 @@ func checkSession(t *testing.T, fsys afero.Fs, machine int, seed uint64) {
 	if again, _ := enter(look); again != seen {
 		t.Fatalf("seed %d: %s became %s\n%s", seed, seen, again, strings.Join(typed, "\n"))
 	}
+	_ = fsys.Remove("random_test.lua") // there is none at first
 	if _, err := enter("sim.save_test 'random_test.lua'"); err != nil {
 		t.Fatalf("seed %d: %v\n%s", seed, err, strings.Join(typed, "\n"))
 	}

@@ -91,6 +91,14 @@ func (s *sitter) refuses(code, want string) {
 	}
 }
 
+// noted checks the notes of the session that stands. With "", there must be none.
+func (s *sitter) noted(want string) {
+	s.t.Helper()
+	if got := strings.Join(s.session.host.Notes(), "\n"); !strings.Contains(got, want) || want == "" && got != "" {
+		s.t.Errorf("the notes are %q, want %q", got, want)
+	}
+}
+
 func (s *sitter) write(name, text string) {
 	if err := afero.WriteFile(s.fs, name, []byte(text), 0o666); err != nil {
 		s.t.Fatal(err)
@@ -119,15 +127,6 @@ func TestRewindingByTimeEventsAndCondition(t *testing.T) {
 	s.expect("n, #sim.processes()", "0\t1")
 }
 
-func TestAConditionSeesTheMainScriptsBlocks(t *testing.T) {
-	s := sit(t, Config{})
-	if err := s.run("s.lua", "for round = 1, 3 do sim.reset() local held = 0 for i = 1, 5 * round do held = i sim.sleep(us) end end"); err != nil {
-		t.Fatal(err)
-	}
-	s.expect(`sim.rewind { when = "held > 7" }`, "back at 7 us in world 3, after 7 events; sim.run() goes on")
-	s.expect("round, held", "2\t8")
-}
-
 func TestRewindingAcrossResets(t *testing.T) {
 	s := sit(t, Config{})
 	s.enter("n = 0", ticker, "sim.run()", "result { n = n }", "sim.reset()", ticker, `sim.run("2us")`)
@@ -137,6 +136,14 @@ func TestRewindingAcrossResets(t *testing.T) {
 	s.expect("n, sim.now_ps()", "2\t2000000")
 	s.enter(`sim.rewind { time = "5us", world = 1 }`)
 	s.expect("n", "5")
+}
+
+func TestARewindSaysWhatItLeftUnrun(t *testing.T) {
+	s := sit(t, Config{})
+	s.enter("n = 0", ticker, "sim.run()", "sim.rewind { events = 1 } -- one")
+	s.noted("")
+	s.enter("for i = 1, 3 do sim.rewind { events = 1 } end")
+	s.noted("the rest of `for i = 1, 3 do")
 }
 
 func TestUndo(t *testing.T) {
@@ -188,12 +195,6 @@ func TestWhereRewindingCannotWork(t *testing.T) {
 		s.refuses(code, want)
 	}
 	s.expect(`sim.rewind("1us") return sim.now_ps()`, "1000000")
-}
-
-func TestAConditionThatChangesTheRunLeavesNoMark(t *testing.T) {
-	s := sit(t, Config{})
-	s.enter("n, asked = 0, 0 function ask() asked = asked + 1 return n == 3 end", ticker, "sim.run()", "sim.rewind { when = 'ask()' }")
-	s.expect("n, asked", "3\t0")
 }
 
 var errPressed = errors.New("pressed")
@@ -291,6 +292,7 @@ func TestSplitEntry(t *testing.T) {
 		"a = 1 -- sim.undo()":                         nil,
 		`print("sim.undo()")`:                         nil,
 		"help(sim.rewind)":                            nil,
+		"t.sim.undo()":                                nil,
 		"sim.rewind":                                  nil,
 		"return sim.undo()":                           nil,
 		"sim.undo() for i = 1, 2 do":                  nil,

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/spf13/afero"
 
@@ -49,9 +48,8 @@ func (s *Session) checkTyped() error {
 // save writes the session as a script, or as a test if it has a name for one. A second run does none of it again.
 func (s *Session) save(path, test string) error {
 	_, err := tape.Ask(s.journal.tape, "save "+path, func() (any, error) {
-		lasting := cmp.Or(s.config.Tests.Snapshots, s.config.FS) // the files of a test stay in memory
-		if !replaceable(lasting, path) {
-			return nil, fmt.Errorf("%s exists, and was not saved from the prompt; choose another name", path)
+		if path == "" {
+			return nil, errors.New("the file needs a name")
 		}
 		record := s.asRecord(filepath.Dir(path))
 		forms, verb := []string{record.AsScript()}, "runs"
@@ -60,6 +58,10 @@ func (s *Session) save(path, test string) error {
 		} else if plain, possible := record.AsPlainScript(); possible {
 			forms = slices.Insert(forms, 0, plain)
 		}
+		lasting := cmp.Or(s.config.Tests.Snapshots, s.config.FS) // the files of a test stay in memory
+		if !replaceable(lasting, path, append(forms, s.journal.saved[filepath.Clean(path)])) {
+			return nil, fmt.Errorf("%s exists, and is not as this session saved it; choose another name, or remove it first", path)
+		}
 		text, failure := s.firstThatRuns(forms, path)
 		if err := files.Write(lasting, path, func(w io.Writer) error {
 			_, err := io.WriteString(w, text)
@@ -67,7 +69,7 @@ func (s *Session) save(path, test string) error {
 		}); err != nil {
 			return nil, err
 		}
-		if errors.As(failure, new(api.Fatal)) {
+		if s.journal.saved[filepath.Clean(path)] = text; errors.As(failure, new(api.Fatal)) {
 			return nil, fmt.Errorf("saved %s, but its check was cut short", path)
 		} else if failure != nil {
 			return nil, fmt.Errorf("saved %s, but it fails; has a file that the session read changed since?\n%s", path, failure.Error())
@@ -78,13 +80,13 @@ func (s *Session) save(path, test string) error {
 	return err
 }
 
-// replaceable does not read a device, which might never answer.
-func replaceable(fsys afero.Fs, path string) bool {
+// replaceable reports whether a file holds nothing but one of the texts. It does not read a device, which might never answer.
+func replaceable(fsys afero.Fs, path string, texts []string) bool {
 	if info, err := fsys.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return true
 	}
-	old, _ := files.ReadText(fsys, path) // what cannot be read is not known to be ours
-	return strings.HasPrefix(old, history.Header)
+	old, err := afero.ReadFile(fsys, path)
+	return err == nil && slices.Contains(texts, string(old))
 }
 
 // firstThatRuns tries the forms of a file in silence. If none runs, it returns the last with its error.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"weft/bindings/internal/api"
@@ -74,14 +75,6 @@ func (p scripted) Perform(given history.Step) (history.Outcome, error) {
 	if given.Halt.Interrupt != nil {
 		st.cause = errAsIfInterrupted
 	}
-	if text := given.Halt.When; text != "" {
-		condition, err := p.inner.newCondition(text)
-		if err != nil {
-			return history.Outcome{}, err
-		}
-		world := given.Halt.World
-		c.search = func() bool { return (world == 0 || world == p.inner.place().world) && condition.holds() }
-	}
 	if script := given.Script; script != nil {
 		source, err := p.source(script)
 		if err != nil {
@@ -93,6 +86,14 @@ func (p scripted) Perform(given history.Step) (history.Outcome, error) {
 			p.inner.config.Arguments = append(p.inner.config.Arguments, Argument(argument))
 		}
 		p.inner.script.SetArguments(script.Arguments)
+	}
+	if text := given.Halt.When; text != "" {
+		condition, err := p.inner.newCondition(text, append(slices.Clip(p.inner.journal.steps), st))
+		if err != nil {
+			return history.Outcome{}, err
+		}
+		world := given.Halt.World
+		c.search = func() bool { return (world == 0 || world == p.inner.place().world) && condition.holds() }
 	}
 	p.outer.setNested(p.inner)
 	done, err := p.inner.record(st, c)

@@ -156,6 +156,17 @@ func TestSavingReplacesOnlyWhatItMade(t *testing.T) {
 	if contentOf(t, fsys, "count.lua") != counting || !strings.Contains(said, "choose another name") || strings.Count(said, "which runs") != 2 {
 		t.Error(said)
 	}
+	saved := contentOf(t, fsys, "a.lua")
+	for entries, refused := range map[string]bool{
+		"sim.save_script 'a.lua'\n":                                           false, // it would not change
+		"x = 1\nsim.save_script 'a.lua'\n":                                    true,
+		"sim.save_script 'b.lua'\nsim.rewind(0)\nsim.save_script './b.lua'\n": false,
+		"sim.save_script 'c.lua'\nf = io.open('c.lua', 'a') f:write '-- mine' f:close()\nsim.save_script 'c.lua'\n": true,
+	} {
+		if _, said := typed(t, fsys, entries, "run", "count.lua", "-i"); strings.Contains(said, "choose another name") != refused || contentOf(t, fsys, "a.lua") != saved {
+			t.Errorf("%s%s", entries, said)
+		}
+	}
 }
 
 func TestSavingSaysWhenTheFileFails(t *testing.T) {

@@ -11,8 +11,7 @@ import (
 	"weft/machine/units"
 )
 
-// Header begins every saved file, so that saving replaces only what it has made.
-const Header = "-- Saved from weft's prompt."
+const header = "-- Saved from weft's prompt."
 
 // UsualSeed is that of a command line that gives none.
 const UsualSeed = 1
@@ -40,7 +39,7 @@ func (r Record) AsPlainScript() (text string, possible bool) {
 		return "", false
 	}
 	out := &writer{}
-	out.line(Header)
+	out.line(header)
 	for _, s := range r.Steps {
 		code := strings.TrimSpace(s.Code)
 		if s.Form == Expression {
@@ -71,7 +70,7 @@ func (r Record) AsPlainScript() (text string, possible bool) {
 // AsScript plays the session again through sim.session, and prints what it printed.
 func (r Record) AsScript() string {
 	out := &writer{}
-	out.line(Header)
+	out.line(header)
 	r.Setting.Echo = true
 	out.line("local session = sim.session %s", braces(r.Setting.fields(), ""))
 	for _, s := range r.Steps {
@@ -83,7 +82,7 @@ func (r Record) AsScript() string {
 // AsTest plays the session again through sim.session, and expects every value, row, error and printed line.
 func (r Record) AsTest(name string) string {
 	out := &writer{}
-	out.line(Header)
+	out.line(header)
 	out.line("test(%s, function()", inspect.Quote(name))
 	out.indent = "  "
 	out.line("local session = sim.session %s", braces(r.Setting.fields(), out.indent))

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	lua "github.com/yuin/gopher-lua"
-	"github.com/yuin/gopher-lua/ast"
 
 	"weft/bindings/internal/lua51/codegen"
 )
@@ -42,13 +41,7 @@ func AssignsGlobal(chunk *lua.LFunction, name string) bool {
 }
 
 // DeclaresLocal reports whether source is valid and declares a local outside any block or function.
-func DeclaresLocal(source string) bool {
-	chunk, _, err := parseSource(source, "")
-	return err == nil && slices.ContainsFunc(chunk, func(statement ast.Stmt) bool {
-		_, local := statement.(*ast.LocalAssignStmt)
-		return local
-	})
-}
+func DeclaresLocal(source string) bool { return len(topLocals(source)) > 0 }
 
 // Parses reports whether source has the syntax of a chunk.
 func Parses(source string) bool {
