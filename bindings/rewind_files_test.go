@@ -65,6 +65,8 @@ func TestAFileThatIsOpenForWritingAcrossARewind(t *testing.T) {
 		"updated":     {open: "'r+'", each: "f:seek('cur', 1)", first: "1 d2  3 x4 ", second: "1 d2  30 t40 "},
 		"overwritten": {open: "'w'", end: "f:seek 'set' f:write(scale)", first: "1 2 3 4 ", second: "102 30 40 "},
 		"replaced":    {open: "'w'", meanwhile: "other", first: "other", second: "1 2 30 40 "},
+		"edited":      {open: "'r+'", meanwhile: "1 2 3 4 xt theirs", first: "1 2 3 4 xt theirs", second: "1 2 3 4 xt theirs"},
+		"reopened":    {open: "'w'", end: "f:close() f = io.open('log', 'a') f:write '.'", first: "1 2 3 4 .", second: "1 2 30 40 ."},
 		"shared":      {open: "'a'", meanwhile: "older text 1 2 3 4 theirs ", first: "older text 1 2 3 4 theirs ", second: "older text 1 2 3 4 theirs 30 40 "},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -81,6 +83,11 @@ func TestAFileThatIsOpenForWritingAcrossARewind(t *testing.T) {
 			s.holds("log", c.first)
 			s.enter("scale = 10", "sim.run()")
 			s.holds("log", c.second)
+			if c.meanwhile != "" {
+				s.noted("changed")
+			} else if name == "appended" {
+				s.holds("log.withdrawn", "3 4 ")
+			}
 			s.enter(`sim.rewind("3us")`)
 			if err := s.session.Close(); err != nil {
 				t.Error(err)
@@ -97,11 +104,47 @@ func TestALogHasEachLineOnceAfterARewind(t *testing.T) {
 	s.holds("log", "older 1 2 3 4 ")
 	s.enter("scale = 10", "sim.run()")
 	s.holds("log", "older 1 2 30 40 ")
+	s.noted("has been moved to log.withdrawn")
 	s.enter("sim.rewind(0)", "sim.run()")
 	s.holds("log", "older 1 2 3 4 ")
+	s.holds("log.withdrawn", "3 4 1 2 30 40 ")
 	s.write("log", "older 1 2 3 4 theirs ")
 	s.enter(`sim.rewind("3us")`, "sim.run()")
 	s.holds("log", "older 1 2 3 4 theirs 4 ")
+}
+
+func TestWhatAnotherAppendsToAnOpenLogStays(t *testing.T) {
+	s := onDisk(t, Config{})
+	s.enter("sim.sleep(us)", "f = io.open('log', 'a') f:write 'ours ' f:flush()")
+	s.write("log", "ours theirs ")
+	s.enter("f:close()", "sim.rewind(0)", "f = io.open('log', 'a') f:write 'new' f:close()")
+	s.holds("log", "ours theirs new")
+}
+
+func TestGoingOnSetsAsideWhatAnotherHasWritten(t *testing.T) {
+	s := onDisk(t, Config{})
+	s.enter("f = io.open('log', 'w') f:write 'a' sim.sleep(us) f:write 'b' f:close()")
+	for _, text := range []string{"theirs", "theirs again"} {
+		s.write("log", text)
+		s.enter("sim.rewind(0)", "sim.run()")
+		s.holds("log", "ab")
+	}
+	s.holds("log.changed", "theirs")
+	s.holds("log.changed2", "theirs again")
+	s.enter("sim.rewind(0)", "sim.run()")
+	s.holds("log", "ab")
+	s.holds("log.changed3", "")
+}
+
+func TestAStreamThatLeadsToAFileIsNeverCutOrMoved(t *testing.T) {
+	for _, mode := range []string{"w", "a"} {
+		s := onDisk(t, Config{})
+		if err := s.fs.Mkdir("/dev", 0o777); err != nil {
+			t.Fatal(err)
+		}
+		s.enter("f = io.open('/dev/stdout', '"+mode+"') f:write 'a' sim.sleep(us) f:write 'b' f:close()", "sim.rewind(0)", "sim.run()")
+		s.holds("/dev/stdout", "abb")
+	}
 }
 
 func TestAFileThatIsOpenForReadingAcrossARewind(t *testing.T) {

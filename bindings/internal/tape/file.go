@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"regexp"
 	"slices"
 	"syscall"
 
@@ -31,12 +32,16 @@ type opening struct {
 	// end is the size at which the last write left the file, and scattered says that some write was not at its end.
 	end       int64
 	scattered bool
-	tail      *tail // nil unless it is appended to
+	claim     *claim // nil unless it is a file that is written
+	tail      *tail  // nil unless it is appended to
 }
 
 func (o *opening) writable() bool  { return o.flags&(os.O_WRONLY|os.O_RDWR) != 0 }
 func (o *opening) appending() bool { return o.flags&os.O_APPEND != 0 }
-func (o *opening) regular() bool   { return o.info.Mode().IsRegular() }
+func (o *opening) regular() bool   { return o.info.Mode().IsRegular() && !namesStream(o.name) }
+
+// namesStream is true of /dev/stdout and its like, which must never be cut or renamed, even if they lead to a file.
+var namesStream = regexp.MustCompile(`^/(dev/(std(in|out|err)|fd/\d+)|proc/[^/]+/fd/\d+)$`).MatchString
 
 func (s files) describe(handle afero.File, o *opening) (*opening, error) {
 	var err error
@@ -239,18 +244,16 @@ func (f *file) Close() error {
 		if err := f.attach(); err != nil {
 			return err
 		}
-		return f.handle.Close()
-	})
-	if f.tail == nil {
-		return err
-	}
-	f.tape.reached[f.tail], _ = Ask(f.tape, "size "+f.name, func() (int64, error) {
-		left, err := freeze(f.real.Stat(f.name))
-		if err != nil || f.handle == nil {
-			return math.MaxInt64, err
+		err := f.handle.Close()
+		if f.claim != nil {
+			if left, err := freeze(f.real.Stat(f.name)); err == nil && left.Size() == f.size {
+				f.claim.left = left
+			}
 		}
-		f.tail.left = left
-		return left.Size(), nil
+		return err
 	})
+	if f.tail != nil {
+		f.tape.reached[f.tail] = f.size
+	}
 	return err
 }

@@ -39,10 +39,9 @@ func (s files) OpenFile(name string, flags int, mode fs.FileMode) (afero.File, e
 	f.opening, err = Ask(s.tape, fmt.Sprint("open ", flags, name), func() (*opening, error) {
 		o := &opening{name: name, flags: flags, mode: mode}
 		var err error
-		if o.writable() {
-			if o.tail, err = s.ownTail(name, flags); err != nil {
-				return nil, err
-			}
+		if o.writable() && !namesStream(name) {
+			o.claim = s.claimToWrite(name, flags)
+			o.tail = o.claim.tail
 		}
 		if f.handle, err = s.open(name, flags, mode); err != nil {
 			return nil, err

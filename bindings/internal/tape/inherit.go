@@ -51,20 +51,32 @@ func (f *file) attach() (err error) {
 		return fs.ErrClosed
 	}
 	flags, mend := f.flags&^(os.O_TRUNC|os.O_EXCL), func(afero.File) error { return nil }
+	// A file that cannot be written on must not stay under its name either, since the interpreter would remove it as incomplete.
+	if f.regular() && f.flags&os.O_TRUNC != 0 && (!f.stillOurs() || f.content == nil && !f.onlyGrew()) {
+		if err := f.setAside(f.name); err != nil {
+			return err
+		}
+	}
 	switch {
 	case !f.regular():
+		if f.writable() {
+			flags |= os.O_APPEND
+		}
 	case !f.writable() && f.unchanged():
-	case f.content != nil:
+	case f.appending() && f.onlyGrew():
+		f.scattered = !f.cut(f.name, f.size)
+	case f.appending():
+		f.tape.Note("%s has changed again, so it keeps what the withdrawn run added to it", f.name)
+		f.scattered = true
+	case f.content != nil && f.stillOurs():
 		flags, mend = flags|os.O_CREATE|os.O_TRUNC, func(handle afero.File) error {
 			_, err := handle.Write(f.content)
 			return err
 		}
-	case f.writable() && f.onlyGrew():
+	case f.writable() && f.stillOurs() && f.onlyGrew():
 		mend = func(handle afero.File) error { return handle.Truncate(f.size) }
-	case f.appending():
-		f.tape.Note("something else has changed %s, so it keeps what the withdrawn run added to it", f.name)
-		f.scattered = true
 	default:
+		f.tape.Note("the run cannot go on with %s: %v", f.name, errChanged)
 		return &fs.PathError{Op: "open", Path: f.name, Err: errChanged}
 	}
 	handle, err := f.open(f.name, flags, f.mode)
@@ -77,8 +89,16 @@ func (f *file) attach() (err error) {
 	if err != nil {
 		return errors.Join(err, handle.Close())
 	}
-	f.handle, f.content, f.end = handle, nil, f.size
+	if f.handle, f.content, f.end = handle, nil, f.size; f.claim != nil {
+		f.claim.left, f.claim.tail = nil, f.tail
+	}
 	return nil
+}
+
+// stillOurs reports whether writing the file anew would lose nothing but what the session's runs have written.
+func (f *file) stillOurs() bool {
+	now, err := f.real.Stat(f.name)
+	return err != nil || now.Size() == 0 || f.claim.holds(now)
 }
 
 // onlyGrew reports whether the file holds what this run has written, and after that only what the withdrawn run did.

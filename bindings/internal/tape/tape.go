@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// MaxSize bounds what is kept of the answers.
-	MaxSize = 512 << 20
+	// maxSize bounds what is kept of the answers.
+	maxSize = 512 << 20
 	// recordSize is about what a record takes besides its text.
 	recordSize = 160
 	// affordStep is how much the tape grows before it asks again whether there is room.
@@ -60,7 +60,7 @@ type Reel struct {
 // shared is common to all the tapes that descend from one session.
 type shared struct {
 	texts       map[string]string
-	tails       map[string]*tail
+	claims      map[string]*claim
 	input       []byte
 	size, asked int
 	full        bool
@@ -87,7 +87,7 @@ type Tape struct {
 
 // New returns an empty tape.
 func New() *Tape {
-	return From(Reel{shared: &shared{texts: map[string]string{}, tails: map[string]*tail{}}})
+	return From(Reel{shared: &shared{texts: map[string]string{}, claims: map[string]*claim{}}})
 }
 
 // From returns a tape that can play a reel from its start.
@@ -213,7 +213,7 @@ func (t *Tape) grow(bytes int) {
 	if s.size += bytes; s.full || s.size < s.asked+affordStep {
 		return
 	}
-	if s.asked = s.size; s.size > MaxSize || t.Afford != nil && t.Afford(s.size) != nil {
+	if s.asked = s.size; s.size > maxSize || t.Afford != nil && t.Afford(s.size) != nil {
 		s.full, s.texts = true, nil
 	}
 }
