@@ -9,7 +9,6 @@ import (
 
 	"weft/lib/mpi/internal/collective"
 	"weft/lib/mpi/internal/engine"
-	"weft/machine/fabric"
 	"weft/machine/sim"
 	"weft/machine/units"
 )
@@ -169,23 +168,12 @@ func (c *Comm) startCollective(call *Collective, nonblocking bool) (*collecting,
 	if decoded.File, _ = t.Cookie.(string); call.within != "" && decoded.File != "" {
 		decoded.File += ", as part of " + call.within
 	}
-	if err = t.Start(c.shared, c.index, decoded); err == nil && t.AssumesRate() {
-		c.rank.job.doubtRate(c.Node())
+	err = t.Start(c.shared, c.index, decoded)
+	if j := c.rank.job; err == nil && !j.collectives.rateDoubted && t.DoubtsRate() {
+		j.collectives.rateDoubted = true
+		j.note(fmt.Sprintf(collective.DoubtfulRate, collective.DefaultReduceRate, c.Node().Machine.Name(), "give the collective a rate"))
 	}
 	return t, err
-}
-
-// doubtRate notes a machine whose links are too slow for its processors to be likely to reduce at the default rate.
-func (j *job) doubtRate(node *fabric.Node) {
-	const modern units.Rate = 1e9
-	if j.collectives.rateDoubted {
-		return
-	}
-	j.collectives.rateDoubted = true
-	if len(node.Links) > 0 && !slices.ContainsFunc(node.Links, func(l fabric.Link) bool { return l.Rate() >= modern }) {
-		j.note(fmt.Sprintf("reducing is assumed to run at %v, as on today's processors; if those of %s are slower, give the collective a rate",
-			collective.DefaultReduceRate, node.Machine.Name()))
-	}
 }
 
 // Collective blocks until the rank's part in a collective is done. It returns the rank's result: one value, or one from each

@@ -22,6 +22,8 @@ type Transfer struct {
 	From, To *Node
 	Port     Port
 	Message  Message
+	// Strand is 0 unless the message was posted. Those of different strands need keep no order, as on connections of their own.
+	Strand uint8
 	// Sent is when Send was called, and Arrived when the last byte reached the receiving node.
 	Sent, Arrived units.Time
 	// Split is for the machine to fill in. The wait for the window and for Recv are already in it.

@@ -51,13 +51,13 @@ func (n *Node) Overheads(to *Node, size units.Size) (send, receive units.Time) {
 }
 
 // Post sends a message with no process, window or inbox, for a library that has its own flow control.
-// The messages of one pair of nodes and one class arrive in order. The node must be one that CanPost.
-func (n *Node) Post(to *Node, message Message, arrival Arrival) error {
+// The messages of one pair of nodes, one strand and one class arrive in order. The node must be one that CanPost.
+func (n *Node) Post(to *Node, strand uint8, message Message, arrival Arrival) error {
 	if to.Machine != n.Machine {
 		return fmt.Errorf("%s and %s are on different machines", n.Name, to.Name)
 	}
 	w, t := n.Machine.World(), n.newTransfer()
-	*t = Transfer{From: n, To: to, Message: message, Sent: w.Now(), arrival: arrival}
+	*t = Transfer{From: n, To: to, Message: message, Strand: strand, Sent: w.Now(), arrival: arrival}
 	if poster, ok := n.transportTo(to).(Poster); ok {
 		return poster.Post(t)
 	}

@@ -13,7 +13,7 @@ import (
 // Cores do the copying, so different ranks' messages pass at once, and one rank's in turn.
 type memory struct {
 	interior *Interior
-	// strands has one for each class where the bandwidth has a limit, and otherwise one for all.
+	// strands has one for each fabric.Transfer.Strand where the bandwidth has a limit, and otherwise one for all.
 	strands []*strand
 	// freeAt is when the copies so far have had their share of the bandwidth.
 	freeAt, busy units.Time
@@ -27,14 +27,14 @@ type strand struct {
 	lastArrival, freeAt units.Time
 }
 
-func (m *memory) strand(class uint8) *strand {
+func (m *memory) strand(number uint8) *strand {
 	if p := &m.interior.profile; max(p.MemoryBandwidth, p.CacheBandwidth) == 0 {
-		class = 0
+		number = 0
 	}
-	for len(m.strands) <= int(class) {
+	for len(m.strands) <= int(number) {
 		m.strands = append(m.strands, new(strand))
 	}
-	return m.strands[class]
+	return m.strands[number]
 }
 
 // costs divides a message's one-way time.
@@ -85,7 +85,7 @@ func (m *memory) launch(sender *sim.Process, t *fabric.Transfer) {
 	}
 	send, flight, receive := m.costs(size, t.Posted())
 	flight = flight.Add(t.ChooseDelay(sender, min(max(flight, units.Microsecond), units.Second)))
-	now, l := w.Now(), m.strand(t.Message.Class)
+	now, l := w.Now(), m.strand(t.Strand)
 	arrival := now.Add(flight)
 	limit := in.profile.MemoryBandwidth
 	if size <= in.profile.CacheLimit {

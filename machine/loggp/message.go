@@ -12,8 +12,11 @@ import (
 type port struct {
 	machine *Machine
 	jitter  *sim.Stream
-	pairs   map[*fabric.Node]*pair
+	pairs   map[pairKey]*pair
 }
+
+// A pairKey has the receiver's ID, and a strand. Without a Network there is one strand, since interfaces serve whole messages in turn.
+type pairKey struct{ node, strand int32 }
 
 // A pair is what one node has on its way to another.
 type pair struct {
@@ -45,12 +48,16 @@ func (p *port) launch(sender *sim.Process, t *fabric.Transfer, costs Segment) {
 	m := p.machine.newMessage(t.From, t.To)
 	m.transfer, m.size, m.costs, m.split = t, t.Message.Size(), costs, t.Split
 	m.latency = costs.Latency.Add(p.extraDelay(sender, t))
-	if m.pair = p.pairs[t.To]; m.pair == nil {
+	key := pairKey{node: int32(t.To.ID)}
+	if p.machine.flows != nil {
+		key.strand = int32(t.Strand)
+	}
+	if m.pair = p.pairs[key]; m.pair == nil {
 		if p.pairs == nil {
-			p.pairs = map[*fabric.Node]*pair{}
+			p.pairs = map[pairKey]*pair{}
 		}
 		m.pair = new(pair)
-		p.pairs[t.To] = m.pair
+		p.pairs[key] = m.pair
 	}
 	m.pair.order.Push(m)
 	m.send()

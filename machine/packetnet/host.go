@@ -17,17 +17,21 @@ type host struct {
 	sending, receiving gate
 }
 
-type peerKey struct{ node, class int32 }
+type peerKey struct {
+	node          int32
+	class, strand uint16
+}
 
-// A peer is where a host's messages of one class to one node go.
+// A peer is where a host's messages of one class and strand to one node go.
 type peer struct {
 	bundle
 	// order holds those that are not yet handed over, so that none overtakes another.
 	order sim.FIFO[*message]
 }
 
-func (h *host) peer(from, to *fabric.Node, class int) (*peer, error) {
-	key := peerKey{int32(to.ID), int32(class)}
+func (h *host) peer(from, to *fabric.Node, t *fabric.Transfer) (*peer, error) {
+	class := int(t.Message.Class)
+	key := peerKey{int32(to.ID), uint16(class), uint16(t.Strand)}
 	p := h.peers[key]
 	if p == nil {
 		if err := h.machine.checkClass(class); err != nil {
@@ -43,7 +47,7 @@ func (h *host) peer(from, to *fabric.Node, class int) (*peer, error) {
 }
 
 func (h *host) Transmit(sender *sim.Process, t *fabric.Transfer) {
-	p, err := h.peer(t.From, t.To, int(t.Message.Class))
+	p, err := h.peer(t.From, t.To, t)
 	if err != nil {
 		t.Drop()
 		panic(sim.Unwind{Err: err})
@@ -58,7 +62,7 @@ func (h *host) Overheads(size units.Size) (send, receive units.Time) {
 }
 
 func (h *host) Post(t *fabric.Transfer) error {
-	p, err := h.peer(t.From, t.To, int(t.Message.Class))
+	p, err := h.peer(t.From, t.To, t)
 	if err == nil {
 		h.launch(nil, t, p)
 	}
@@ -86,7 +90,7 @@ func (h *host) Receive(receiver *sim.Process, t *fabric.Transfer) {
 
 // Acknowledge sends an empty message that costs the processors nothing.
 func (h *host) Acknowledge(t *fabric.Transfer, arrived sim.Handler) {
-	p, err := h.peer(t.To, t.From, int(t.Message.Class))
+	p, err := h.peer(t.To, t.From, t)
 	if err != nil {
 		fabric.DropAcknowledgement(arrived)
 		return

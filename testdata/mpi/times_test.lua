@@ -250,3 +250,17 @@ test("one calibrated profile gives both a rendezvous and a full stream", functio
     mpi.run({ machine = calibrated() }, function(comm) comm:send(3 - comm.rank, blob(4 * MiB)) end)
   end, "over the eager limit")
 end)
+
+test("ranks of one node share a link, and do not wait for each other's messages", function()
+  for _, options in ipairs { { profile = "infiniband" }, { profile = "roce" }, { profile = "infiniband", detail = "fluid" }, { profile = "myrinet" } } do
+    sim.reset()
+    options.nodes, options.cores = 2, 2
+    local arrivals = mpi.run({ machine = machine.switch(options), eager_limit = "1GB" }, function(comm)
+      if comm.rank == 2 then comm:compute(10 * us) end
+      if comm.rank <= 2 then return comm:send(comm.rank + 2, blob(comm.rank == 1 and 10 * MB or 8)) end
+      comm:recv()
+      return sim.now()
+    end)
+    assert(arrivals[4] < arrivals[3] / 20, options.profile)
+  end
+end)

@@ -2,6 +2,7 @@ package collective
 
 import (
 	"cmp"
+	"slices"
 
 	"weft/machine/fabric"
 	"weft/machine/units"
@@ -33,8 +34,14 @@ func times(count int32, each units.Time) units.Time {
 	return units.Time(count) * each
 }
 
-// AssumesRate reports whether the run reduces more than one number, and has no rate for that but the default.
-func (r *Run) AssumesRate() bool {
+// DoubtfulRate is the note for DoubtsRate. It takes DefaultReduceRate, the machine's name and the cure.
+const DoubtfulRate = "reducing is assumed to run at %v, as on today's processors; if those of %s are slower, %s"
+
+// DoubtsRate reports whether the run reduces more than one number at the default rate, on a node whose links are too slow for that to be likely.
+func (r *Run) DoubtsRate() bool {
+	const modern units.Rate = 1e9
+	node := r.group.comm.Rank(r.self).Node()
 	return r.call.Op.Reduces() && r.group.size > 1 && r.offset(r.elements()) > numberSize*units.Size(r.blocks) &&
-		cmp.Or(r.call.Rate, r.group.comm.Rank(r.self).Node().Software.ReduceRate) == 0
+		cmp.Or(r.call.Rate, node.Software.ReduceRate) == 0 &&
+		len(node.Links) > 0 && !slices.ContainsFunc(node.Links, func(l fabric.Link) bool { return l.Rate() >= modern })
 }

@@ -135,7 +135,7 @@ func (r *Rank) depart(p *packet) {
 		j.relay.send(p)
 	} else if p.shared {
 		j.world.After(sharedStep(r.node.Software.SharedSteps, p.size()), (*localArrival)(p))
-	} else if err := r.node.Post(p.to.node, fabric.Message{Pad: p.size(), Class: p.class()}, p); err != nil {
+	} else if err := r.node.Post(p.to.node, p.strand(), fabric.Message{Pad: p.size(), Class: p.message.Class}, p); err != nil {
 		j.world.Fail(err)
 	}
 	if ended != nil {
@@ -143,12 +143,12 @@ func (r *Rank) depart(p *packet) {
 	}
 }
 
-// class gives each receiver within a node a class of its own, so that its messages keep no order with the others'.
-func (p *packet) class() uint8 {
+// strand keeps ranks from waiting behind each other's messages. Between nodes each sender has connections of its own; within one, each receiver copies for itself.
+func (p *packet) strand() uint8 {
 	if p.from.node == p.to.node {
 		return p.to.seat
 	}
-	return p.message.Class
+	return p.from.seat
 }
 
 func sharedStep(steps []fabric.SharedStep, size units.Size) units.Time {

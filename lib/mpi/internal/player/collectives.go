@@ -58,6 +58,9 @@ func (r *program) collective(op *ops.Op) {
 	}
 	if err := c.run.Start(m.comm, m.self, call); err != nil {
 		r.fail("%w", err)
+	} else if !ps.rateDoubted && c.run.DoubtsRate() {
+		ps.rateDoubted = true
+		ps.Notes.Add(call.File, int(op.Line), collective.DoubtfulRate, collective.DefaultReduceRate, ps.Nodes[0].Machine.Name(), "give it a profile with their rate")
 	}
 }
 

@@ -16,13 +16,14 @@ import (
 // programs plays a trace in which each rank makes one call after another.
 type programs struct {
 	*player
-	trace    ops.Calls
-	ranks    []program
-	calls    pool[call]
-	runs     pool[collectiveCall]
-	groups   map[string]*group
-	comms    []*engine.Comm
-	everyone communicator
+	trace       ops.Calls
+	ranks       []program
+	calls       pool[call]
+	runs        pool[collectiveCall]
+	groups      map[string]*group
+	comms       []*engine.Comm
+	everyone    communicator
+	rateDoubted bool
 	// op is the operation that is being started, on whichever rank, and key is room for a group's name.
 	op  ops.Op
 	key []byte
