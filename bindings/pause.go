@@ -50,13 +50,23 @@ func (s *Session) Pause(err error) {
 }
 
 func (s *Session) newPauses() *pause.Runs {
-	return pause.New(pause.Config{Prompt: s.config.Prompt && s.job == nil, ScriptHears: s.config.PostMortem, EntryChunk: promptChunk})
+	return pause.New(pause.Config{Prompt: s.config.Prompt && s.job == nil, ScriptHears: s.config.PostMortem, EntryChunk: promptChunk, Moved: s.moved})
+}
+
+func (s *Session) moved() {
+	if s.follow != nil {
+		s.follow(s.presentScope())
+	}
+}
+
+func (s *Session) presentScope() *lua51.Scope {
+	return cmp.Or(s.pauses.Scope(), api.PerWorld[failure](s.host).scope)
 }
 
 // pausable runs a script or an entry, and gives the next entry the variables of the place where the run then stands.
 func (s *Session) pausable(work func() (string, error)) (string, error) {
 	shown, err := s.pauses.Do(work)
-	s.scope = cmp.Or(s.pauses.Scope(), api.PerWorld[failure](s.host).scope)
+	s.scope, s.follow = s.presentScope(), nil
 	return shown, err
 }
 

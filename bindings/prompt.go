@@ -34,11 +34,12 @@ func (s *Session) eval(code string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	s.follow = s.vm.Follow(chunk)
 	return s.pausable(func() (string, error) { return s.runEntry(chunk) })
 }
 
 func (s *Session) runEntry(chunk *lua.LFunction) (string, error) {
-	values, err := s.runtime.Run(chunk)
+	values, err := s.runtime.Run(chunk, s.scope.Varargs()...)
 	if raised, ok := errors.AsType[*lua51.Error](err); ok && onlyInEntry(raised.Traceback) {
 		raised.Traceback = nil
 	}

@@ -84,6 +84,8 @@ type Session struct {
 	depth   int // the calls of experiment.run that it is inside
 	// scope has the calls whose variables an entry can name. It is nil at the top level.
 	scope *lua51.Scope
+	// follow, while an entry runs, gives it the variables of another place.
+	follow func(*lua51.Scope)
 	// journal is nil without a prompt, and scripted has what sim.session has opened in this world.
 	journal  *journal
 	scripted []*Session
@@ -230,7 +232,7 @@ func (s *Session) run(source Source) error {
 	_, err = s.runtime.Run(chunk)
 	s.pauses.NoteUnloaded()
 	s.keepFailure(err)
-	s.runtime.ScriptEnded()
+	s.runtime.ScriptEnded(err)
 	switch {
 	case errors.Is(err, script.ErrDescribed), errors.Is(err, livescript.ErrCounted):
 		return nil

@@ -90,6 +90,16 @@ func (w *wait) Blockers() (processes []*sim.Process) {
 	return processes
 }
 
+// Unreceived describes the messages that have reached this rank, on any communicator, and that no receive has taken.
+func (c *Comm) Unreceived() (messages []string) {
+	for stray := range c.rank.job.engine.Strays {
+		if stray.To == c.rank.engine {
+			messages = append(messages, stray.String())
+		}
+	}
+	return messages
+}
+
 func addDiagnosis(w *sim.World, current **job) {
 	w.AddDiagnosis(func() []string {
 		if *current == nil {

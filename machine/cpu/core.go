@@ -118,8 +118,14 @@ func (k *core) run(t *task) {
 	t.used += t.work
 	k.freeAt = max(k.freeAt, c.world.Now()).Add(t.work)
 	t.work = 0
-	t.dispatch(k.freeAt)
-	k.armSlice()
+	if t.process != nil {
+		t.process.Dispatch(k.freeAt)
+	} else {
+		c.world.Schedule(&t.bare.end, k.freeAt)
+	}
+	if c.low.Len() > 0 { // saves a call
+		k.armSlice()
+	}
 }
 
 // armSlice costs an event only when the running task will outlast its slice while another waits.

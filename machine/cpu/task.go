@@ -21,14 +21,6 @@ type task struct {
 // inCode reports whether the task's own code is running, which takes no time.
 func (t *task) inCode() bool { return t.process != nil && t.process.State() == sim.Running }
 
-func (t *task) dispatch(at units.Time) {
-	if t.process != nil {
-		t.process.Dispatch(at)
-	} else {
-		t.core.cpu.world.Schedule(&t.bare.end, at)
-	}
-}
-
 func (t *task) recall() {
 	if t.process != nil {
 		t.process.Recall()

@@ -47,7 +47,7 @@ func (t *Transfer) Arrive() {
 		watcher.Message(t.From.Track(), t.To.Track(), t.Sent, t.Arrived, t.Message.Size())
 	}
 	if w.Heeded() {
-		w.Tell(Delivery{t.From, t.To, t.via(), t.Message, t.Sent})
+		w.Tell(Delivery{t.From, t.To, t.via(), t.contents(), t.Sent})
 	}
 	switch {
 	case t.arrival != nil:
@@ -67,6 +67,16 @@ type Delivery struct {
 	Via     string
 	Message Message
 	Sent    units.Time
+}
+
+// contents is the user's message, where a library sends something of its own that has one inside.
+func (t *Transfer) contents() Message {
+	for _, outer := range []any{t.arrival, t.Message.Value} {
+		if envelope, ok := outer.(interface{ Contents() Message }); ok {
+			return envelope.Contents()
+		}
+	}
+	return t.Message
 }
 
 func (t *Transfer) via() string {

@@ -66,6 +66,19 @@ func (w *World) RunUntil(end Time, condition func() bool) (Outcome, error) {
 			w.advance(end)
 			return w.finishRun(TimeUp)
 		}
+		if w.fire(next); condition == nil {
+			w.fireOrdinary(end)
+		}
+	}
+}
+
+// fireOrdinary runs events for as long as RunUntil would have nothing else to do.
+func (w *World) fireOrdinary(end Time) {
+	for !w.alerted() && !w.stopped && w.essential > 0 {
+		next := w.queue.peek()
+		if next == nil || next.background || next.at > end {
+			return
+		}
 		w.fire(next)
 	}
 }

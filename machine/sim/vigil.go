@@ -145,7 +145,8 @@ func (v *vigil) glance() {
 		if ran = ran || p.since == w.now; !p.resume.Pending() {
 			continue
 		}
-		if p.since <= v.quiet.at { // what it does next has not been seen yet
+		// What it does next has not been seen yet. That is no reason to keep the user waiting for ever.
+		if p.since <= v.quiet.at && float64(w.events-v.quiet.events) < doubtFactor*longEvents*v.patience {
 			v.glances = 0
 			return
 		}
@@ -182,8 +183,13 @@ func (v *vigil) daemonIsAwaited() bool {
 func (v *vigil) report() string {
 	const named = 4
 	var names []string
+	var sleeper *Process // the first to wake of those that have slept all the while
 	for _, p := range v.daemons {
 		switch {
+		case p.since <= v.quiet.at && p.resume.Pending():
+			if sleeper == nil || p.resume.at < sleeper.resume.at {
+				sleeper = p
+			}
 		case p.since <= v.quiet.at || p.Ended():
 		case p.name == "":
 			names = append(names, "one with no name"+p.place())
@@ -195,5 +201,9 @@ func (v *vigil) report() string {
 	if len(names) > 0 {
 		who = " (" + text.List(names, "and", named) + ")"
 	}
-	return "only daemons" + who + " have run for a long while, and the run may never end:" + v.world.status(listedAtLimit, nil)
+	asleep := ""
+	if sleeper != nil {
+		asleep = "\n  the daemon " + sleeper.label() + sleeper.place() + " has not run meanwhile, and wakes at " + sleeper.resume.at.String()
+	}
+	return "only daemons" + who + " have run for a long while, and the run may never end:" + asleep + v.world.status(listedAtLimit, nil)
 }

@@ -71,6 +71,11 @@ func TestARunThatOnlyDaemonsKeepGoingIsReportedAndACorrectOneIsNot(t *testing.T)
 			w.wait(Never)
 			w.daemon("slow", func(p *Process) { sleeps(p, 100, 1000*units.Second); w.heartbeat(tick) })
 		}, within: long},
+		"beside a long sleep": {build: func(w *ward) {
+			w.wait(Never)
+			w.heartbeat(tick)
+			w.daemon("hourly", func(p *Process) { sleeps(p, 1000, day/24) })
+		}, within: veryLong, slow: true},
 		"busy hardware": {build: func(w *ward) { w.wait(Never); w.heartbeat(5 * tick); w.hardware(1 << 40) }, within: veryLong, slow: true},
 
 		"a timeout":         {build: func(w *ward) { w.wait(long * tick); w.heartbeat(tick) }},

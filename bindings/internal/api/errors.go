@@ -91,6 +91,11 @@ func (c caused) Unwrap() error { return c.error }
 
 // FailureScope has the variables of the calls that the main script's error ended: first those of the process or the test in which it began.
 func (r *Runtime) FailureScope(err error) *lua51.Scope {
+	return lua51.NewScope(r.callsEndedBy(err)).Own()
+}
+
+// callsEndedBy may list a call twice.
+func (r *Runtime) callsEndedBy(err error) []Activation {
 	calls := r.main.fiber.Calls()
 	for ; err != nil; err = errors.Unwrap(err) {
 		switch err := err.(type) { //nolint:errorlint // it is the walk down the chain
@@ -100,5 +105,5 @@ func (r *Runtime) FailureScope(err error) *lua51.Scope {
 			calls = append(err.Calls(), calls...)
 		}
 	}
-	return lua51.NewScope(calls)
+	return calls
 }

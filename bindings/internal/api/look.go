@@ -36,7 +36,15 @@ func (r *Runtime) Calls(p *sim.Process) []Activation {
 }
 
 // ScriptEnded keeps the calls in which the main script failed, if it did.
-func (r *Runtime) ScriptEnded() { r.scriptEnded, r.lastCalls = true, r.main.fiber.Calls() }
+func (r *Runtime) ScriptEnded(err error) {
+	r.scriptEnded, r.lastCalls = true, nil
+	seen := map[Activation]bool{}
+	for _, call := range r.callsEndedBy(err) {
+		if r.main.fiber.Made(call) && !seen[call] {
+			r.lastCalls, seen[call] = append(r.lastCalls, call), true
+		}
+	}
+}
 
 // mostFailures bounds what a script holds on to if it catches one failure after another.
 const mostFailures = 100
@@ -60,7 +68,7 @@ func (r *Runtime) Evaluate(code string, calls []Activation) []Value {
 	}
 	var results []Value
 	if err == nil {
-		results, err = r.Try(chunk)
+		results, err = r.Try(chunk, scope.Varargs()...)
 	}
 	if err != nil {
 		panic(sim.Unwind{Err: err})

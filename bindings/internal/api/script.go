@@ -21,7 +21,9 @@ type Script struct {
 	// Results holds what the process's function returned.
 	Results []lua.LValue
 	// Alone says that a node's code spawned it in a live run, so that the other processes do not have it.
-	Alone  bool
+	Alone bool
+	// Unread, if set, describes the messages that a library holds for the process.
+	Unread func() []string
 	handle *lua.LUserData
 }
 
@@ -173,8 +175,8 @@ func (c Call) JoinAll(children []*sim.Process) []lua.LValue {
 }
 
 // Run calls a Lua function as a whole piece of work, such as a script or a test. The error is the one that began any failure.
-func (r *Runtime) Run(fn lua.LValue) ([]lua.LValue, error) {
-	results, err := r.Try(fn)
+func (r *Runtime) Run(fn lua.LValue, args ...lua.LValue) ([]lua.LValue, error) {
+	results, err := r.Try(fn, args...)
 	if failed, ok := errors.AsType[*sim.ProcessError](err); ok {
 		if interruption, ok := errors.AsType[*sim.Interruption](failed.Err); ok {
 			return nil, interruption // the process did nothing wrong

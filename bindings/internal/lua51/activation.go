@@ -28,6 +28,9 @@ func (f *Fiber) Calls() []Activation {
 	return callsOn(threads)
 }
 
+// Made reports whether a call is one of the fiber's.
+func (f *Fiber) Made(call Activation) bool { return call.thread.fiber == f }
+
 // Calls lists the calls that the error ended, innermost first.
 func (e *Error) Calls() []Activation { return callsOn(e.fallen) }
 
@@ -107,9 +110,11 @@ func (f *frame) within(extent *lua.DbgLocalInfo) bool {
 	return extent.StartPc < pc && pc < extent.EndPc
 }
 
-// readsGlobal reports whether the function's own code has a global of this name.
-func (a Activation) readsGlobal(name string) bool {
-	proto := a.frame.fn.Proto
+// builtIn reports whether the function is from one of Config.Modules.
+func (a Activation) builtIn() bool { return a.thread.vm.builtIn[a.frame.fn.Proto.SourceName] }
+
+// usesGlobal reports whether a function's own code has a global of this name.
+func usesGlobal(proto *lua.FunctionProto, name string) bool {
 	i := slices.Index(namesOf(proto), name)
 	return i >= 0 && slices.ContainsFunc(proto.Code, func(word uint32) bool {
 		op := codegen.Opcode(word)

@@ -15,11 +15,14 @@ type hook struct {
 	every, left           int // instructions between counts, and until the next
 }
 
-// tracer follows one thread for a hook, or with none for its loans.
+// tracer follows one thread for a hook, or with none for its loans or a trap.
 type tracer struct {
 	*hook
 	// previous holds, for each frame, one more than the place of its last instruction, or 0 if that is not known.
 	previous []int
+	// lifted says that trap must be put back, once the instruction that it stands in for has been fetched.
+	lifted bool
+	trap   uint32
 }
 
 func (h *hook) newTracer() *tracer {
@@ -96,7 +99,11 @@ func (t *thread) callHook(event string, line lua.LValue) {
 }
 
 // trace gives the events that come before an instruction.
-func (t *thread) trace(f *frame, word uint32) {
+func (t *thread) trace(f *frame) {
+	if r := t.tracer; r.lifted { // its events came before the trap
+		f.fn.Proto.Code[f.pc-1], r.lifted = r.trap, false
+		return
+	}
 	if len(t.loans) > 0 {
 		t.settleLoans(f)
 	}
@@ -109,6 +116,7 @@ func (t *thread) trace(f *frame, word uint32) {
 	if t.fiber.inHook || t.vm.hidden[f.fn] {
 		return
 	}
+	word := f.instruction()
 	r, pc, op := t.tracer, f.pc-1, codegen.Opcode(word)
 	r.previous = append(r.previous, make([]int, max(f.index+1-len(r.previous), 0))...)
 	previous := r.previous[f.index] - 1

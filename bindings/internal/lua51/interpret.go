@@ -22,14 +22,12 @@ func interpret(L *lua.LState, base *frame) {
 		r, proto := &t.registers, f.fn.Proto
 		word := proto.Code[f.pc]
 		if f.pc++; t.tracer != nil {
-			t.trace(f, f.instruction())
+			t.trace(f)
 		}
-	dispatch:
 		switch codegen.Opcode(word) {
 		case lua.OP_NOP:
-			word = t.spring(f)
-			r, proto = &t.registers, f.fn.Proto // so that neither is kept across the call
-			goto dispatch
+			t.spring(f)
+			continue
 		case lua.OP_MOVE:
 			r.set(f.target(word), r.values[f.locals+codegen.First(word)])
 			continue

@@ -166,7 +166,7 @@ func (vm *VM) searchFiles(L *lua.LState, packages *lua.LTable) int {
 	if vm.config.Modules != nil {
 		if source, err := fs.ReadFile(vm.config.Modules, relative+".lua"); err == nil {
 			fn, err := vm.Load(string(source), relative+".lua")
-			found(relative+".lua", fn, err)
+			vm.builtIn[relative+".lua"] = found(relative+".lua", fn, err)
 			return 1
 		}
 	}

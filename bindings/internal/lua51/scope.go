@@ -18,8 +18,40 @@ type Scope struct {
 	redeclared []string
 }
 
-// NewScope is valid as long as the calls are.
-func NewScope(calls []Activation) *Scope { return &Scope{calls: calls} }
+// A keptLocal is a top-level local of the script, or one that was typed at the prompt.
+type keptLocal struct {
+	cell  *lua.Upvalue
+	typed bool
+}
+
+// NewScope is valid as long as the calls are. Unless the first is in a built-in module, it is Own.
+func NewScope(calls []Activation) *Scope {
+	scope := &Scope{calls: calls}
+	if len(calls) > 0 && calls[0].builtIn() {
+		return scope
+	}
+	return scope.Own()
+}
+
+// Own leaves out the calls in built-in modules, whose variables would hide the user's.
+func (s *Scope) Own() *Scope {
+	if s == nil || !slices.ContainsFunc(s.calls, Activation.builtIn) {
+		return s
+	}
+	return &Scope{calls: slices.DeleteFunc(slices.Clone(s.calls), Activation.builtIn)}
+}
+
+// Varargs is what "..." holds in the innermost call, and so the arguments for code that runs in the scope.
+func (s *Scope) Varargs() []lua.LValue {
+	if s == nil || len(s.calls) == 0 {
+		return nil
+	}
+	f, values := s.calls[0].frame, s.calls[0].thread.registers.values
+	if first := f.base + 1 + int(f.fn.Proto.NumParameters); f.fn.Proto.IsVarArg != 0 && first < f.locals {
+		return slices.Clone(values[first:f.locals])
+	}
+	return nil
+}
 
 func (vm *VM) find(scope *Scope, name string) (Variable, bool) {
 	if scope != nil && !slices.Contains(scope.redeclared, name) {
@@ -27,12 +59,12 @@ func (vm *VM) find(scope *Scope, name string) (Variable, bool) {
 			if v, found := call.variable(name); found {
 				return v, true
 			}
-			if i == 0 && call.readsGlobal(name) { // the name must mean what it does on that line
+			if i == 0 && usesGlobal(call.frame.fn.Proto, name) { // the name must mean what it does on that line
 				return Variable{}, false
 			}
 		}
 	}
-	cell := vm.kept[name]
+	cell := vm.kept[name].cell
 	return Variable{Name: name, cell: cell}, cell != nil
 }
 
@@ -66,13 +98,13 @@ func (vm *VM) Names(scope *Scope) []string {
 
 // LoadScript is Load for the main script. Each of its top-level locals joins every Scope when its declaration has run.
 func (vm *VM) LoadScript(source, chunkName string) (*lua.LFunction, error) {
-	return vm.loadProgram(vm.L, source, "@"+chunkName, codegen.Outside{Keep: vm.keeper(nil)})
+	return vm.loadProgram(vm.L, source, "@"+chunkName, codegen.Outside{Keep: vm.keeper(nil, false)})
 }
 
 // LoadEntry is LoadScript for code that can also name the variables of a scope. They are shared, and not
 // copied: the entry and its closures assign to the very variables that the script has.
 func (vm *VM) LoadEntry(source, chunkName string, scope *Scope) (*lua.LFunction, error) {
-	return vm.loadAmong(source, chunkName, scope, vm.keeper(scope))
+	return vm.loadAmong(source, chunkName, scope, vm.keeper(scope, true))
 }
 
 // LoadAmong is LoadEntry for code whose own locals end with it.
@@ -100,11 +132,11 @@ func (vm *VM) bind(chunk *lua.FunctionProto, scope *Scope, lasts bool) *lua.LFun
 }
 
 // keeper makes the function that a chunk calls after it has declared top-level locals, with their number.
-func (vm *VM) keeper(scope *Scope) *lua.LFunction {
+func (vm *VM) keeper(scope *Scope, typed bool) *lua.LFunction {
 	return vm.hide(func(L *lua.LState) int {
 		locals := slices.Collect(Activation{innermost(L).parent, vm.threadOf(L)}.locals)
 		for _, v := range locals[max(len(locals)-L.ToInt(1), 0):] {
-			if vm.kept[v.Name] = v.share(true); scope != nil {
+			if vm.kept[v.Name] = (keptLocal{v.share(true), typed}); scope != nil {
 				scope.redeclared = append(scope.redeclared, v.Name)
 			}
 		}

@@ -142,8 +142,11 @@ func lineStarts(proto *lua.FunctionProto) (starts []int) {
 	for pc, flows := 0, true; pc < len(lines); pc++ {
 		word := instructionAt(proto, pc)
 		op := codegen.Opcode(word)
-		// Every function ends with a RETURN, even after one of the script's own.
-		if dead := pc == len(lines)-1 && !flows && !jumpedTo[pc]; !dead && !seen[lines[pc]] {
+		// Every function ends with a RETURN, even after one of the script's own. A file's belongs to no line.
+		dead := pc == len(lines)-1 && (proto.LineDefined == 0 || !flows && !jumpedTo[pc])
+		// The line "while true do" has only the jump that ends a turn, so a trap there would miss the first.
+		closing := op == lua.OP_JMP && codegen.Distance(word) < 0 && lines[pc+1+codegen.Distance(word)] > lines[pc]
+		if !dead && !closing && !seen[lines[pc]] {
 			seen[lines[pc]], starts = true, append(starts, pc)
 		}
 		switch flows = op != lua.OP_RETURN; op {
@@ -164,17 +167,20 @@ func lineStarts(proto *lua.FunctionProto) (starts []int) {
 	return slices.Compact(starts)
 }
 
-// spring tells the Trapper, and returns the instruction to run.
-func (t *thread) spring(f *frame) uint32 {
-	word := f.instruction()
-	if t.fiber.inHook {
-		return word
+// spring tells the Trapper. It then lifts the trap for one fetch, so that the dispatch loop needs no second way in.
+func (t *thread) spring(f *frame) {
+	if !t.fiber.inHook {
+		err := t.vm.trapper.Trapped(t.vm.listings[f.fn.Proto.SourceName], f.line())
+		if t.vm.current = t.fiber; err != nil {
+			t.vm.Abort(t.L, err)
+		}
 	}
-	err := t.vm.trapper.Trapped(t.vm.listings[f.fn.Proto.SourceName], f.line())
-	if t.vm.current = t.fiber; err != nil {
-		t.vm.Abort(t.L, err)
+	if t.tracer == nil {
+		t.tracer = &tracer{}
 	}
-	return word
+	f.pc--
+	code := f.fn.Proto.Code
+	t.tracer.lifted, t.tracer.trap, code[f.pc] = true, code[f.pc], instructionAt(f.fn.Proto, f.pc)
 }
 
 // MarkCall returns a test of whether the fiber is still in the call into Go that it is in now, if it is in one.

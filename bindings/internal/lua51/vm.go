@@ -52,8 +52,9 @@ type VM struct {
 	scriptDir string
 	operators codegen.Operators
 	hidden    map[*lua.LFunction]bool // left out of tracebacks and error levels
-	kept      map[string]*lua.Upvalue // the top-level locals of the script and the prompt
-	borrowed  frame                   // see thread.execute
+	kept      map[string]keptLocal
+	builtIn   map[string]bool // the files that came from Config.Modules
+	borrowed  frame           // see thread.execute
 	trapper   Trapper
 	listings  map[string]*Listing
 	serials   serials
@@ -78,7 +79,8 @@ func New(config Config) *VM {
 		L:        lua.NewState(lua.Options{SkipOpenLibs: true, CallStackSize: 200, RegistrySize: 128, RegistryMaxSize: smallValues}),
 		config:   config.withDefaults(),
 		hidden:   map[*lua.LFunction]bool{},
-		kept:     map[string]*lua.Upvalue{},
+		kept:     map[string]keptLocal{},
+		builtIn:  map[string]bool{},
 		borrowed: borrowedFrame(),
 	}
 	vm.L.Options.MinimizeStackMemory = true // NewThread copies the options

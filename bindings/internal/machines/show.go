@@ -126,22 +126,29 @@ func showNode(r *api.Runtime, n *fabric.Node) []string {
 	if processes == nil {
 		processes = []string{"no processes"}
 	}
-	unread := inspect.List("messages that wait to be received", n.Unread(), func(t fabric.Transfer) string {
-		line := fmt.Sprintf("%v from %s, since %v", t.Message.Size(), t.From.Name, t.Arrived)
-		if t.Port != fabric.ScriptPort {
-			return line + ", for " + t.Port.String()
+	unread := inspect.List("messages that wait to be received", n.Unread(), func(t fabric.Transfer) string { return showUnread(r, t) })
+	for _, p := range n.Processes() {
+		if script, ok := p.Options().Script.(*api.Script); ok && script.Unread != nil {
+			unread = append(unread, inspect.List("messages that "+p.Name()+" has not received", slices.Values(script.Unread()), strings.TrimSpace)...)
 		}
-		if blob, ok := api.BlobIn(t.Message.Value); ok && !api.IsNil(blob.Value) {
-			return line + ": " + inspect.Glimpse(r, blob.Value)
-		} else if t.Message.Data != "" {
-			return line + ": " + inspect.Glimpse(r, api.String(t.Message.Data))
-		}
-		return line
-	})
+	}
 	if unread == nil {
 		unread = []string{"no messages in its inbox"}
 	}
 	return slices.Concat(lines, processes, unread)
+}
+
+func showUnread(r *api.Runtime, t fabric.Transfer) string {
+	line := fmt.Sprintf("%v from %s, since %v", t.Message.Size(), t.From.Name, t.Arrived)
+	if t.Port != fabric.ScriptPort {
+		return line + ", for " + t.Port.String()
+	}
+	if blob, ok := api.BlobIn(t.Message.Value); ok && !api.IsNil(blob.Value) {
+		return line + ": " + inspect.Glimpse(r, blob.Value)
+	} else if t.Message.Data != "" {
+		return line + ": " + inspect.Glimpse(r, api.String(t.Message.Data))
+	}
+	return line
 }
 
 // showChannel goes by what processes wait for, since asking a channel whether it is ready can set a message off.

@@ -30,8 +30,10 @@ type Breakpoint struct {
 	kind string
 	file string
 	line int
-	test *api.Expression // nil with no condition
-	hits int
+	// files are those that it names, of the ones that have been loaded.
+	files []*api.Listing
+	test  *api.Expression // nil with no condition
+	hits  int
 	// loaded says that the file has been loaded, or that a note has said that it was not.
 	loaded bool
 	// elsewhere says, of the condition's names that were once no variable, which are one at another place on the line.
@@ -69,10 +71,9 @@ func (r *Runs) add(b *Breakpoint) (*Breakpoint, error) {
 	if err := r.parse(b); err != nil {
 		return nil, err
 	}
-	if b.kind == atLine {
-		if err := r.checkLine(b); err != nil {
-			return nil, err
-		}
+	b.files = r.filesOf(b)
+	if err := b.checkLine(); err != nil {
+		return nil, err
 	}
 	if b.id == 0 || slices.ContainsFunc(r.all, func(old *Breakpoint) bool { return old.id == b.id }) {
 		b.id = r.lastID + 1

@@ -88,6 +88,14 @@ func (r *Runs) Run(c api.Call, to Goal) sim.Outcome {
 }
 
 func (r *Runs) run(c api.Call, g *goal) sim.Outcome {
+	outcome := r.runTo(c, g)
+	if r.InNewest() {
+		r.config.Moved()
+	}
+	return outcome
+}
+
+func (r *Runs) runTo(c api.Call, g *goal) sim.Outcome {
 	if r.pauser.Load().Entered() {
 		if outcome := r.goOn(c, g); outcome != "" {
 			return outcome
@@ -166,7 +174,7 @@ func (m *monitor) Await(guest *sim.Process) error {
 	}
 	g := &goal{end: sim.Never, last: noLastEvent, process: guest, condition: func() bool { return guest.State() == sim.Running }}
 	paused, err := r.serve(g)
-	if g.lost {
+	if r.config.Moved(); g.lost {
 		r.enter()
 	}
 	switch {

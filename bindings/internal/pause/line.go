@@ -11,17 +11,32 @@ import (
 	"weft/lib/spell"
 )
 
-// isIn reports whether a breakpoint names a file: by the end of its path, with or without ".lua", or by its whole path.
-func (b *Breakpoint) isIn(file *api.Listing) bool {
-	plain := func(path string) string {
-		return "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Clean(strings.TrimSuffix(path, ".lua"))), "/")
-	}
+// filesOf lists the files that a breakpoint names, with or without ".lua": the one with that path, or else
+// those whose paths end in it.
+func (r *Runs) filesOf(b *Breakpoint) (files []*api.Listing) {
 	if b.kind != atLine {
-		return false
+		return nil
 	}
-	given, name := plain(b.file), plain(file.Name)
-	return strings.HasSuffix(name, given) || filepath.IsAbs(b.file) && strings.HasSuffix(given, name)
+	whole := func(path string) string {
+		path, _ = filepath.Abs(strings.TrimSuffix(path, ".lua")) // with no working folder, the ends must do
+		return path
+	}
+	end := func(path string) string {
+		return "/" + filepath.ToSlash(filepath.Clean(strings.TrimSuffix(path, ".lua")))
+	}
+	given := whole(b.file)
+	for _, file := range r.files {
+		if given != "" && whole(file.Name) == given {
+			files = append(files, file)
+		}
+	}
+	if files != nil {
+		return files
+	}
+	return slices.DeleteFunc(slices.Clone(r.files), func(file *api.Listing) bool { return !strings.HasSuffix(end(file.Name), end(b.file)) })
 }
+
+func (b *Breakpoint) isIn(file *api.Listing) bool { return slices.Contains(b.files, file) }
 
 func (r *Runs) linesIn(file *api.Listing) (lines []int) {
 	for _, b := range r.all {
@@ -33,17 +48,16 @@ func (r *Runs) linesIn(file *api.Listing) (lines []int) {
 }
 
 // checkLine refuses a line that has no code, unless its file has yet to be loaded.
-func (r *Runs) checkLine(b *Breakpoint) (err error) {
-	for _, file := range r.files {
-		if !b.isIn(file) {
-			continue
-		}
+func (b *Breakpoint) checkLine() (err error) {
+	for _, file := range b.files {
 		b.loaded = true
 		lines := file.Lines()
 		i, found := slices.BinarySearch(lines, b.line)
 		switch {
 		case found:
 			return nil
+		case len(lines) == 0:
+			err = fmt.Errorf("%s has no code", file.Name)
 		case i < len(lines):
 			err = fmt.Errorf("line %d of %s has no code; the next that has is %d", b.line, file.Name, lines[i])
 		default:
@@ -97,8 +111,8 @@ func (t *trapper) Loaded(file *api.Listing) {
 		r.files = append(r.files, file)
 	}
 	for _, b := range r.all {
-		if b.isIn(file) {
-			if err := r.checkLine(b); err != nil {
+		if b.files = r.filesOf(b); b.isIn(file) {
+			if err := b.checkLine(); err != nil {
 				r.runtime.Host.Note("%v will never be reached: %v", b, err)
 			}
 		}
@@ -160,5 +174,5 @@ func (r *Runs) holdsAt(b *Breakpoint, file *api.Listing) (holds bool, trouble st
 			return false, "", nil
 		}
 	}
-	return r.holds(b, func() ([]api.Value, error) { return r.runtime.Try(b.test.In(scope)) })
+	return r.holds(b, func() ([]api.Value, error) { return r.runtime.Try(b.test.In(scope), scope.Varargs()...) })
 }

@@ -28,6 +28,8 @@ type Config struct {
 	ScriptHears bool
 	// EntryChunk is what messages call an entry.
 	EntryChunk string
+	// Moved is called when the newest script or entry has run the world, and Scope may have changed.
+	Moved func()
 }
 
 // Runs is a session's runs: the one that is paused, if any, and whatever may pause one.
@@ -201,7 +203,9 @@ func (r *Runs) Scope() *api.Scope {
 		}
 	}
 	if s.scopeOf != p {
-		s.scope, s.scopeOf = r.runtime.ScriptOf(p).Scope(), p
+		if s.scope, s.scopeOf = r.runtime.ScriptOf(p).Scope(), p; p != s.process {
+			s.scope = s.scope.Own()
+		}
 	}
 	return s.scope
 }

@@ -85,6 +85,7 @@ func run(c api.Call) int {
 			results = make([]api.Value, comm.Size())
 		}
 		script, p := r.NewScript(fn, append([]api.Value{r.Encode(comm)}, rest...)...), w.Current()
+		script.Unread = comm.Unreceived
 		p.SetScript(script)
 		err := script.Run(p)
 		if len(script.Results) > 0 {

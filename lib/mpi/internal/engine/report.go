@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"weft/lib/mpi/internal/critical"
+	"weft/machine/fabric"
 )
 
 // place is a cookie as a place in a script or a trace, after some words, or "".
@@ -79,6 +80,14 @@ func (j *Job) Hindered() bool { return j.inFlight > 0 || j.lost }
 func (p *packet) describe() string {
 	return fmt.Sprintf("a message of %v from %s %s%s", p.message.Size(), p.comm.Describe(int(p.key.source)),
 		p.tagWords(), place(", sent at ", p.cookie))
+}
+
+// Contents is what a breakpoint sees of the packet's present step. Package fabric finds it by its shape.
+func (p *packet) Contents() fabric.Message {
+	if p.carriesData() {
+		return p.message
+	}
+	return fabric.Message{}
 }
 
 // A Stray is a message that has reached a rank, and that no receive has taken.
