@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/afero"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"weft/lib/calibrate"
 	"weft/lib/files"
@@ -37,10 +38,10 @@ func (a *app) calibrateCommand() *cobra.Command {
 		Long: "Fit a piecewise LogGP profile to the output of OSU's or Intel's benchmarks, NetPIPE or perftest,\n" +
 			"or to CSV with the columns bytes and latency_us or mb_per_s. It prints each measurement beside the simulation,\n" +
 			"the error on sizes left out of the fit, and the parameters that the data cannot determine.\n\n" +
-			"Each FILE was measured between nodes. Its collectives change no cost: they are compared with their prediction.\n" +
+			"Each FILE before --inside was measured between nodes. Its collectives change no cost: they are compared with their prediction.\n" +
 			"FILE@N says that one file's collectives ran on N nodes.",
 		Example: "  weft calibrate latency.out bw.out --out cluster.json\n  weft run loggp/ping-pong profile=cluster.json\n" +
-			"  weft calibrate latency.out allreduce-8.out@8 --inside 'one-node/*.out' --per-node 32 --library openmpi",
+			"  weft calibrate latency.out allreduce-8.out@8 --inside one-node/*.out --per-node 32 --library openmpi",
 		Args: func(command *cobra.Command, paths []string) error {
 			return cobra.MinimumNArgs(1)(command, slices.Concat(paths, flags.inside))
 		},
@@ -48,16 +49,17 @@ func (a *app) calibrateCommand() *cobra.Command {
 			if err := flags.check(command); err != nil {
 				return err
 			}
-			return a.calibrate(paths, flags)
+			flags.Slow = func(warning string) { a.warn("note: %s", warning) }
+			return a.calibrate(a.takeFilesAfterInside(command, paths, &flags), flags)
 		},
 	}
 	set := command.Flags()
 	set.StringVar(&flags.out, "out", "", "write the profile to `FILE`, for machine.loggp{profile=}")
 	set.IntVar(&flags.Segments, "segments", calibrate.DefaultSegments, "use at most `N` ranges of message size")
-	set.StringArrayVar(&flags.inside, "inside", nil, "a `FILE` that was measured within one node; repeat the flag, or quote a pattern")
+	set.StringArrayVar(&flags.inside, "inside", nil, "a `FILE` that was measured within one node, or several after all those from between nodes")
 	set.IntVar(&flags.PerNode, "per-node", 0, "a node ran `N` ranks, and has as many cores")
 	set.IntVar(&flags.nodes, "nodes", 0, "the collectives ran on `N` nodes")
-	set.StringVar(&flags.Library, "library", "", "the MPI library was like `NAME`: mpich (the default), openmpi or cray")
+	set.StringVar(&flags.Library, "library", "", "the MPI library was like `NAME`: mpich, openmpi or cray; by default the one that the files suggest")
 	set.IntVar(&flags.Interfaces, "interfaces", 0, "a node has `N` network interfaces, and a pair of ranks uses one")
 	set.StringVar(&flags.upTo, "up-to", "", "predict collectives only up to `SIZE`, which is quicker")
 	addFormatFlag(command, &flags.format)
@@ -87,6 +89,30 @@ func (f *calibrateFlags) check(command *cobra.Command) error {
 		}
 	}
 	return nil
+}
+
+// takeFilesAfterInside gives --inside the files that follow it, as when a shell expands its pattern, and returns the rest.
+// If no file comes before the flag, those after it may well be the ones from between nodes, and are left so.
+func (a *app) takeFilesAfterInside(command *cobra.Command, paths []string, flags *calibrateFlags) (between []string) {
+	before, again := len(paths), pflag.NewFlagSet("", pflag.ContinueOnError)
+	again.AddFlagSet(command.Flags())
+	_ = again.ParseAll(a.args, func(flag *pflag.Flag, _ string) error { // cobra has accepted them
+		if flag.Name == "inside" {
+			before = min(before, max(again.NArg()-1, 0)) // the first is the command's name
+		}
+		return nil
+	})
+	after := slices.DeleteFunc(slices.Clone(paths[before:]), withNodes.MatchString)
+	switch {
+	case len(after) == 0:
+		return paths
+	case before == 0:
+		a.warn("note: no file comes before --inside, so it takes only one, and these are taken as from between nodes: %s", strings.Join(after, ", "))
+		return paths
+	}
+	a.warn("note: these follow --inside, and so are taken as from within a node too: %s", strings.Join(after, ", "))
+	flags.inside = append(flags.inside, after...)
+	return slices.Concat(paths[:before], slices.DeleteFunc(slices.Clone(paths[before:]), func(path string) bool { return slices.Contains(after, path) }))
 }
 
 // A measurement is a file, with what the command line says of it.

@@ -69,12 +69,15 @@ func TestTheCommandLineSaysWhereCollectivesRan(t *testing.T) {
 		"times.csv imb.out@4":                                        "bcast 1x2, bcast 4x8",
 		"times.csv osu.out --inside os*.out --per-node 3":            "bcast 1x3",
 		"--inside times.csv osu.out@2 --per-node 2":                  "bcast 2x4",
-		"times.csv osu.out --per-node 2":                             "exit 1: weft: osu.out: osu_bcast does not say how many nodes",
-		"times.csv imb.out":                                          "exit 1: weft: imb.out: IMB Bcast does not say how many ranks shared a node",
+		"times.csv osu.out --per-node 2":                             "osu_bcast is passed over, since it does not say how many nodes",
+		"times.csv imb.out":                                          "IMB Bcast is passed over, since it does not say how many ranks shared a node",
 		"times.csv imb.out@4 --per-node 4":                           "its 8 ranks are not 4 nodes of 4",
 		"times.csv --inside imb.out --per-node 4":                    "did not run within one node of 4",
 		"times.csv osu.out@60000 --per-node 4000":                    "1048576 ranks at most",
 		"--inside osu.out --per-node 4":                              "a fit needs a ping-pong or a stream",
+		"times.csv --inside osu.out imb.out odd@7@3":                 "bcast 1x2, bcast 1x8, bcast 3x24",
+		"--inside osu.out times.csv imb.out --per-node 4":            "bcast 1x2, bcast 1x4, bcast 2x8",
+		"times.csv --inside osu.out":                                 "warning: osu.out: osu_bcast is passed over",
 		"times.csv --per-node 0":                                     "exit 2",
 		"times.csv --library lam":                                    "exit 2",
 		"times.csv --up-to 5us":                                      "exit 2",
@@ -98,6 +101,22 @@ func TestTheCommandLineSaysWhereCollectivesRan(t *testing.T) {
 		}
 		if got := strings.Join(runs, ", "); got != want && (got != "" || !strings.Contains(fmt.Sprintf("exit %d: %s", code, stderr), want)) {
 			t.Errorf("%s: got %q and exit %d: %s", line, got, code, stderr)
+		}
+	}
+}
+
+// Ping-pongs do not say how many cores a node has, so they must not make its ranks take turns.
+func TestRanksGetTheCoresThatTheFilesLeaveOpen(t *testing.T) {
+	const script = `mpi.run({machine = machine.loggp{nodes = 2, profile = "p.json", %s}, per_node = 8}, function(comm) comm:compute(1) end) print(sim.now())`
+	for _, c := range []struct{ flag, option, seconds, note string }{
+		{"--segments=5", "", "1", "it is given 8"}, {"--per-node=4", "", "2", "take turns"}, {"--segments=5", "cores = 2", "4", "take turns"},
+	} {
+		fsys := calibrationFiles(t)
+		_ = afero.WriteFile(fsys, "node.csv", []byte("bytes,latency_us\n0,1\n1000,2\n2000,3\n"), 0o644) // it is in memory
+		weft(fsys, "calibrate", "times.csv", "--inside", "node.csv", "--out", "p.json", c.flag)
+		stdout, stderr, _ := weft(fsys, "run", "-e", fmt.Sprintf(script, c.option))
+		if strings.TrimSpace(stdout) != c.seconds || !strings.Contains(stderr, c.note) {
+			t.Errorf("%+v: got %s%s", c, stdout, stderr)
 		}
 	}
 }

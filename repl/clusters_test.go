@@ -34,10 +34,10 @@ type measuredCluster struct{ name, folder, fitted, predicted string }
 
 func measuredClusters() []measuredCluster {
 	return []measuredCluster{
-		{"abci", "abci", "pt2pt-job01* pt2pt-job04*bandwidth --inside=*-intra-*mpi-cpu --per-node=4 --library=openmpi",
+		{"abci", "abci", "pt2pt* --inside *-intra-*mpi-cpu",
 			"allreduce-job02*cpu@2 allreduce-job04*cpu@4 bcast-job02*@2 bcast-job04*@4 --up-to=64KiB"},
 		{"alaska", "alaska-ib", "osu_latency* osu_b* osu_mbw* --per-node=32 --library=openmpi", "osu_all* --nodes=2 --up-to=64KiB"},
-		{"archer2", "archer2", "*PingPong_2nodes* --inside=*_1nodes* --per-node=128 --library=cray --interfaces=2", "IMB_All*_[24]nodes* --up-to=256"},
+		{"archer2", "archer2", "*PingPong_2nodes* --inside=*_1nodes* --per-node=128 --library=cray --interfaces=2", "IMB_All*_[24]nodes* --up-to=1KiB"},
 	}
 }
 
@@ -81,7 +81,7 @@ func TestTheMeasuredClusters(t *testing.T) {
 				}
 				return
 			}
-			rows := c.calibrate(t, fsys, c.fitted+" "+c.predicted)
+			rows := c.calibrate(t, fsys, c.predicted+" "+c.fitted)
 			fitted, _ := afero.ReadFile(fsys, c.name+".json")
 			if kept, _ := os.ReadFile(embedded); !nearlyEqual(string(kept), string(fitted)) {
 				t.Fatalf("%s is not what the fit gives now; -update rewrites it:\n%s", embedded, fitted)

@@ -23,12 +23,12 @@ type collective struct {
 // placeCollectives works out where each collective ran, and joins the repeats of one.
 func (c *calibration) placeCollectives(tables []Table) error {
 	var repeats [][]Table
-	fallback := cmp.Or(c.PerNode, insideRanks(tables))
+	perNode := cmp.Or(c.PerNode, insideRanks(tables), c.ranks)
 	for _, t := range tables {
 		if t.Kind != Collective {
 			continue
 		}
-		run, err := c.place(t, tables, fallback)
+		run, err := c.place(t, jobRanks(tables, t.File), perNode)
 		if err != nil {
 			return fmt.Errorf("%s: %w", t.File, err)
 		}
@@ -62,14 +62,8 @@ func insideRanks(tables []Table) (most int) {
 	return most
 }
 
-// place gives no ranks for a table that is passed over. Ranks fill one node before the next.
-func (c *calibration) place(t Table, tables []Table, perNode int) (collective, error) {
-	job, alone := 0, true // the ranks of the file's largest run, and whether it has nothing but collectives
-	for _, other := range tables {
-		if other.File == t.File {
-			job, alone = max(job, other.ranks), alone && other.Kind == Collective
-		}
-	}
+// place gives no ranks for a table that is passed over. The ranks of its file's job fill one node before the next.
+func (c *calibration) place(t Table, job, perNode int) (collective, error) {
 	ranks, missing := t.ranks, ""
 	switch {
 	case t.caveat != "":
@@ -90,14 +84,17 @@ func (c *calibration) place(t Table, tables []Table, perNode int) (collective, e
 		}
 	case perNode == 0:
 		ranks, missing = 0, "how many ranks shared a node; give --per-node"
-	case c.PerNode == 0:
-		c.note("%s: its nodes are taken to have %d ranks each, as in the largest run within a node", t.File, perNode)
 	}
-	if ranks == 0 && alone {
-		return collective{}, fmt.Errorf("%s does not say %s", t.Format, missing)
-	} else if ranks == 0 {
-		c.note("%s: %s is passed over, since it does not say %s", t.File, t.Format, missing)
+	if ranks == 0 {
+		say := c.note
+		if t.Inside { // the profile is the worse for it
+			say = c.warn
+		}
+		say("%s: %s is passed over, since it does not say %s", t.File, t.Format, missing)
 		return collective{}, nil
+	}
+	if c.PerNode == 0 && (t.ranks == 0 || !t.Inside && t.Nodes == 0) {
+		c.note("the collectives are taken to have had %d ranks on a node, the most that any file shows there; --per-node gives another number", perNode)
 	}
 	run := collective{operation: t.operation, ranks: ranks, nodes: (ranks + perNode - 1) / perNode, perNode: min(perNode, ranks), fitted: t.Inside}
 	if ranks < 2 {
@@ -125,6 +122,7 @@ func (c *calibration) compareCollectives() error {
 	slices.SortStableFunc(c.collectives, func(a, b collective) int {
 		return cmp.Or(cmp.Compare(a.operation, b.operation), cmp.Compare(a.ranks, b.ranks))
 	})
+	c.warnIfSlow()
 	for _, run := range c.collectives {
 		comparison := Comparison{Test: run.operation, Nodes: run.nodes, Ranks: run.ranks, Rows: make([]Row, len(run.points))}
 		err := inParallel(len(run.points), func(i int) error {
@@ -138,7 +136,43 @@ func (c *calibration) compareCollectives() error {
 		if err != nil {
 			return err
 		}
-		c.Comparisons = append(c.Comparisons, comparison)
+		if c.Comparisons = append(c.Comparisons, comparison); run.fitted {
+			c.warnOfMisses(comparison)
+		}
 	}
 	return nil
+}
+
+// warnIfSlow counts the messages of the collectives that have one for every pair of ranks.
+func (c *calibration) warnIfSlow() {
+	const many = 5e6                  // which take about ten seconds
+	const shortBlock, long = 256, 8e3 // about where the libraries leave their algorithms of few steps
+	var messages float64
+	for _, run := range c.collectives {
+		for _, p := range run.points {
+			ranks := float64(run.ranks)
+			switch op := run.operation; {
+			case op == "alltoall" && p.size > shortBlock, op == "allgather" && p.size*ranks > 8*long:
+				messages += ranks * ranks
+			case op == "allreduce" && p.size > long && c.Profile.Software.Library == "openmpi":
+				messages += 4 * ranks * ranks // twice round a ring, in each of two calls
+			}
+		}
+	}
+	if messages > many && c.Slow != nil {
+		c.Slow(fmt.Sprintf("predicting the collectives takes about %.0f million messages, and some seconds for each million; --up-to 256 leaves most of them out", messages/1e6))
+	}
+}
+
+// warnOfMisses names the sizes at which the profile is far from a collective that it was fitted to.
+func (c *calibration) warnOfMisses(comparison Comparison) {
+	var sizes []string
+	for _, row := range comparison.Rows {
+		if row.errorOf(row.Simulated) > 2*poorFit {
+			sizes = append(sizes, fmt.Sprintf("%v by %+.0f%%", row.Size, 100*(row.Simulated/row.Measured-1)))
+		}
+	}
+	if len(sizes) > 0 {
+		c.warn("The profile misses the %s on %d ranks of one node at %s. Expect such errors on more nodes too.", comparison.Test, comparison.Ranks, few(sizes))
+	}
 }

@@ -25,7 +25,10 @@ var (
 	perftestTitle = regexp.MustCompile(`^(Send|RDMA_Write|RDMA_Read|Atomic)\S*\s+(.*?)(BW|Latency) (?:Multicast )?Test$`)
 )
 
-const severalPairs = "its times are of pairs that ran at once, and may have slowed each other"
+const (
+	severalPairs = "its times are of pairs that ran at once, and may have slowed each other"
+	multiLatency = "osu_multi_lat"
+)
 
 func (s *scanner) heading(line string, fields []string) {
 	if m := osuTitle.FindStringSubmatch(line); m != nil {
@@ -125,7 +128,7 @@ func (s *scanner) osuTitle(title string) {
 	case m[1] != "":
 		s.use(title, "it times MPI"+m[1]+" with its synchronisation, and not messages")
 	case strings.EqualFold(m[2], "Multi Latency"):
-		s.use("osu_multi_lat", "it does not say how many pairs ran at once, and several may have slowed each other")
+		s.use(multiLatency, "it does not say how many pairs ran at once, and several may have slowed each other")
 	default:
 		s.use(title, "")
 	}
@@ -143,7 +146,7 @@ func (s *scanner) osuColumns(heading string) {
 		s.open("osu_mbw_mr", Stream, 1, 1e6)
 	case strings.HasPrefix(heading, "bandwidth"):
 		s.open("osu_bw", Stream, 1, 1e6)
-	case s.titled == "osu_multi_lat":
+	case s.titled == multiLatency:
 		s.open(s.titled, PingPong, 1, 1e-6)
 	default:
 		s.open("osu_latency", PingPong, 1, 1e-6)

@@ -78,12 +78,18 @@ type sample struct {
 // fitLibrary fits what the library does apart from sending, and the costs within a node if no ping-pong gave them.
 func (c *calibration) fitLibrary() error {
 	if !c.crowded {
+		if len(c.collectives) > 0 && c.Profile.Software.Library == "" {
+			c.note("the collectives are taken to be those of mpich; --library names another")
+		}
 		return nil
 	}
 	if c.Profile.Inside == nil {
 		c.fitMemory().setIn(&c.Profile)
 	}
-	samples, err := c.quickSamples()
+	if err := c.recogniseLibrary(); err != nil {
+		return err
+	}
+	samples, err := c.quickSamples(c.Profile)
 	if err != nil {
 		return err
 	}
@@ -107,7 +113,7 @@ func (c *calibration) fitLibrary() error {
 }
 
 // quickSamples are the results from within a node that are cheap enough to simulate some hundreds of times.
-func (c *calibration) quickSamples() ([]sample, error) {
+func (c *calibration) quickSamples(profile loggp.Profile) ([]sample, error) {
 	const mostEvents, largest = 20_000, 1 << 20
 	var samples []sample
 	for i := range c.collectives {
@@ -116,7 +122,7 @@ func (c *calibration) quickSamples() ([]sample, error) {
 			if !run.fitted || p.size > largest {
 				break
 			}
-			_, events, err := run.simulate(usualCosts(c.Profile).on(c.Profile), units.Size(p.size))
+			_, events, err := run.simulate(usualCosts(profile).on(profile), units.Size(p.size))
 			if err != nil {
 				return nil, err
 			} else if events > mostEvents {
@@ -144,17 +150,22 @@ func fitNode(base loggp.Profile, samples []sample) (costs nodeCosts, informed []
 		return all
 	}
 	values, informed, err := leastSquares(start[first:end], func(values []float64) ([]float64, error) {
-		profile, errors := with(values).on(base), make([]float64, len(samples))
-		for i, s := range samples {
-			time, _, err := s.run.simulate(profile, units.Size(s.size))
-			if err != nil {
-				return nil, err
-			}
-			errors[i] = math.Log(time / s.time)
-		}
-		return errors, nil
+		return errorsOn(with(values).on(base), samples)
 	})
 	return with(values), slices.Concat(make([]bool, first), informed, make([]bool, nodeCostCount-end)), err
+}
+
+// errorsOn gives the logarithm of each sample's simulated time over its measured one.
+func errorsOn(profile loggp.Profile, samples []sample) ([]float64, error) {
+	errors := make([]float64, len(samples))
+	for i, s := range samples {
+		time, _, err := s.run.simulate(profile, units.Size(s.size))
+		if err != nil {
+			return nil, err
+		}
+		errors[i] = math.Log(time / s.time)
+	}
+	return errors, nil
 }
 
 func (c *calibration) sayWhatIsAssumed(informed []bool, shared bool) {

@@ -24,6 +24,8 @@ type Options struct {
 	Library string
 	// UpTo, unless it is zero, is the largest size at which a collective is predicted.
 	UpTo units.Size
+	// Slow, if set, is warned before predictions that will take long.
+	Slow func(warning string)
 }
 
 // Fit returns a profile of at most the given number of segments, with its errors.
@@ -93,6 +95,12 @@ func (c *calibration) note(format string, args ...any) {
 	}
 }
 
+func (c *calibration) warn(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(c.Warnings, warning) {
+		c.Warnings = append(c.Warnings, warning)
+	}
+}
+
 func (c *calibration) leftOpen(format string, args ...any) {
 	c.Undetermined = append(c.Undetermined, fmt.Sprintf(format, args...))
 }
@@ -113,15 +121,16 @@ func (c *calibration) sort(tables []Table) error {
 			c.ranks, c.crowded = max(c.ranks, t.ranks), true
 		}
 	}
-	if c.ranks > loggp.MaxCores {
-		return fmt.Errorf("a run within one node has %d ranks, and a node has at most %d cores", c.ranks, loggp.MaxCores)
+	c.Notes = slices.Concat(c.Notes, c.between.take(between), c.inside.take(inside))
+	if c.ranks = max(c.ranks, c.between.pairs); c.ranks > loggp.MaxCores {
+		return fmt.Errorf("a run has %d ranks on one node, and a node has at most %d cores", c.ranks, loggp.MaxCores)
 	}
 	if err := c.placeCollectives(tables); err != nil {
 		return err
 	}
 	c.crowded = c.crowded || c.ranks > 1
-	c.chooseLibrary(tables)
-	c.Notes = slices.Concat(c.Notes, c.between.take(between), c.inside.take(inside))
+	c.takeNamedLibrary(tables)
+	c.warnOfMisplacedFiles(tables)
 	if len(between) > 0 || len(inside) == 0 {
 		if err := c.between.enough(); err != nil {
 			return err
@@ -131,19 +140,6 @@ func (c *calibration) sort(tables []Table) error {
 		return c.inside.enough()
 	}
 	return nil
-}
-
-func (c *calibration) chooseLibrary(tables []Table) {
-	library := &c.Profile.Software.Library
-	switch *library = c.Library; {
-	case c.Library != "" || len(c.collectives) == 0:
-	case slices.ContainsFunc(tables, func(t Table) bool { return t.onCray }):
-		*library = "cray"
-		c.note("the collectives are taken to be those of Cray MPICH, since a file names a Cray's kernel; --library names another")
-	default:
-		*library = mpi.Libraries()[0]
-		c.note("the collectives are taken to be those of %s; --library names another", *library)
-	}
 }
 
 // fitBetween fits the costs between nodes.
@@ -170,27 +166,7 @@ func (c *calibration) fitBetween() error {
 	}
 	c.Warnings = slices.Concat(p.warnings(), misfits(comparisons, c.Segments), c.Warnings)
 	c.Comparisons = append(comparisons, c.Comparisons...)
-	c.warnOfMisplacedPingPongs()
 	return err
-}
-
-// warnOfMisplacedPingPongs looks for one that is taken to be between nodes, and may have run within one.
-func (c *calibration) warnOfMisplacedPingPongs() {
-	const slower = 1.5
-	p, slowest := &c.between, 0.0
-	for _, t := range p.tables {
-		if t.Kind == PingPong {
-			slowest = max(slowest, t.points[0].time)
-		}
-	}
-	for _, t := range p.tables {
-		if t.Kind == PingPong && c.inside.has(PingPong) && t.points[0].time*slower < slowest {
-			c.Warnings = append(c.Warnings, t.File+" is taken to be between nodes, yet is far quicker than another there. Each --inside takes one file, or a pattern in quotes.")
-		}
-	}
-	if p.crowded && slices.ContainsFunc(p.tables, func(t Table) bool { return t.idle && t.Kind == PingPong }) {
-		c.Warnings = append(c.Warnings, "A ping-pong that is taken to be between nodes ran on the first two ranks of a larger job, which usually share a node.")
-	}
 }
 
 func (c *calibration) eagerLimit(name string, p *path, segments []loggp.Segment) units.Size {
@@ -205,7 +181,8 @@ func (c *calibration) eagerLimit(name string, p *path, segments []loggp.Segment)
 func (c *calibration) fitInside() error {
 	if c.crowded {
 		if c.Profile.Cores = max(c.ranks, 2); c.PerNode == 0 {
-			c.leftOpen("cores: the files show only that a node has %d or more. Give --per-node, or cores= to the machine.", c.Profile.Cores)
+			c.Profile.MoreCores = true
+			c.leftOpen("cores: the files show only that a node has %d or more, so a job with more ranks on a node gets a core for each. Give --per-node.", c.Profile.Cores)
 		}
 	}
 	p := &c.inside
@@ -224,7 +201,7 @@ func (c *calibration) fitInside() error {
 		c.leftOpen("the latency inside a node: a stream hides it, so it is probably too low. Add osu_latency from within a node to fit it.")
 	}
 	comparisons, err := p.compare(fitted, c.Segments)
-	c.Warnings = slices.Concat(p.warnings(), misfits(comparisons, c.Segments))
+	c.Warnings = slices.Concat(p.warnings(), misfits(comparisons, c.Segments), c.Warnings)
 	c.Comparisons = comparisons
 	return err
 }

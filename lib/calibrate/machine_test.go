@@ -258,7 +258,9 @@ func TestAPingPongThatMayBeFromWithinANodeIsNamed(t *testing.T) {
 	first := far
 	nearby.File, first.idle = "socket.out", true
 	for want, tables := range map[string][]Table{
-		"socket.out is taken": {far, nearby, inside(nearby)}, "first two ranks": {first, inside(nearby)}, "": {far, inside(nearby)},
+		"socket.out is taken to be between": {far, nearby, inside(collectiveTable("allreduce", 4, straight(1e-6, 1e9)))},
+		"first two ranks":                   {first, inside(nearby)}, "yet is far slower": {nearby, inside(far)}, "": {far, inside(nearby)},
+		"allreduce4 ran on 4 ranks": {far, inside(collectiveTable("allreduce", 4, straight(1e-6, 1e9))), inside(collectiveTable("allreduce", 8, straight(2e-6, 1e9)))},
 	} {
 		if got := strings.Join(fitMachine(t, Options{}, tables...).Warnings, ""); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("got the warnings %q, want %q", got, want)

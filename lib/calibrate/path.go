@@ -63,6 +63,8 @@ func choose(tables []Table) (used []Table, notes []string) {
 		case t.Kind == TwoWay && (t.caveat != "" || !exact[Stream]):
 			t.caveat = cmp.Or(t.caveat, "there is no one-way stream of one pair to set it against")
 			note = fmt.Sprintf("%s: %s is left out, since %s", t.File, t.Format, t.caveat)
+		case t.Format == multiLatency && !exact[PingPong] && slices.ContainsFunc(tables, t.slowedBeside):
+			note = fmt.Sprintf("%s: %s is left out in favour of a quicker one, since several pairs seem to have slowed each other", t.File, t.Format)
 		case t.caveat != "" && exact[t.Kind]:
 			note = fmt.Sprintf("%s: %s is left out in favour of a plain %v, since %s", t.File, t.Format, t.Kind, t.caveat)
 		default:
@@ -73,6 +75,13 @@ func choose(tables []Table) (used []Table, notes []string) {
 		}
 	}
 	return used, notes
+}
+
+// slowedBeside reports whether another table of the same benchmark is far quicker at the largest size of this one.
+func (t Table) slowedBeside(other Table) bool {
+	const slower = 1.5
+	last := t.points[len(t.points)-1]
+	return other.Format == t.Format && slices.ContainsFunc(other.points, func(p point) bool { return p.size == last.size && slower*p.time < last.time })
 }
 
 func (p *path) has(kind Kind) bool {
@@ -154,6 +163,9 @@ func (p *path) overheadNotes() (notes []string) {
 	if p.crowded && !p.has(Pairs) {
 		notes = append(notes, "the message rate of a node: only its bandwidth is taken to limit ranks that send at once, which flatters small messages. "+
 			"Add the outputs of osu_bw, and of osu_mbw_mr on all of two nodes' cores, to fit it.")
+	}
+	if p.crowded && !p.has(Pairs) && p.interfaces == 1 {
+		notes = append(notes, "the bandwidth of a node: it is taken to be that of one pair of ranks. If a node has several interfaces, give --interfaces.")
 	}
 	return notes
 }

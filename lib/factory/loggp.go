@@ -42,6 +42,7 @@ func newLogGP(c call, options loggpOptions) (fabric.Machine, error) {
 	for i := range profile.Segments {
 		options.override(&profile.Segments[i])
 	}
+	profile.NoHandshake = options.Latency != nil
 	c.factory.scale.profile(&profile)
 	m, err := loggp.New(c.factory.World, loggp.Config{
 		Nodes: options.Nodes, Profile: profile, NodeOptions: options.NodeOptions, Jitter: options.Jitter, Window: options.Window,
@@ -60,7 +61,8 @@ func (o loggpOptions) noteOverridden(c call) {
 	segments, _ := c.given.Get("segments").(*option.Table)
 	for _, cost := range [][]string{
 		{"latency", "latency"}, {"gap", "gap"}, {"send_overhead", "send_overhead"}, {"recv_overhead", "recv_overhead"},
-		{"overhead", "send_overhead", "recv_overhead"}, {"bandwidth", "bandwidth", "stream_bandwidth"}, {"stream_bandwidth", "stream_bandwidth"},
+		{"overhead", "send_overhead", "recv_overhead"}, {"stream_bandwidth", "stream_bandwidth"},
+		{"bandwidth", "bandwidth", "stream_bandwidth", "send_bandwidth"},
 	} {
 		if c.given.Get(cost[0]) == nil {
 			continue
@@ -95,7 +97,7 @@ func (o loggpOptions) override(s *loggp.Segment) {
 		}
 	}
 	if o.Bandwidth != nil {
-		s.Bandwidth, s.StreamBandwidth = *o.Bandwidth, 0
+		s.Bandwidth, s.StreamBandwidth, s.SendBandwidth = *o.Bandwidth, 0, 0
 	}
 	if o.StreamBandwidth != nil {
 		s.StreamBandwidth = *o.StreamBandwidth

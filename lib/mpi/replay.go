@@ -90,8 +90,7 @@ func (o ReplayOptions) configure(m fabric.Machine, trace ops.Trace, format strin
 	if o.Library != "" && format == tracefile.GOAL {
 		o.note("library has no effect on a GOAL schedule, which has no collectives")
 	}
-	// Cray MPICH is recorded as the MPICH that it derives from, so its profile knows better.
-	if recorded, ok := trace.(ops.Recorded); ok && (recorded.Library() != "mpich" || m.Nodes()[0].Software.Library != "cray") {
+	if recorded, ok := trace.(ops.Recorded); ok {
 		o.Library = cmp.Or(o.Library, recorded.Library())
 	}
 	o.Ranks = trace.Ranks()

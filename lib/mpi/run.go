@@ -35,9 +35,17 @@ func Libraries() []string { return collective.LibraryNames() }
 
 // place checks the options, fills in the library, and returns what the engine needs of them.
 func (o *Options) place(m fabric.Machine) (engine.Config, error) {
-	o.Library = cmp.Or(o.Library, m.Nodes()[0].Software.Library)
+	measured := m.Nodes()[0].Software.Library
+	o.Library = cmp.Or(o.Library, measured)
 	if _, known := collective.LibraryNamed(o.Library); !known {
 		return engine.Config{}, unknown("library", o.Library, Libraries())
+	}
+	if o.Library == "mpich" && measured == "cray" {
+		o.Library = measured
+		o.note("the machine's profile was measured with Cray's MPICH, so the collectives follow that, and not MPICH 4.0")
+	} else if measured != "" && o.Library != measured {
+		o.note(fmt.Sprintf("the collectives follow %[1]s, but the machine's profile was fitted with those of %[2]s; "+
+			"if it was %[1]s that ran the benchmarks, calibrate again with --library %[1]s", o.Library, measured))
 	}
 	if o.EagerLimit != nil && *o.EagerLimit < 0 {
 		return engine.Config{}, errors.New("the eager limit cannot be negative")

@@ -22,6 +22,8 @@ type Costs struct {
 	LocalSend, StartProcess, AltGuard units.Time
 	// Cores is how many processes can run at once. Zero means one.
 	Cores int
+	// MoreCores says that Cores is only the least that the processor is known to have.
+	MoreCores bool
 }
 
 // Processor runs one process at a time on each core, from one queue for each priority. It is a sim.Host.
@@ -57,6 +59,15 @@ func (c *Processor) Name() string { return c.name }
 
 // Cores is how many processes can run at once.
 func (c *Processor) Cores() int { return c.costs.Cores }
+
+// Provide raises the cores to n, if their number was left open, and reports whether it did.
+func (c *Processor) Provide(n int) bool {
+	raised := c.costs.MoreCores && n > c.costs.Cores
+	if raised {
+		c.costs.Cores = n
+	}
+	return raised
+}
 
 // Track is the row in a trace of one of the node's parts.
 func (c *Processor) Track(name string) probe.Track {

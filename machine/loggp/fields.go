@@ -22,6 +22,7 @@ type profileFile struct {
 type nodeFile struct {
 	EagerLimit  float64     `json:"eager_limit_bytes,omitempty"`
 	Cores       int         `json:"cores,omitempty"`
+	MoreCores   bool        `json:"more_cores,omitempty"`
 	Inside      *insideFile `json:"inside,omitempty"`
 	Library     string      `json:"library,omitempty"`
 	Reduce      costFile    `json:"reduce,omitzero"`
@@ -80,7 +81,7 @@ func segmentFiles(segments []Segment) (files []segmentFile) {
 func (p Profile) file() profileFile {
 	known := p.Software
 	f := profileFile{fileHead{fileFormat, 1}, p.Name, p.Notes, float64(p.Window), segmentFiles(p.Segments), nodeFile{
-		Cores: p.Cores, Library: known.Library,
+		Cores: p.Cores, MoreCores: p.MoreCores, Library: known.Library,
 		Reduce: costFile{micros(known.ReduceOverhead), megabytes(known.ReduceRate)},
 		Copy:   costFile{micros(known.CopyOverhead), megabytes(known.CopyRate)},
 	}}
@@ -152,7 +153,8 @@ func (r *fieldReader) segments(place string, files []segmentFile) []Segment {
 // profile finds any eager limit that the file leaves out in its segments, since they were measured through MPI.
 func (f *profileFile) profile() (Profile, error) {
 	var r fieldReader
-	p := Profile{Name: f.Name, Notes: f.Notes, Cores: f.Cores, Window: r.size("window_bytes", f.Window), Segments: r.segments("", f.Segments)}
+	p := Profile{Name: f.Name, Notes: f.Notes, Cores: f.Cores, MoreCores: f.MoreCores}
+	p.Window, p.Segments = r.size("window_bytes", f.Window), r.segments("", f.Segments)
 	p.Software = fabric.Software{
 		Library: f.Library, EagerLimit: r.size("eager_limit_bytes", f.EagerLimit),
 		ReduceOverhead: r.time("reduce: overhead_us", f.Reduce.Overhead), ReduceRate: rateOf(f.Reduce.Bandwidth),

@@ -38,7 +38,7 @@ type InsideCosts struct {
 // apply returns the profile with the options in it.
 func (o NodeOptions) apply(p Profile) (Profile, error) {
 	if o.Cores != 0 {
-		p.Cores = o.Cores
+		p.Cores, p.MoreCores = o.Cores, false
 	}
 	given := o.Inside
 	if given == nil {
@@ -82,6 +82,8 @@ type Interior struct {
 	latency *probe.Latency
 	// note is for the first message that is free for want of costs.
 	note func(note string)
+	// noHandshake is a profile's NoHandshake, within a node.
+	noHandshake bool
 }
 
 // NewInterior takes from a profile, which may be empty, what the options do not say.
@@ -91,7 +93,7 @@ func NewInterior(profile Profile, options NodeOptions, latency *probe.Latency, n
 	if err != nil {
 		return nil, err
 	}
-	return &Interior{profile, latency, note}, profile.checkInside()
+	return &Interior{profile, latency, note, options.Inside != nil && options.Inside.Latency != nil}, profile.checkInside()
 }
 
 func (p Profile) checkInside() error {
@@ -114,7 +116,7 @@ func (p Profile) checkInside() error {
 
 // Equip gives a node its processor, and its way to send to itself.
 func (in *Interior) Equip(w *sim.World, node *fabric.Node) {
-	node.CPU = cpu.New(w, node.Name, cpu.Costs{Timeslice: timeslice, Cores: in.profile.Cores})
+	node.CPU = cpu.New(w, node.Name, cpu.Costs{Timeslice: timeslice, Cores: in.profile.Cores, MoreCores: in.profile.MoreCores})
 	if node.Software = in.profile.Software; in.profile.Inside != nil || in.profile.Cores > 1 {
 		node.Inside = &memory{interior: in}
 	}
@@ -122,7 +124,7 @@ func (in *Interior) Equip(w *sim.World, node *fabric.Node) {
 
 // AppendUsage reports a node's processor, its inboxes, and what else can be the limit within it.
 func (in *Interior) AppendUsage(usage []probe.Usage, node *fabric.Node) []probe.Usage {
-	if usage = append(usage, node.CPU.Usage()); in.profile.Cores > 1 {
+	if usage = append(usage, node.CPU.Usage()); node.CPU.Cores() > 1 {
 		usage = append(usage, probe.Usage{
 			Name: node.Name + ".cpu (its busiest process, on one core)", Kind: probe.Processor, Owner: node.Name,
 			Group: "busiest processes", Busy: node.CPU.Busiest(),

@@ -44,7 +44,7 @@ func (m *memory) costs(size units.Size, posted bool) (send, flight, receive unit
 		return 0, 0, 0
 	}
 	j := copied(segmentFor(p.Inside, size), size)
-	if posted && holdsHandshake(size, p.Software.InsideEagerLimit) {
+	if posted && !m.interior.noHandshake && holdsHandshake(size, p.Software.InsideEagerLimit) {
 		j.dropHandshake(copied(&p.Inside[0], 0))
 	}
 	return j.send, j.latency, j.receive

@@ -11,7 +11,7 @@ import (
 // A posted message is one of a library that does its own handshakes, as for fabric.Node.Post.
 func (p *Profile) Price(size units.Size, posted bool) Segment {
 	s := *segmentFor(p.Segments, size)
-	shaken := posted && holdsHandshake(size, p.Software.EagerLimit)
+	shaken := posted && !p.NoHandshake && holdsHandshake(size, p.Software.EagerLimit)
 	if s.SendBandwidth == 0 && !shaken {
 		return s
 	}
@@ -56,13 +56,14 @@ func take(amount units.Time, parts ...*units.Time) (taken units.Time) {
 }
 
 // EagerLimit finds the largest message that needs no handshake in costs that were measured through MPI. A handshake
-// shows as a segment whose fixed time is at least twice that of a small message. If there is none, seen is false, and
-// the limit is a usual one, or the first beyond it whose messages take long enough to hold a handshake.
+// shows as a segment whose fixed time is at least twice that of a small message. It spares the copies, so the segment also has
+// half the bandwidth of the largest messages, or more. If there is none, seen is false, and the limit is a usual one,
+// or the first beyond it whose messages take long enough to hold a handshake.
 func EagerLimit(segments []Segment) (limit units.Size, seen bool) {
 	const least, usual = 1 << 10, 64 << 10
 	small := segmentFor(segments, 1).fixedTime()
 	for _, s := range segments {
-		if s.From >= least && s.fixedTime() > small.Add(small) {
+		if s.From >= least && s.fixedTime() > small.Add(small) && s.Bandwidth >= segments[len(segments)-1].Bandwidth/2 {
 			return s.From - 1, true
 		}
 	}

@@ -47,6 +47,8 @@ type Profile struct {
 
 	// Cores is how many of a node's processes can compute at once. Zero means one.
 	Cores int
+	// MoreCores says that the measurements show only so many or more. Each rank of an MPI job then gets one.
+	MoreCores bool
 	// Inside has the costs of a message within a node, as Segments has those between nodes. Without it they are free.
 	Inside []Segment
 	// MemoryBandwidth bounds the sum of a node's copies of such messages. Zero is no limit.
@@ -56,6 +58,8 @@ type Profile struct {
 	CacheLimit     units.Size
 	// Software is what is known of the MPI library that was measured.
 	Software fabric.Software
+	// NoHandshake says that the latencies above the eager limit are not the measured ones, and so hold no handshake.
+	NoHandshake bool
 }
 
 // check says what is wrong with the profile, if anything.

@@ -86,9 +86,14 @@ func (p *planner) rootsNode(st stage) stage {
 	return st.among(there).at(root)
 }
 
-// upNode and downNode reduce to a node's leader and broadcast from it.
-func (p *planner) upNode(st stage)   { p.add(combine, p.inSharedMemory(st).on(fourfoldTree)) }
-func (p *planner) downNode(st stage) { p.add(spread, p.inSharedMemory(st).on(binomialTree)) }
+// upNode reduces to a node's leader.
+func (p *planner) upNode(st stage) { p.add(combine, p.inSharedMemory(st).on(fourfoldTree)) }
+
+// downNode broadcasts from a node's leader. In measured steps all the ranks read its copy at once.
+func (p *planner) downNode(st stage) {
+	st = p.inSharedMemory(st)
+	p.add(spread, st.on(either(st.shared, flatTree, binomialTree)))
+}
 
 // inSharedMemory goes by the node's measured steps where it has them. Those hold all the cells of a vector, and its reduction.
 func (p *planner) inSharedMemory(st stage) stage {

@@ -20,7 +20,7 @@ type Placement struct {
 	Nodes []*fabric.Node
 }
 
-// Place returns the node of each rank, and a note for the user if some node has more ranks than cores.
+// Place returns the node of each rank, and a note for the user if some node has more ranks than it is known to have cores.
 func (p Placement) Place(m fabric.Machine) (nodes []*fabric.Node, note string, err error) {
 	if p.Ranks < 0 || p.PerNode < 0 || p.Ranks > MaxRanks || p.PerNode > MaxRanks {
 		return nil, "", fmt.Errorf("ranks and per_node must be from 1 to %d", MaxRanks)
@@ -91,6 +91,12 @@ func crowding(m fabric.Machine, nodes []*fabric.Node) string {
 	}
 	if spare(fullest) >= 0 {
 		return ""
+	}
+	if known, ranks := fullest.CPU.Cores(), counts[fullest.ID]; fullest.CPU.Provide(ranks) {
+		for _, n := range m.Nodes() {
+			n.CPU.Provide(ranks)
+		}
+		return fmt.Sprintf("the profile shows only that a node has %d cores or more, so it is given %d, one for each rank; the machine's option cores sets their number", known, ranks)
 	}
 	cores, remedy := "1 core", "place fewer ranks on a node"
 	if fullest.CPU.Cores() > 1 {
