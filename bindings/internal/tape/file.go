@@ -38,10 +38,10 @@ type opening struct {
 
 func (o *opening) writable() bool  { return o.flags&(os.O_WRONLY|os.O_RDWR) != 0 }
 func (o *opening) appending() bool { return o.flags&os.O_APPEND != 0 }
-func (o *opening) regular() bool   { return o.info.Mode().IsRegular() && !namesStream(o.name) }
+func (o *opening) regular() bool   { return o.info.Mode().IsRegular() && !streamName.MatchString(o.name) }
 
-// namesStream is true of /dev/stdout and its like, which must never be cut or renamed, even if they lead to a file.
-var namesStream = regexp.MustCompile(`^/(dev/(std(in|out|err)|fd/\d+)|proc/[^/]+/fd/\d+)$`).MatchString
+// streamName matches /dev/stdout and its like, which must never be cut or renamed, even if they lead to a file.
+var streamName = regexp.MustCompile(`^/(dev/(std(in|out|err)|fd/\d+)|proc/[^/]+/fd/\d+)$`)
 
 func (s files) describe(handle afero.File, o *opening) (*opening, error) {
 	var err error

@@ -39,7 +39,7 @@ func (s files) OpenFile(name string, flags int, mode fs.FileMode) (afero.File, e
 	f.opening, err = Ask(s.tape, fmt.Sprint("open ", flags, name), func() (*opening, error) {
 		o := &opening{name: name, flags: flags, mode: mode}
 		var err error
-		if o.writable() && !namesStream(name) {
+		if o.writable() && !streamName.MatchString(name) {
 			o.claim = s.claimToWrite(name, flags)
 			o.tail = o.claim.tail
 		}
