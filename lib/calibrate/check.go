@@ -159,6 +159,8 @@ func (p *path) warnings() []string {
 			text := fmt.Sprintf("Repeated %s measurements of one size typically differ by a factor of %.2f. The fit follows their median", p.called(kind), spread)
 			if p.inside {
 				text += ", since the model has one distance between cores"
+			} else if kind == PingPong && spread > 2 {
+				text += ", so give any that ran within a node to --inside"
 			}
 			found = append(found, text+".")
 		}

@@ -211,3 +211,15 @@ end)
 test("a value is never lost with an empty block", function()
   refused(2, function(comm) comm:alltoallv(blob(0, "news"), { sizes = { 0, 0 } }) end, "a blob of 0 bytes cannot carry a value")
 end)
+
+test("an alltoall of bare and laden blobs gives each rank what was listed for it", function()
+  for _, algorithm in ipairs(mpi.algorithms("alltoall")) do
+    sim.reset()
+    mpi.run({ machine = machine.loggp { nodes = 3, profile = "abci" } }, function(comm)
+      local got = comm:alltoall(blob(40, comm.rank % 5 == 0 and comm.rank or nil), { algorithm = algorithm })
+      for from = 1, 12 do
+        expect.equal({ #got[from], got[from].value }, { 40, from % 5 == 0 and from or nil })
+      end
+    end)
+  end
+end)

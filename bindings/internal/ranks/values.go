@@ -83,12 +83,12 @@ func (op operation) decode(c api.Call, value api.Value) (*mpi.Value, error) {
 			return v, nil
 		}
 		return nil, c.Runtime().Mismatch("a number, a boolean, a list of numbers, a string or a blob(size, value)", value)
+	case api.IsNil(blob.Value) && (op.has(reduces) || op.name == "alltoall"): // which then need not carry it
+		return &mpi.Value{Blob: true, Size: blob.Size}, nil
 	case !op.has(reduces):
 		var message fabric.Message // in a live run its value is packed
 		err := c.Runtime().Decode(value, &message)
 		return &mpi.Value{Blob: true, Size: blob.Size, Rider: message.Value}, err
-	case api.IsNil(blob.Value):
-		return &mpi.Value{Blob: true, Size: blob.Size}, nil
 	}
 	v, ok := decodePlain(c, blob.Value)
 	if !ok {
@@ -130,8 +130,12 @@ func (op operation) encode(c api.Call, values []*mpi.Value) api.Value {
 	}
 	c.ReserveItems(len(values))
 	list := c.Runtime().NewList(len(values))
+	var item api.Value
 	for i, v := range values {
-		list.SetAt(i+1, encodeValue(c, v))
+		if i == 0 || v != values[i-1] || v.Kind == mpi.List || v.Rider != nil { // what cannot be changed can be shared
+			item = encodeValue(c, v)
+		}
+		list.SetAt(i+1, item)
 	}
 	return list.Value()
 }

@@ -171,7 +171,7 @@ func (x *parcels) pack(p part) (any, units.Size) {
 	if !x.holding {
 		x.holding = true
 		for to, v := range s.call.Values {
-			if to != s.self {
+			if to != s.self && !x.goesWithoutSaying(v) {
 				x.held = append(x.held, parcel{s.self, to, v})
 			}
 		}
@@ -185,6 +185,11 @@ func (x *parcels) pack(p part) (any, units.Size) {
 		return goes
 	})
 	return cargo, units.Size(len(cargo)) * s.call.Size
+}
+
+// goesWithoutSaying reports whether a block is a bare blob of the size that every rank knows. Thousands of ranks have too many to carry.
+func (x *parcels) goesWithoutSaying(v *Value) bool {
+	return x.s.call.Op == Alltoall && v.Blob && v.Kind == Nothing && v.Rider == nil && v.Size == x.s.call.Size
 }
 
 func (x *parcels) picks(p part, to int) bool {
@@ -215,10 +220,13 @@ func (x *parcels) land(cargo any, from int, _ merging) error {
 	return nil
 }
 
-// results fills in the empty blocks that were not sent.
+// results fills in the empty blocks that were not sent, and the bare ones that were not carried.
 func (x *parcels) results() []*Value {
+	bare := &Value{Blob: true, Size: x.s.call.Size}
 	for from, v := range x.arrived {
-		if v == nil {
+		if v == nil && x.s.call.Op == Alltoall && x.s.call.Size > 0 {
+			x.arrived[from] = bare
+		} else if v == nil {
 			own := x.s.call.Values[x.s.self]
 			x.arrived[from] = &Value{Kind: either(own.Blob, Nothing, either(own.Kind == Text, Text, List)), Blob: own.Blob}
 		}
