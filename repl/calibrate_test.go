@@ -120,3 +120,13 @@ func TestRanksGetTheCoresThatTheFilesLeaveOpen(t *testing.T) {
 		}
 	}
 }
+
+func TestAProfileOfOneNodeSaysSoOnSeveral(t *testing.T) {
+	fsys := calibrationFiles(t)
+	weft(fsys, "calibrate", "--inside", "times.csv", "--out", "p.json")
+	for nodes, noted := range map[string]bool{"1": false, "2": true} {
+		if _, stderr, _ := weft(fsys, "run", "-e", `machine.loggp{profile = "p.json", nodes = `+nodes+`}`); strings.Contains(stderr, "within one node") != noted {
+			t.Errorf("on %s nodes: %q", nodes, stderr)
+		}
+	}
+}

@@ -98,6 +98,9 @@ func New(w *sim.World, config Config) (*Machine, error) {
 	m := &Machine{world: w, name: "loggp" + strconv.Itoa(w.Serial("loggp")), serial: w.Serial("machine"), config: config}
 	m.counts.Drops, m.streamRate = map[string]int64{}, config.Profile.Segment(fabric.MaxMessage).streamRate()
 	var err error
+	if p := config.Profile; config.Note != nil && config.Nodes > 1 && slices.Equal(p.Segments, p.Inside) {
+		config.Note("the profile was measured within one node, and its costs between nodes only repeat those; calibrate with a ping-pong between two")
+	}
 	if m.interior, err = NewInterior(config.Profile, config.NodeOptions, &m.latency, config.Note); err != nil {
 		return nil, err
 	}
