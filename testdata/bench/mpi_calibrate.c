@@ -1,5 +1,6 @@
 /* Measures two ranks for `weft calibrate`, and prints the tables as OSU's osu_latency and osu_bw do.
  * The argument is the time to spend on each size, in seconds. */
+#include "mpi_distance.h"
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -62,7 +63,7 @@ static double time_of(void (*round)(int), int size, double budget) {
 int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  double budget = argc > 1 ? atof(argv[1]) : 0.05;
+  double budget = argc > 1 ? atof(argv[1]) : 0.05, first = distance(rank);
   out = memset(malloc(LARGEST), 1, LARGEST), in = memset(malloc(LARGEST), 2, LARGEST);
   if (rank == 0)
     printf("# OSU MPI Latency Test\n# Size          Latency (us)\n");
@@ -78,5 +79,8 @@ int main(int argc, char **argv) {
     if (rank == 0)
       printf("%-10d%18.2f\n", size, (double)size * WINDOW / time / 1e6);
   }
+  double last = distance(rank);
+  if (rank == 0)
+    printf("# distance %.0f then %.0f ns\n", first, last);
   return MPI_Finalize();
 }
