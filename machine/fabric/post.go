@@ -50,6 +50,14 @@ func (n *Node) Overheads(to *Node, size units.Size) (send, receive units.Time) {
 	return 0, 0
 }
 
+// Aftermath is the further processor time that the caller of Post must spend here, once the message has set off.
+func (n *Node) Aftermath(to *Node, size units.Size) units.Time {
+	if transport, has := n.Inside.(interface{ Aftermath(units.Size) units.Time }); has && to == n {
+		return transport.Aftermath(size)
+	}
+	return 0
+}
+
 // Post sends a message with no process, window or inbox, for a library that has its own flow control.
 // The messages of one pair of nodes, one strand and one class arrive in order. The node must be one that CanPost.
 func (n *Node) Post(to *Node, strand uint8, message Message, arrival Arrival) error {

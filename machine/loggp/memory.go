@@ -59,6 +59,21 @@ func copied(s *Segment, size units.Size) journey {
 	return journey{send: s.SendOverhead.Add(whole - out), latency: s.Latency - gap, receive: s.RecvOverhead.Add(gap).Add(out)}
 }
 
+// Aftermath is the part of a stream's time for each message that a ping-pong does not show. Within a node only cores
+// can be the limit, so it is work that a ping-pong does while it waits, and that delays ranks which send to each other at once.
+func (m *memory) Aftermath(size units.Size) units.Time {
+	p := &m.interior.profile
+	if p.Inside == nil || holdsHandshake(size, p.Software.InsideEagerLimit) {
+		return 0
+	}
+	s := segmentFor(p.Inside, size)
+	j, each := copied(s, size), s.Gap.Add(s.streamRate().TimeFor(size))
+	if each <= max(j.send, j.receive) {
+		return 0
+	}
+	return min(each-j.send, j.send.Add(j.latency).Add(j.receive))
+}
+
 func (m *memory) Overheads(size units.Size) (send, receive units.Time) {
 	send, _, receive = m.costs(size, true)
 	return send, receive
@@ -67,9 +82,11 @@ func (m *memory) Overheads(size units.Size) (send, receive units.Time) {
 func (m *memory) Latency() *probe.Latency { return m.interior.latency }
 
 func (m *memory) Transmit(sender *sim.Process, t *fabric.Transfer) {
-	send, _, _ := m.costs(t.Message.Size(), false)
+	node, size := t.From, t.Message.Size()
+	send, _, _ := m.costs(size, false)
 	t.ChargeSender(sender, send)
 	m.launch(sender, t)
+	node.CPU.Compute(sender, m.Aftermath(size))
 }
 
 func (m *memory) Post(t *fabric.Transfer) error {

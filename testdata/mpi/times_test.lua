@@ -264,3 +264,28 @@ test("ranks of one node share a link, and do not wait for each other's messages"
     assert(arrivals[4] < arrivals[3] / 20, options.profile)
   end
 end)
+
+test("work that a ping-pong hides slows a stream and an exchange within a node", function()
+  local file = assert(io.open("hidden.json", "w"))
+  local costs = { from_bytes = 0, latency_us = 0, send_overhead_us = 1, recv_overhead_us = 1, gap_us = 1.5, bandwidth_mb_per_s = 1000 }
+  file:write(json.encode { format = "weft-loggp-profile", version = 2, cores = 2, segments = { costs }, inside = { segments = { costs } } })
+  file:close()
+  local function each_us(round)
+    sim.reset()
+    mpi.run({ machine = machine.loggp { nodes = 1, profile = "hidden.json" } }, function(comm)
+      for _ = 1, 1000 do round(comm, 3 - comm.rank) end
+    end)
+    return sim.now() / ms
+  end
+  local ping_pong = each_us(function(comm, other)
+    if other == 1 then comm:recv() end
+    comm:send(other, "")
+    if other == 2 then comm:recv() end
+  end)
+  local stream = each_us(function(comm, other)
+    if other == 2 then comm:send(other, "") else comm:recv() end
+  end)
+  expect.near(ping_pong, 2 * (1 + 1), { rel = 0.001 })
+  expect.near(stream, 1.5, { rel = 0.001 })
+  expect.near(each_us(function(comm, other) comm:sendrecv(other, "") end), 1.5 + 1, { rel = 0.001 })
+end)

@@ -29,6 +29,8 @@ func (r *Rank) followWork() {
 	switch {
 	case r.computing != nil:
 		place, parts.Computing = r.computing.Origin, r.cost
+	case r.sent != nil:
+		place, parts.Overhead = r.sent.Origin, r.cost
 	case r.sending != nil:
 		place, parts.Overhead = r.sending.origin, r.cost
 	default:

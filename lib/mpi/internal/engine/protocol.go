@@ -122,7 +122,9 @@ func (r *Rank) depart(p *packet) {
 	var ended *Request
 	switch p.setOff = j.world.Now(); {
 	case p.step == eager && j.relay == nil:
-		ended, p.send = p.send, nil
+		if ended, p.send = p.send, nil; !p.shared {
+			r.aftermath = r.node.Aftermath(p.to.node, p.size())
+		}
 	case p.step == receipt:
 		ended, p.recv = p.recv, nil
 	case p.step == synchronous || p.step == offer:
@@ -138,7 +140,9 @@ func (r *Rank) depart(p *packet) {
 	} else if err := r.node.Post(p.to.node, p.strand(), fabric.Message{Pad: p.size(), Class: p.message.Class}, p); err != nil {
 		j.world.Fail(err)
 	}
-	if ended != nil {
+	if r.aftermath > 0 {
+		r.sent = ended
+	} else if ended != nil {
 		ended.finish()
 	}
 }

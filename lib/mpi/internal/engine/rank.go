@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"strconv"
 
 	"weft/lib/mpi/internal/critical"
@@ -40,11 +41,11 @@ type Rank struct {
 	sequels           list[Request]
 	matcher           matcher
 
-	// A busy rank is at work on one of computing, sending and taking.
+	// A busy rank is at work on one of computing, sending and taking, or else on the aftermath of what it has sent.
 	task            cpu.Task
-	computing       *Request
+	computing, sent *Request
 	sending, taking *packet
-	cost            units.Time
+	cost, aftermath units.Time
 	// idleSince is the instant up to which times is made up.
 	idleSince units.Time
 	times     Times
@@ -161,6 +162,8 @@ func (r *Rank) run() {
 		case steps == stepsAtOnce:
 			r.state = idle
 			r.rouse()
+		case r.sent != nil:
+			r.spend(r.aftermath)
 		case r.replies.head != nil:
 			r.send(r.replies.pop())
 		case r.sequels.head != nil && (q == nil && !r.away || q != nil && q.kind == Poll):
@@ -246,7 +249,7 @@ func (e *spent) Fire() {
 
 func (r *Rank) activity() string {
 	switch {
-	case r.sending != nil:
+	case r.sending != nil, r.sent != nil:
 		return "send"
 	case r.taking != nil:
 		return "receive"
@@ -255,8 +258,8 @@ func (r *Rank) activity() string {
 }
 
 func (r *Rank) conclude() {
-	q, sending, taking := r.computing, r.sending, r.taking
-	r.computing, r.sending, r.taking = nil, nil, nil
+	q, sending, taking := cmp.Or(r.computing, r.sent), r.sending, r.taking
+	r.computing, r.sent, r.sending, r.taking, r.aftermath = nil, nil, nil, nil, 0
 	switch {
 	case q != nil:
 		q.finish()
@@ -308,4 +311,5 @@ func (r *Rank) dropWork() {
 		r.job.working--
 		r.state, r.cost, r.computing, r.sending, r.taking = idle, 0, nil, nil, nil
 	}
+	r.sent, r.aftermath = nil, 0
 }
