@@ -17,51 +17,44 @@ type Replayed struct {
 	Measured *units.Time  `doc:"What the recorded run took. Only weft's own recordings have it."`
 	Messages int64        `doc:"The messages sent, with those of the collectives and without handshakes."`
 	Bytes    units.Size   `doc:"Their bytes."`
-	Ranks    []RankTimes  `doc:"For each rank, its time, and the computing, communicating and waiting that add up to it. The first is the trace's rank 0."`
-	Path     CriticalPath `doc:"The critical path: computing, overhead, network and queued, which add up to time, and its steps in order."`
-	WhatIf   *WhatIf      `doc:"The time on machines that differ: half_latency, double_bandwidth, and the unchanged that they compare with."`
+	Ranks    []RankTimes  `doc:"Each rank's time, and its parts. The first is the trace's rank 0."`
+	Path     CriticalPath `doc:"The critical path, whose parts add up to time."`
+	WhatIf   *WhatIf      `doc:"The time on copies of the machine."`
 }
 
 // RankTimes divides the time from the start until a rank has ended.
 type RankTimes struct {
-	Time units.Time
-	// Computing is the program's own work.
-	Computing units.Time
-	// Communicating is the processor's time for messages, and the rank's idle time while the next message was on its way.
-	Communicating units.Time
-	// Waiting is its idle time before that message set off, and the time for which it had no core.
-	Waiting units.Time
+	Time          units.Time `doc:"From the start until the rank has ended."`
+	Computing     units.Time `doc:"The program's own work."`
+	Communicating units.Time `doc:"The processor's time for messages, and the rank's idle time while the next message was on its way."`
+	Waiting       units.Time `doc:"Its idle time before that message set off, and the time for which it had no core."`
 }
 
 // PathParts divides a stretch of the critical path.
 type PathParts struct {
-	// Computing and Overhead are processor time, of the program and of its messages.
-	Computing, Overhead units.Time
-	// Network is the time for which a message was on its way, and Queued that for which a rank had no core.
-	Network, Queued units.Time
+	Computing units.Time `doc:"The program's own work."`
+	Overhead  units.Time `doc:"The processors' time for messages."`
+	Network   units.Time `doc:"The time for which a message was on its way."`
+	Queued    units.Time `doc:"The time for which a rank had no core."`
 }
 
 // CriticalPath is the chain of work, each piece waiting for the one before, that ends last.
 type CriticalPath struct {
 	PathParts
-	// Steps has at most 200. On a longer path, short neighbours are joined.
-	Steps []PathStep
+	Steps []PathStep `doc:"At most 200, in order. On a longer path, short neighbours are joined."`
 }
 
 // A PathStep is one operation's stretch of the critical path, or those of several in a row.
 type PathStep struct {
-	Start, Time units.Time
+	Start units.Time `doc:"When the step began."`
+	Time  units.Time `doc:"How long it took."`
 	PathParts
-	// Joined says that the step has several operations. The fields that follow are then those of the longest.
-	Joined bool
-	// Operation is a name such as "compute", "send" or "allreduce". A message belongs to its send.
-	Operation string
-	// Rank counts from 1.
-	Rank int
-	File string
-	Line int
-	// Own is that operation's part of Time.
-	Own units.Time
+	Joined    bool       `doc:"Whether it has several operations. The fields that follow are then those of the longest."`
+	Operation string     `doc:"A name such as compute, send or allreduce. A message belongs to its send."`
+	Rank      int        `doc:"Its rank, counted from 1."`
+	File      string     `doc:"The trace's file that has the operation."`
+	Line      int        `doc:"Its line there."`
+	Own       units.Time `doc:"That operation's part of the step's time."`
 }
 
 func describeReplay(result *player.Result, trace ops.Trace, format string) *Replayed {

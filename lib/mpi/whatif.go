@@ -14,9 +14,9 @@ import (
 
 // WhatIf has the times of a trace on copies of its machine as the replay left it, each idle and with no faults. One that could not be found is nil.
 type WhatIf struct {
-	// Unchanged is the replay's own time, unless other traffic, a fault, a change to the machine or an earlier random draw had a part in that.
-	Unchanged                    *units.Time
-	HalfLatency, DoubleBandwidth *units.Time
+	Unchanged       *units.Time `doc:"What the other two compare with. It is the replay's own time, unless other traffic, a fault, a change to the machine or an earlier random draw had a part in that."`
+	HalfLatency     *units.Time `doc:"With half the latency."`
+	DoubleBandwidth *units.Time `doc:"With twice the bandwidth."`
 }
 
 type whatIf struct {

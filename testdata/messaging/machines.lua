@@ -26,7 +26,8 @@ return {
   { "flink point-to-point", function() return machine.flink { mode = "point_to_point" } end },
   { "loggp", function() return machine.loggp { nodes = 4, latency = 10 * us, bandwidth = 100 * MB, jitter = 50 * us } end },
   { "loggp with cores", function()
-    return machine.loggp { nodes = 4, profile = "myrinet", cores = 3, inside = { latency = 1 * us, bandwidth = 200 * MB, overhead = 1 * us } }
+    local inside = { latency = 1 * us, bandwidth = 200 * MB, overhead = 1 * us }
+    return machine.loggp { nodes = 4, profile = "myrinet", cores = 3, inside = inside }
   end },
   { "sp2", function() return machine.loggp { nodes = 4, profile = "sp2" } end },
   { "infiniband", todays { profile = "infiniband" } },

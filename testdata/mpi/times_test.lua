@@ -252,7 +252,9 @@ test("one calibrated profile gives both a rendezvous and a full stream", functio
 end)
 
 test("ranks of one node share a link, and do not wait for each other's messages", function()
-  for _, options in ipairs { { profile = "infiniband" }, { profile = "roce" }, { profile = "infiniband", detail = "fluid" }, { profile = "myrinet" } } do
+  for _, options in ipairs {
+    { profile = "infiniband" }, { profile = "roce" }, { profile = "infiniband", detail = "fluid" }, { profile = "myrinet" },
+  } do
     sim.reset()
     options.nodes, options.cores = 2, 2
     local arrivals = mpi.run({ machine = machine.switch(options), eager_limit = "1GB" }, function(comm)

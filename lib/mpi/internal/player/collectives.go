@@ -60,7 +60,7 @@ func (r *program) collective(op *ops.Op) {
 		r.fail("%w", err)
 	} else if !ps.rateDoubted && c.run.DoubtsRate() {
 		ps.rateDoubted = true
-		ps.Notes.Add(call.File, int(op.Line), collective.DoubtfulRate, collective.DefaultReduceRate, ps.Nodes[0].Machine.Name(), "give it a profile with their rate")
+		ps.Notes.Add(call.File, op.Line, collective.DoubtfulRate, collective.DefaultReduceRate, ps.Nodes[0].Machine.Name(), "give it a profile with their rate")
 	}
 }
 
