@@ -71,6 +71,12 @@ func TestRecordingEveryKindOfCall(t *testing.T) {
 	})
 }
 
+func TestRecordingHandlesThatAreUsedAgain(t *testing.T) {
+	withEachLibrary(t, func(t *testing.T, l *library) {
+		l.record(t, l.launch("2", compile(t, "mpicc."+l.name, "handles.c"))...).mustBeWhole(t).expectCallsOf(t, "handles.c", "0", "1")
+	})
+}
+
 func TestRecordingFortran(t *testing.T) {
 	withEachLibrary(t, func(t *testing.T, l *library) {
 		need(t, "gfortran", "mpifort."+l.name)

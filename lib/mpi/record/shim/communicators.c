@@ -5,7 +5,9 @@
 
 static struct table communicators;
 static struct pool numbers;
-static struct communicator world;
+static struct communicator world = {.holders = 1};
+
+static struct communicator *find(uintptr_t handle) { return (struct communicator *)look_up(&communicators, handle, NULL); }
 
 void define_world(void) {
   world.entry.handle = (uintptr_t)MPI_COMM_WORLD;
@@ -57,7 +59,7 @@ static void add_members(const int *members, int size) {
 static struct communicator *add_new(MPI_Comm comm, MPI_Comm like) {
   if (comm == MPI_COMM_NULL)
     return NULL;
-  struct communicator made = {.entry.handle = (uintptr_t)comm};
+  struct communicator made = {.entry.handle = (uintptr_t)comm, .holders = 1};
   REAL(Comm_rank)(like, &made.rank);
   REAL(Comm_size)(like, &made.size);
   int *members = members_of(like, made.size);
@@ -66,10 +68,11 @@ static struct communicator *add_new(MPI_Comm comm, MPI_Comm like) {
   add_number(made.number = draw(&numbers));
   add_members(members, made.size);
   free(members);
-  struct entry *stale = look_up(&communicators, made.entry.handle, NULL);
-  if (stale) { /* it was freed inside another call */
-    take_out(&communicators, stale);
-    free(stale);
+  struct communicator *stale = find(made.entry.handle);
+  if (stale) { /* it was freed inside another call, or another thread has just freed it */
+    take_out(&communicators, &stale->entry);
+    if (--stale->holders == 0)
+      free(stale);
   }
   struct communicator *kept = allocate(NULL, sizeof made);
   *kept = made;
@@ -81,7 +84,7 @@ static struct communicator *add_new(MPI_Comm comm, MPI_Comm like) {
 int returned_in(struct call *call, int error, MPI_Comm comm) {
   if (!returned(call, error))
     return 0;
-  call->comm = (struct communicator *)look_up(&communicators, (uintptr_t)comm, NULL);
+  call->comm = find((uintptr_t)comm);
   int inter = 1;
   if (!call->comm) /* it may be MPI_COMM_SELF, or have been made inside another call */
     REAL(Comm_test_inter)(comm, &inter);
@@ -141,24 +144,38 @@ START_DUP(Comm_idup_with_info, (MPI_Comm comm, MPI_Info info), (comm, info))
 MAKE_UNRECORDED(Comm_create_from_group, (MPI_Group group, const char *tag, MPI_Info info, MPI_Errhandler handler), (group, tag, info, handler))
 #endif
 
-static void release(struct call *call, uintptr_t handle) {
-  struct communicator *freed = (struct communicator *)look_up(&communicators, handle, NULL);
-  if (!freed || freed == &world)
+/* let_go frees a communicator's number once nothing can use it. It needs the fields to be empty. */
+void let_go(struct call *call, struct communicator *comm) {
+  if (--comm->holders > 0)
     return;
-  add_number(freed->number);
+  add_number(comm->number);
   record(call, "release", 0);
-  give_back(&numbers, freed->number);
-  take_out(&communicators, &freed->entry);
-  free(freed);
+  give_back(&numbers, comm->number);
+  free(comm);
 }
 
-/* The library's call comes last, as if the program made it, since an attribute's callback may go on to use MPI. */
+static void release(struct call *call, struct communicator *freed) {
+  if (!freed || freed == &world || find(freed->entry.handle) != freed)
+    return;
+  take_out(&communicators, &freed->entry);
+  let_go(call, freed);
+}
+
+/* The library's call lies between two of the shim's, as if the program made it, since an attribute's callback may
+ * go on to use MPI, and this communicator too. */
 DEFINE(Comm_free, (MPI_Comm *comm)) {
   struct call call = enter("MPI_Comm_free");
-  if (returned(&call, MPI_SUCCESS) && comm)
-    release(&call, (uintptr_t)*comm);
+  struct communicator *freed = returned(&call, MPI_SUCCESS) && comm ? find((uintptr_t)*comm) : NULL;
+  if (freed)
+    freed->holders++;
   leave(&call, MPI_SUCCESS);
-  return REAL(Comm_free)(comm);
+  int error = REAL(Comm_free)(comm);
+  call = enter("MPI_Comm_free");
+  if (returned(&call, error))
+    release(&call, freed);
+  if (call.recorded && freed)
+    let_go(&call, freed);
+  return leave(&call, error);
 }
 
 DEFINE(Comm_disconnect, (MPI_Comm *comm)) {
@@ -167,7 +184,7 @@ DEFINE(Comm_disconnect, (MPI_Comm *comm)) {
   int error = REAL(Comm_disconnect)(comm);
   if (returned(&call, error)) {
     record_unrecorded(&call, NULL);
-    release(&call, handle);
+    release(&call, find(handle));
   }
   return leave(&call, error);
 }

@@ -40,7 +40,9 @@ struct request *find_request(MPI_Request handle, const MPI_Request *variable) {
   return (struct request *)look_up(&requests, (uintptr_t)handle, variable);
 }
 
-void forget_request(struct request *request) {
+void forget_request(struct call *call, struct request *request) {
+  if (request->comm)
+    let_go(call, request->comm);
   take_out(&requests, &request->entry);
   free(request->fields);
   free(request);
@@ -53,9 +55,11 @@ static void start(struct call *call, struct request *request) {
 
 static struct request *open_request(struct call *call, const char *name, enum form form, MPI_Request *handle) {
   struct request *request = new_request(&requests, (uintptr_t)*handle, handle, name);
-  if ((request->persistent = form == PERSISTENT))
+  if ((request->persistent = form == PERSISTENT)) {
     request->fields = take_fields();
-  else
+    request->comm = call->comm;
+    request->comm->holders++;
+  } else
     start(call, request);
   return request;
 }
@@ -151,6 +155,14 @@ int complete(struct request *request, const MPI_Status *status) {
   return cancelled ? 0 : number;
 }
 
+/* abandon ends a request that a replay will not wait for. It needs the fields to be empty. */
+void abandon(struct call *call, struct request *request) {
+  if (request->number) {
+    add_number(complete(request, NULL));
+    record(call, "free", 0);
+  }
+}
+
 static void restart(struct call *call, int count, MPI_Request handles[]) {
   int unknown = 0;
   for (int i = 0; i < count; i++) {
@@ -159,6 +171,7 @@ static void restart(struct call *call, int count, MPI_Request handles[]) {
       unknown = 1;
       continue;
     }
+    abandon(call, request); /* the wait for its last start may have failed */
     add_text(request->fields);
     start(call, request);
   }
@@ -217,11 +230,9 @@ DEFINE(Request_free, (MPI_Request *handle)) {
   MPI_Request before = handle ? *handle : MPI_REQUEST_NULL;
   int error = REAL(Request_free)(handle);
   struct request *request = returned(&call, error) ? find_request(before, handle) : NULL;
-  if (request && request->number) {
-    add_number(complete(request, NULL));
-    record(&call, "free", 0);
+  if (request) {
+    abandon(&call, request);
+    forget_request(&call, request);
   }
-  if (request)
-    forget_request(request);
   return leave(&call, error);
 }

@@ -11,6 +11,7 @@ struct request {
   int number;       /* in the file, while a replay has something to wait for; otherwise 0 */
   const char *name; /* of its line; NULL if it has none, as with MPI_PROC_NULL */
   char *fields;     /* of the line that each start of a persistent request writes */
+  struct communicator *comm; /* which a persistent request holds */
   int persistent, wildcard, cancelling;
   struct wanted wanted;
   struct place place;
@@ -36,7 +37,8 @@ void end_batch(struct batch *batch);
 
 struct request *find_request(MPI_Request handle, const MPI_Request *variable);
 int complete(struct request *request, const MPI_Status *status);
-void forget_request(struct request *request);
+void abandon(struct call *call, struct request *request);
+void forget_request(struct call *call, struct request *request);
 
 #pragma GCC visibility pop
 

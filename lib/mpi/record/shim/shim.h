@@ -100,7 +100,7 @@ void give_back(struct pool *pool, int number);
 struct call {
   const char *name;
   int64_t start, end, gap, inside;
-  const struct communicator *comm;
+  struct communicator *comm;
   int recorded;  /* it is the program's own call, and there is a file to write to */
   int polls;     /* it is a test, or a probe that does not block */
   int accounted; /* a line stands for the time inside it */
@@ -122,10 +122,12 @@ void record_end(struct call *call);
 struct communicator {
   struct entry entry;
   int number, rank, size;
+  int holders; /* its handle, and the persistent requests, which may outlive that */
 };
 
 void define_world(void);
 int returned_in(struct call *call, int error, MPI_Comm comm);
+void let_go(struct call *call, struct communicator *comm);
 
 /* requests.c */
 

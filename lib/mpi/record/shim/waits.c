@@ -34,7 +34,7 @@ static void record_completed(struct call *call, struct batch *batch, int count, 
     }
     waits += (batch->numbers[waits] = complete(request, &statuses[i])) != 0;
     if (frees && !request->persistent)
-      forget_request(request);
+      forget_request(call, request);
   }
   for (int i = 0; i < waits; i++)
     add_number(batch->numbers[i]);
@@ -44,6 +44,17 @@ static void record_completed(struct call *call, struct batch *batch, int count, 
     record_unrecorded(call, "request");
   else if (call->polls)
     record_nothing_found(call);
+}
+
+/* A call that fails may yet free requests, whose handles the library will give out again. */
+static void forget_freed(struct call *call, const struct batch *batch) {
+  for (int i = 0; i < batch->count; i++) {
+    struct request *request = batch->variables[i] == MPI_REQUEST_NULL ? find_request(batch->before[i], &batch->variables[i]) : NULL;
+    if (request) {
+      abandon(call, request);
+      forget_request(call, request);
+    }
+  }
 }
 
 /* The last two arguments say, once the call has returned, which requests it completed. */
@@ -58,6 +69,8 @@ static void record_completed(struct call *call, struct batch *batch, int count, 
     int error = REAL(name)(LIST arguments, statuses); \
     if (returned(&call, error)) \
       record_completed(&call, &batch, completed, indices, statuses, 1); \
+    else \
+      forget_freed(&call, &batch); \
     end_batch(&batch); \
     return leave(&call, error); \
   }

@@ -157,8 +157,8 @@ static void attributes(void) {
   MPI_Comm outer, inner;
   int key;
   MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_inner, &key, NULL);
-  MPI_Comm_dup(WORLD, &inner); // 012> dup 0 2 0-2
-  MPI_Comm_dup(WORLD, &outer); // 012> dup 0 3 0-2
+  MPI_Comm_dup(WORLD, &outer); // 012> dup 0 2 0-2
+  MPI_Comm_dup(WORLD, &inner); // 012> dup 0 3 0-2
   MPI_Comm_set_attr(outer, key, &inner);
   MPI_Comm_free(&outer); // 012> release 3
 } // 012> release 2
