@@ -263,6 +263,8 @@ test("mistakes in a recording's requests and communicators", function()
     ["define 1 1"] = "3: rank 0 is not among the members",
     ["define 1 0 0"] = "3: the communicator has rank 0 twice",
     ["define 1 0;send 1 1 0 8"] = "4: there is no rank 1: the communicator's ranks are 0 to 0",
+    ["allgatherv 0 99 8 16"] = "3: rank 0 gives its own block as 99 bytes, but its list of sizes has 8",
+    ["define 1 0;gatherv 1 0 4 8"] = "4: rank 0 gives its own block as 4 bytes, but its list of sizes has 8",
   } do
     expect.error(function() play_recording { calls, "" } end, "rank%-0.txt:" .. message)
   end

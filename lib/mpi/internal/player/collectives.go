@@ -46,6 +46,10 @@ func (r *program) collective(op *ops.Op) {
 			return
 		}
 	}
+	if op.Kind != ops.Alltoall && m.self < len(op.Blocks) && op.Bytes != op.Blocks[m.self] {
+		r.fail("rank %d gives its own block as %d bytes, but its list of sizes has %d", r.rank, op.Bytes, op.Blocks[m.self])
+		return
+	}
 	c := ps.runs.get()
 	r.track(&c.progress)
 	c.owner, c.run.Listener, c.run.Origin = c, c, c.place
