@@ -206,12 +206,16 @@ func TestACollectiveOfNothingSendsNothing(t *testing.T) {
 
 func TestSteadyCollectivesAllocateNothing(t *testing.T) {
 	g := newRig(t, 32, inBlocks(4), kib)
-	idle := testing.AllocsPerRun(3, g.settle)
 	for _, op := range []Op{Barrier, Bcast, Allreduce, Allgather, Alltoall, Scan} {
 		for _, library := range []Library{MPICH, OpenMPI} {
-			call := all(Call{Op: op, Library: library, Size: 100})
-			if allocations := testing.AllocsPerRun(3, func() { g.play(call) }) - idle; allocations > 2 {
-				t.Errorf("%v as in %v allocates %v times", op, library, allocations)
+			allocations := testing.AllocsPerRun(3, func() {
+				for rank := range g.runs {
+					g.start(&g.runs[rank], rank, Call{Op: op, Library: library, Size: 100})
+				}
+				g.world.Main().Sleep(units.Second) // settle would write a report
+			})
+			if allocations > 2 || g.runs[0].Pending() {
+				t.Errorf("%v as in %v allocates %v times, or has not ended", op, library, allocations)
 			}
 		}
 	}
