@@ -94,7 +94,7 @@ func (o ReplayOptions) configure(m fabric.Machine, trace ops.Trace, format strin
 		o.Library = cmp.Or(o.Library, recorded.Library())
 	}
 	o.Ranks = trace.Ranks()
-	placed, err := o.place(m)
+	placed, err := o.place(m, nil)
 	library, _ := collective.LibraryNamed(o.Library) // place has checked it
 	return player.Config{
 		Trace: trace, Nodes: placed.Nodes, EagerLimit: placed.EagerLimit, Library: library, PathSteps: pathSteps, Notes: &ops.Notes{},

@@ -34,7 +34,7 @@ type Options struct {
 func Libraries() []string { return collective.LibraryNames() }
 
 // place checks the options, fills in the library, and returns what the engine needs of them.
-func (o *Options) place(m fabric.Machine) (engine.Config, error) {
+func (o *Options) place(m fabric.Machine, allow func(ranks int) error) (engine.Config, error) {
 	measured := m.Nodes()[0].Software.Library
 	o.Library = cmp.Or(o.Library, measured)
 	if _, known := collective.LibraryNamed(o.Library); !known {
@@ -50,7 +50,7 @@ func (o *Options) place(m fabric.Machine) (engine.Config, error) {
 	if o.EagerLimit != nil && *o.EagerLimit < 0 {
 		return engine.Config{}, errors.New("the eager limit cannot be negative")
 	}
-	nodes, note, err := engine.Placement{Ranks: o.Ranks, PerNode: o.PerNode, Cyclic: o.Cyclic, Nodes: o.Nodes}.Place(m)
+	nodes, note, err := engine.Placement{Ranks: o.Ranks, PerNode: o.PerNode, Cyclic: o.Cyclic, Nodes: o.Nodes, Allow: allow}.Place(m)
 	if note != "" {
 		o.note(note)
 	}
@@ -63,8 +63,14 @@ func (o *Options) note(text string) {
 	}
 }
 
-// maxProcesses bounds the ranks of Run, each of which has a stack. A replay has no such need.
-const maxProcesses = 1 << 20
+// allowProcesses bounds the ranks of Run, each of which has a stack. A replay has no such need.
+func allowProcesses(ranks int) error {
+	const most = 1 << 20
+	if ranks > most {
+		return fmt.Errorf("a program can have %d ranks at most, not %d; a replay can have more", most, ranks)
+	}
+	return nil
+}
 
 type job struct {
 	Options
@@ -84,12 +90,9 @@ type job struct {
 // An error from body ends the whole job, and fails the world's run. If that run fails, as in a deadlock, Run returns why.
 // On a live machine every program must start the same jobs in the same order, and runs its own node's ranks.
 func Run(m fabric.Machine, options Options, body func(world *Comm) error) error {
-	config, err := options.place(m)
+	config, err := options.place(m, allowProcesses)
 	if err != nil {
 		return err
-	}
-	if len(config.Nodes) > maxProcesses {
-		return fmt.Errorf("a program can have %d ranks at most, not %d; a replay can have more", maxProcesses, len(config.Nodes))
 	}
 	config.FirstRank = 1
 	w := m.World()

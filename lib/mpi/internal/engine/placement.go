@@ -18,6 +18,8 @@ type Placement struct {
 	Cyclic bool
 	// Nodes lists the node of each rank, in place of the other fields.
 	Nodes []*fabric.Node
+	// Allow, if set, may refuse a number of ranks before any room is made for them.
+	Allow func(ranks int) error
 }
 
 // Place returns the node of each rank, and a note for the user if some node has more ranks than it is known to have cores.
@@ -50,7 +52,14 @@ func (p Placement) checkList(m fabric.Machine) error {
 			return fmt.Errorf("entry %d of the placement is not a node of %s", i+1, m.Name())
 		}
 	}
-	return nil
+	return p.allow(len(p.Nodes))
+}
+
+func (p Placement) allow(ranks int) error {
+	if p.Allow == nil {
+		return nil
+	}
+	return p.Allow(ranks)
 }
 
 func (p Placement) spread(all []*fabric.Node) ([]*fabric.Node, error) {
@@ -69,6 +78,9 @@ func (p Placement) spread(all []*fabric.Node) ([]*fabric.Node, error) {
 		ranks = int(room)
 	case int64(ranks) > room:
 		return nil, fmt.Errorf("%d ranks do not fit on %d nodes at %d a node; raise per_node, or use a larger machine", ranks, len(all), perNode)
+	}
+	if err := p.allow(ranks); err != nil {
+		return nil, err
 	}
 	nodes := make([]*fabric.Node, ranks)
 	for i := range nodes {
