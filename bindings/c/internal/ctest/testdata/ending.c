@@ -8,12 +8,18 @@ static int quit(FM_stream *stream, unsigned int sender) {
     exit(0);
 }
 
+static int tell(void) {
+    printf("code %d: %s\n", weft_error(), weft_message());
+    return 0;
+}
+
 int main(int argc, char **argv) {
     const char *how = argv[argc - 1];
     unsigned int id;
     if (strcmp(how, "unfinished") == 0) OK(weft_join());
     RTIKIT_UsingMCAST();
-    OK(RTIKIT_Init());
+    RTIKIT_Init();
+    if (weft_error() != WEFT_OK) return tell(); /* the other may end before this call has returned */
     MCAST_RegisterHandler(&id, quit);
     if (weft_rank() == 0) {
         if (strcmp(how, "handler") == 0) {
@@ -21,8 +27,7 @@ int main(int argc, char **argv) {
             return 0;
         }
         MCAST_Barrier();
-        printf("code %d: %s\n", weft_error(), weft_message());
-        return 0;
+        return tell();
     }
     if (strcmp(how, "handler") == 0) return weft_wait_tick(WEFT_FOREVER) + 50;
     if (strcmp(how, "killed") == 0) raise(SIGKILL);
