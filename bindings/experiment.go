@@ -59,6 +59,23 @@ func (s *Session) nestedConfig() Config {
 	}
 }
 
+// silentConfig is nestedConfig for a run that must print nothing and change no file.
+func (s *Session) silentConfig() Config {
+	config := s.nestedConfig()
+	config.FS = afero.NewCopyOnWriteFs(afero.NewReadOnlyFs(config.FS), afero.NewMemMapFs())
+	config.Stdout, config.Stderr = io.Discard, io.Discard
+	return config
+}
+
+// runWithin runs a script in a new session that hears this one's interrupts. The caller closes it.
+func (s *Session) runWithin(config Config, source Source) (*Session, error) {
+	nested := New(config)
+	nested.depth = s.depth + 1
+	s.setNested(nested)
+	defer s.setNested(nil)
+	return nested, nested.Run(source)
+}
+
 func (s *Session) runExperiment(name string, arguments []script.Argument, seed uint64) (*table.Table, error) {
 	config := s.nestedConfig()
 	config.Seed, config.Stdin = seed, s.config.Stdin
@@ -79,9 +96,8 @@ func (s *Session) runExperiment(name string, arguments []script.Argument, seed u
 }
 
 func (s *Session) describeExperiment(name string) ([]script.Param, error) {
-	config := s.nestedConfig()
-	config.FS = afero.NewCopyOnWriteFs(afero.NewReadOnlyFs(config.FS), afero.NewMemMapFs())
-	config.Stdout, config.Stderr, config.DescribeParams = io.Discard, io.Discard, true
+	config := s.silentConfig()
+	config.DescribeParams = true
 	nested, err := s.runNested(name, config)
 	if err != nil {
 		return nil, err
@@ -89,7 +105,7 @@ func (s *Session) describeExperiment(name string) ([]script.Param, error) {
 	return nested.script.Params(), nil
 }
 
-// runNested runs a script in a session that hears this one's interrupts, and returns that session closed.
+// runNested finds an experiment and runs it, and returns its session closed.
 func (s *Session) runNested(name string, config Config) (*Session, error) {
 	if s.depth >= deepestExperiment {
 		return nil, fmt.Errorf("experiments may run each other only %d deep", deepestExperiment)
@@ -98,11 +114,7 @@ func (s *Session) runNested(name string, config Config) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	nested := New(config)
-	nested.depth = s.depth + 1
-	s.setNested(nested)
-	err = nested.Run(source)
-	s.setNested(nil)
+	nested, err := s.runWithin(config, source)
 	if exit, ok := errors.AsType[*Exit](err); ok {
 		if err = nil; exit.Code != 0 {
 			err = fmt.Errorf("%s called os.exit(%d)", source.Name, exit.Code)

@@ -92,15 +92,10 @@ func replaceable(fsys afero.Fs, path string, texts []string) bool {
 // firstThatRuns tries the forms of a file in silence. If none runs, it returns the last with its error.
 func (s *Session) firstThatRuns(forms []string, path string) (text string, err error) {
 	for _, text = range forms {
-		config := s.nestedConfig()
-		config.FS = afero.NewCopyOnWriteFs(afero.NewReadOnlyFs(config.FS), afero.NewMemMapFs())
-		config.Stdout, config.Stderr, config.Seed, config.Limits, config.counter = io.Discard, io.Discard, history.UsualSeed, sim.Limits{}, nil
-		trial := New(config)
-		trial.depth = s.depth + 1
-		s.setNested(trial)
-		err = trial.Run(Source{Name: path, Text: text, Dir: filepath.Dir(path)})
-		s.setNested(nil)
-		if err = cmp.Or(err, trial.Close()); err == nil {
+		config := s.silentConfig()
+		config.Seed, config.Limits, config.counter = history.UsualSeed, sim.Limits{}, nil
+		trial, failure := s.runWithin(config, Source{Name: path, Text: text, Dir: filepath.Dir(path)})
+		if err = cmp.Or(failure, trial.Close()); err == nil {
 			break
 		}
 	}
