@@ -12,6 +12,8 @@ import (
 
 // BenchmarkPeers prints each figure of docs/performance.md beside its target. Run it with -benchtime 1x.
 func BenchmarkPeers(b *testing.B) {
+	plain := useReleaseBuild(b)
+	b.Run("profile", func(b *testing.B) { benchmarkProfile(b, plain) })
 	b.Run("processes", benchmarkProcesses)
 	b.Run("network", benchmarkNetwork)
 	b.Run("roce", benchmarkRoCE)
