@@ -1,18 +1,15 @@
--- A long run of the event builder on 160 InfiniBand nodes or 2,000 Ethernet hosts, to measure its time and memory.
+-- Rounds of an event builder on an InfiniBand fat tree. In each, every node sends a fragment to every other, in a linear shift.
 local p = params {
-  network = { default = "infiniband", choices = { "infiniband", "roce", "tcp" } },
-  rounds = { default = 8, type = "integer", min = 1, help = "messages for each destination" },
+  detail = { default = "packets", choices = { "packets", "fluid" } },
+  nodes = 160,
+  fragment = "1MB",
+  rounds = 1,
+  barrier = { default = true, help = "whether a barrier ends each phase; otherwise each fragment has a receipt" },
 }
-local run
-if p.network == "infiniband" then
-  run = event_builder.run {
-    machine = machine.clos { nodes = 160, levels = 2, per_switch = 20, uplinks = 20, centres = 20, profile = "hdr" },
-    schedule = "shift", fragment = 100, events_per_message = 100, rate = "1MHz", arrivals = "bunches", triggers = p.rounds * 160 * 100,
-  }
-else
-  run = event_builder.run {
-    machine = machine.clos { nodes = 2000, levels = 2, per_switch = 40, uplinks = 8, centres = 4, profile = p.network },
-    sources = 100, schedule = "pull", fragment = 2000, rate = "100kHz", triggers = p.rounds * 1900,
-  }
-end
-result { rate_hz = run.rate, lost_percent = run.lost_percent, simulated_ms = sim.now() / ms }
+local m = machine.clos { nodes = p.nodes, per_switch = 20, uplinks = 20, ports = 40, profile = "hdr", detail = p.detail }
+local run = event_builder.run {
+  machine = m, schedule = "shift", barrier = p.barrier, fragment = p.fragment, triggers = p.rounds * p.nodes, warmup = 0,
+}
+-- Only the fragments' packets count. Each event has one fragment that is already where it is built.
+local crossed = run.delivered / p.fragment - run.built
+result { packets = crossed * math.ceil(p.fragment / 4096), simulated_ms = sim.now() / ms }
