@@ -182,7 +182,7 @@ func (l *ledger) judge(c *cast, me int) (int, error) {
 // Up to three nodes die at any moment. The survivors either have the option, or each node's watchman evicts whom it knows to be dead.
 func TestSurvivorsKeepTheRulesWhoeverDiesWhenever(t *testing.T) {
 	events, evictions := 0, 0
-	forSeeds(t, 120, 12, func(t *testing.T, seed uint64, live bool) error {
+	forSeeds(t, 200, 15, func(t *testing.T, seed uint64, live bool) error {
 		c, r := newCast(seed, live)
 		c.survive = live || r.IntN(2) == 0
 		l := &ledger{grants: map[[2]int][]grant{}, spans: map[[2]int][]*span{}, dead: map[int]bool{}}

@@ -59,6 +59,8 @@ func (v *vandalism) spoil(m *fabric.Message) {
 	m.Data, m.Value = whole[:split], fabric.Encoded(whole[split:])
 }
 
+const variants = 4
+
 // vandalise returns the error of a short run that has a parallel federate, a shared node, changes and an eviction.
 func vandalise(t *testing.T, variant uint8, v *vandalism) error {
 	m := rig.Cluster(t, 1, 5, 0)
@@ -66,7 +68,7 @@ func vandalise(t *testing.T, variant uint8, v *vandalism) error {
 	m.World().SetLimits(sim.Limits{MaxTime: 20 * units.Millisecond, EventsAtOneInstant: 20_000})
 	n, fn := m.Nodes(), federate.New(m)
 	table := map[string][]*fabric.Node{"a": {n[0]}, "b": {n[1], n[2]}, "c": {n[1]}, "d": {n[3]}, "e": {n[4]}}
-	options := []tm.Options{{}, {Topology: true}, {Algorithm: tm.Butterfly}}[variant%3]
+	options := []tm.Options{{}, {Topology: true}, {Algorithm: tm.Butterfly}, {Algorithm: federate.Direct}}[variant%variants]
 	for _, node := range n {
 		node.Transport = vandal{node.Transport, v}
 	}
@@ -97,7 +99,7 @@ func vandalise(t *testing.T, variant uint8, v *vandalism) error {
 }
 
 func FuzzMessages(f *testing.F) {
-	for variant := range uint8(3) {
+	for variant := range uint8(variants) {
 		f.Add(variant, uint16(100), uint8(overwrite), uint16(6), "\x18\xff")
 	}
 	f.Fuzz(func(t *testing.T, variant uint8, target uint16, damage uint8, offset uint16, bytes string) {
@@ -110,7 +112,7 @@ func TestNoDamagedMessageCausesAPanic(t *testing.T) {
 	if os.Getenv("WEFT_LONG") != "" {
 		runs = 10000
 	}
-	for variant := range uint8(3) {
+	for variant := range uint8(variants) {
 		clean := &vandalism{target: -1}
 		if err := vandalise(t, variant, clean); err != nil {
 			t.Fatal(err)
@@ -125,6 +127,6 @@ func TestNoDamagedMessageCausesAPanic(t *testing.T) {
 		}
 	}
 	if refused < runs {
-		t.Errorf("only %d of %d damaged messages were refused", refused, 3*runs)
+		t.Errorf("only %d of %d damaged messages were refused", refused, variants*runs)
 	}
 }

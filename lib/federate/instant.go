@@ -21,6 +21,13 @@ func (a instant) less(b instant) bool {
 	return a.time < b.time || a.time == b.time && !a.after && b.after
 }
 
+func (a instant) min(b instant) instant {
+	if b.less(a) {
+		return b
+	}
+	return a
+}
+
 func (a instant) max(b instant) instant {
 	if a.less(b) {
 		return b

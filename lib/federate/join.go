@@ -26,7 +26,7 @@ type Options struct {
 	// Publish lists topics that it sends on. A topic exists if any federate lists
 	// it. With TM.Topology, the federate may send on no others.
 	Publish []string
-	// TM must be the same on every node.
+	// TM must be the same on every node. Its Algorithm may also be Direct, which a few federates on a Live machine use in place of the defaults.
 	TM tm.Options
 	// Patience ends the run if the federate has waited this long, on the world's
 	// clock, while no federate's time moved. See Federation for the default.
@@ -62,8 +62,7 @@ func checkTopics(topics ...string) error {
 // joinCall describes the options that the nodes of one federate share.
 func (o *Options) joinCall() call {
 	set := func(topics []string) []string { return slices.Compact(slices.Sorted(slices.Values(topics))) }
-	lbts := o.TM
-	lbts.Fanout, lbts.Algorithm, lbts.MaxPending = cmp.Or(lbts.Fanout, 2), cmp.Or(lbts.Algorithm, tm.Tree), cmp.Or(lbts.MaxPending, 8)
+	lbts := withDefaults(o.TM)
 	return call{Kind: callJoin, Topic: fmt.Sprintf("lookahead %s, subscribe %q, publish %q (%v)", show(o.Lookahead), set(o.Subscribe), set(o.Publish), lbts)}
 }
 
@@ -81,7 +80,7 @@ func (fn *Federation) Join(p *sim.Process, node *fabric.Node, o Options, deadlin
 	case p.Host() != nil && !node.Hosts(p):
 		return nil, fmt.Errorf("%s runs on %s, so it cannot act for %s", p.Name(), p.Host().Name(), node.Name)
 	}
-	if err := cmp.Or(checkLookahead(o.Lookahead), checkTopics(o.Subscribe...), checkTopics(o.Publish...), o.TM.Check()); err != nil {
+	if err := cmp.Or(checkLookahead(o.Lookahead), checkTopics(o.Subscribe...), checkTopics(o.Publish...), checkRounds(o.TM)); err != nil {
 		return nil, err
 	}
 	pl, err := fn.planFor(o.Federates)

@@ -106,10 +106,8 @@ func (s shuffler) Choose(c sim.Choice) int { return s.IntN(c.Options) }
 func runMixed(t *testing.T, seed uint64, ignore bool) (int, error) {
 	r := rand.New(rand.NewPCG(seed, 4))
 	nodes := 1 + r.IntN(7)
-	options := tm.Options{Fanout: 1 + r.IntN(3), Topology: seed%3 == 1, IgnoreTransients: ignore}
-	if seed%3 == 2 {
-		options.Algorithm = tm.Butterfly
-	}
+	options := roundsFor(seed, r)
+	options.IgnoreTransients = ignore && options.Algorithm != federate.Direct
 	m := rig.Cluster(t, seed, nodes, units.Time(r.IntN(300))*units.Microsecond)
 	defer m.World().Close()
 	if seed%2 == 1 {
@@ -121,7 +119,7 @@ func runMixed(t *testing.T, seed uint64, ignore bool) (int, error) {
 }
 
 func TestMixedRequestsKeepTheRulesAndNeverStall(t *testing.T) {
-	seeds, events := uint64(150), 0
+	seeds, events := uint64(250), 0
 	if os.Getenv("WEFT_LONG") != "" {
 		seeds = 10000
 	}

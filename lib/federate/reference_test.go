@@ -186,7 +186,7 @@ func (c *cast) play(a *actor, until float64, next milestone) *model {
 // In a third of the runs one federate stops part way, without resigning, and the others go on once it has been evicted.
 func TestEveryNodeSeesWhatASequentialRunDoes(t *testing.T) {
 	tokens, news := 0, 0
-	forSeeds(t, 54, 9, func(t *testing.T, seed uint64, live bool) error {
+	forSeeds(t, 90, 15, func(t *testing.T, seed uint64, live bool) error {
 		c, r := newCast(seed, live)
 		victim, last := -1, float64(1+r.IntN(endOfTime/2))
 		if seed/3%3 == 1 {

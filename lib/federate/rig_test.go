@@ -29,12 +29,16 @@ type cast struct {
 
 func nameOf(federate int) string { return fmt.Sprint("f", federate) }
 
+// roundsFor takes each kind of round in turn. Their number is odd, so each meets both kinds of schedule.
+func roundsFor(seed uint64, r *rand.Rand) tm.Options {
+	o := [...]tm.Options{{}, {Topology: true}, {Algorithm: tm.Butterfly}, {Algorithm: federate.Direct}, {Algorithm: federate.Direct}}[seed%5]
+	o.Fanout = 1 + r.IntN(3)
+	return o
+}
+
 func newCast(seed uint64, live bool) (*cast, *rand.Rand) {
 	r := rand.New(rand.NewPCG(seed, 5))
-	c := &cast{seed: seed, live: live, nodes: 2 + r.IntN(6), lbts: tm.Options{Fanout: 1 + r.IntN(3), Topology: seed%3 == 1}}
-	if seed%3 == 2 {
-		c.lbts.Algorithm = tm.Butterfly
-	}
+	c := &cast{seed: seed, live: live, nodes: 2 + r.IntN(6), lbts: roundsFor(seed, r)}
 	for range 2 + r.IntN(6) {
 		c.teams = append(c.teams, r.Perm(c.nodes)[:min(c.nodes, max(1, r.IntN(6)-2))])
 	}

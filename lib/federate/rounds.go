@@ -52,12 +52,13 @@ func (v *view) answer() instant {
 	return v.reported
 }
 
-func (v *view) started(int) (instant, tm.Done[instant], bool) {
+// accepts says whether to answer a round that another federate has begun. If not, it is deferred.
+func (v *view) accepts() bool {
 	if v.deferred > 0 || !v.current() || !v.mayAnswer() {
 		v.deferred++
-		return instant{}, nil, false
+		return false
 	}
-	return v.answer(), v.done, true
+	return true
 }
 
 func (v *view) done(result tm.Bound[instant], transaction int) {
@@ -89,8 +90,8 @@ func (v *view) review() {
 }
 
 func (v *view) start() {
-	// Start refuses only a new transaction while others are open, and review never asks for that.
-	if _, err := v.clock.Start(v.answer(), v.done); err != nil {
+	// TM-Kit refuses only a new transaction while others are open, and review never asks for that.
+	if err := v.clock.start(v.answer()); err != nil {
 		v.node.Machine.World().Fail(err)
 	}
 }

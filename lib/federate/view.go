@@ -27,7 +27,8 @@ type view struct {
 	circle       *circle
 	endpoint     *fm.Endpoint
 	groups       *mcast.Kit
-	clock        *tm.Kit[instant]
+	clock        calculator
+	kit          *tm.Kit[instant] // unless the rounds are direct
 	flushHandler int
 
 	outlets    map[string]*mcast.Group
@@ -64,11 +65,10 @@ func (f *Federate) openView() (err error) {
 	if v.groups, err = mcast.New(v.endpoint, mcast.Options{Fanout: f.options.TM.Fanout}); err != nil {
 		return err
 	}
-	if v.clock, err = tm.New(v.endpoint, instants(), f.options.TM); err != nil {
+	if err = v.openCalculator(); err != nil {
 		return err
 	}
 	v.groups.OnDiscard(v.receive)
-	v.clock.OnStart(v.started)
 	v.flushHandler, err = v.endpoint.Register(fm.Handler{Name: "federate flush", Extract: v.extractFlush})
 	f.views = append(f.views, v)
 	return err
@@ -134,9 +134,9 @@ func (v *view) openTopic(p *sim.Process, topic string, deadline units.Time) (*mc
 	if err != nil || !v.options.TM.Topology {
 		return group, nil, err
 	}
-	channel, err := v.clock.CreateChannel(p, topic, deadline)
+	channel, err := v.kit.CreateChannel(p, topic, deadline)
 	if errors.Is(err, tm.ErrDuplicateName) {
-		channel, err = v.clock.FindChannel(p, topic, deadline)
+		channel, err = v.kit.FindChannel(p, topic, deadline)
 	}
 	return group, channel, err
 }
@@ -195,10 +195,14 @@ func (f *Federate) post(p *sim.Process, member int, topic string, stamp float64,
 	}
 	data.Data = eventHeader{stamp, v.clock.Tag()}.encode() + data.Data
 	count, err := group.Post(data, int32(member))
-	if err = errors.Join(err, v.clock.Sent(count)); err != nil {
+	if err != nil {
 		return 0, err
 	}
-	for _, rank := range group.Members() {
+	members := group.Members()
+	if err := v.clock.sent(stamp, members); err != nil {
+		return 0, err
+	}
+	for _, rank := range members {
 		v.unflushed[rank] = true
 	}
 	f.counters.Sent += count
@@ -226,7 +230,7 @@ func (v *view) receive(d *mcast.Delivery) error {
 		err = v.timeline.arrive(e)
 	}
 	if err == nil && v.current() {
-		err = v.clock.Received(instant{time: e.Time}, header.tag)
+		err = v.clock.received(header, d.Rank)
 	}
 	v.view().review()
 	return err

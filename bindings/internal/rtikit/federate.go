@@ -10,6 +10,7 @@ import (
 	"weft/bindings/internal/api"
 	"weft/bindings/internal/inspect"
 	"weft/lib/federate"
+	"weft/lib/tm"
 	"weft/machine/fabric"
 	"weft/machine/units"
 )
@@ -22,7 +23,8 @@ type federateOptions struct {
 	Name      string        `doc:"Which of the federates to join, on a node that is in several."`
 	Survive   bool          `doc:"Evict a federate as soon as its node crashes, or the process that joined it is killed. It must be the same on every node."`
 	lbtsOptions
-	Patience units.Time `inf:"true" doc:"End the run once federates have waited this long with no logical time moving. Unless given: 1 s and five million events, or a day; in a live run, never."`
+	Algorithm string     `enum:"tree|butterfly|direct" doc:"How an LBTS is reduced. With direct, each federate tells every other, as up to four do in a live run in place of the default tree."`
+	Patience  units.Time `inf:"true" doc:"End the run once federates have waited this long with no logical time moving. Unless given: 1 s and five million events, or a day; in a live run, never."`
 	api.Wait
 }
 
@@ -65,11 +67,12 @@ type advanceOptions struct {
 
 func rtiFederateFunc() api.Func {
 	return api.Func{
-		Name: "federate", Sig: "(node: node, options?: table): federate?, string?", Options: federateOptions{lbtsOptions: defaultLBTSOptions()},
+		Name: "federate", Sig: "(node: node, options?: table): federate?, string?", Options: federateOptions{lbtsOptions: defaultLBTSOptions(), Algorithm: tm.Tree},
 		Doc: "Makes a node a federate at logical time 0. It returns once every federate has joined and all their subscriptions exist. After a timeout, the same call resumes.",
 		Call: func(c api.Call) int {
 			node, o := api.Arg[*fabric.Node](c, 1), api.Options[federateOptions](c, 2)
 			onlyOnNode(c, node)
+			o.lbtsOptions.Algorithm = o.Algorithm
 			f, err := api.PerWorld[rtiWorld](c.Host()).federation(node.Machine).Join(c.Process(), node, federate.Options{
 				Lookahead: o.Lookahead, Subscribe: o.Subscribe, Publish: o.Publish, TM: o.forTM(), Patience: o.Patience,
 				Federates: o.Federates, Name: o.Name, Survive: o.Survive,
