@@ -24,8 +24,9 @@ func (p *piece) enterLinks() {
 		return
 	}
 	for _, use := range f.uses {
-		f.machine.ledger.Enter(&p.trip, p.message.flow(), use.Resource.ID, float64(use.Amount*p.work)/p.alone.Seconds())
+		p.trip.Cross(use.Resource.ID, float64(use.Amount*p.work)/p.alone.Seconds())
 	}
+	f.machine.ledger.Enter(&p.trip, p.message.flow())
 }
 
 // leaveLinks tells it that a running piece is about to stop, or that only its gap is left.

@@ -19,22 +19,16 @@ type auditor struct {
 	// latest is of the connection that packets might make end last.
 	latest legacy
 
-	lanes  []laneShadow     // by lane, from the first audit that needs them
-	filled []*lane          // those with an entry
-	inputs map[[2]int]input // by lane, and the hop before it
-	keys   [][2]int         // of those that take turns, in order
-	memory []float64        // by device: all its queues
-	heirs  []legacy         // by node, from the first doubt
+	lanes  []laneShadow // by lane, from the first audit that needs them
+	filled []int        // those with an entry
+	inputs inputs
+	turns  []turn
+	memory []float64 // by device: all its queues
+	heirs  []legacy  // by node, from the first doubt
 }
 
 // A shadow is what a connection's packets would be doing.
 type shadow struct {
-	since      units.Time // when it became busy
-	doubts     [measured]doubt
-	lateByPort bool // the turns of ports could make it end last
-	inherited  legacy
-	// ahead is how long the packets in front would have held the present message when it set off.
-	ahead doubt
 	// backlog is the bytes that its sender would have sent beyond the flow. They wait at the lane that limits it.
 	backlog float64
 	at      *lane
@@ -42,7 +36,18 @@ type shadow struct {
 	input   int // the hop before it
 	// rate and unsent are the flow's at the audit, and offered is what the sender's link would let it send.
 	rate, unsent, offered float64
+	// Of auditor.inputs, waitsIn is the one with its backlog. Its own of auditor.turns are from firstTurn up to endTurn.
+	waitsIn, firstTurn, endTurn int32
+	backsUp                     bool // that input would be full, and hold up the link behind it
+	lateByPort                  bool // the turns of ports could make it end last
+	doubted                     bool // some of its doubts are not zero
 	control
+
+	since     units.Time // when it became busy
+	inherited legacy
+	// ahead is how long the packets in front would have held the present message when it set off.
+	ahead  doubt
+	doubts [measured]doubt
 }
 
 // A control is what the sender's congestion control would have made of them.
@@ -59,18 +64,26 @@ type control struct {
 
 // wake follows a rest, which a cut rate and a window outlast.
 func (s *shadow) wake(now units.Time) {
-	s.since, s.doubts, s.lateByPort, s.inherited, s.backlog = now, [measured]doubt{}, false, legacy{began: now}, 0
+	if s.doubted {
+		s.doubts, s.doubted = [measured]doubt{}, false
+	}
+	s.since, s.lateByPort, s.inherited, s.backlog = now, false, legacy{began: now}, 0
 }
 
 // catchUp comes before any change to the flows. Once a story has been told, others are sought only within a budget.
 func (a *auditor) catchUp() {
+	if a.changes++; a.engine.world.Now() != a.now || len(a.engine.busy) == 0 {
+		a.moveOn()
+	}
+}
+
+func (a *auditor) moveOn() {
 	const flowsForEachChange, finest, freeSteps = 8, 32, 200_000
-	e := a.engine
-	now, fresh := e.world.Now(), e.world.Now() != a.now
-	if a.now, a.changes = now, a.changes+1; len(e.busy) == 0 {
+	e, now := a.engine, a.engine.world.Now()
+	if a.now = now; len(e.busy) == 0 {
 		a.began, a.last = now, now
 		a.forgetQueues()
-	} else if fresh && (a.changes*flowsForEachChange >= len(e.busy) || now-a.last >= (now-a.began)/finest) {
+	} else if a.changes*flowsForEachChange >= len(e.busy) || now-a.last >= (now-a.began)/finest {
 		if a.spent -= a.changes / 4; e.notes.findings == nil {
 			a.spent = 0
 		}
@@ -84,11 +97,12 @@ func (a *auditor) catchUp() {
 // audit takes it that the flows have had their present rates for so many seconds.
 func (a *auditor) audit(elapsed float64) {
 	const stepsInSpell, mostSteps = 24, 64
-	if a.spent += len(a.engine.busy); !a.observe() {
+	e := a.engine
+	if a.spent += len(e.busy); a.calm() || !a.observe() {
 		a.forgetQueues()
 		return
 	}
-	e := a.engine
+	a.findInputs()
 	step := (a.now - a.began).Seconds() / stepsInSpell
 	if a.watchesRates() {
 		step = min(step, e.cutGap()/4)
@@ -109,6 +123,20 @@ func (a *auditor) watchesRates() bool {
 // cutGap is the seconds between DCQCN's cuts while marks go on.
 func (e *engine) cutGap() float64 {
 	return max(e.Transport.DCQCN.NotifyGap, e.Transport.DCQCN.CutInterval, units.Microsecond).Seconds()
+}
+
+// calm is a quick way to tell that observe would find nothing: every flow keeps to one path, and is limited by its sender's link.
+func (a *auditor) calm() bool {
+	e := a.engine
+	if e.Transport.TCP != nil {
+		return false
+	}
+	for _, c := range e.busy {
+		if c.flow.Running() && (c.flow.Bottleneck() != &e.lanes[c.route.Parts[0].Hop].Resource || c.route.Forks || c.shadow.cut > 0 || c.shadow.backlog > 0) {
+			return false
+		}
+	}
+	return true
 }
 
 // observe reads the flows, and reports whether any would queue or has a cut rate.
@@ -137,7 +165,7 @@ func (a *auditor) observe() (trouble bool) {
 			if l == s.at {
 				s.depth, s.input = parts[i].Depth, parts[i-1].Hop
 			}
-			if l.to.Switch && (l == s.at || c.route.Forks && (l.Flows() > 1 || s.at != nil)) {
+			if (l == s.at || c.route.Forks && (l.Flows() > 1 || s.at != nil)) && l.to.Switch {
 				trouble = true
 				c.noteSharing(l)
 			}

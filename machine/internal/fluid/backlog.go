@@ -1,7 +1,6 @@
 package fluid
 
 import (
-	"iter"
 	"math"
 
 	"weft/machine/internal/carry"
@@ -12,55 +11,75 @@ import (
 // A laneShadow is the same for a lane.
 type laneShadow struct {
 	listed bool
-	queue  float64
-	queued uint8   // has a bit for each class in it
-	bursts float64 // what the flows in that queue would send before they heard of it
-	// If its inputs would be full, it would serve them in turn. Those that want more than an even share are
-	// the busy ones, and divide what the rest leave of the load.
-	turns               bool
-	class, inputs, busy int
-	load, left          float64
+	queued uint8 // has a bit for each class in its queue
+	// If its inputs would be full, it would serve those of a class in turn.
+	turns bool
+	class uint8
+	// hog is the slowest flow that crosses it and is limited further on, and stuck the slowest whose backlog reaches back to it.
+	hog, stuck rival
 	// passing is the backlog of the flows that are limited further on. If too much is sent, some of it waits here.
 	passing float64
+
+	queue  float64
+	bursts float64 // what the flows in that queue would send before they heard of it
+	// The inputs that want more than an even share are the busy ones, and divide what the rest leave of the load.
+	inputs, busy int32
+	load, left   float64
 	// nearest and farthest bound, for the flows that it limits, the hops before it plus the switches of their routes.
-	nearest, farthest int
+	nearest, farthest int32
 	// oldest and newest bound when their messages set off.
 	oldest, newest units.Time
-	// hog is the slowest flow that crosses it and is limited further on, and stuck the slowest whose backlog reaches back to it.
-	hog, stuck *connection
 }
 
-// An input is the flows that come to a lane by one hop.
-type input struct{ load, backlog float64 }
+// A rival is what a lane knows of a flow that is limited at another. At is nil if there is none.
+type rival struct {
+	at    *lane
+	rate  float64
+	class int
+}
 
-func (a *auditor) lane(l *lane) *laneShadow {
-	s := &a.lanes[l.ID]
+func (r *rival) keepSlower(other rival) {
+	if r.at == nil || other.rate < r.rate {
+		*r = other
+	}
+}
+
+func (r *rival) isOf(class int) bool { return r.at != nil && r.class == class }
+
+func (a *auditor) lane(id int) *laneShadow {
+	s := &a.lanes[id]
 	if !s.listed {
-		s.listed, s.nearest, s.oldest, a.filled = true, math.MaxInt, units.Never, append(a.filled, l)
+		s.listed, s.nearest, s.oldest, a.filled = true, math.MaxInt32, units.Never, append(a.filled, id)
 	}
 	return s
 }
 
 func (a *auditor) forgetQueues() {
-	if len(a.filled) == 0 {
-		return
-	}
-	for _, l := range a.filled {
-		if a.lanes[l.ID] = (laneShadow{}); l.from.Switch {
-			a.memory[l.from.Number] = 0
+	for _, id := range a.filled {
+		if from := a.queueingAt(id); from >= 0 {
+			a.memory[from] = 0
 		}
+		a.lanes[id] = laneShadow{}
 	}
 	a.filled = a.filled[:0]
-	clear(a.inputs)
+}
+
+// queueingAt is the switch whose memory holds a lane's queue, or -1 if none does.
+func (a *auditor) queueingAt(id int) int {
+	if a.lanes[id].queue == 0 || !a.engine.lanes[id].from.Switch {
+		return -1
+	}
+	return a.engine.lanes[id].from.Number
 }
 
 // advance moves the backlogs on by a step that ended so many seconds ago, and adds them up.
 func (a *auditor) advance(step, ago float64) {
 	e := a.engine
 	if a.lanes == nil {
-		a.lanes, a.memory, a.inputs = make([]laneShadow, len(e.lanes)), make([]float64, len(e.graph.Switches)), map[[2]int]input{}
+		a.lanes, a.memory = make([]laneShadow, len(e.lanes)), make([]float64, len(e.graph.Switches))
 	}
 	a.forgetQueues()
+	clear(a.inputs.all)
 	for _, c := range e.busy {
 		s := &c.shadow
 		if s.rate == 0 && s.at == nil {
@@ -79,90 +98,50 @@ func (a *auditor) advance(step, ago float64) {
 		if s.at == nil {
 			continue
 		}
-		l, key := a.lane(s.at), [2]int{s.at.ID, s.input}
-		l.queue, l.bursts, l.nearest, l.farthest = l.queue+s.backlog, l.bursts+burst, min(l.nearest, s.depth+c.route.switches), max(l.farthest, s.depth+c.route.switches)
+		l, distance := a.lane(s.at.ID), int32(s.depth+c.route.switches)
+		l.queue, l.bursts, l.nearest, l.farthest = l.queue+s.backlog, l.bursts+burst, min(l.nearest, distance), max(l.farthest, distance)
 		l.queued |= 1 << c.class
 		began := c.messages.At(c.sent).began
 		if l.oldest, l.newest = min(l.oldest, began), max(l.newest, began); e.Classes[c.class].Lossless {
-			in := a.inputs[key]
-			in.backlog += s.backlog
-			if a.inputs[key] = in; s.at.link != nil && in.backlog > e.lossless(s.at) {
-				l.turns, l.class = true, c.class
+			in := &a.inputs.all[s.waitsIn]
+			if in.backlog += s.backlog; s.at.link != nil && in.backlog > e.lossless(s.at) {
+				l.turns, l.class = true, uint8(c.class)
 			}
 		}
 	}
-	for _, l := range a.filled {
-		s := &a.lanes[l.ID]
+	for _, id := range a.filled {
+		s := &a.lanes[id]
 		if e.Transport.Algorithm == transport.DCTCP && e.Marking.Max > 0 { // slow start doubles the queue once more after the first mark
 			s.queue = min(s.queue, 2*float64(e.Marking.Max)+s.bursts)
 		}
-		if l.from.Switch {
-			a.memory[l.from.Number] += s.queue
+		if from := a.queueingAt(id); from >= 0 {
+			a.memory[from] += s.queue
 		}
 	}
+	a.turns = a.turns[:0]
 	for _, c := range e.busy {
 		if c.shadow.at != nil {
 			a.markUpstream(c)
 		}
+		a.findTurns(c)
 	}
-	if len(a.inputs) > 0 {
-		a.takeTurns()
-	}
-}
-
-// turnsOf yields each lane of a connection's route that would serve its inputs in turn, with the key of its input.
-func (a *auditor) turnsOf(c *connection) iter.Seq2[*laneShadow, [2]int] {
-	return func(yield func(*laneShadow, [2]int) bool) {
-		parts := c.route.Parts
-		for i := 1; i < len(parts) && c.shadow.rate > 0 && !c.route.Forks; i++ {
-			if l := &a.lanes[parts[i].Hop]; l.turns && l.class == c.class && !yield(l, [2]int{parts[i].Hop, parts[i-1].Hop}) {
-				return
-			}
-		}
-	}
-}
-
-// takeTurns works out what such lanes would give to each input.
-func (a *auditor) takeTurns() {
-	a.keys = a.keys[:0]
-	for _, c := range a.engine.busy {
-		for l, key := range a.turnsOf(c) {
-			in := a.inputs[key]
-			if in.load == 0 {
-				l.inputs, a.keys = l.inputs+1, append(a.keys, key)
-			}
-			in.load += c.shadow.rate
-			l.load, a.inputs[key] = l.load+c.shadow.rate, in
-		}
-	}
-	for _, key := range a.keys {
-		if l, in := &a.lanes[key[0]], a.inputs[key]; in.backlog > 0 || in.load > l.load/float64(l.inputs) {
-			l.busy, l.left = l.busy+1, l.left+in.load
-		}
-	}
+	a.takeTurns()
 }
 
 // markUpstream tells the lanes that a connection crosses before the one that limits it.
 func (a *auditor) markUpstream(c *connection) {
-	s, full := &c.shadow, a.backsUp(c)
+	e, s := a.engine, &c.shadow
+	s.backsUp = e.Classes[c.class].Lossless && a.inputs.all[s.waitsIn].backlog > e.lossless(s.at)
 	for _, part := range c.route.Parts {
 		if part.Depth >= s.depth {
 			return
 		}
-		l := a.lane(&a.engine.lanes[part.Hop])
-		if l.passing += float64(part.Share * s.backlog); l.hog == nil || s.rate < l.hog.shadow.rate {
-			l.hog = c
-		}
-		if full && (l.stuck == nil || s.rate < l.stuck.shadow.rate) {
-			l.stuck = c
+		l, self := a.lane(part.Hop), rival{s.at, s.rate, c.class}
+		l.passing += float64(part.Share * s.backlog)
+		if l.hog.keepSlower(self); s.backsUp {
+			l.stuck.keepSlower(self)
 		}
 	}
-}
-
-// backsUp reports whether the input at which a connection waits would be full, and hold up the link behind it.
-func (a *auditor) backsUp(c *connection) bool {
-	s := &c.shadow
-	return a.engine.Classes[c.class].Lossless && a.inputs[[2]int{s.at.ID, s.input}].backlog > a.engine.lossless(s.at)
 }
 
 // lossless is the most that an input holds for a lane before it stops its sender.

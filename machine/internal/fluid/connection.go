@@ -14,11 +14,10 @@ import (
 
 // A connection sends its messages one after another, each as a flow.
 type connection struct {
-	stream
 	identity
 	engine *engine
 	handle *handle
-	listed bool // in engine.rested
+	stream
 
 	// Of the messages, the first arrived are at the receiver, and the first sent have flowed.
 	messages      sim.FIFO[message]
@@ -28,13 +27,14 @@ type connection struct {
 	flowing       units.Time // when that began
 	unsent        float64    // the bytes on the wire of that message, and of all behind it
 	injected      bool       // whether it is counted as in flight
+	stopped       bool
 
-	epoch uint32
+	barred bool
+	epoch  uint32
 	// back is the time that an acknowledgement takes, and obstacle what keeps it or the data from getting through.
 	back     units.Time
 	trip     float64       // the seconds of a full packet's round trip on idle links
 	answers  []spread.Part // the way of TCP's acknowledgements
-	barred   bool
 	obstacle *lane
 
 	owes              float64 // the seconds that the next message will take of the buses after it has arrived
@@ -44,9 +44,8 @@ type connection struct {
 	progress          carry.Progress
 	harmed            float64 // the fraction of a packet that noise has destroyed, and that is not yet counted
 	busyPlace         int
-	stopped           bool
-	shadow            shadow
 	legs              phases.Trip
+	shadow            shadow
 }
 
 type message struct {
@@ -99,15 +98,17 @@ func (c *connection) findRoute(size units.Size) {
 	if c.epoch, c.barred, c.obstacle = e.epoch, true, nil; !found {
 		return
 	}
+	f.find(&c.route, sender{c.from, c.to, c.class, way, forward.Flow(c.from, c.to, c.serial), e.Frame(min(size, e.Payload()), true)})
 	if !known {
 		back, ack := &e.raw.trial, float64(e.AckFrame(0)+e.Gap())
-		f.find(back, sender{c.to, c.from, c.class, e.router.Back(c.from, way), forward.Flow(c.to, c.from, c.serial), e.AckFrame(0)})
+		if e.Transport.TCP != nil || !f.mirror(back, &c.route) {
+			f.find(back, sender{c.to, c.from, c.class, e.router.Back(c.from, way), forward.Flow(c.to, c.from, c.serial), e.AckFrame(0)})
+		}
 		c.back = e.latency(back, &train{wire: ack, first: ack, last: ack}).Add(seconds(ack / back.speed))
 		if known = c.passes(back); e.Transport.TCP != nil {
 			c.answers = append(c.answers[:0], back.Parts...)
 		}
 	}
-	f.find(&c.route, sender{c.from, c.to, c.class, way, forward.Flow(c.from, c.to, c.serial), e.Frame(min(size, e.Payload()), true)})
 	if c.barred = !c.passes(&c.route) || !known; !c.barred {
 		full := e.fullPacket()
 		c.trip = e.latency(&c.route, &train{wire: full, first: full, last: full}).Add(c.back).Add(e.Jitter).Seconds() + full/c.route.speed
@@ -216,7 +217,11 @@ func (c *connection) Drained() {
 	}
 	m, latency := c.messages.At(c.sent), max(e.latency(&c.route, &c.train), 0).Add(c.chance())
 	m.drained, m.arrives, m.alone = e.world.Now(), e.world.In(latency), latency.Add(seconds(c.train.alone(&c.route)))
-	m.passage = c.passage(m)
+	if m.InPhases() {
+		c.describe(m)
+	} else {
+		c.legs.Take()
+	}
 	c.judgeMessage(m)
 	if c.sent++; c.sent == c.arrived+1 {
 		e.world.Schedule(&c.arrive, m.arrives)
@@ -327,8 +332,8 @@ func (c *connection) rest() {
 		e.busy.remove(c)
 		e.auditor.weigh(c)
 	}
-	if !c.listed {
-		c.listed = true
-		e.rested.Push(c)
+	if h := c.handle; !h.listed {
+		h.listed = true
+		e.rested.Push(h)
 	}
 }

@@ -1,6 +1,9 @@
 package fluid
 
-import "weft/machine/units"
+import (
+	"weft/machine/internal/phases"
+	"weft/machine/units"
+)
 
 // A story is told if it could change one connection's time by the first share, that of a chain of messages by the second,
 // or the end of a busy spell by the third.
@@ -12,9 +15,9 @@ const (
 
 // A doubt is the seconds by which a story might move the end of a connection, and where.
 type doubt struct {
-	seconds  float64
-	at       *lane
-	from, to int
+	seconds float64
+	at      *lane
+	phases.Flow
 }
 
 // A legacy is all the doubts of a chain of messages, each of which was sent soon after the one before had arrived.
@@ -31,7 +34,7 @@ func (l *legacy) left(now units.Time) float64 { return l.seconds - (now - l.ende
 // doubt adds to a story's effect on the connection.
 func (c *connection) doubt(s story, seconds float64, at *lane) {
 	if d := &c.shadow.doubts[s]; seconds > 0 {
-		*d = doubt{d.seconds + float64(seconds), at, c.from, c.to}
+		*d, c.shadow.doubted = doubt{d.seconds + float64(seconds), at, c.pair()}, true
 	}
 }
 
@@ -43,7 +46,7 @@ func (s *shadow) legacy(now units.Time, passedOn bool) legacy {
 	if !passedOn {
 		all *= ofAChain
 	}
-	for kind := range measured {
+	for kind := story(0); s.doubted && kind < measured; kind++ {
 		seconds := s.doubts[kind].seconds
 		if seconds == 0 || !passedOn && (kind == inStep || kind == byPort && !s.lateByPort) {
 			continue
@@ -63,7 +66,9 @@ func (s *shadow) legacy(now units.Time, passedOn bool) legacy {
 func (a *auditor) arrived(c *connection) {
 	a.underWay--
 	a.catchUp()
-	a.weigh(c)
+	if a.weigh(c); !c.shadow.inDoubt() {
+		return
+	}
 	node, now := c.to, a.now
 	l := c.shadow.legacy(now, true)
 	if l.seconds == 0 {
@@ -90,11 +95,12 @@ func (a *auditor) posted(c *connection) {
 	}
 }
 
-// weigh follows the end of one of a connection's messages, or of all of them.
-func (a *auditor) weigh(c *connection) {
-	e, s := a.engine, &c.shadow
-	for kind := range measured {
-		if d := &s.doubts[kind]; d.seconds > ofItsOwnTime*(a.now-s.since).Seconds() && kind != tooShort && kind != inStep {
+func (s *shadow) inDoubt() bool { return s.doubted || s.inherited.seconds != 0 }
+
+func (a *auditor) weighDoubts(s *shadow) {
+	e, tolerated := a.engine, ofItsOwnTime*(a.now-s.since).Seconds()
+	for kind := story(0); s.doubted && kind < measured; kind++ {
+		if d := &s.doubts[kind]; d.seconds > tolerated && kind != tooShort && kind != inStep {
 			e.tellDoubt(kind, d)
 		}
 	}
@@ -103,6 +109,14 @@ func (a *auditor) weigh(c *connection) {
 	}
 	if l := &s.inherited; l.seconds > ofItsChain*(a.now-l.began).Seconds() {
 		e.tellDoubt(l.story, &l.doubt)
+	}
+}
+
+// weigh follows the end of one of a connection's messages, or of all of them.
+func (a *auditor) weigh(c *connection) {
+	e, s := a.engine, &c.shadow
+	if s.inDoubt() {
+		a.weighDoubts(s)
 	}
 	l, end := &a.latest, a.now
 	if len(e.busy) > 0 {

@@ -31,6 +31,7 @@ type engine struct {
 	failed   []bool // by switch
 	noisy    int    // counts the links with noise
 	hadStorm bool
+	survey   survey
 	finder   finder
 	uses     []share.Use
 
@@ -39,8 +40,9 @@ type engine struct {
 	review sim.Event
 	// busy has the connections with messages that are not acknowledged.
 	busy roll[*connection]
-	// rested has those that have been without any, in order of the first time.
-	rested sim.FIFO[*connection]
+	// rested has the handles of those that have been without any, in order of the first time. Spare ones have no handle.
+	rested sim.FIFO[*handle]
+	spare  []*connection
 	raw    rawTraffic
 
 	counts     fabric.Counters
@@ -50,6 +52,8 @@ type engine struct {
 	ledger     *phases.Ledger
 	// cyclesSought says that the present routes have been checked, which is slow.
 	cyclesSought bool
+	// fewCredits says that some link has had too few for its rate.
+	fewCredits bool
 }
 
 // New makes the engine of a network.

@@ -9,6 +9,7 @@ type handle struct {
 	identity
 	connection *connection
 	memory     memory // while it has no connection
+	listed     bool   // in engine.rested
 }
 
 type identity struct{ from, to, way, class, serial int }
@@ -35,6 +36,7 @@ func (h *handle) Send(m *carry.Message) {
 func (h *handle) Stop() {
 	if h.memory.stopped = true; h.connection != nil {
 		h.connection.stop()
+		h.release() // the next may as well have one that is in the cache
 	}
 }
 
@@ -49,7 +51,7 @@ func (h *handle) Progress() carry.Progress {
 func (h *handle) attach(c *connection) {
 	e, m := h.engine, &h.memory
 	c.handle, h.connection, c.identity, c.flow.Class = h, c, h.identity, h.class
-	c.window, c.progress, c.harmed, c.shadow, c.stopped = m.window, m.progress, m.harmed, shadow{control: m.control}, m.stopped
+	c.window, c.progress, c.harmed, c.shadow.control, c.stopped = m.window, m.progress, m.harmed, m.control, m.stopped
 	c.arrived, c.sent, c.flowed, c.injected, c.epoch, c.barred = 0, 0, 0, false, 0, false
 	for c.legs.Take(); c.messages.Len() > 0; { // a stopped connection leaves some
 		c.messages.Pop()
@@ -59,16 +61,28 @@ func (h *handle) attach(c *connection) {
 	}
 }
 
-// spareConnection takes the one that came to rest first, once many have, or else makes one.
+// release makes the handle's connection spare, unless it is in use. It reports whether the handle now has none.
+func (h *handle) release() bool {
+	if c := h.connection; c != nil && c.busyPlace == 0 && !c.inDebt() {
+		h.connection, h.memory = nil, memory{c.window, c.progress, c.harmed, c.shadow.control, c.stopped}
+		h.engine.spare = append(h.engine.spare, c)
+	}
+	return h.connection == nil
+}
+
+// spareConnection releases the one that came to rest first, once many have. It makes one only if none is spare.
 func (e *engine) spareConnection() *connection {
 	const keptForEachNode = 4
 	for e.rested.Len() > keptForEachNode*len(e.graph.Nodes) {
-		c := e.rested.Pop()
-		if c.listed = false; c.busyPlace == 0 && !c.inDebt() {
-			c.handle.connection = nil
-			c.handle.memory = memory{c.window, c.progress, c.harmed, c.shadow.control, c.stopped}
-			return c
+		h := e.rested.Pop()
+		if h.listed = false; h.release() {
+			break
 		}
+	}
+	if last := len(e.spare) - 1; last >= 0 {
+		c := e.spare[last]
+		e.spare = e.spare[:last]
+		return c
 	}
 	c := &connection{engine: e}
 	c.flow.Owner = c

@@ -33,7 +33,7 @@ func (a *auditor) judge(step, ago float64) {
 func (a *auditor) judgeQueue(c *connection, step float64) {
 	const margin = 0.7 // of a buffer, for all that the estimate leaves out
 	e, s := a.engine, &c.shadow
-	l, lossless, full := &a.lanes[s.at.ID], e.Classes[c.class].Lossless, a.backsUp(c)
+	l, lossless, full := &a.lanes[s.at.ID], e.Classes[c.class].Lossless, s.backsUp
 	switch {
 	case e.notes.told[overflow]:
 	case !lossless && l.queue > margin*a.room(s.at):
@@ -56,27 +56,30 @@ func (a *auditor) judgeNeighbours(c *connection, step float64) {
 	var root, place *lane
 	for i, part := range c.route.Parts {
 		l, shared := &a.lanes[part.Hop], &e.lanes[part.Hop]
-		if l.stuck != nil && l.stuck.class == c.class {
-			each := l.stuck.shadow.rate
-			if l.stuck.shadow.at != c.shadow.at && shared.wanted <= shared.Capacity() {
+		if l.stuck.isOf(c.class) {
+			each := l.stuck.rate
+			if l.stuck.at != c.shadow.at && shared.wanted <= shared.Capacity() {
 				each *= 0.8 // a victim gets at best a packet for each of that flow's, so even one that needs no more falls behind
 			}
 			if each < held {
-				held, root = each, l.stuck.shadow.at
+				held, root = each, l.stuck.at
 			}
 		}
-		if even := shared.Capacity() / float64(shared.Flows()); l.hog != nil && l.hog.class == c.class && (i == 0 || !c.route.Forks) && even < crowded {
-			crowded, place = max(even, l.hog.shadow.rate), shared
+		if root == nil && l.hog.isOf(c.class) && (i == 0 || !c.route.Forks) {
+			if even := shared.Capacity() / float64(shared.Flows()); even < crowded {
+				crowded, place = max(even, l.hog.rate), shared
+			}
 		}
 	}
-	for l, key := range a.turnsOf(c) {
-		in, each := a.inputs[key], l.left/float64(l.busy)
+	for _, t := range a.turns[c.shadow.firstTurn:c.shadow.endTurn] {
+		l, in := &a.lanes[t.lane], &a.inputs.all[t.input]
+		each := l.left / float64(l.busy)
 		if in.load > each || in.backlog > 0 {
-			c.doubt(byPort, step*math.Abs(each/in.load-1), &e.lanes[key[0]])
+			c.doubt(byPort, step*math.Abs(each/in.load-1), &e.lanes[t.lane])
 		}
 		// If all its flows end at one host, the link stays full, so the last of them ends no later.
-		if in.load > each && (e.lanes[key[0]].to.Switch || e.lanes[c.route.Parts[0].Hop].Flows() > 1) {
-			c.shadow.lateByPort = true
+		if in.load > each && !c.shadow.lateByPort {
+			c.shadow.lateByPort = e.lanes[t.lane].to.Switch || e.lanes[c.route.Parts[0].Hop].Flows() > 1
 		}
 	}
 	if root != nil {
@@ -153,7 +156,7 @@ func (a *auditor) judgeRate(c *connection, step float64, sending bool) {
 	}
 	if s.cut > 0 && s.at != nil && sending {
 		if s.contended += step; s.contended > 2*e.cutGap() {
-			e.tellDoubt(rateCut, &doubt{at: s.cutAt, from: c.from, to: c.to})
+			e.tellDoubt(rateCut, &doubt{at: s.cutAt, Flow: c.pair()})
 		}
 	}
 	s.nextCut, s.nextRise = max(s.nextCut, 0)-step, s.nextRise-step

@@ -15,44 +15,47 @@ import (
 
 // A link is a cable, with its faults. It is a carry.Link.
 type link struct {
-	engine *engine
-	number int
-	rate   units.Rate
-	delay  units.Time
-	cut    bool
-	noise  float64
+	cable
+	devices [2]int32 // at its ends
+	engine  *engine
+	number  int
+	cut     bool
+	noise   float64
 }
 
-// A lane is one direction of a link, or of a host's bus.
+// A lane is one direction of a link, or of a host's bus. What every flow touches comes first, to fill few cache lines.
 type lane struct {
-	share.Resource
-	tap      *probe.Tap
-	link     *link // nil for a bus
-	from, to *topology.Device
-	stormed  bool
 	// wanted is the rate that its flows would take if nothing else held them.
 	wanted float64
-	// frame is the first packet of the flow that last started on it, and classes counts its flows in each.
-	frame   float64
-	classes [8]int32
+	// frame is the first packet of the flow that last started on it.
+	frame     float64
+	peakFlows int
+	traced    units.Time // how far a trace has heard of its flows
+	tap       *probe.Tap
+	share.Resource
 
+	waited   float64 // the seconds that flows have lost to others here
+	link     *link   // nil for a bus
+	from, to *topology.Device
+	stormed  bool
+	classes  [8]int32 // counts its flows in each, if there are several
 	// It was busy for so many seconds, with so many bytes, before its rate was last set.
 	busyBefore, carriedBefore float64
-	peakFlows                 int
-	waited                    float64    // the seconds that flows have lost to others here
 	rawBusy                   units.Time // spent on raw packets at their source
-	traced                    units.Time // how far a trace has heard of its flows
 }
 
 func (e *engine) Connect(number int) (fabric.Link, error) {
-	l, cable := &e.links[number], &e.graph.Links[number]
+	l, plan := &e.links[number], &e.graph.Links[number]
 	*l = link{engine: e, number: number}
-	for side, end := range cable.Ends {
+	for side, end := range plan.Ends {
 		way := l.lane(side)
-		way.link, way.from, way.to = l, &e.graph.Devices[end.Device], &e.graph.Devices[cable.Ends[1-side].Device]
+		l.devices[side] = int32(end.Device)
+		way.link, way.from, way.to = l, &e.graph.Devices[end.Device], &e.graph.Devices[plan.Ends[1-side].Device]
 	}
-	return l, l.retime(cable.Rate, cable.Delay)
+	return l, l.retime(plan.Rate, plan.Delay)
 }
+
+func (e *engine) linkOf(hop int) *link { return &e.links[hop>>1] }
 
 // lane is the direction that leaves an end.
 func (l *link) lane(end int) *lane { return &l.engine.lanes[2*l.number+end] }
@@ -82,9 +85,14 @@ func (l *link) retime(rate units.Rate, delay units.Time) error {
 		carried := l.engine.solver.Carried(&way.Resource)
 		way.busyBefore, way.carriedBefore = way.busyBefore+(carried-way.carriedBefore)/float64(l.rate), carried
 	}
-	l.rate, l.delay = rate, delay
-	l.lane(0).setCapacity()
-	l.lane(1).setCapacity()
+	if way := l.lane(0); way.from.Switch && way.to.Switch {
+		l.engine.survey.recable(l.cable, cable{rate, delay})
+	}
+	l.cable = cable{rate, delay}
+	for end := range 2 {
+		l.lane(end).setCapacity()
+		l.lane(end).checkCredits()
+	}
 	l.engine.changed()
 	return nil
 }
@@ -145,6 +153,7 @@ func (l *link) fault() string {
 func (l *link) setFaults(set func()) {
 	was := l.fault()
 	if set(); l.fault() != was {
+		l.engine.survey.setFaulty(was != "", l.fault() != "")
 		l.engine.world.SetFault(l.Name(), l.fault())
 	}
 	l.engine.changed()
@@ -152,6 +161,7 @@ func (l *link) setFaults(set func()) {
 
 func (e *engine) SetFailed(sw int, failed bool) {
 	fault := ""
+	e.survey.setFaulty(e.failed[sw], failed)
 	if e.failed[sw] = failed; failed {
 		fault = "has failed"
 	}

@@ -82,7 +82,7 @@ func (e *engine) tellDoubt(s story, d *doubt) {
 		tooShort:    "the messages that meet at %s, such as that from %s, are so short that the order of their packets would decide their times",
 		behindQueue: "other packets would be waiting at %s, and those from %s would wait behind them",
 		inStep:      "the messages that share %s, such as that from %s, end together here, but would end one by one, and those that wait for them would fall out of step",
-	}[s], d.at.name(), e.pairName(d.from, d.to))
+	}[s], d.at.name(), e.pairName(int(d.From), int(d.To)))
 }
 
 // noteRoute tells what a connection's route and transport would do to it even with nothing else about.
@@ -91,26 +91,46 @@ func (c *connection) noteRoute() {
 	if e.Transport.Algorithm == transport.Own && !n.told[ownControl] {
 		n.add(ownControl, "the script's own congestion control is never called, as on the flow from %s", e.pairName(c.from, c.to))
 	}
+	if e.noisy == 0 && !e.fewCredits {
+		return
+	}
 	for _, part := range c.route.Parts {
 		l := &e.lanes[part.Hop]
 		if l.link.noise > 0 && !n.told[noise] {
 			n.add(noise, "noise on %s costs only its mean here, while a packet lost at a message's end would wait for a timeout", l.link.Name())
 		}
-		if e.Kind != carry.InfiniBand || n.told[fewCredits] {
+		if !e.fewCredits || n.told[fewCredits] {
 			continue
 		}
-		// Credits come back when a packet's tail has left the far switch.
-		frame := e.LargestFrame()
-		packets, loop := e.SwitchBuffer/((frame+carry.Block-1)/carry.Block*carry.Block), 2*l.link.delay+l.link.rate.TimeFor(frame)
-		if l.to.Switch {
-			loop += e.RoutingDelay
-		}
-		if e.StoreAndForward {
-			loop += l.link.rate.TimeFor(frame)
-		}
-		if most := float64(packets*frame) / loop.Seconds(); most < 0.95*min(l.wanted+float64(part.Share*c.route.speed), l.Capacity()) && (c.unsent > float64(packets*frame) || l.Flows() > 0) {
+		if bytes, most := l.credits(); most < nearlyAll*min(l.wanted+float64(part.Share*c.route.speed), l.Capacity()) && (c.unsent > bytes || l.Flows() > 0) {
 			n.add(fewCredits, "a switch_buffer of %v gives %s credits for only %v of its %v", e.SwitchBuffer, l.name(), units.Rate(most), l.link.rate)
 		}
+	}
+}
+
+// nearlyAll is the share of a rate that credits must allow.
+const nearlyAll = 0.95
+
+// credits gives the bytes for which an InfiniBand lane has them, and the rate that those allow.
+func (l *lane) credits() (bytes, rate float64) {
+	// They come back when a packet's tail has left the far switch.
+	e := l.link.engine
+	frame := e.LargestFrame()
+	packets, loop := e.SwitchBuffer/((frame+carry.Block-1)/carry.Block*carry.Block), 2*l.link.delay+l.link.rate.TimeFor(frame)
+	if l.to.Switch {
+		loop += e.RoutingDelay
+	}
+	if e.StoreAndForward {
+		loop += l.link.rate.TimeFor(frame)
+	}
+	return float64(packets * frame), float64(packets*frame) / loop.Seconds()
+}
+
+// checkCredits follows a change of its cable, so that messages need not ask where no lane is short of them.
+func (l *lane) checkCredits() {
+	if e := l.link.engine; e.Kind == carry.InfiniBand {
+		_, most := l.credits()
+		e.fewCredits = e.fewCredits || most < nearlyAll*l.Capacity()
 	}
 }
 

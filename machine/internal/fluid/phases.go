@@ -15,20 +15,24 @@ func (c *connection) pair() phases.Flow { return phases.Flow{From: int32(c.from)
 
 // enterLanes tells the ledger that a message has started to flow.
 func (c *connection) enterLanes(m *message) {
-	e, alone := c.engine, c.train.alone(&c.route)
 	if !phases.Sizeable(m.Size) {
 		return
 	}
+	e, legs, wire, alone := c.engine, &c.legs, c.train.wire, c.train.alone(&c.route)
 	for _, part := range c.route.Parts {
-		e.ledger.Enter(&c.legs, c.pair(), part.Hop, float64(part.Share*c.train.wire)/float64(e.lanes[part.Hop].link.rate)/alone)
+		legs.Cross(part.Hop, float64(part.Share*wire)/float64(e.linkOf(part.Hop).rate)/alone)
 	}
 	if c.receiving != nil {
-		e.ledger.Enter(&c.legs, c.pair(), c.receiving.ID, c.train.bus/alone)
+		legs.Cross(c.receiving.ID, c.train.bus/alone)
 	}
+	e.ledger.Enter(legs, c.pair())
 }
 
 // leaveLanes tells it that so many bytes have flowed, and have stopped. Noise and TCP's window slow a flow that is alone too.
 func (c *connection) leaveLanes(bytes float64, narrowest *lane) {
+	if !c.legs.UnderWay() {
+		return
+	}
 	alone, hop := float64(bytes/c.train.wire*c.train.alone(&c.route))*c.costOfNoise(), phases.Nowhere
 	if c.flow.Cap > 0 {
 		alone = max(alone, bytes/c.flow.Cap)
@@ -39,13 +43,11 @@ func (c *connection) leaveLanes(bytes float64, narrowest *lane) {
 	c.engine.ledger.Leave(&c.legs, seconds(alone), hop)
 }
 
-// passage is what the ledger will hear of a message that has flowed, when it arrives.
-func (c *connection) passage(m *message) phases.Message {
-	source := &c.engine.lanes[c.route.Parts[0].Hop]
-	return phases.Message{
-		Flow: c.pair(), Posted: m.posted, Lag: m.passage.Lag, Source: source.ID, Loss: c.legs.Take(), Alone: m.alone,
-		Sending: seconds(max(c.train.wire/float64(source.link.rate), c.train.bus)), Streaming: seconds(c.train.alone(&c.route)),
-	}
+// describe fills in what the ledger will hear of a message that has flowed, when it arrives.
+func (c *connection) describe(m *message) {
+	p, source := &m.passage, c.route.Parts[0].Hop
+	p.Flow, p.Posted, p.Source, p.Loss, p.Alone = c.pair(), m.posted, source, c.legs.Take(), m.alone
+	p.Sending, p.Streaming = seconds(max(c.train.wire/float64(c.engine.linkOf(source).rate), c.train.bus)), seconds(c.train.alone(&c.route))
 }
 
 // abandon tells the ledger of the messages that a stopped connection will not deliver.

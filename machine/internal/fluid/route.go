@@ -19,6 +19,7 @@ type route struct {
 	switches int
 	// survival is the chance that a frame is not harmed by noise.
 	survival float64
+	direct   bool // it was found by findDirect
 }
 
 // A sender is what the way of a packet depends on.
@@ -35,6 +36,7 @@ type finder struct {
 	walker spread.Walker[forward.State]
 	ways   []forward.Way
 	hops   []forward.Hop
+	links  []int32
 	isDown func(link int) bool
 	sender
 	// detours says whether to take those, and offered that there were some.
@@ -61,6 +63,12 @@ func (e *engine) adaptive() bool { return !e.router.Fixed() && e.router.Routing(
 // find fills in a route. Sprayed packets go evenly by all outputs. Adaptive ones go more by those with room,
 // and by detours too if the shortest ways have too little.
 func (f *finder) find(r *route, s sender) {
+	if !f.findDirect(r, &s) {
+		f.search(r, s)
+	}
+}
+
+func (f *finder) search(r *route, s sender) {
 	e := f.engine
 	f.sender, f.detours, f.offered, f.walker.Mode = s, !e.adaptive(), false, spread.Evenly
 	if e.adaptive() {
@@ -75,7 +83,7 @@ func (f *finder) find(r *route, s sender) {
 func (f *finder) walk(r *route) {
 	e := f.engine
 	f.walker.Walk(&r.Path, f.step(topology.End{Device: e.graph.Nodes[f.from], Port: f.way.Port}, forward.State{}))
-	r.speed, r.switches, r.survival = math.Inf(1), 0, 1
+	r.speed, r.switches, r.survival, r.direct = math.Inf(1), 0, 1, false
 	for _, part := range r.Parts {
 		l := e.lanes[part.Hop].link
 		r.speed, r.switches = min(r.speed, float64(l.rate)/part.Share), part.Depth

@@ -20,9 +20,9 @@ func (e *engine) start(s *stream, t *train, parts []spread.Part, bytes, cost flo
 	for _, part := range parts {
 		l := &e.lanes[part.Hop]
 		l.wanted, l.frame = l.wanted+float64(part.Share*s.route.speed), t.first
-		l.classes[s.flow.Class]++
 		e.use(l, part.Share*cost)
 	}
+	e.countClass(parts, s.flow.Class, 1)
 	if s.sending != nil {
 		e.use(s.sending, t.bus/t.wire)
 		e.use(s.receiving, t.bus/t.wire)
@@ -45,14 +45,20 @@ func (e *engine) stop(s *stream, parts []spread.Part) float64 {
 	done := e.solver.Stop(&s.flow)
 	for _, part := range parts {
 		l := &e.lanes[part.Hop]
-		l.classes[s.flow.Class]--
 		if l.wanted -= float64(part.Share * s.route.speed); l.Flows() == 0 {
 			l.wanted = 0
 		}
 	}
+	e.countClass(parts, s.flow.Class, -1)
 	e.tellLevels(parts)
 	e.makeRoomForAcks(parts)
 	return done
+}
+
+func (e *engine) countClass(parts []spread.Part, class int, change int32) {
+	for i := 0; len(e.Classes) > 1 && i < len(parts); i++ {
+		e.lanes[parts[i].Hop].classes[class] += change
+	}
 }
 
 func (e *engine) makeRoomForAcks(parts []spread.Part) {

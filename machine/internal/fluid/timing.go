@@ -48,7 +48,7 @@ func (e *engine) latency(r *route, t *train) units.Time {
 	var stored, firstOut, lastOut, rate float64
 	slowest, depth := math.Inf(1), -1
 	for _, part := range r.Parts {
-		l := e.lanes[part.Hop].link
+		l := e.linkOf(part.Hop)
 		if part.Depth == depth {
 			continue
 		}

@@ -5,7 +5,7 @@ import "weft/machine/internal/carry"
 // waitAhead is how long a packet of a connection would wait on its way, if it set off now, and where for longest.
 func (a *auditor) waitAhead(c *connection) doubt {
 	parts := c.route.Parts
-	e, all, longest := a.engine, doubt{from: c.from, to: c.to}, 0.0
+	e, all, longest := a.engine, doubt{Flow: c.pair()}, 0.0
 	for i, part := range parts {
 		l := &e.lanes[part.Hop]
 		if l.Flows() == 0 {
@@ -26,16 +26,16 @@ func (a *auditor) waitAhead(c *connection) doubt {
 // queueAhead is the seconds of the queue that a packet would join, which comes to a lane by a hop.
 func (a *auditor) queueAhead(c *connection, l *lane, input int) (seconds float64) {
 	e, s := a.engine, &a.lanes[l.ID]
-	if s.stuck != nil && s.stuck.class == c.class && s.stuck.shadow.rate > 0 {
-		seconds = e.lossless(l) / (s.stuck.shadow.rate * float64(l.Flows()))
+	if s.stuck.isOf(c.class) && s.stuck.rate > 0 {
+		seconds = e.lossless(l) / (s.stuck.rate * float64(l.Flows()))
 	}
 	if s.queued&(1<<c.class) == 0 {
 		return seconds
 	}
 	flows := float64(l.Flows())
 	if e.Kind == carry.InfiniBand { // it has only its own input's queue ahead, but the others take their turns
-		in := a.inputs[[2]int{l.ID, input}]
-		return seconds + (float64(flows*l.frame)+float64(min(in.backlog, e.lossless(l))*s.queue/max(in.backlog, 1)))/l.Capacity()
+		backlog := a.inputs.backlog(l.ID, input)
+		return seconds + (float64(flows*l.frame)+float64(min(backlog, e.lossless(l))*s.queue/max(backlog, 1)))/l.Capacity()
 	}
 	return seconds + s.queue/l.Capacity()
 }

@@ -26,11 +26,16 @@ type node struct {
 }
 
 func (l *Ledger) node(number int) *node {
+	if number < len(l.nodes) && l.nodes[number].spell == l.spell.serial {
+		return &l.nodes[number]
+	}
+	return l.renewNode(number)
+}
+
+func (l *Ledger) renewNode(number int) *node {
 	l.nodes = grown(l.nodes, number)
 	n := &l.nodes[number]
-	if n.spell != l.spell.serial {
-		*n = node{spell: l.spell.serial, everSent: n.everSent, overlapAt: -1}
-	}
+	*n = node{spell: l.spell.serial, everSent: n.everSent, overlapAt: -1}
 	return n
 }
 
@@ -56,7 +61,7 @@ func (n *node) send(s *spell, now units.Time) Lag {
 }
 
 // chain follows the arrival of a message. Besides what it lost to sharing, it took extra for its own reasons.
-func (l *Ledger) chain(m Message, extra units.Time) {
+func (l *Ledger) chain(m *Message, extra units.Time) {
 	now, from := l.world.Now(), l.node(int(m.From))
 	if from.underWay--; from.underWay > 0 {
 		from.overlapAt = now

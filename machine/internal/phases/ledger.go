@@ -124,14 +124,14 @@ func (l *Ledger) End(m Message) {
 		lost = max(min(now-start.Add(m.Alone), m.Slowed), 0)
 	}
 	if l.taken += float64(now - min(start, now)); lost > 0 {
-		l.blame(m, lost)
+		l.blame(&m, lost)
 	}
 	s.unshared, s.slowed = max(s.unshared, now-lost), s.slowed.Add(lost)
-	l.chain(m, max(now-lost-start.Add(m.Alone), 0))
+	l.chain(&m, max(now-lost-start.Add(m.Alone), 0))
 	l.leaveSpell()
 }
 
-func (l *Ledger) blame(m Message, lost units.Time) {
+func (l *Ledger) blame(m *Message, lost units.Time) {
 	s, k := &l.spell, l.link(m.Hop)
 	k.late = lateMessage{l.world.Now(), lost}
 	if k.noteSharing(m.Flow, m.Posted); k.slowed == 0 {

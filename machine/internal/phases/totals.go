@@ -95,7 +95,7 @@ func (s *spell) lastToArrive(lost units.Time) []*link {
 		return k.late.arrived < s.end-lost/paceWithin || k.late.lost < lost/paceWithin
 	})
 	slices.SortFunc(pace, func(a, b *link) int {
-		return cmp.Or(cmp.Compare(b.late.arrived, a.late.arrived), cmp.Compare(a.hop, b.hop))
+		return cmp.Or(cmp.Compare(b.late.arrived, a.late.arrived), cmp.Compare(a.hop(), b.hop()))
 	})
 	return pace
 }
@@ -111,14 +111,14 @@ func (t *totals) blame(late probe.Phase, links []*link, weight func(*link) float
 		weights += weight(k)
 	}
 	for i, k := range links {
-		part, c := left, t.costs[k.hop]
+		part, c := left, t.costs[k.hop()]
 		if i < len(links)-1 {
 			part = min(left, units.Time(float64(late.Lost)*weight(k)/weights))
 		}
 		if left, c.phases, c.lost = left-part, c.phases+1, c.lost+part; part > c.worst || c.phases == 1 {
 			c.worst, c.sharing = part, k.sharing.clone()
 		}
-		if t.costs[k.hop] = c; i < mostLinksOfAPhase && len(t.first) < mostPhases {
+		if t.costs[k.hop()] = c; i < mostLinksOfAPhase && len(t.first) < mostPhases {
 			p.links = append(p.links, k.sharing.clone())
 			p.links[i].lost = part
 		}

@@ -13,47 +13,88 @@ type Trip struct {
 }
 
 type crossing struct {
-	hop int
+	link       *link
+	hop, place int32 // the flow's place among the link's users, unless it has lost it
 	// load is the share of the hop that the flow takes when it is alone, and flowTime the link's when the leg began.
 	load, flowTime float64
 }
 
-func (k *link) count(now units.Time, change int) {
+func (k *link) count(now units.Time, change int32) {
 	k.flowTime += float64(float64(k.flows) * float64(now-k.since))
 	k.flows, k.since = k.flows+change, now
 }
 
-// Enter says that a leg starts to cross a hop, of which it would take a share if it were alone.
-func (l *Ledger) Enter(t *Trip, f Flow, hop int, load float64) {
-	now, k := l.world.Now(), l.link(hop)
-	k.count(now, 1)
-	k.use(f, now, units.Never, 0)
-	t.flow, t.since, t.hops = f, now, append(t.hops, crossing{hop, load, k.flowTime})
+// seat returns a flow's place among the users, and makes one if need be.
+func (k *link) seat(f Flow, now units.Time) int {
+	if i := k.find(f); i >= 0 {
+		return i
+	}
+	return k.admit(f, now)
+}
+
+// Cross adds a hop to the next leg, which would take a share of it if it were alone.
+func (t *Trip) Cross(hop int, load float64) {
+	t.hops = append(t.hops, crossing{hop: int32(hop), load: load})
+}
+
+// UnderWay reports whether a leg has been entered and not left.
+func (t *Trip) UnderWay() bool { return len(t.hops) > 0 }
+
+// Enter starts a leg.
+func (l *Ledger) Enter(t *Trip, f Flow) {
+	now := l.world.Now()
+	t.flow, t.since = f, now
+	for i := range t.hops {
+		c := &t.hops[i]
+		if int(c.hop) >= len(l.links) || l.links[c.hop] == nil {
+			l.renewLink(int(c.hop))
+		}
+		k := l.links[c.hop] // a leg needs nothing that is of one spell
+		place := k.find(f)
+		if place < 0 {
+			place = k.admit(f, now)
+		}
+		k.count(now, 1)
+		k.until[place], c.link, c.place, c.flowTime = units.Never, k, int32(place), k.flowTime
+	}
 }
 
 // Leave ends a leg, if there is one, that would have taken some time alone. Narrowest is the hop that limits it now.
 // That one is to blame if its crowd explains much of the delay, and otherwise the hop whose crowd explains most.
 func (l *Ledger) Leave(t *Trip, alone units.Time, narrowest int) {
 	now := l.world.Now()
-	taken, blamed, most, settled := now-t.since, Nowhere, 0.0, false
-	slowed := taken - alone
+	for i := range t.hops {
+		k, place := t.hops[i].link, int(t.hops[i].place)
+		if k.count(now, -1); k.users[place] != t.flow {
+			place = k.seat(t.flow, now)
+		}
+		k.until[place] = now
+	}
+	if now-t.since > alone {
+		t.blame(now-t.since, alone, narrowest)
+	}
+	t.hops = t.hops[:0]
+}
+
+func (t *Trip) blame(taken, alone units.Time, narrowest int) {
+	slowed, blamed, most := taken-alone, Nowhere, 0.0
 	for _, c := range t.hops {
-		k := l.link(c.hop)
-		k.count(now, -1)
-		k.use(t.flow, now, now, 0)
-		if slowed <= 0 || settled {
+		// With equal shares, a crowd of so many on average would stretch the leg by this factor.
+		crowd := (c.link.flowTime - c.flowTime) / float64(taken)
+		const barely = 1 + 1e-6
+		if !(crowd > barely) {
 			continue
 		}
-		// With equal shares, a crowd of so many on average would stretch the leg by this factor.
-		crowd := (k.flowTime - c.flowTime) / float64(taken)
 		stretch := float64(crowd * c.load)
-		const barely = 1 + 1e-6
-		settled = crowd > barely && c.hop == narrowest && float64((stretch-1)*float64(alone)) >= float64(slowed)/4
-		if settled || crowd > barely && stretch > most {
-			blamed, most = c.hop, stretch
+		if int(c.hop) == narrowest && float64((stretch-1)*float64(alone)) >= float64(slowed)/4 {
+			blamed = narrowest
+			break
+		}
+		if stretch > most {
+			blamed, most = int(c.hop), stretch
 		}
 	}
-	if t.hops = t.hops[:0]; blamed == Nowhere {
+	if blamed == Nowhere {
 		return
 	}
 	if t.loss.Slowed += slowed; slowed > t.worst {

@@ -10,9 +10,16 @@ func (r *Resource) lane(i int) *lane {
 }
 
 // laneOf finds a class's lane, or adds it.
-func (s *Solver) laneOf(r *Resource, class int) *lane {
-	if r.first.resource == nil {
-		r.first.resource, r.first.class = r, class
+func (r *Resource) laneOf(class int) *lane {
+	if l := &r.first; l.class == class && l.resource != nil {
+		return l
+	}
+	return r.findLane(class)
+}
+
+func (r *Resource) findLane(class int) *lane {
+	if l := &r.first; l.resource == nil {
+		l.resource, l.class, l.crossing = r, class, l.room[:0]
 	}
 	for i := range 1 + len(r.others) {
 		if l := r.lane(i); l.class == class {

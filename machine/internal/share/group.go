@@ -7,17 +7,19 @@ import (
 )
 
 // A lane is one class's part of a resource. It is also the group of the flows that it limits, its members.
+// What a flow touches of a lane that it only crosses comes first, to fill few cache lines.
 type lane struct {
 	resource *Resource
 	class    int
 	capacity float64
-	step     float64 // the share of the way to its allowance that it last moved, with its sign
-	weight   float64 // the amounts of all its uses
-	own      edge    // its members' uses of it
-	crossing []*edge // those of other groups
-	foreign  float64 // the load that they have booked
-	highest  float64 // no less than the level of any of them
-	loose    int     // how many of them are booked above their level
+	weight   float64  // the amounts of all its uses
+	crossing []*edge  // the uses of other groups
+	room     [2]*edge // for the first of them
+	foreign  float64  // the load that they have booked
+	highest  float64  // no less than the level of any of them
+	loose    int32    // how many of them are booked above their level
+	place    int32    // in Solver.unsettled
+	own      edge     // its members' uses of it
 
 	level   float64    // the rate of each member
 	members heap[Flow] // by the clock's reading at which each drains
@@ -29,17 +31,18 @@ type lane struct {
 	tight   int
 	ceiling float64
 
-	dueAt           units.Time
-	place, duePlace int32 // in Solver.unsettled and Solver.due
-	retimed         bool
+	dueAt    units.Time
+	duePlace int32 // in Solver.due
+	retimed  bool
+	step     float64 // the share of the way to its allowance that it last moved, with its sign
 }
 
 // An edge is all the uses that the members of one group make of one lane.
 type edge struct {
-	group, lane     *lane
-	weight, booked  float64
-	uses            *use
 	count           int
+	weight, booked  float64
+	group, lane     *lane
+	uses            *use
 	inGroup, inLane int
 }
 

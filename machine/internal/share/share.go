@@ -23,11 +23,11 @@ type Resource struct {
 	// ID is its owner's.
 	ID       int
 	capacity float64
-	first    lane
-	others   []*lane // of further classes
-	flows    int
-	carried  float64 // for the flows that have stopped
+	flows    int32
 	listed   bool    // in Solver.contested
+	carried  float64 // for the flows that have stopped
+	others   []*lane // of further classes
+	first    lane
 }
 
 // A Use says that each unit of a flow's work takes so much of a resource.
@@ -102,7 +102,7 @@ func (s *Solver) Start(f *Flow, work float64, uses []Use) {
 	f.uses = slices.Grow(f.uses[:0], len(uses))
 	for _, u := range uses {
 		if u.Amount > 0 {
-			f.uses = append(f.uses, use{flow: f, lane: s.laneOf(u.Resource, f.Class), amount: u.Amount})
+			f.uses = append(f.uses, use{flow: f, lane: u.Resource.laneOf(f.Class), amount: u.Amount})
 		}
 	}
 	if f.Cap > 0 {
@@ -110,7 +110,7 @@ func (s *Solver) Start(f *Flow, work float64, uses []Use) {
 			f.limit = new(Resource)
 		}
 		s.SetCapacity(f.limit, f.Cap)
-		f.uses = append(f.uses, use{flow: f, lane: s.laneOf(f.limit, 0), amount: 1})
+		f.uses = append(f.uses, use{flow: f, lane: f.limit.laneOf(0), amount: 1})
 	}
 	// Any group would do, but a good guess saves moving it.
 	group, least := f.uses[0].lane, math.Inf(1)
@@ -188,7 +188,7 @@ func (s *Solver) Carried(r *Resource) float64 {
 }
 
 // Flows counts those that use the resource.
-func (r *Resource) Flows() int { return r.flows }
+func (r *Resource) Flows() int { return int(r.flows) }
 
 // Rival is another flow that uses the resource, or nil.
 func (r *Resource) Rival(f *Flow) *Flow {
