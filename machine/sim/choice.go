@@ -1,5 +1,7 @@
 package sim
 
+import "slices"
+
 // ChoiceKind says what a Choice decides.
 type ChoiceKind string
 
@@ -56,9 +58,10 @@ func (w *World) chooseProcess(first *Event) *Event {
 	chosen := w.Choose(Choice{Kind: ProcessOrder, Options: len(ready), Processes: ready, Describe: func(i int) string {
 		return ready[i].label() + " runs" + ready[i].place()
 	}})
-	for i, p := range ready {
+	for i, p := range slices.Backward(ready) { // each then goes at the very front
 		if i != chosen {
-			w.queue.push(&p.resume, w.now)
+			w.queue.pending++
+			w.queue.push(entry{w.now, p.resume.key, &p.resume}, w.now)
 		}
 	}
 	return &ready[chosen].resume

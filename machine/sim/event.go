@@ -48,19 +48,29 @@ func (e *Event) At() Time { return e.at }
 
 // Schedule makes e fire at the given instant, moving it if it is already pending.
 func (w *World) Schedule(e *Event, at Time) {
-	if e.key != 0 {
-		w.queue.remove(e)
-	}
-	if at < w.now || at == Never {
-		if w.clock == nil || at == Never || at < 0 {
-			w.refuseInstant(at)
-			return
-		}
-		at = w.now // a real clock has moved on since the caller read it
+	if e.key != 0 || at < w.now || at == Never {
+		w.scheduleWithCare(e, at)
+		return
 	}
 	w.sequence++
-	e.at, e.key = at, uint64(e.rank)<<sequenceBits|w.sequence
-	w.queue.push(e, w.now)
+	q, added := &w.queue, entry{at, uint64(e.rank)<<sequenceBits | w.sequence, e}
+	e.at, e.key = at, added.key
+	if q.pending++; at < q.horizon {
+		q.push(added, w.now)
+	} else if index := q.wheel.indexOf(at); q.wheel.hasRoom(index) {
+		q.wheel.put(index, added) // the usual case calls nothing
+	} else {
+		q.wheel.push(added)
+	}
+}
+
+func (w *World) scheduleWithCare(e *Event, at Time) {
+	w.Cancel(e)
+	if at == Never || at < 0 || at < w.now && w.clock == nil {
+		w.refuseInstant(at)
+	} else {
+		w.Schedule(e, max(at, w.now)) // a real clock may have moved on since the caller read it
+	}
 }
 
 func (w *World) refuseInstant(at Time) {

@@ -5,8 +5,14 @@ import "weft/machine/internal/cache"
 // In a large world the processor spends most of its time waiting for one load after another, unless
 // the memory is asked for ahead. Nothing in this file changes a result.
 
-// prefetchFrom is the number of processes or events from which they no longer fit in the processor's cache.
-const prefetchFrom = 256
+const (
+	// prefetchFrom is the number of processes or events from which they no longer fit in the processor's cache.
+	prefetchFrom = 256
+	// From this many pending events on, following their handlers' pointers ahead of time saves more than it costs.
+	prefetchHandlersFrom = 2000
+	// prefetchWindow is the number of events that are prefetched together.
+	prefetchWindow = 16
+)
 
 // footprint is where a blocked process's memory lies.
 type footprint struct {
@@ -71,6 +77,18 @@ func (p *Process) lookAhead(next *worker) {
 	cache.Prefetch(f.more, 16)
 }
 
+// prefetch fetches the handlers of the batch's next few entries, and the events of the few after those.
+func (q *eventQueue) prefetch() {
+	rest := q.batch[q.taken:]
+	soon := rest[:min(len(rest), prefetchWindow)]
+	if q.fetched == 0 {
+		prefetchEvents(soon)
+	}
+	prefetchEvents(rest[len(soon):min(len(rest), 2*prefetchWindow)])
+	prefetchHandlers(soon)
+	q.fetched = q.taken + len(soon)
+}
+
 // prefetchEvents fetches a batch's events, with what lies just after each in its owner, such as a footprint.
 func prefetchEvents(batch []entry) {
 	type span struct {
@@ -84,7 +102,7 @@ func prefetchEvents(batch []entry) {
 
 // prefetchHandlers takes a batch's handlers through their steps side by side, so that the loads overlap.
 func prefetchHandlers(batch []entry) {
-	var room [batchSize + chunkSize]prefetcher
+	var room [prefetchWindow]prefetcher
 	active := room[:0]
 	for _, due := range batch {
 		if p, ok := due.event.handler.(prefetcher); ok && !due.stale() && p.Prefetch(0) {

@@ -3,170 +3,194 @@ package sim
 import "slices"
 
 const (
-	// The heap gives events back to the wheel when it grows past this.
-	spillAbove = 48
-	// The wheel is swept when its stale entries outnumber the pending events by this many.
+	// An entry goes straight into the batch if its place is within reach of either end.
+	reach = 16
+	// A batch of several instants has a limit, which lies between these.
+	leastLimit, mostLimit = 2 * reach, 2048
+	// The queue is swept when its stale entries outnumber the pending events by this many.
 	sweepAbove = 256
-	// From this many pending events on, following their handlers' pointers ahead of time saves more
-	// than it costs. They then leave the wheel at least batchSize at a time.
-	prefetchHandlersFrom, batchSize = 2000, 16
 )
 
-// eventQueue holds the events from horizon on in a timing wheel. Of the earlier ones, those that
-// came out of the wheel are in a sorted batch, and those scheduled since are in a small heap.
+// eventQueue holds the events from horizon on in a timing wheel, in no order. They leave it in
+// batches, each of which is sorted once. An event that is scheduled for before the horizon joins
+// the batch, or if that would move too many others, a heap. Batches grow while such misses are rare.
 type eventQueue struct {
-	near    []entry
 	batch   []entry
 	taken   int // from the batch
+	ready   int // the batch's entries up to here come before all of the heap's
+	fetched int // and those up to here have been prefetched
 	pending int
 	horizon Time
+	heap    entryHeap
+	misses  int // since the batch was made
+	limit   int
+	sorter  sorter
 	wheel   wheel
 }
 
-// entry is stale once its event has another key: cancelling never searches the queue.
-type entry struct {
-	at    Time
-	key   uint64
-	event *Event
-}
-
-func (a entry) before(b entry) bool { return a.at < b.at || a.at == b.at && a.key < b.key }
-
-func (a entry) stale() bool { return a.event.key != a.key }
-
-func (q *eventQueue) push(e *Event, now Time) {
-	q.pending++
-	added := entry{e.at, e.key, e}
-	if e.at >= q.horizon {
-		q.wheel.push(added)
+// push adds an entry that is due before the horizon.
+func (q *eventQueue) push(added entry, now Time) {
+	batch, i := q.batch, q.taken
+	if i == 0 || i+reach < len(batch) && batch[i+reach].before(added) {
+		q.pushBehind(added, now)
 		return
 	}
-	q.pushNear(added)
-	if len(q.near) > spillAbove && q.horizon > max(q.wheel.base, now+1) {
-		q.spill(max(q.wheel.base, now+1))
+	for q.taken--; i < len(batch) && batch[i].before(added); i++ {
+		batch[i-1] = batch[i]
 	}
+	batch[i-1] = added
+	if len(q.heap) > 0 {
+		q.ready--
+	}
+}
+
+// pushBehind adds one that has no place at the batch's front.
+func (q *eventQueue) pushBehind(added entry, now Time) {
+	if i := len(q.batch) - reach - 1; i >= q.taken && added.before(q.batch[i]) {
+		q.miss(added, now)
+		return
+	}
+	if len(q.batch) == cap(q.batch) && q.taken > reach+len(q.batch)/2 {
+		gone := q.taken - reach
+		q.batch, q.taken, q.ready, q.fetched = slices.Delete(q.batch, 0, gone), reach, 0, q.fetched-gone
+	}
+	q.batch = append(q.batch, added)
+	batch, i := q.batch, len(q.batch)-1
+	for ; i > q.taken && added.before(batch[i-1]); i-- {
+		batch[i] = batch[i-1]
+	}
+	batch[i] = added
+}
+
+// miss puts an entry in the heap. Once the misses have cost as much as it would to bring the horizon back to the present, it does that.
+func (q *eventQueue) miss(added entry, now Time) {
+	if q.heap.push(added); q.heap[0].key == added.key {
+		q.ready = 0
+	}
+	work := len(q.batch) - q.taken + len(q.heap)
+	if now < q.wheel.base {
+		work += q.wheel.count
+	}
+	if q.misses++; q.misses > reach/2+work/2 {
+		if now < q.wheel.base {
+			q.wheel.rebuild(now)
+		}
+		q.limit /= 2
+		q.regroup(min(q.horizon, now+1))
+	}
+}
+
+// regroup makes one batch of what is outside the wheel and due before a new horizon, and gives the wheel the rest.
+func (q *eventQueue) regroup(horizon Time) {
+	q.batch = append(q.batch, q.heap...)
+	kept := q.batch[:0]
+	for _, held := range q.batch[q.taken:] {
+		switch {
+		case held.stale():
+		case held.at < horizon:
+			kept = append(kept, held)
+		default:
+			q.wheel.push(held)
+		}
+	}
+	q.heap = q.heap[:0]
+	q.sorter.sort(kept, 0, horizon)
+	q.begin(kept, horizon)
+}
+
+func (q *eventQueue) begin(batch []entry, horizon Time) {
+	q.batch, q.horizon, q.taken, q.ready, q.fetched, q.misses = batch, horizon, 0, 0, 0, 0
 }
 
 func (q *eventQueue) remove(e *Event) {
 	e.key = 0
-	if q.pending--; q.wheel.count > 2*q.pending+sweepAbove {
-		q.wheel.sweep()
+	if q.pending--; q.held() > 2*q.pending+sweepAbove {
+		q.wheel.rebuild(q.wheel.base)
+		q.regroup(q.horizon)
 	}
+}
+
+// held counts the entries, stale ones included.
+func (q *eventQueue) held() int { return q.wheel.count + len(q.batch) - q.taken + len(q.heap) }
+
+// first is the usual case of peek, small enough to be inlined. It may return nil although there is an event.
+func (q *eventQueue) first() *Event {
+	if q.taken < q.ready {
+		if first := &q.batch[q.taken]; !first.stale() {
+			return first.event
+		}
+	}
+	return nil
 }
 
 // peek returns the next event, or nil if there is none.
 func (q *eventQueue) peek() *Event {
 	for {
 		switch {
-		case q.batchIsFirst():
-			if first := &q.batch[q.taken]; !first.stale() {
-				return first.event
+		case q.taken < q.ready:
+			if e := q.first(); e != nil {
+				return e
 			}
 			q.taken++
-		case len(q.near) > 0:
-			if first := &q.near[0]; !first.stale() {
+		case q.taken < len(q.batch) && (len(q.heap) == 0 || q.batch[q.taken].before(q.heap[0])):
+			q.makeReady()
+		case len(q.heap) > 0:
+			if first := &q.heap[0]; !first.stale() {
 				return first.event
 			}
-			q.popNear()
+			q.heap.pop()
 		case q.pending > 0:
 			q.refill()
 		default:
-			q.wheel.sweep()
+			if q.wheel.count > 0 {
+				q.wheel.rebuild(q.wheel.base)
+			}
 			q.horizon = Never // a quiet world never touches the wheel
 			return nil
 		}
 	}
 }
 
-func (q *eventQueue) batchIsFirst() bool {
-	return q.taken < len(q.batch) && (len(q.near) == 0 || q.batch[q.taken].before(q.near[0]))
-}
-
 // pop removes the entry that peek found.
 func (q *eventQueue) pop() {
-	if q.pending--; q.batchIsFirst() {
+	if q.pending--; q.taken < q.ready {
 		q.taken++
 	} else {
-		q.popNear()
+		q.heap.pop()
 	}
 }
 
-func (q *eventQueue) pushNear(added entry) {
-	q.near = append(q.near, added)
-	heap := q.near
-	i := len(heap) - 1
-	for ; i > 0 && added.before(heap[(i-1)/2]); i = (i - 1) / 2 {
-		heap[i] = heap[(i-1)/2]
+// makeReady moves ready past the batch's first entry, which is the next of all.
+func (q *eventQueue) makeReady() {
+	end := len(q.batch)
+	if q.pending >= prefetchHandlersFrom {
+		if q.taken >= q.fetched {
+			q.prefetch()
+		}
+		end = min(end, q.fetched)
 	}
-	heap[i] = added
-}
-
-func (q *eventQueue) popNear() {
-	n := len(q.near) - 1
-	last, heap := q.near[n], q.near[:n]
-	q.near = q.near[:n]
-	if n == 0 {
+	if len(q.heap) == 0 {
+		q.ready = end
 		return
 	}
-	i := 0
-	for child := 1; child < n; child = 2*i + 1 {
-		if child+1 < n && heap[child+1].before(heap[child]) {
-			child++
-		}
-		if !heap[child].before(last) {
-			break
-		}
-		heap[i], i = heap[child], child
+	for q.ready = q.taken + 1; q.ready < min(end, q.taken+reach) && q.batch[q.ready].before(q.heap[0]); {
+		q.ready++
 	}
-	heap[i] = last
 }
 
 // refill makes a new batch of the wheel's earliest entries.
 func (q *eventQueue) refill() {
-	wanted := 1
-	if q.pending >= prefetchHandlersFrom {
-		wanted = batchSize
+	if q.misses > len(q.batch)/16 {
+		q.limit = min(q.limit, len(q.batch)) / 2
+	} else {
+		q.limit += q.limit / 16
 	}
-	q.taken = 0
-	q.batch, q.horizon = q.wheel.takeEarliest(q.batch[:0], wanted)
-	soon := q.batch[:min(len(q.batch), batchSize+chunkSize)]
-	if q.pending >= prefetchFrom {
-		prefetchEvents(soon)
-	}
-	if q.pending >= prefetchHandlersFrom {
-		prefetchHandlers(soon)
-	}
-}
-
-// spill brings the horizon forward.
-func (q *eventQueue) spill(horizon Time) {
-	held := append(q.near, q.batch[q.taken:]...)
-	q.near, q.batch, q.taken, q.horizon = held[:0], q.batch[:0], 0, horizon
-	for _, candidate := range held { // pushNear writes only at or before the entry being read
-		switch {
-		case candidate.stale():
-		case candidate.at < horizon:
-			q.pushNear(candidate)
-		default:
-			q.wheel.push(candidate)
-		}
-	}
-}
-
-func sortEntries(entries []entry) {
-	if len(entries) > chunkSize {
-		slices.SortFunc(entries, func(a, b entry) int {
-			if a.before(b) {
-				return -1
-			}
-			return 1
-		})
-		return
-	}
-	for i, moving := range entries {
-		for ; i > 0 && moving.before(entries[i-1]); i-- {
-			entries[i] = entries[i-1]
-		}
-		entries[i] = moving
+	q.limit = max(leastLimit, min(q.limit, q.pending/4, mostLimit))
+	batch, first, last := q.wheel.takeEarliest(q.batch[:0], q.limit)
+	q.sorter.sort(batch, first, last)
+	if len(batch) > reach {
+		q.begin(batch, last.Add(1))
+	} else { // so few events are quicker without the wheel
+		q.begin(batch, q.wheel.emptyUntil())
 	}
 }

@@ -9,16 +9,10 @@ import (
 
 // The reference keeps the pending events in a plain list and searches it.
 func TestEventsRunInOrderOfTimeRankAndSequence(t *testing.T) {
-	type booking struct {
-		id       int
-		at       Time
-		rank     Rank
-		sequence int
-	}
 	for seed := range uint64(40) {
 		w, random := New(seed), rand.New(rand.NewPCG(seed, 0))
 		events := make([]Event, 1+random.IntN(400))
-		if seed%4 == 3 { // so many sleepers that events leave the wheel in batches
+		if seed%4 == 3 { // so many sleepers that events are prefetched
 			for range prefetchHandlersFrom {
 				w.After(1<<61, HandlerFunc(func() {}))
 			}
@@ -34,7 +28,7 @@ func TestEventsRunInOrderOfTimeRankAndSequence(t *testing.T) {
 			}
 			sequence++
 			at := w.In(Time(random.Int64N(1 << random.IntN(1+int(seed)))))
-			pending = append(pending, booking{id, at, events[id].rank, sequence})
+			pending = append(pending, booking{at, events[id].rank, sequence, id})
 			w.Schedule(&events[id], at)
 		}
 		for id := range events {
@@ -73,7 +67,7 @@ func TestCancelledEventsDoNotPileUp(t *testing.T) {
 		e.Init(0, HandlerFunc(func() { fired++ }))
 		w.Schedule(e, Time(1_000_000+i))
 	}
-	if held := w.queue.wheel.count + len(w.queue.near); held > 10*len(events) {
+	if held := w.queue.held(); held > 10*len(events) {
 		t.Errorf("the queue holds %d entries for %d events", held, len(events))
 	}
 	if w.Main().Sleep(1 << 30); fired != len(events) {

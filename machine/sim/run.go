@@ -75,11 +75,26 @@ func (w *World) RunUntil(end Time, condition func() bool) (Outcome, error) {
 // fireOrdinary runs events for as long as RunUntil would have nothing else to do.
 func (w *World) fireOrdinary(end Time) {
 	for !w.alerted() && !w.stopped && w.essential > 0 {
-		next := w.queue.peek()
-		if next == nil || next.background || next.at > end {
+		e := w.queue.first()
+		if e == nil {
+			e = w.queue.peek()
+		}
+		if e == nil || e.background || e.at > end {
 			return
 		}
-		w.fire(next)
+		if e.at > w.horizon || w.chooser != nil || w.events-w.instantStart >= w.limits.spinWatch {
+			w.fire(e)
+			continue
+		}
+		start := w.instantStart // set without a branch, since ties come at random
+		if e.at != w.now {
+			start = w.events
+		}
+		w.now, w.instantStart = e.at, start
+		w.queue.pop()
+		e.key = 0
+		w.events++
+		e.handler.Fire()
 	}
 }
 

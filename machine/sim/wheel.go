@@ -6,120 +6,178 @@ const (
 	slotBits   = 8
 	slotCount  = 1 << slotBits
 	levelCount = 64 / slotBits
-	// A slot that fits in one chunk is sorted whole instead of being spread over a finer level.
-	chunkSize = 20
+	chunkSize  = 32
+	// A batch takes no further slot once it has this many entries.
+	enoughEntries = 64
 )
 
-// wheel is a hierarchical timing wheel. An entry's level is the highest byte in which its time
-// differs from base, so the wheel fits any time scale without tuning. Entries move between
-// levels without a look at their events, which may be far from the processor's cache.
+// wheel is a hierarchical timing wheel. An entry's level is the highest digit in which its time
+// differs from base, so the wheel fits any time scale without tuning. A slot is spread over the
+// finer levels only if it is too full to be a batch.
 type wheel struct {
 	base     Time
-	count    int // stale entries included
-	levels   uint
+	count    int    // stale entries included
+	words    uint64 // a bit for each word of occupied that is not 0
 	spare    *chunk
-	occupied [levelCount][slotCount / 64]uint64
-	slots    [levelCount * slotCount]*chunk
+	occupied [levelCount * slotCount / 64]uint64
+	slots    [levelCount * slotCount]slot
 }
 
-// chunk holds some of a slot's entries, in no order.
+// slot holds entries in the order of their coming, so most ties are in order already.
+type slot struct {
+	first, last *chunk
+	count       uint
+}
+
 type chunk struct {
 	next    *chunk
-	count   int
 	entries [chunkSize]entry
 }
 
 func (w *wheel) push(added entry) {
-	level := uint(bits.Len64(uint64(added.at^w.base)|1)-1) / slotBits
-	index := uint(added.at>>(level*slotBits)) % slotCount
-	slot := &w.slots[level*slotCount+index]
-	c := *slot
-	if c == nil || c.count == chunkSize {
-		if c = w.spare; c == nil {
-			c = new(chunk)
-		}
-		w.spare, c.next, c.count = c.next, *slot, 0
-		*slot = c
-		w.occupied[level][index/64] |= 1 << (index % 64)
-		w.levels |= 1 << level
+	index := w.indexOf(added.at)
+	if !w.hasRoom(index) {
+		w.extend(index)
 	}
-	c.entries[c.count] = added
-	c.count++
+	w.put(index, added)
+}
+
+func (w *wheel) indexOf(at Time) uint {
+	level := uint(bits.Len64(uint64(at^w.base)|1)-1) / slotBits % levelCount
+	return level*slotCount + uint(at>>(level*slotBits))%slotCount
+}
+
+func (w *wheel) hasRoom(index uint) bool { return w.slots[index].count%chunkSize != 0 }
+
+func (w *wheel) put(index uint, added entry) {
+	s := &w.slots[index]
+	count := s.count
+	s.last.entries[count%chunkSize], s.count = added, count+1
 	w.count++
 }
 
-// earliest finds the first slot that is not empty.
-func (w *wheel) earliest() (level, slot uint) {
-	level, word := uint(bits.TrailingZeros(w.levels)), uint(0)
-	for w.occupied[level][word] == 0 {
-		word++
+// extend gives a slot one more chunk.
+func (w *wheel) extend(index uint) {
+	c, s := w.spare, &w.slots[index]
+	if c == nil {
+		c = new(chunk)
 	}
-	return level, level*slotCount + word*64 + uint(bits.TrailingZeros64(w.occupied[level][word]))
-}
-
-// detach empties a slot and returns its chunks.
-func (w *wheel) detach(slot uint) *chunk {
-	first := w.slots[slot]
-	w.slots[slot] = nil
-	level, index := slot/slotCount, slot%slotCount
-	words := &w.occupied[level]
-	words[index/64] &^= 1 << (index % 64)
-	if words[0]|words[1]|words[2]|words[3] == 0 {
-		w.levels &^= 1 << level
+	w.spare = c.next
+	if s.count == 0 {
+		s.first = c
+		w.occupied[index/64] |= 1 << (index % 64)
+		w.words |= 1 << (index / 64 % 64)
+	} else {
+		s.last.next = c
 	}
-	return first
+	s.last = c
 }
 
-// recycle takes back a detached chunk that has been read, and returns the next.
-func (w *wheel) recycle(c *chunk) *chunk {
-	next := c.next
-	w.count -= c.count
-	c.next, w.spare = w.spare, c
-	return next
+// earliest finds the first slot that is not empty, and the times that it spans.
+func (w *wheel) earliest() (index uint, start, width Time) {
+	word := uint(bits.TrailingZeros64(w.words))
+	index = word*64 + uint(bits.TrailingZeros64(w.occupied[word]))
+	width = 1 << (index / slotCount * slotBits % 64)
+	return index, w.slots[index].first.entries[0].at &^ (width - 1), width
 }
 
-// takeEarliest appends the earliest entries to an empty batch, in order, and returns a time that
-// parts them from the rest. It takes the wanted number if it can do so without moving base again.
-func (w *wheel) takeEarliest(batch []entry, wanted int) (_ []entry, horizon Time) {
-	for len(batch) < wanted && w.levels != 0 {
-		level, slot := w.earliest()
-		width, taken := Time(1)<<(level*slotBits), len(batch)
-		start, small := w.slots[slot].entries[0].at&^(width-1), level == 0 || w.slots[slot].next == nil
-		if taken == 0 {
-			w.base = start
-		} else if !small {
-			break
+// detach empties a slot and returns what it held.
+func (w *wheel) detach(index uint) slot {
+	s := w.slots[index]
+	w.slots[index].count = 0
+	w.count -= int(s.count)
+	if w.occupied[index/64] &^= 1 << (index % 64); w.occupied[index/64] == 0 {
+		w.words &^= 1 << (index / 64 % 64)
+	}
+	return s
+}
+
+// chunks yields the slot's entries, a chunk at a time. Each chunk may be reused once it has been yielded.
+func (s slot) chunks(yield func(*chunk, []entry) bool) {
+	for c, left := s.first, int(s.count); left > 0; left -= chunkSize {
+		next := c.next
+		if !yield(c, c.entries[:min(left, chunkSize)]) {
+			return
 		}
-		for c := w.detach(slot); c != nil; c = w.recycle(c) {
-			if small {
-				batch = append(batch, c.entries[:c.count]...)
-				continue
-			}
-			for _, moved := range c.entries[:c.count] {
+		c = next
+	}
+}
+
+func (w *wheel) recycle(c *chunk) { c.next, w.spare = w.spare, c }
+
+// takeEarliest appends the earliest entries to an empty batch, and returns a span of time that has them and no others.
+// It takes more than limit only if they are all due at one instant.
+func (w *wheel) takeEarliest(batch []entry, limit int) (_ []entry, first, last Time) {
+	index, start, width := w.earliest()
+	for int(w.slots[index].count) > limit {
+		first, last = w.slots[index].span()
+		if w.base = first; first == last {
+			return w.take(index, batch), first, last
+		}
+		for c, entries := range w.detach(index).chunks {
+			for _, moved := range entries {
 				w.push(moved)
 			}
+			w.recycle(c)
 		}
-		sortEntries(batch[taken:])
-		horizon = start.Add(width)
+		index, start, width = w.earliest()
 	}
-	return batch, horizon
+	for first = start; ; {
+		batch, last = w.take(index, batch), start+(width-1)
+		if len(batch) >= enoughEntries || w.count == 0 {
+			return batch, first, last
+		}
+		// With a slot that lies far off, the batch would leave the wheel no new events to take.
+		if index, start, width = w.earliest(); len(batch)+int(w.slots[index].count) > limit || (start-last)/slotCount > last-first {
+			return batch, first, last
+		}
+	}
 }
 
-// sweep drops the stale entries.
-func (w *wheel) sweep() {
-	var all *chunk
-	for w.levels != 0 {
-		_, slot := w.earliest()
-		for c := w.detach(slot); c != nil; {
-			next := c.next
-			c.next, all, c = all, c, next
+// emptyUntil is a time before which the wheel has nothing.
+func (w *wheel) emptyUntil() Time {
+	if w.count == 0 {
+		return Never
+	}
+	_, start, _ := w.earliest()
+	return start
+}
+
+func (w *wheel) take(index uint, batch []entry) []entry {
+	for c, entries := range w.detach(index).chunks {
+		batch = append(batch, entries...)
+		w.recycle(c)
+	}
+	return batch
+}
+
+func (s slot) span() (first, last Time) {
+	first = Never
+	for _, entries := range s.chunks {
+		for i := range entries {
+			first, last = min(first, entries[i].at), max(last, entries[i].at)
 		}
 	}
-	for c := all; c != nil; c = w.recycle(c) {
-		for _, kept := range c.entries[:c.count] {
-			if !kept.stale() {
-				w.push(kept)
+	return first, last
+}
+
+// rebuild drops the stale entries, and places the others by a base that is no later than the present one.
+func (w *wheel) rebuild(base Time) {
+	var room [64]slot
+	all := room[:0]
+	for w.count > 0 {
+		index, _, _ := w.earliest()
+		all = append(all, w.detach(index))
+	}
+	w.base = base
+	for _, s := range all {
+		for c, entries := range s.chunks {
+			for _, kept := range entries {
+				if !kept.stale() {
+					w.push(kept)
+				}
 			}
+			w.recycle(c)
 		}
 	}
 }
