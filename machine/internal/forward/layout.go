@@ -29,6 +29,7 @@ type vertex struct {
 	nodes   int
 	groups  []group
 	rank    int32 // no two in a subnet have the same
+	pod     int32 // in a whole fat tree
 	level   int   // in a fat tree, from 0 at the leaves
 	above   *block
 }

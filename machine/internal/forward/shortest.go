@@ -13,6 +13,11 @@ type group struct {
 	bundles []uint16 // to each of the peers
 }
 
+func (g *group) add(v *vertex, bundle uint16) {
+	b := &v.bundles[bundle]
+	g.outputs, g.peers, g.bundles = append(g.outputs, b.outputs...), append(g.peers, b.peer), append(g.bundles, bundle)
+}
+
 // A search finds the shortest ways through a subnet.
 type search struct {
 	*subnet
@@ -136,9 +141,9 @@ func (s *search) groupOf(v *vertex, bundles []uint16) uint16 {
 	}
 	index, ok := s.known[v.index][string(s.key)]
 	if !ok {
-		g := group{bundles: slices.Clone(bundles)}
+		var g group
 		for _, b := range bundles {
-			g.outputs, g.peers = append(g.outputs, v.bundles[b].outputs...), append(g.peers, v.bundles[b].peer)
+			g.add(v, b)
 		}
 		index, v.groups = uint16(len(v.groups)), append(v.groups, g)
 		s.known[v.index][string(s.key)] = index

@@ -14,6 +14,7 @@ type subnet struct {
 
 	byDestination, hashed bool
 	grid                  *grid      // if set, it gives the routes by itself
+	pods                  *pods      // if set, it stands for the columns
 	columns               [][]uint16 // for each vertex with nodes, the group by which every vertex leads to it
 	detours               *detours
 	climbs                climbs
@@ -35,6 +36,13 @@ func (n *subnet) route(config *Config) error {
 	needed := 1
 	if n.grid = newGrid(n); n.grid != nil {
 		needed = n.grid.planLanes()
+	} else if n.pods = n.findPods(); n.pods != nil {
+		if n.byDestination {
+			n.spreadDestinations()
+		}
+		if config.Lossless || config.BreakCycles {
+			n.rankBy(heightInTree)
+		}
 	} else {
 		search := newSearch(n)
 		if err := search.fillColumns(); err != nil {
@@ -61,6 +69,9 @@ func (n *subnet) rate(link int) float64 { return max(1, float64(n.graph.Links[li
 
 // towards is the outputs of a vertex that start a shortest way to another, which has nodes.
 func (n *subnet) towards(v, target *vertex) *group {
+	if n.pods != nil {
+		return n.pods.towards(v, target)
+	}
 	return &v.groups[n.columns[target.index][v.index]]
 }
 

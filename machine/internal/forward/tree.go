@@ -59,16 +59,19 @@ func (n *subnet) hopsFrom(sources ...*vertex) []int {
 	return hops
 }
 
-// spreadDestinations makes the deterministic routes.
-func (n *subnet) spreadDestinations() {
-	const mostLevels = 16 // beyond which a network is no tree
+func (n *subnet) byLevel() [][]*vertex {
 	byLevel := make([][]*vertex, mostLevels)
 	for _, v := range n.vertices {
 		if v.level < mostLevels {
 			byLevel[v.level] = append(byLevel[v.level], v)
 		}
 	}
-	byLevel = slices.DeleteFunc(byLevel, func(level []*vertex) bool { return level == nil })
+	return slices.DeleteFunc(byLevel, func(level []*vertex) bool { return level == nil })
+}
+
+// spreadDestinations makes the deterministic routes.
+func (n *subnet) spreadDestinations() {
+	byLevel := n.byLevel()
 	n.orderEndpoints(byLevel)
 	planes := disjoint.New[int32](len(n.vertices))
 	for level := len(byLevel) - 2; level >= 0; level-- {
