@@ -14,7 +14,7 @@ type share struct {
 
 // arbitrate returns the lane that sends next, or nil.
 func (o *port) arbitrate(now units.Time) *lane {
-	if o.shares == nil {
+	if !o.severalLanes {
 		if o.only.ready(now) {
 			return &o.only
 		}

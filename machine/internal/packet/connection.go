@@ -2,7 +2,6 @@ package packet
 
 import (
 	"weft/machine/internal/carry"
-	"weft/machine/internal/forward"
 	"weft/machine/internal/phases"
 	"weft/machine/internal/transport"
 	"weft/machine/sim"
@@ -11,6 +10,11 @@ import (
 
 // A connection joins the two state machines of a transport to the network and the clock. It is a carry.Connection.
 type connection struct {
+	// first is out until the routes change. A packet that has waited finds from, to and delay next to it.
+	first    route
+	from, to int
+	delay    delay
+
 	engine   *engine
 	sender   transport.Sender
 	receiver transport.Receiver
@@ -22,11 +26,10 @@ type connection struct {
 	// suspect says that a timeout has expired, so the way must be looked at before more is sent.
 	suspect bool
 	awaits  awaiting
-	since   units.Time
 	// paced says that its rate, and not its window, kept it from its last turn. It has had more to send since eagerSince.
-	paced      bool
-	eagerSince units.Time
-	sent       int64 // the end of the last segment
+	paced             bool
+	since, eagerSince units.Time
+	sent              int64 // the end of the last segment
 
 	// Of the messages, the first arrived are at the receiver, and the first begun have set off.
 	messages       sim.FIFO[message]
@@ -39,9 +42,8 @@ type connection struct {
 	// padding counts the bytes that stood for empty messages, and have arrived.
 	padding int64
 	victim  *victim
-	delay   delay
 
-	from, to, way, class, serial int
+	way, class, serial int
 }
 
 type message struct {
@@ -64,7 +66,9 @@ func (e *engine) Open(from, to, way, class, serial int) carry.Connection {
 	c.ackTimer.Init(timerRank, (*ackTimeout)(c))
 	path := transport.Path{Payload: e.Payload(), Overhead: e.Frame(e.Payload(), false) + e.Gap() - e.Payload(), From: from + 1, To: to + 1}
 	if l := c.lane(); l != nil {
-		path.LineRate, path.RoundTrip = l.port.rate, 2*c.out.idleTime()
+		if path.LineRate = l.port.rate; e.Kind == carry.TCP {
+			path.RoundTrip = 2 * c.out.idleTime()
+		}
 	} else {
 		for _, o := range e.host(from).outputs {
 			if o != nil {
@@ -90,12 +94,15 @@ func (c *connection) lane() *lane {
 func (c *connection) findWay() {
 	e := c.engine
 	c.epoch, c.out, c.back = e.epoch, nil, nil
-	if e.ways = e.router.Ways(e.ways[:0], c.from, c.to); len(e.ways) > 0 {
-		way := e.ways[c.way%len(e.ways)]
-		c.out = e.newRoute(c.from, way, c.class, forward.Flow(c.from, c.to, c.serial))
-		c.back = e.newRoute(c.to, e.router.Back(c.from, way), c.class, forward.Flow(c.to, c.from, c.serial))
-		c.out.connection, c.back.connection = c, c
+	if e.ways = e.router.Ways(e.ways[:0], c.from, c.to); len(e.ways) == 0 {
+		return
 	}
+	if c.out, c.back = &c.first, new(route); c.first.engine != nil { // packets may still be on that one
+		c.out = new(route)
+	}
+	way := e.ways[c.way%len(e.ways)]
+	c.findRoute(c.out, c.from, c.to, way)
+	c.findRoute(c.back, c.to, c.from, e.router.Back(c.from, way))
 }
 
 func (c *connection) Send(m *carry.Message) {

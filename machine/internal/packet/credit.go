@@ -45,7 +45,7 @@ func (l *lane) sendCredit(c credit) {
 	for l.returns.Push(c); i > 0 && l.returns.At(i-1).at > c.at; i-- {
 		*l.returns.At(i), *l.returns.At(i - 1) = *l.returns.At(i - 1), c
 	}
-	if o := l.port; l.blocking.now {
+	if o := l.port; l.blocked {
 		o.engine.bringForward(&o.wake, max(c.at, o.freeAt))
 	}
 }

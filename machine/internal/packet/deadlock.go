@@ -54,8 +54,8 @@ func (w *watchdog) Fire() {
 	world := w.engine.world
 	now := world.Now()
 	w.lanes = slices.DeleteFunc(w.lanes, func(l *lane) bool {
-		l.blocking.listed = l.blocking.now
-		return !l.blocking.now
+		l.blocking.listed = l.blocked
+		return !l.blocked
 	})
 	for _, l := range w.immovable(now-patience, true) {
 		l.blocking.stuck, w.marked = true, true
@@ -94,7 +94,7 @@ func (w *watchdog) immovable(since units.Time, storms bool) []*lane {
 	var lanes, freed []*lane
 	held, seen := map[*lane]bool{}, map[*device]bool{}
 	for _, l := range w.lanes {
-		if l.blocking.now && l.blocking.since <= since && (l.inStorm() && storms || !l.inStorm() && l.quiet()) {
+		if l.blocked && l.blocking.since <= since && (l.inStorm() && storms || !l.inStorm() && l.quiet()) {
 			lanes, held[l] = append(lanes, l), true
 		}
 	}
@@ -126,7 +126,7 @@ func (l *lane) quiet() bool {
 		return false
 	}
 	if !l.credited {
-		return l.paused && l.input.pausing && !o.pauses.concern(l)
+		return l.paused && l.pausing && !o.pauses.concern(l)
 	}
 	frame := o.engine.largest
 	if p := l.first(); p != nil {
@@ -215,7 +215,7 @@ func (e *engine) diagnose() []string {
 	}
 	var held []string
 	for _, l := range e.watchdog.lanes {
-		if b := &l.blocking; b.now && b.root.stormed {
+		if b := &l.blocking; l.blocked && b.root.stormed {
 			held = append(held, fmt.Sprintf("%s %s since %v, because %s %s", l.place(), e.blockedWord(), b.since, b.root.link.Name(), b.root.link.fault()))
 		}
 	}

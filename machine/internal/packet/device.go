@@ -11,10 +11,10 @@ import (
 
 // A device is a switch or a host.
 type device struct {
+	memory memory
 	*topology.Device
 	outputs []*port // by hardware number
 	failed  bool
-	memory  memory
 
 	// bus, if a host has limits, is the output by which what it receives reaches its memory.
 	bus *port
@@ -38,8 +38,8 @@ func (d *device) init(e *engine, described *topology.Device) {
 		}
 		d.memory.size, d.memory.alpha = cmp.Or(e.SharedBuffer, carry.DefaultSharedBuffer(cabled)), e.BufferAlpha
 	}
-	if !d.Switch && (e.BusRate > 0 || e.MessageRate > 0) {
-		d.bus = &port{engine: e, from: d, to: d, delivers: true, reach: e.HostDelay}
+	if !d.Switch && e.buses {
+		d.bus = &port{engine: e, from: d, to: d, farSwitch: -1, delivers: true, reach: e.HostDelay}
 		d.bus.init(2*len(e.graph.Links) + d.Number)
 	}
 }

@@ -42,10 +42,13 @@ type engine struct {
 
 	devices []device // as in the graph
 	links   []*link
+	// wires has both ports of each link. In one block, they start on cache lines.
+	wires []port
 	// lanesEach counts the lanes of each class.
 	lanesEach    int
 	gap, largest int32 // of a frame
-	marks        bool
+	// buses says that the hosts have limits, and damaged that some link has been down.
+	marks, buses, damaged bool
 	// credited says that this is InfiniBand, and mixedRates that the links have not all had one rate.
 	credited, mixedRates bool
 	// lostUntil is the latest of the ports'.
@@ -83,11 +86,12 @@ func New(n carry.Network) (carry.Engine, error) {
 	stream := func(name string) *sim.Stream { return e.world.Random(fmt.Sprintf("network%d.%s", e.serial, name)) }
 	e.routing, e.marking, e.jitter, e.noise = stream("routing"), stream("marking"), stream("jitter"), stream("noise")
 	e.counts.Drops, e.ledger = map[string]int64{}, e.newLedger()
-	e.isDown = func(link int) bool { return e.links[link].ports[0].down }
+	e.isDown = func(link int) bool { return e.damaged && e.wires[2*link].down }
 	e.change.Init(changeRank, sim.HandlerFunc(e.retries.review))
 	e.retries.init(e)
 	e.watchdog.init(e)
-	e.devices = make([]device, len(e.graph.Devices))
+	e.buses = e.BusRate > 0 || e.MessageRate > 0
+	e.devices, e.wires = make([]device, len(e.graph.Devices)), make([]port, 2*len(e.graph.Links))
 	for i := range e.devices {
 		e.devices[i].init(e, &e.graph.Devices[i])
 	}

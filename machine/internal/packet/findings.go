@@ -154,7 +154,7 @@ func (e *engine) describeBackPressure() (all []string) {
 	var roots tally
 	held := map[*port]*tally{}
 	for o := range e.ports {
-		for _, b := range o.troubleSoFar().roots {
+		for _, b := range o.troubleSoFar().roots.list {
 			if held[b.port] == nil {
 				held[b.port] = new(tally)
 				roots.add(b.port, 1)
@@ -234,7 +234,7 @@ func (l *lane) place() string {
 
 func (o *port) peakBytes() (most units.Size) {
 	for _, l := range o.lanes {
-		most = max(most, l.blocking.peakBytes)
+		most = max(most, l.peakBytes)
 	}
 	return most
 }

@@ -7,30 +7,34 @@ import (
 )
 
 // A lane is one class's traffic on one virtual lane of a port: what waits to leave, and what the far input holds.
+// Its first cache line has all that the far switch needs of it, unless there are credits.
 type lane struct {
-	port *port
+	port             *port
+	input            input
+	bytes            units.Size
+	packets, credits int32
 	// credited says that InfiniBand's credits guard it.
 	credited, lossless bool
-	paused             bool
-	class, number      uint8
-	credits            int32
-	// lastArrival is when the last packet sent is in the far input.
-	lastArrival units.Time
-	returns     sim.FIFO[credit]
+	// pausing says that the far input has asked for a pause, and paused that one has taken effect.
+	pausing, paused bool
+	// blocked says that it has traffic, and no leave to send it.
+	blocked       bool
+	class, number uint8
 
 	// An InfiniBand switch's packets wait in inputs, and all others in queue.
-	queue   queue
-	inputs  turns
-	bytes   units.Size
-	packets int32
+	queue  queue
+	inputs turns
+	// lastArrival is when the last packet sent is in the far input.
+	lastArrival units.Time
+	peakBytes   units.Size
+	blocking    blocking
+
+	returns sim.FIFO[credit]
 	// sources are a host's senders, who take turns.
 	sources sim.FIFO[source]
 	// firstOver is the first packet that a fixed buffer has no room for. It and those behind it, overBytes in all, are in headroom.
 	firstOver *packet
 	overBytes units.Size
-
-	input    input
-	blocking blocking
 }
 
 // A source makes packets when its host's link can take them.
@@ -55,12 +59,19 @@ func (o *port) addLanes() {
 		}
 		o.lanes = append(o.lanes, l)
 	}
-	if len(o.lanes) > 1 && o.shares == nil {
-		o.shares = make([]share, len(e.Classes))
+	if len(o.lanes) > 1 && !o.severalLanes {
+		o.severalLanes, o.shares = true, make([]share, len(e.Classes))
 	}
 }
 
-func (o *port) lane(number, class int) *lane { return o.lanes[number*len(o.engine.Classes)+class] }
+func (o *port) lane(number, class int) *lane { return o.laneAt(number*len(o.engine.Classes) + class) }
+
+func (o *port) laneAt(index int) *lane {
+	if index == 0 { // which saves a look at the list
+		return &o.only
+	}
+	return o.lanes[index]
+}
 
 // open reports whether the far input would take a frame now.
 func (l *lane) open(frame int32, now units.Time) bool {
@@ -100,8 +111,8 @@ func (l *lane) enqueue(p *packet, now units.Time) {
 	if l.packets > o.peakPackets {
 		o.peakPackets = l.packets
 	}
-	if l.bytes > l.blocking.peakBytes {
-		l.blocking.peakBytes = l.bytes
+	if l.bytes > l.peakBytes {
+		l.peakBytes = l.bytes
 	}
 	if in != nil && (in.input.longest == nil || l.bytes >= in.input.longest.bytes) {
 		in.input.longest = l
@@ -110,7 +121,7 @@ func (l *lane) enqueue(p *packet, now units.Time) {
 		o.reportQueue(now)
 	}
 	// A small packet of a host's own may fit the credits that its senders are short of.
-	if o.waiting++; !l.blocking.now || in == nil {
+	if o.waiting++; !l.blocked || in == nil {
 		o.serve(now)
 	}
 }
@@ -201,7 +212,7 @@ func (l *lane) send(now units.Time) {
 
 // launch transmits a source's packet.
 func (l *lane) launch(p *packet, now units.Time) {
-	if l.port.from.bus != nil {
+	if l.port.engine.buses {
 		l.port.payBus(p, now)
 	}
 	l.transmit(p, now)

@@ -19,12 +19,15 @@ type link struct {
 }
 
 func (e *engine) Connect(number int) (fabric.Link, error) {
-	l, cable := &link{number: number, ports: [2]*port{new(port), new(port)}}, &e.graph.Links[number]
+	l, cable := &link{number: number, ports: [2]*port{&e.wires[2*number], &e.wires[2*number+1]}}, &e.graph.Links[number]
 	e.links = append(e.links, l)
 	for side, end := range cable.Ends {
 		o, far := l.ports[side], cable.Ends[1-side]
-		*o = port{engine: e, link: l, back: l.ports[1-side], from: &e.devices[end.Device], to: &e.devices[far.Device], number: int32(end.Port)}
-		o.from.outputs[end.Port] = o
+		o.engine, o.link, o.back, o.from, o.to = e, l, l.ports[1-side], &e.devices[end.Device], &e.devices[far.Device]
+		if o.number, o.farSwitch, o.farPort = int32(end.Port), -1, int32(far.Port); o.to.Switch {
+			o.farSwitch = int32(o.to.Number)
+		}
+		o.from.outputs[end.Port], o.fromHost = o, !o.from.Switch
 		o.whole, o.delivers = e.StoreAndForward || !o.to.Switch, !o.to.Switch && o.to.bus == nil
 		o.init(2*number + side)
 	}
@@ -132,6 +135,7 @@ func (l *link) applyFaults() {
 	for _, o := range l.ports {
 		o.noisy, o.down = l.noise > 0, l.cut || o.from.failed || o.to.failed
 		if o.down {
+			e.damaged = true
 			o.flush(e.world.Now())
 		}
 		if o.waiting > 0 || o.stalledOn != nil {

@@ -20,7 +20,6 @@ type memory struct {
 type input struct {
 	// held counts the bytes that wait, and over those that are in headroom instead.
 	held, over units.Size
-	pausing    bool
 	queues     *inputQueue
 	// longest is the longest queue that its packets have joined of late, which is to blame if it fills.
 	longest *lane
@@ -108,7 +107,7 @@ func (l *lane) release(p *packet, now units.Time) {
 	case l.lossless:
 		over := min(size, in.over)
 		in.over, in.held, m.used = in.over-over, in.held-(size-over), m.used-(size-over)
-		if in.pausing && in.over == 0 && (in.held == 0 || in.held+2*units.Size(e.largest) <= e.pauseLevel(m)) {
+		if p.came.pausing && in.over == 0 && (in.held == 0 || in.held+2*units.Size(e.largest) <= e.pauseLevel(m)) {
 			p.came.setPausing(false, now)
 		}
 	default:

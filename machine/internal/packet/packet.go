@@ -1,6 +1,7 @@
 package packet
 
 import (
+	"weft/machine/internal/cache"
 	"weft/machine/internal/transport"
 	"weft/machine/probe"
 	"weft/machine/sim"
@@ -58,7 +59,9 @@ func (e *engine) inject(k kind, r *route, frame units.Size) *packet {
 	if p == nil {
 		p = new(packet)
 	}
-	e.sparePackets = p.next
+	if e.sparePackets = p.next; p.next != nil {
+		cache.Fetch(p.next)
+	}
 	*p = packet{kind: k, route: r, frame: int32(frame), more: p.more}
 	if p.more == nil && (k == raw || k == ack) {
 		p.more = new(more)

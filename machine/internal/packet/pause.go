@@ -22,11 +22,11 @@ type pauseFrame struct {
 
 // setPausing has the lane's input pause its sender, or let it resume. The frame goes ahead of all but the one that is leaving.
 func (l *lane) setPausing(pause bool, now units.Time) {
-	if l.input.pausing == pause {
+	if l.pausing == pause {
 		return
 	}
 	o, back := l.port, l.port.back
-	if l.input.pausing = pause; o.pauses == nil {
+	if l.pausing = pause; o.pauses == nil {
 		o.pauses = &pauses{port: o}
 		o.pauses.event.Init(pauseRank, o.pauses)
 	}

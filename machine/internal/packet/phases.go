@@ -97,8 +97,8 @@ func (c *connection) leaveLedger(m message, last *packet) {
 	}
 	if o := d.port; o != nil {
 		if e.mixedRates && e.router.Fixed() {
-			for _, l := range last.route.lanes[:last.route.known] {
-				arrived.Streaming = max(arrived.Streaming, l.port.rate.TimeFor(wire))
+			for _, id := range last.route.lanes[:last.route.known] {
+				arrived.Streaming = max(arrived.Streaming, e.portOf(id).rate.TimeFor(wire))
 			}
 		}
 		rivals := e.ledger.Rivals(o.hop(), arrived.Flow)

@@ -7,52 +7,56 @@ import (
 )
 
 // A port is one direction of a link: an output, the wire, and the input at its far end. A host's bus is one too.
-// What a packet needs to pass straight through comes first.
+// What most packets touch comes first, so that fetch can ask for it in one piece.
 type port struct {
+	wake   sim.Event
 	engine *engine
-	// freeAt is when the last packet's tail leaves, and lastArrival when that packet arrives.
-	freeAt, lastArrival units.Time
+	// freeAt is when the last packet's tail leaves.
+	freeAt units.Time
+	// waiting counts the packets and sources that want the output.
+	waiting int32
+	rank    sim.Rank
+
+	// lastArrival is when the last packet arrives.
+	lastArrival units.Time
 	// A byte takes perByte picoseconds, and a fraction in 32 bits, of which remainder is carried.
 	perByte                    units.Time
 	fractionPerByte, remainder uint32
 	// reach is the cable's delay and what the far device adds.
-	reach units.Time
-	busy  units.Time
-	// waiting counts the packets and sources that want the output.
-	waiting     int32
-	down, noisy bool
-	stormed     bool
-	// whole says that the far device waits for a packet's tail.
-	whole bool
+	reach                          units.Time
+	busy                           units.Time
+	link                           *link // nil for a bus
+	from                           *device
+	down, noisy, stormed, hadStorm bool
+	// whole says that the far device waits for a packet's tail, and delivers that the far end is a host's memory.
+	whole, delivers        bool
+	fromHost, severalLanes bool
 
-	link *link // nil for a bus
-	rank sim.Rank
-	// delivers says that the far end is a host's memory.
-	delivers, hadStorm bool
-	only               lane // the first of lanes
-
-	wake     sim.Event
-	from, to *device
-	rate     units.Rate
-	delay    units.Time
-	lanes    []*lane // by lane, and then by class
-	urgent   queue
-	shares   []share // by class, if there are several lanes
+	delay units.Time
 	// paidAt is when the host's bus lets an interface send more data.
-	paidAt units.Time
-	// lostUntil is the last arrival of the packets that were on the wire when it went down.
-	lostUntil units.Time
-	back      *port
+	paidAt              units.Time
+	urgent              queue
+	stalledOn           *lane
+	tap                 *probe.Tap
+	waited              float64 // picoseconds
+	number, peakPackets int32
+
+	only lane // the first of lanes
+
+	to *device
+	// farSwitch is the number of that device, or -1 if it is a host, and farPort that of its port.
+	farSwitch, farPort int32
+	back               *port
+	rate               units.Rate
 	// headroom is what the far input keeps for each lossless lane, and reserved what that takes of its switch's memory.
 	headroom, reserved units.Size
 	pauses             *pauses
-
-	stalledOn           *lane
-	stalledSince        units.Time
-	waited              float64 // picoseconds
-	number, peakPackets int32
-	trouble             *trouble
-	tap                 *probe.Tap
+	trouble            *trouble
+	stalledSince       units.Time
+	// lostUntil is the last arrival of the packets that were on the wire when it went down.
+	lostUntil units.Time
+	lanes     []*lane // by lane, and then by class
+	shares    []share // by class, if there are several lanes
 }
 
 type wakeUp port
@@ -94,7 +98,7 @@ func (o *port) serve(now units.Time) {
 		}
 		o.endStall(now)
 		l.send(now)
-		if o.shares != nil {
+		if o.severalLanes {
 			o.charge(l, max(o.freeAt-now, 0))
 		}
 	}

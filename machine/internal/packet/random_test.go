@@ -157,35 +157,41 @@ func (r *rig) injure(random *rand.Rand) {
 	}
 }
 
+// randomRig is a network with messages to send, and on odd seeds with faults to come.
+func randomRig(seed uint64) (r *rig, streams [][]*transfer) {
+	random := rand.New(rand.NewPCG(seed, 1))
+	h := randomHardware(random)
+	g, w := randomWiring(random, h.Kind == carry.InfiniBand || !h.Lossless()), sim.New(seed)
+	r = must(build(w, &g.Graph, h, pick(random, topology.Deterministic, forward.ECMP, topology.Adaptive, forward.Spray)))
+	w.SetLimits(sim.Limits{MaxTime: 3000 * units.Second})
+	sink := random.IntN(len(g.Nodes))
+	if seed%2 == 1 {
+		r.injure(random)
+	}
+	streams = make([][]*transfer, 1+random.IntN(12))
+	for i := range streams {
+		from, to := random.IntN(len(g.Nodes)), pick(random, sink, sink, random.IntN(len(g.Nodes)))
+		if from == to {
+			to = (to + 1) % len(g.Nodes)
+		}
+		c := r.Open(from, to, random.IntN(2), random.IntN(len(h.Classes)), i)
+		for range 1 + random.IntN(4) {
+			size := pick(random, 0, 1, 4096, units.Size(random.IntN(20_000)), units.Size(random.IntN(400_000)))
+			r.unfinished++
+			r.at(pick(random, 0, units.Time(random.Int64N(int64(50*us)))), func() {
+				r.unfinished--
+				streams[i] = append(streams[i], r.post(c, size))
+			})
+		}
+	}
+	return r, streams
+}
+
 func TestRandomNetworksKeepEveryByteAndEveryLimit(t *testing.T) {
 	var drops, pauses, stalls int64
 	for seed := range seeds(160, 20_000) {
-		random := rand.New(rand.NewPCG(seed, 1))
-		h := randomHardware(random)
-		g, w := randomWiring(random, h.Kind == carry.InfiniBand || !h.Lossless()), sim.New(seed)
-		r := must(build(w, &g.Graph, h, pick(random, topology.Deterministic, forward.ECMP, topology.Adaptive, forward.Spray)))
-		w.SetLimits(sim.Limits{MaxTime: 3000 * units.Second})
-		faulty, sink := seed%2 == 1, random.IntN(len(g.Nodes))
-		if faulty {
-			r.injure(random)
-		}
-		var streams [][]*transfer
-		for i := range 1 + random.IntN(12) {
-			from, to := random.IntN(len(g.Nodes)), pick(random, sink, sink, random.IntN(len(g.Nodes)))
-			if from == to {
-				to = (to + 1) % len(g.Nodes)
-			}
-			c := r.Open(from, to, random.IntN(2), random.IntN(len(h.Classes)), i)
-			streams = append(streams, nil)
-			for range 1 + random.IntN(4) {
-				size := pick(random, 0, 1, 4096, units.Size(random.IntN(20_000)), units.Size(random.IntN(400_000)))
-				r.unfinished++
-				r.at(pick(random, 0, units.Time(random.Int64N(int64(50*us)))), func() {
-					r.unfinished--
-					streams[i] = append(streams[i], r.post(c, size))
-				})
-			}
-		}
+		r, streams := randomRig(seed)
+		w, faulty := r.world, seed%2 == 1
 		err := r.run(units.Never, func() {
 			if w.Events()%97 == 0 {
 				w.Fail(r.audit())
@@ -197,7 +203,7 @@ func TestRandomNetworksKeepEveryByteAndEveryLimit(t *testing.T) {
 		if err == nil && r.counts.InFlight != 0 {
 			err = fmt.Errorf("%d packets never arrived", r.counts.InFlight)
 		}
-		if lossy := faulty || r.losslessLanes() < r.lanesEach*len(h.Classes); err == nil && !lossy && r.counts.Dropped > 0 {
+		if lossy := faulty || r.losslessLanes() < r.lanesEach*len(r.Classes); err == nil && !lossy && r.counts.Dropped > 0 {
 			err = fmt.Errorf("a lossless network dropped %v", r.counts.Drops)
 		}
 		for _, u := range r.Usage() {

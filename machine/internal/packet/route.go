@@ -5,32 +5,50 @@ import (
 	"weft/machine/units"
 )
 
-// A route is what the packets of one direction of a connection have in common. It fills two cache lines.
+// A route is what the packets of one direction of a connection have in common. A hop needs only its first cache line.
 type route struct {
-	engine *engine
+	engine     *engine
+	connection *connection
 	// Where routes are fixed, lanes has the outputs of the first switches, as they were in one epoch. It saves asking the router.
 	epoch, known uint32
-	lanes        [9]*lane
+	lanes        [9]laneID
+	to           forward.Endpoint
 	// start is the sender's own lane.
-	start      *lane
-	connection *connection
-	raw        *rawLink
-	flow       uint64
-	to         forward.Endpoint
+	start *lane
+	raw   *rawLink
+	flow  uint64
 }
 
-// newRoute finds the way of a flow from a node.
-func (e *engine) newRoute(from int, way forward.Way, class int, flow uint64) *route {
-	r := &route{engine: e, epoch: e.epoch, to: way.To, flow: flow, start: e.host(from).outputs[way.Port].lane(0, class)}
-	for l := r.start; e.router.Fixed() && l.port.to.Switch && int(r.known) < len(r.lanes); r.known++ {
-		hops := l.port.hops(r, forward.State{Lane: l.number})
+// A laneID is the place of a port among the engine's wires, and of a lane among that port's.
+// Unlike a pointer to the lane, it leads to both without a look at either.
+type laneID uint32
+
+const laneBits = 11 // for 8 classes of 255 lanes
+
+func (e *engine) portOf(id laneID) *port { return &e.wires[id>>laneBits] }
+func (e *engine) laneOf(id laneID) *lane { return e.portOf(id).laneAt(int(id % (1 << laneBits))) }
+
+// findRoute fills in the way of a flow from a node.
+func (c *connection) findRoute(r *route, from, to int, way forward.Way) {
+	e := c.engine
+	o := e.host(from).outputs[way.Port]
+	*r = route{engine: e, connection: c, epoch: e.epoch, to: way.To, flow: forward.Flow(from, to, c.serial), start: o.lane(0, c.class)}
+	for number := 0; e.router.Fixed() && o.farSwitch >= 0 && int(r.known) < len(r.lanes); r.known++ {
+		hops := o.hops(r, forward.State{Lane: uint8(number)})
 		if len(hops) == 0 || hops[0].Via != 0 { // the list does not keep it
 			break
 		}
-		l = l.port.to.laneOf(hops[0], class)
-		r.lanes[r.known] = l
+		o, number = o.to.outputs[hops[0].Port], min(int(hops[0].Lane), e.lanesEach-1)
+		r.lanes[r.known] = laneID(o.hop()<<laneBits | (number*len(e.Classes) + c.class))
 	}
-	return r
+}
+
+// ahead returns the next lane of a packet, if its route knows it.
+func (p *packet) ahead() (id laneID, known bool) {
+	if r := p.route; uint32(p.switches) < r.known && r.epoch == r.engine.epoch {
+		return r.lanes[p.switches], true
+	}
+	return 0, false
 }
 
 // idleTime is about how long a small packet takes by the route's usual way, if it meets no other.
@@ -53,8 +71,8 @@ func (e *engine) mostSwitches() int { return 2*len(e.graph.Switches) + 2 }
 
 // hops asks the router for the outputs of the switch at the port's far end. They are good until it is next asked.
 func (o *port) hops(r *route, state forward.State) []forward.Hop {
-	e := o.engine
-	e.hops = e.router.Hops(e.hops[:0], o.to.Number, int(o.back.number), state, r.to, r.flow, e.isDown)
+	e := r.engine
+	e.hops = e.router.Hops(e.hops[:0], int(o.farSwitch), int(o.farPort), state, r.to, r.flow, e.isDown)
 	return e.hops
 }
 
@@ -66,16 +84,15 @@ func (d *device) laneOf(hop forward.Hop, class int) *lane {
 
 // choose returns the output for a packet that has come into a device, or nil if it has none.
 func (e *engine) choose(p *packet, now units.Time) *lane {
-	r := p.route
-	if uint32(p.switches) < r.known && r.epoch == e.epoch {
+	if id, known := p.ahead(); known {
 		p.switches++
-		return r.lanes[p.switches-1]
+		return e.laneOf(id)
 	}
 	o, class := p.came.port, int(p.came.class)
-	if !o.to.Switch {
+	if o.farSwitch < 0 {
 		return o.to.bus.lane(0, class)
 	}
-	hops := o.hops(r, forward.State{Via: p.via, Lane: p.came.number})
+	hops := o.hops(p.route, forward.State{Via: p.via, Lane: p.came.number})
 	if p.switches++; len(hops) == 0 || int(p.switches) > e.mostSwitches() {
 		return nil
 	}

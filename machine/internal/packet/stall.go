@@ -1,6 +1,7 @@
 package packet
 
 import (
+	"maps"
 	"slices"
 
 	"weft/machine/internal/carry"
@@ -9,16 +10,15 @@ import (
 
 // blocking is a lane's account of the times that it had traffic, and no leave to send it.
 type blocking struct {
-	now bool
-	// listed says that the watchdog knows of it, and stuck that only the end of a storm can free it.
-	listed, stuck bool
-	since, ended  units.Time
+	ended units.Time
 	// cause is the next switch's output that its packets wait for, or nil if the link itself is to blame.
 	// Following those leads to root, which is congested and not itself held up.
-	cause, root *port
+	root, cause *port
+	since       units.Time
 	// passesOn is the time until which back-pressure on this lane's inputs comes from its own root.
-	passesOn  units.Time
-	peakBytes units.Size
+	passesOn units.Time
+	// listed says that the watchdog knows of it, and stuck that only the end of a storm can free it.
+	listed, stuck bool
 }
 
 // trouble is what has gone wrong at a port. Most have none.
@@ -26,10 +26,17 @@ type trouble struct {
 	stalled units.Time
 	// overflowed is the time that the packets which found no room would have taken.
 	overflowed    units.Time
-	causes, roots []blame
+	causes, roots blames
 	// pauses counts those that stopped the port.
 	pauses, marks int64
 	drops         []dropCount
+}
+
+// blames lists the ports that have held another up, in the order in which they first did.
+type blames struct {
+	list []blame
+	// places finds them in a long list: in a long run, any port of the network may become a root.
+	places map[*port]int
 }
 
 type blame struct {
@@ -57,23 +64,37 @@ func (t *trouble) countDrop(why loss) {
 	t.drops[i].packets++
 }
 
-func addBlame(all []blame, o *port, time units.Time) []blame {
-	for i := range all {
-		if all[i].port == o {
-			all[i].time += time
-			return all
+func (b *blames) add(o *port, time units.Time) {
+	const longList = 32
+	if len(b.list) == longList && b.places == nil {
+		b.places = map[*port]int{}
+		for i, known := range b.list {
+			b.places[known.port] = i
 		}
 	}
-	return append(all, blame{o, time})
+	i, known := b.places[o]
+	if b.places == nil {
+		i = slices.IndexFunc(b.list, func(b blame) bool { return b.port == o })
+		known = i >= 0
+	}
+	if known {
+		b.list[i].time += time
+		return
+	}
+	if b.list = append(b.list, blame{o, time}); b.places != nil {
+		b.places[o] = len(b.list) - 1
+	}
 }
+
+func (b *blames) clone() blames { return blames{slices.Clone(b.list), maps.Clone(b.places)} }
 
 func (l *lane) block(now units.Time) {
 	o, b := l.port, &l.blocking
-	if l.returns.Len() > 0 && !l.inStorm() {
+	if l.credited && l.returns.Len() > 0 && !l.inStorm() {
 		o.engine.bringForward(&o.wake, l.returns.At(0).at)
 	}
-	if !b.now {
-		b.now, b.since = true, now
+	if !l.blocked {
+		l.blocked, b.since = true, now
 		l.findCause(now)
 		o.engine.watchdog.watch(l, now)
 	}
@@ -86,7 +107,7 @@ func (l *lane) findCause(now units.Time) {
 	switch {
 	case next == nil || l.inStorm() || onCable:
 		b.cause, b.root = nil, l.port
-	case next.blocking.now || now < next.blocking.passesOn:
+	case next.blocked || now < next.blocking.passesOn:
 		b.cause, b.root = next.port, next.blocking.root
 	default:
 		b.cause, b.root = next.port, next.port
@@ -96,19 +117,19 @@ func (l *lane) findCause(now units.Time) {
 func (l *lane) unblock(now units.Time) {
 	// A lane that is blocked for less than about one part in this many is a bottleneck in its own right.
 	const share = 8
-	if b := &l.blocking; b.now {
-		b.now, b.stuck, b.ended, b.passesOn = false, false, now, now.Add(share*min(now-b.since, units.Second))
+	if b := &l.blocking; l.blocked {
+		l.blocked, b.stuck, b.ended, b.passesOn = false, false, now, now.Add(share*min(now-b.since, units.Second))
 	}
 }
 
 // stall follows an arbitration that found nothing to send.
 func (o *port) stall(now units.Time) {
-	if o.stalledOn != nil && o.stalledOn.blocking.now {
+	if o.stalledOn != nil && o.stalledOn.blocked {
 		return
 	}
 	o.endStall(now)
 	for i := 0; o.waiting > 0 && i < len(o.lanes); i++ {
-		if l := o.lanes[i]; l.blocking.now {
+		if l := o.lanes[i]; l.blocked {
 			o.stalledOn, o.stalledSince = l, now
 			o.tellStall(now)
 			return
@@ -134,9 +155,9 @@ func (o *port) recordStall(now units.Time) {
 }
 
 func (t *trouble) addStall(b *blocking, time units.Time) {
-	t.stalled, t.roots = t.stalled+time, addBlame(t.roots, b.root, time)
-	if b.cause != nil {
-		t.causes = addBlame(t.causes, b.cause, time)
+	t.stalled += time
+	if t.roots.add(b.root, time); b.cause != nil {
+		t.causes.add(b.cause, time)
 	}
 }
 
@@ -146,7 +167,7 @@ func (o *port) troubleSoFar() (t trouble) {
 		t = *o.trouble
 	}
 	if now := o.engine.world.Now(); o.stalledOn != nil && now > o.stalledSince {
-		t.causes, t.roots = slices.Clone(t.causes), slices.Clone(t.roots)
+		t.causes, t.roots = t.causes.clone(), t.roots.clone()
 		t.addStall(&o.stalledOn.blocking, now-o.stalledSince)
 	}
 	return t

@@ -13,7 +13,7 @@ func (o *port) name() string {
 	if o.link == nil {
 		return o.from.Name + " receiving"
 	}
-	return fmt.Sprintf("%s:%d -> %s:%d", o.from.Name, o.number, o.to.Name, o.back.number)
+	return fmt.Sprintf("%s:%d -> %s:%d", o.from.Name, o.number, o.to.Name, o.farPort)
 }
 
 func (o *port) track(suffix string) probe.Track {
@@ -126,7 +126,7 @@ func (o *port) usage(now units.Time) probe.Usage {
 			u.Overflowed = d.packets
 		}
 	}
-	for _, cause := range t.causes {
+	for _, cause := range t.causes.list {
 		u.StalledBy = append(u.StalledBy, probe.Stall{Name: cause.port.name(), Time: cause.time})
 	}
 	if o.link == nil {

@@ -54,6 +54,8 @@ type Sender interface {
 	Timeout() units.Time
 	// Acked counts the bytes that are known to have arrived in order.
 	Acked() int64
+	// Prefetch starts to load it into the processor's cache.
+	Prefetch()
 }
 
 // A Reply is what a receiver sends at once.
@@ -77,6 +79,8 @@ type Receiver interface {
 	OnTimer(now units.Time) Reply
 	// Delivered counts the bytes that have arrived in order.
 	Delivered() int64
+	// Prefetch starts to load it into the processor's cache.
+	Prefetch()
 }
 
 // A Path is what a connection knows of the network.
