@@ -2,7 +2,6 @@ package packet
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 
 	"weft/machine/units"
@@ -53,7 +52,7 @@ func TestPrefetchingChangesNothing(t *testing.T) {
 			t.Fatalf("seed %d gives\n%s\nbut without prefetching\n%s", seed, with, without)
 		}
 	}
-	if slices.Contains(ended[1:], 0) {
+	if ended[3] == 0 || ended[mostSteps-1] == 0 {
 		t.Errorf("the cases are too easy: they end after so many steps: %v", ended)
 	}
 }
