@@ -14,6 +14,7 @@ type flow struct {
 	bundle
 	size    units.Size
 	parts   []part
+	whole   [1]part // room for the only one
 	unacked int
 	done    sim.Handler
 }
@@ -35,7 +36,7 @@ func (m *Machine) NewFlow(from, to *fabric.Node, size units.Size, class int, don
 
 func (f *flow) Start() {
 	_ = f.findRails() // the pair had a way, so if it has none now, it waits for one
-	f.parts = f.divide(nil, f.size, f)
+	f.parts = f.divide(f.whole[:0], f.size, f)
 	f.unacked = len(f.parts)
 	f.send(f.parts)
 }

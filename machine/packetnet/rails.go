@@ -21,6 +21,7 @@ type bundle struct {
 	version  int    // of the routes that gave the rails
 	rails    []rail // any beyond ways are left from earlier routes, and are kept for what they still carry
 	ways     int
+	room     [1]rail // most have only one
 }
 
 type rail struct {
@@ -49,6 +50,9 @@ func (b *bundle) findRails() error {
 		return fmt.Errorf("%s has no way to %s: on InfiniBand and Ethernet only switches pass packets on, and no switch or cable joins these two", b.from.Name, b.to.Name)
 	}
 	b.version, b.ways = routes.version, max(len(ways), 1) // with none, the first connection waits for one
+	if b.rails == nil {
+		b.rails = b.room[:0]
+	}
 	if more := b.ways - len(b.rails); more > 0 {
 		b.rails = append(b.rails, make([]rail, more)...)
 	}
