@@ -26,15 +26,15 @@ type Source interface {
 // A Decoder reads the values of one Source.
 type Decoder struct {
 	source  Source
-	structs map[reflect.Type][]Field
+	structs map[reflect.Type]*layout
 }
 
 // NewDecoder makes a Decoder.
-func NewDecoder(source Source) *Decoder { return &Decoder{source, map[reflect.Type][]Field{}} }
+func NewDecoder(source Source) *Decoder { return &Decoder{source, map[reflect.Type]*layout{}} }
 
 // Decode reads value into what target points to. The fields of a struct that it does not name stay as they are.
 func (d *Decoder) Decode(value, target any) error {
-	return d.decode(value, reflect.ValueOf(target).Elem(), "")
+	return d.decode(value, reflect.ValueOf(target).Elem(), &rules{})
 }
 
 // pathError is a mistake inside a nested value.
@@ -64,7 +64,7 @@ func mismatch(source Source, want string, got any) error {
 	return fmt.Errorf("expected %s, got %s", want, source.Brief(got))
 }
 
-func (d *Decoder) decode(value any, into reflect.Value, tag reflect.StructTag) error {
+func (d *Decoder) decode(value any, into reflect.Value, tag *rules) error {
 	if known, err := d.source.Decode(value, into); known {
 		return err
 	}
@@ -102,8 +102,8 @@ func (d *Decoder) decodeStruct(table any, into reflect.Value) error {
 		}
 		return mismatch(d.source, "a table of options", table)
 	}
-	fields := d.Fields(into.Type())
-	seen := make([]int, 0, 16)
+	l := d.layoutOf(into.Type())
+	fields, seen := l.fields, make([]int, 0, 16)
 	for key, given := d.source.Next(table, nil); key != nil; key, given = d.source.Next(table, key) {
 		name, named := text(key)
 		if !named {
@@ -113,14 +113,14 @@ func (d *Decoder) decodeStruct(table any, into reflect.Value) error {
 		if i < 0 {
 			return Unknown(name, fields)
 		}
-		if err := d.decode(given, into.FieldByIndex(fields[i].Index), fields[i].Tag); err != nil {
+		if err := d.decode(given, into.FieldByIndex(fields[i].Index), &l.rules[i]); err != nil {
 			return At(name, err)
 		}
 		seen = append(seen, i)
 	}
-	for i, f := range fields {
-		if f.Tag.Get("required") != "" && !slices.Contains(seen, i) {
-			return fmt.Errorf("the option %q is required", f.Name)
+	for _, i := range l.required {
+		if !slices.Contains(seen, i) {
+			return fmt.Errorf("the option %q is required", fields[i].Name)
 		}
 	}
 	return nil
@@ -152,7 +152,7 @@ func (d *Decoder) Length(list any) (int, error) {
 	return length, nil
 }
 
-func (d *Decoder) decodeList(list any, into reflect.Value, tag reflect.StructTag) error {
+func (d *Decoder) decodeList(list any, into reflect.Value, tag *rules) error {
 	if !d.source.IsTable(list) && tag.Get("single") != "" {
 		into.Set(reflect.MakeSlice(into.Type(), 1, 1))
 		return d.decode(list, into.Index(0), tag)
@@ -173,14 +173,14 @@ func (d *Decoder) decodeList(list any, into reflect.Value, tag reflect.StructTag
 	return nil
 }
 
-func (d *Decoder) decodeMap(table any, into reflect.Value, tag reflect.StructTag) error {
+func (d *Decoder) decodeMap(table any, into reflect.Value, tag *rules) error {
 	if !d.source.IsTable(table) {
 		return mismatch(d.source, "a table", table)
 	}
 	decoded := reflect.MakeMap(into.Type())
 	for key, item := d.source.Next(table, nil); key != nil; key, item = d.source.Next(table, key) {
 		goKey, goItem := reflect.New(into.Type().Key()).Elem(), reflect.New(into.Type().Elem()).Elem()
-		if err := d.decode(key, goKey, ""); err != nil {
+		if err := d.decode(key, goKey, &rules{}); err != nil {
 			return fmt.Errorf("bad key: %w", err)
 		}
 		if err := d.decode(item, goItem, tag); err != nil {

@@ -47,13 +47,54 @@ func Fields(t reflect.Type) []Field {
 }
 
 // Fields is the function Fields, remembered. The caller must not change the slice.
-func (d *Decoder) Fields(t reflect.Type) []Field {
-	fields, ok := d.structs[t]
-	if !ok {
-		fields = Fields(t)
-		d.structs[t] = fields
+func (d *Decoder) Fields(t reflect.Type) []Field { return d.layoutOf(t).fields }
+
+// A layout is a struct's fields with their tags read, since a list may have thousands of one struct.
+type layout struct {
+	fields   []Field
+	rules    []rules
+	required []int
+}
+
+// rules is a field's tag, and the bounds in it.
+type rules struct {
+	reflect.StructTag
+	low, high bound
+}
+
+type bound struct {
+	value float64
+	given bool
+}
+
+func boundIn(tag reflect.StructTag, name string) bound {
+	text := tag.Get(name)
+	if text == "" {
+		return bound{}
 	}
-	return fields
+	value, _, err := units.Parse(text)
+	return bound{value, err == nil}
+}
+
+func (b bound) or(fallback float64) float64 {
+	if b.given {
+		return b.value
+	}
+	return fallback
+}
+
+func (d *Decoder) layoutOf(t reflect.Type) *layout {
+	l := d.structs[t]
+	if l == nil {
+		l = &layout{fields: Fields(t)}
+		for i, f := range l.fields {
+			if l.rules = append(l.rules, rules{f.Tag, boundIn(f.Tag, "min"), boundIn(f.Tag, "max")}); f.Tag.Get("required") != "" {
+				l.required = append(l.required, i)
+			}
+		}
+		d.structs[t] = l
+	}
+	return l
 }
 
 // SnakeCase is what scripts call a Go name.

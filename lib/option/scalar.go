@@ -28,7 +28,7 @@ func number(value any) (float64, bool) {
 	return 0, false
 }
 
-func (d *Decoder) decodeScalar(value any, into reflect.Value, tag reflect.StructTag) error {
+func (d *Decoder) decodeScalar(value any, into reflect.Value, tag *rules) error {
 	switch {
 	case into.Kind() == reflect.Bool:
 		flag := reflect.ValueOf(value)
@@ -49,12 +49,12 @@ func (d *Decoder) decodeScalar(value any, into reflect.Value, tag reflect.Struct
 		return nil
 	case into.CanInt():
 		limit := min(maxExact, math.Ldexp(1, into.Type().Bits()-1)-1)
-		n, err := d.WholeNumber(value, tagNumber(tag, "min", -limit), tagNumber(tag, "max", limit))
+		n, err := d.WholeNumber(value, tag.low.or(-limit), tag.high.or(limit))
 		into.SetInt(int64(n))
 		return err
 	case into.CanUint():
 		limit := min(maxExact, math.Ldexp(1, into.Type().Bits())-1)
-		n, err := d.WholeNumber(value, tagNumber(tag, "min", 0), tagNumber(tag, "max", limit))
+		n, err := d.WholeNumber(value, tag.low.or(0), tag.high.or(limit))
 		into.SetUint(uint64(n))
 		return err
 	case !into.CanFloat():
@@ -91,26 +91,17 @@ func (d *Decoder) WholeNumber(value any, low, high float64) (float64, error) {
 	return 0, mismatch(d.source, fmt.Sprintf("a whole number from %.0f to %.0f", low, high), value)
 }
 
-func tagNumber(tag reflect.StructTag, name string, fallback float64) float64 {
-	if text := tag.Get(name); text != "" {
-		if value, _, err := units.Parse(text); err == nil {
-			return value
-		}
-	}
-	return fallback
-}
-
-func (d *Decoder) checkBounds(n float64, given any, tag reflect.StructTag) error {
-	if n < tagNumber(tag, "min", math.Inf(-1)) {
+func (d *Decoder) checkBounds(n float64, given any, tag *rules) error {
+	if n < tag.low.or(math.Inf(-1)) {
 		return fmt.Errorf("must be at least %s, got %s", tag.Get("min"), d.source.Brief(given))
 	}
-	if n > tagNumber(tag, "max", math.Inf(1)) {
+	if n > tag.high.or(math.Inf(1)) {
 		return fmt.Errorf("must be at most %s, got %s", tag.Get("max"), d.source.Brief(given))
 	}
 	return nil
 }
 
-func (d *Decoder) decodeQuantity(value any, into reflect.Value, dimension units.Dimension, tag reflect.StructTag) (err error) {
+func (d *Decoder) decodeQuantity(value any, into reflect.Value, dimension units.Dimension, tag *rules) (err error) {
 	n, ok := number(value)
 	if !ok {
 		withUnit, ok := text(value)

@@ -33,10 +33,7 @@ func (r *Runtime) Encode(value any) lua.LValue {
 	case float64:
 		return lua.LNumber(value)
 	case units.Time:
-		if value == units.Never {
-			return lua.LNumber(math.Inf(1))
-		}
-		return lua.LNumber(value.Seconds())
+		return r.encodeTime(value)
 	case []byte:
 		return lua.LString(value)
 	case fabric.Message:
@@ -71,9 +68,9 @@ func (r *Runtime) encodeReflected(v reflect.Value) lua.LValue {
 		}
 		return r.Encode(v.Elem().Interface())
 	case reflect.Slice, reflect.Array:
-		list := r.VM.L.CreateTable(v.Len(), 0)
+		list, encode := r.VM.L.CreateTable(v.Len(), 0), r.encodingOf(v.Type().Elem())
 		for i := range v.Len() {
-			list.RawSetInt(i+1, r.Encode(v.Index(i).Interface()))
+			list.RawSetInt(i+1, encode(v.Index(i)))
 		}
 		return list
 	case reflect.Map:
@@ -85,15 +82,11 @@ func (r *Runtime) encodeReflected(v reflect.Value) lua.LValue {
 	}
 }
 
-func (r *Runtime) encodeStruct(v reflect.Value) lua.LValue {
-	fields := r.decoder.Fields(v.Type())
-	record := r.VM.L.CreateTable(0, len(fields))
-	for _, f := range fields {
-		if field := v.FieldByIndex(f.Index); !field.IsZero() || f.Tag.Get("omit") == "" {
-			record.RawSetString(f.Name, r.Encode(field.Interface()))
-		}
+func (r *Runtime) encodeTime(t units.Time) lua.LValue {
+	if t == units.Never {
+		return lua.LNumber(math.Inf(1))
 	}
-	return record
+	return r.VM.Number(t.Seconds())
 }
 
 // encodeMap sorts the keys, since Lua's tables keep the order of insertion.
