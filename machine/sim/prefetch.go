@@ -26,7 +26,7 @@ type footprint struct {
 // A frontEnd is the Script of Main, if it knows where its processes' memory lies. The kernel asks
 // that one about them all, because a process's own Script would be one more cache miss.
 type frontEnd interface {
-	// Footprint gives the busiest kilobyte of the process that is about to block, and two more
+	// Footprint gives the busiest 832 bytes of the process that is about to block, and two more
 	// things that it reads when it wakes. A block of 0 says nothing.
 	Footprint() (block, extra, more uintptr)
 }
@@ -50,31 +50,44 @@ func (p *Process) lookAhead(next *worker) {
 			f.swap = cache.Closure(c.yield)
 		}
 		f.goroutine, f.stack = cache.Here()
-		if front, ok := p.world.main.script.(frontEnd); ok {
-			if block, extra, more := front.Footprint(); block != 0 {
-				f.block, f.extra, f.more = block, extra, more
-			}
+		p.noteFrontEnd()
+	}
+	p.world.fetchDue()
+}
+
+func (p *Process) noteFrontEnd() {
+	if front, ok := p.world.main.script.(frontEnd); ok {
+		if block, extra, more := front.Footprint(); block != 0 {
+			p.footprint.block, p.footprint.extra, p.footprint.more = block, extra, more
 		}
 	}
-	e := p.world.queue.peek()
+}
+
+// fetchDue fetches the footprint of the process whose turn is the next event, if that is one.
+func (w *World) fetchDue() {
+	e := w.queue.peek()
 	if e == nil || e.rank != processRank {
 		return
 	}
 	due := e.handler.(*resumption)
 	f := &due.footprint
 	cache.FetchRange(&due.resume, &due.handoff)
-	cache.Fetch(f.worker)
-	cache.Fetch(f.coroutine)
-	cache.Prefetch(f.swap, 1)
-	cache.Prefetch(f.goroutine, 256)
-	if f.block == 0 {
-		cache.Prefetch(f.stack-64, 448)
-		return
+	stackBytes := uintptr(448)
+	if f.block != 0 {
+		stackBytes = 1088
 	}
-	cache.Prefetch(f.stack-64, 1088)
-	cache.Prefetch(f.block, 1024)
-	cache.Prefetch(f.extra, 64)
-	cache.Prefetch(f.more, 16)
+	if f.worker != nil { // it is not parked
+		cache.Fetch(f.worker)
+		cache.Fetch(f.coroutine)
+		cache.Prefetch(f.swap, 1)
+		cache.Prefetch(f.goroutine, 256)
+		cache.Prefetch(f.stack-64, stackBytes)
+	}
+	if f.block != 0 {
+		cache.Prefetch(f.block, 832)
+		cache.Prefetch(f.extra, 64)
+		cache.Prefetch(f.more, 16)
+	}
 }
 
 // prefetch fetches the handlers of the batch's next few entries, and the events of the few after those.

@@ -52,6 +52,7 @@ type Process struct {
 	footprint footprint
 	world     *World
 	worker    *worker
+	rest      Continuation // while it is parked
 	host      Host
 	state     State
 	expiring  bool // resume is the deadline of a wait, not a turn to run
@@ -177,10 +178,13 @@ func (p *Process) Kill() {
 	case p == p.world.current:
 		panic(Unwind{ErrKilled})
 	case p.active: // it unwinds when it next blocks
-	case p.worker == nil:
+	case p.worker == nil && p.rest == nil:
 		p.end(nil)
 	default:
 		p.withdraw()
+		if p.worker == nil {
+			p.world.assignWorker(p)
+		}
 		p.worker.killer = p.world.turn
 		p.enter()
 	}
@@ -196,6 +200,9 @@ func (p *Process) runBody() (err error) {
 			err = fmt.Errorf("internal error: %v", r)
 		}
 	}()
+	if p.rest != nil {
+		return p.unpark()
+	}
 	return p.body(p)
 }
 

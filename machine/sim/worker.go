@@ -27,7 +27,7 @@ type coroutine struct {
 	pulling bool
 }
 
-// maxSpareWorkers bounds the goroutines that a burst of processes leaves behind.
+// maxSpareWorkers bounds the goroutines that a burst of processes leaves behind. One more may stay for each parked process.
 const maxSpareWorkers = 1024
 
 // switchTo lets another worker run, and returns when it is the caller's turn again.
@@ -94,13 +94,18 @@ func (w *World) work(self *worker) {
 		}
 	}()
 	for self.process != nil {
-		self.process.end(self.process.runBody())
+		err := self.process.runBody()
+		if self.process.rest != nil {
+			w.leaveParked(self)
+			continue
+		}
+		self.process.end(err)
 		back := &w.driver
 		if self.killer != nil {
 			back = self.killer
 		}
 		self.process, self.killer = nil, nil
-		if len(w.spareWorkers) >= maxSpareWorkers {
+		if len(w.spareWorkers) >= maxSpareWorkers+w.parked {
 			w.turn = back
 			return
 		}

@@ -53,6 +53,7 @@ type World struct {
 	competitions  uint64 // the Alts and Competes begun
 	spinners      []*Process
 	spareWorkers  []*worker
+	parked        int
 	spareShots    []*oneShot
 	background    []*Event
 
