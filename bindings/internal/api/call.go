@@ -10,6 +10,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"weft/bindings/internal/lua51"
 	"weft/lib/option"
 	"weft/machine/sim"
 	"weft/machine/units"
@@ -39,7 +40,7 @@ func (c Call) Process() *sim.Process {
 }
 
 // Value is argument i as Lua has it.
-func (c Call) Value(i int) lua.LValue { return c.L.Get(i) }
+func (c Call) Value(i int) lua.LValue { return lua51.Argument(c.L, i) }
 
 // Given reports whether argument i is not nil.
 func (c Call) Given(i int) bool {

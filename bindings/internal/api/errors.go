@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	lua "github.com/yuin/gopher-lua"
-
 	"weft/bindings/internal/lua51"
 	"weft/machine/sim"
 )
@@ -20,23 +18,23 @@ func (f Fatal) Unwrap() error { return f.Err }
 // Exit is the error of a script that called os.exit.
 type Exit = lua51.Exit
 
-// rethrow turns the kernel's unwinding into Lua's.
-func (r *Runtime) rethrow(state *lua.LState, cause any) {
+// translate turns the kernel's unwinding into Lua's.
+func (r *Runtime) translate(cause any) (abort bool, err error) {
 	unwind, ok := cause.(sim.Unwind)
 	if !ok {
-		panic(cause)
+		return false, nil
 	}
 	if failure, ok := errors.AsType[*sim.ProcessError](unwind.Err); ok && failure.Process.World() == r.world {
 		r.noteFailure(failure)
 	}
 	if Uncatchable(unwind.Err) {
-		r.VM.Abort(state, unwind.Err)
+		return true, unwind.Err
 	}
 	if scriptError, ok := unwind.Err.(*lua51.Error); ok { //nolint:errorlint // a wrapped one has more to say
-		r.VM.Raise(state, scriptError)
+		return false, scriptError
 	}
 	r.raised = unwind.Err
-	r.VM.Raise(state, errors.New(Describe(unwind.Err)))
+	return false, errors.New(Describe(unwind.Err))
 }
 
 // Caught returns the message of an error that pcall would catch.

@@ -56,6 +56,7 @@ func NewRuntime(vm *lua51.VM, host *Host, modules []Module) *Runtime {
 		VM: vm, Host: host, Modules: modules, byType: map[reflect.Type][]*Class{}, shapes: map[shapeKey]*shape{},
 		names: map[lua.LValue]string{}, records: map[reflect.Type]*recordPlan{},
 	}
+	vm.SetTranslator(r.translate)
 	r.decoder = option.NewDecoder(luaValues{r})
 	r.main = &Script{runtime: r, fiber: vm.NewMainFiber()}
 	r.equal = vm.L.NewFunction(equalHandles)
@@ -214,25 +215,26 @@ func (r *Runtime) Function(f Func) *lua.LFunction {
 //go:noinline
 func (b *bound) entry() lua.LGFunction {
 	return func(state *lua.LState) int {
+		if b.calls < notedCalls || state.GetTop() > b.arity {
+			return b.callNoting(state)
+		}
 		vm := b.runtime.VM
-		saved, returned, noted := vm.Save(), false, b.calls < notedCalls
-		if noted {
-			b.note()
-		}
-		if state.GetTop() > b.arity {
-			Call{state, b}.noteSurplus()
-		}
-		defer func() {
-			if noted {
-				b.runtime.busy.Store(nil)
-			}
-			vm.Restore(saved) // other processes may have run meanwhile
-			if !returned {
-				b.runtime.rethrow(state, recover())
-			}
-		}()
+		saved := vm.Save()
 		count := b.Call(Call{state, b})
-		returned = true
+		vm.Restore(saved) // other processes may have run meanwhile
 		return count
 	}
+}
+
+// callNoting makes a call that Busy must know of, or that has arguments to spare.
+func (b *bound) callNoting(state *lua.LState) int {
+	if b.calls < notedCalls {
+		b.note()
+		defer b.runtime.busy.Store(nil)
+	}
+	if state.GetTop() > b.arity {
+		Call{state, b}.noteSurplus()
+	}
+	defer b.runtime.VM.Restore(b.runtime.VM.Save())
+	return b.Call(Call{state, b})
 }

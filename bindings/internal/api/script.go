@@ -7,6 +7,7 @@ import (
 
 	"weft/bindings/internal/lua51"
 	"weft/machine/sim"
+	"weft/machine/units"
 )
 
 // maxSpareFibers bounds the Lua threads that a burst of processes leaves behind.
@@ -25,6 +26,8 @@ type Script struct {
 	// Unread, if set, describes the messages that a library holds for the process.
 	Unread func() []string
 	handle *lua.LUserData
+	// whole says that nothing but Run is on its process's stack, so that it can park.
+	whole bool
 }
 
 // NewScript prepares fn to be a process: put the script in sim.Options, and spawn its Run.
@@ -33,7 +36,7 @@ func (r *Runtime) NewScript(fn *lua.LFunction, args ...lua.LValue) *Script {
 }
 
 // Run is the body of the script's process.
-func (s *Script) Run(p *sim.Process) (err error) {
+func (s *Script) Run(p *sim.Process) error {
 	r := s.runtime
 	if r.Host.Live != nil && !r.Host.Live.Starting(p) {
 		return nil
@@ -43,9 +46,22 @@ func (s *Script) Run(p *sim.Process) (err error) {
 	} else {
 		s.fiber = r.VM.NewFiber()
 	}
-	if s.Results, err = s.fiber.Call(s.fn, s.args...); err != nil {
+	if !s.whole {
+		return s.conclude(s.fiber.Call(s.fn, s.args...))
+	}
+	if outcome := s.fiber.Start(s.fn, s.args...); !outcome.Parked {
+		return s.conclude(outcome.Results, outcome.Err)
+	}
+	return nil
+}
+
+// conclude takes the outcome of the script's function.
+func (s *Script) conclude(results []lua.LValue, err error) error {
+	if err != nil {
 		return err
 	}
+	r := s.runtime
+	s.Results = results
 	if len(r.spareFibers) < maxSpareFibers {
 		r.spareFibers = append(r.spareFibers, s.fiber)
 	}
@@ -157,8 +173,26 @@ func (r *Runtime) Callback(fn *lua.LFunction, args ...any) []lua.LValue {
 // Spawn starts fn(args...) as a process.
 func (c Call) Spawn(options sim.Options, fn *lua.LFunction, args ...lua.LValue) *sim.Process {
 	script := c.Runtime().NewScript(fn, args...)
-	options.Script = script
+	options.Script, script.whole = script, c.Host().Live == nil
 	return c.World().Spawn(options, script.Run)
+}
+
+// Park begins a sleep for which the process needs no goroutine, if it can and that pays. The function must then return Parked.
+func (c Call) Park(d units.Time) bool {
+	return lua51.CanPark(c.L) && c.Process().Park(d, (*parked)(c.L))
+}
+
+// Parked is what a function returns once it has parked. The script gets no results.
+const Parked = lua51.Parked
+
+// parked is a Lua thread as the rest of its process.
+type parked lua.LState
+
+func (thread *parked) Continue(p *sim.Process, killed error) error {
+	if outcome := lua51.Continue((*lua.LState)(thread), killed); !outcome.Parked {
+		return p.Options().Script.(*Script).conclude(outcome.Results, outcome.Err)
+	}
+	return nil
 }
 
 // JoinAll waits for the children and returns the first result of each.

@@ -104,7 +104,7 @@ func (vm *VM) addIterators(globals map[string]lua.LValue) {
 	nextItem := vm.L.NewFunction(func(L *lua.LState) int {
 		i := vm.checkInt(L, 2) + 1
 		if v := At(vm.checkTable(L, 1), i); v != lua.LNil {
-			return push(L, lua.LNumber(i), v)
+			return push(L, vm.computed(float64(i)), v)
 		}
 		return 0
 	})

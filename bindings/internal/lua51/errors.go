@@ -49,15 +49,7 @@ func (*failure) String() string { return "a Lua error outside any fiber" }
 // Raise raises err as a Lua error that scripts can catch. An *Error keeps its value and origin;
 // any other error becomes its text, with no position added. An error from Fiber.Call that came from
 // an abort of the same fiber stays an abort.
-func (vm *VM) Raise(L *lua.LState, err error) {
-	if t := vm.threadOf(L); t != nil && t.fiber.aborted != nil && errors.Is(err, t.fiber.aborted) {
-		vm.Abort(L, err)
-	}
-	if e, ok := err.(*Error); ok && e.Value != nil { //nolint:errorlint // a wrapped error has more to say than its value
-		vm.throw(L, &failure{value: e.Value, Origin: e.Origin})
-	}
-	vm.throw(L, &failure{value: lua.LString(err.Error())})
-}
+func (vm *VM) Raise(L *lua.LState, err error) { vm.throw(L, vm.threadOf(L).failureOf(err, false)) }
 
 // Refuse raises the reason why a Go function cannot do what it was asked, at the innermost Lua code.
 func (vm *VM) Refuse(L *lua.LState, reason string) {
@@ -65,13 +57,28 @@ func (vm *VM) Refuse(L *lua.LState, reason string) {
 }
 
 // Abort unwinds the running fiber past every pcall, xpcall and coroutine, up to Fiber.Call.
-func (vm *VM) Abort(L *lua.LState, err error) {
-	f := &failure{abort: err}
-	if t := vm.threadOf(L); t != nil && t.fiber.aborted != nil && errors.Is(err, t.fiber.aborted) {
-		f.fallen = t.fiber.fallen // it has passed through Go
+func (vm *VM) Abort(L *lua.LState, err error) { vm.throw(L, vm.threadOf(L).failureOf(err, true)) }
+
+// failureOf is what Raise or Abort throws. The thread may be nil.
+func (t *thread) failureOf(err error, abort bool) *failure {
+	if t != nil && t.fiber.aborted != nil && errors.Is(err, t.fiber.aborted) {
+		return &failure{abort: err, Origin: Origin{fallen: t.fiber.fallen}} // it has passed through Go
 	}
-	vm.throw(L, f)
+	if abort {
+		return &failure{abort: err}
+	}
+	if e, ok := err.(*Error); ok && e.Value != nil { //nolint:errorlint // a wrapped error has more to say than its value
+		return &failure{value: e.Value, Origin: e.Origin}
+	}
+	return &failure{value: lua.LString(err.Error())}
 }
+
+// A Translator says what error the value of a Go panic stands for, if any, and whether as for Abort or as for Raise.
+// It is asked where the thread's errors are caught, so that no Go function needs a deferred call of its own.
+type Translator func(cause any) (abort bool, err error)
+
+// SetTranslator must come before any code runs.
+func (vm *VM) SetTranslator(translate Translator) { vm.translate = translate }
 
 func (vm *VM) throw(L *lua.LState, f *failure) {
 	t := vm.threadOf(L)
@@ -116,7 +123,11 @@ func (t *thread) recovered(cause any) *failure {
 		}
 		f = &failure{value: lua.LString(t.position() + message)}
 	default:
-		panic(cause)
+		abort, err := t.vm.translate(cause)
+		if err == nil {
+			panic(cause)
+		}
+		f = t.failureOf(err, abort)
 	}
 	if f.thread == nil {
 		f.thread = t

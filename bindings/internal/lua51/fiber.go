@@ -45,8 +45,14 @@ func (vm *VM) NewMainFiber() *Fiber { return &Fiber{vm: vm, kind: largeStack} }
 // Call calls fn in protected mode. A Go function that runs on this fiber may call it again.
 // The error is an *Error, or the very error given to Abort or Interrupt.
 //
-// A Go panic whose value is neither an error nor a string passes through.
+// A Go panic whose value is neither an error nor a string passes through, unless the Translator knows it.
 func (f *Fiber) Call(fn lua.LValue, args ...lua.LValue) ([]lua.LValue, error) {
+	t := f.prepare(fn, args)
+	return f.finish(t, f.run(t, nil))
+}
+
+// prepare returns a thread that holds a call.
+func (f *Fiber) prepare(fn lua.LValue, args []lua.LValue) *thread {
 	if f.top == nil {
 		f.aborted, f.fallen = nil, nil
 		if f.kind == smallStack {
@@ -58,7 +64,12 @@ func (f *Fiber) Call(fn lua.LValue, args ...lua.LValue) ([]lua.LValue, error) {
 	for _, arg := range args {
 		t.L.Push(arg)
 	}
-	if failure := f.run(t, nil); failure != nil {
+	return t
+}
+
+// finish gives the outcome of the call that t has run.
+func (f *Fiber) finish(t *thread, failure *failure) ([]lua.LValue, error) {
+	if failure != nil {
 		err := f.vm.export(failure)
 		if f.top == nil || failure.abort != nil {
 			f.fallen = failure.fallen
@@ -116,7 +127,7 @@ func (f *Fiber) run(t *thread, body func()) (failed *failure) {
 //
 // It is also that Lua thread's context, which is how a Go function finds it, and holds all its
 // parts in one block, since waking one of many processes costs mostly cache misses. What the
-// dispatch loop reads comes first, in the kilobyte that the kernel fetches ahead.
+// dispatch loop reads comes first, in the block that the kernel fetches ahead.
 type thread struct {
 	state       lua.LState
 	registers   registers
@@ -124,12 +135,14 @@ type thread struct {
 	vm          *VM
 	coroutine   *coroutine
 	tracer      *tracer // nil unless there is a hook
+	fiber       *Fiber
+	mayPark     bool
+	parked      bool
 	firstValues [20]lua.LValue
 	firstFrames segment
 
 	context.Context
 	L        *lua.LState
-	fiber    *Fiber
 	parent   *thread
 	nesting  int
 	frames   int      // on the threads outside this one
@@ -185,7 +198,7 @@ func (vm *VM) newThread(kind stackKind) *thread {
 func (vm *VM) release(t *thread, kind stackKind) {
 	if len(vm.idle[kind]) < maxIdle {
 		t.L.SetTop(0)
-		t.fiber, t.parent, t.handling, t.loans = nil, nil, false, nil
+		t.fiber, t.parent, t.handling, t.mayPark, t.loans = nil, nil, false, false, nil
 		vm.idle[kind] = append(vm.idle[kind], t)
 	}
 }

@@ -6,11 +6,7 @@ import (
 	"weft/bindings/internal/lua51/codegen"
 )
 
-// interpret is every thread's dispatch loop. It takes short cuts through the instructions that a
-// process spends its time in, where their operands are the usual ones. It also indexes tables, which may be
-// sparse. Every other instruction, and every case that has a metamethod or an error, goes to gopher-lua.
-//
-// It looks for an interrupt at each jump and call, and keeps few variables, since Go reloads them all after a call.
+// interpret runs a thread until the frame base has returned. It is what gopher-lua calls.
 func interpret(L *lua.LState, base *frame) {
 	t := L.Context().(*thread)
 	f := t.stack.last()
@@ -18,6 +14,15 @@ func interpret(L *lua.LState, base *frame) {
 		stateOf(t.vm.template).loop(L, base)
 		return
 	}
+	t.dispatch(f, base)
+}
+
+// dispatch is every thread's loop. It takes short cuts through the instructions that a
+// process spends its time in, where their operands are the usual ones. It also indexes tables, which may be
+// sparse. Every other instruction, and every case that has a metamethod or an error, goes to gopher-lua.
+//
+// It looks for an interrupt at each jump and call, and keeps few variables, since Go reloads them all after a call.
+func (t *thread) dispatch(f, base *frame) {
 	for {
 		r, proto := &t.registers, f.fn.Proto
 		word := proto.Code[f.pc]
@@ -41,19 +46,34 @@ func interpret(L *lua.LState, base *frame) {
 			f.fn.Upvalues[codegen.First(word)].SetValue(r.values[f.target(word)])
 			continue
 		case lua.OP_GETGLOBAL:
-			if value := t.vm.lookups.global(f.fn.Env, namesOf(proto)[codegen.Wide(word)]); value != nil {
+			if s := siteOf(proto, codegen.Wide(word)); s.knows(f.fn.Env) || s.learnGlobal(f.fn.Env) {
+				r.set(f.target(word), s.slot.value)
+				continue
+			}
+		case lua.OP_GETTABLEKS:
+			i, _ := codegen.Constant(codegen.Second(word))
+			if value := t.vm.lookups.field(r.values[f.locals+codegen.First(word)], siteOf(proto, i)); value != nil {
 				r.set(f.target(word), value)
 				continue
 			}
-		case lua.OP_GETTABLEKS, lua.OP_SELF:
-			if t.getField(f, word) {
-				continue
+		case lua.OP_SELF:
+			if i, constant := codegen.Constant(codegen.Second(word)); constant {
+				owner := r.values[f.locals+codegen.First(word)]
+				if value := t.vm.lookups.field(owner, siteOf(proto, i)); value != nil {
+					r.set(f.target(word)+1, owner)
+					r.values[f.target(word)] = value
+					continue
+				}
 			}
 		case lua.OP_SETGLOBAL:
-			t.vm.lookups.forget(namesOf(proto)[codegen.Wide(word)])
+			if t.vm.lookups.replace(f.fn.Env, siteOf(proto, codegen.Wide(word)), r.values[f.target(word)]) {
+				continue
+			}
 		case lua.OP_SETTABLEKS:
 			i, _ := codegen.Constant(codegen.First(word))
-			t.vm.lookups.forget(namesOf(proto)[i])
+			if t.vm.lookups.replace(r.values[f.target(word)], siteOf(proto, i), r.operand(f, codegen.Second(word))) {
+				continue
+			}
 		case lua.OP_SETTABLE:
 			t.vm.assign(&t.state, r.values[f.target(word)], r.operand(f, codegen.First(word)), r.operand(f, codegen.Second(word)))
 			continue
@@ -69,6 +89,15 @@ func interpret(L *lua.LState, base *frame) {
 			if t.calculate(f, word) {
 				continue
 			}
+		case lua.OP_EQ, lua.OP_LT, lua.OP_LE:
+			if r.compare(f, word) {
+				continue
+			}
+		case lua.OP_TEST:
+			if isFalse(r.values[f.target(word)]) == (codegen.Second(word) != 0) {
+				f.pc++
+			}
+			continue
 		case lua.OP_JMP:
 			t.poll()
 			f.pc += codegen.Distance(word)
@@ -88,7 +117,15 @@ func interpret(L *lua.LState, base *frame) {
 			if fn, ok := r.values[f.target(word)].(*lua.LFunction); ok && fn.IsG && t.coroutine == nil && t.stack.used < lua.FramesPerSegment-1 {
 				t.poll()
 				callee := t.beginCall(f, fn, word)
-				t.endCall(callee, fn.GFunction(&t.state))
+				if base == &t.firstFrames[0] {
+					callee.arguments = fromOutermost
+				}
+				count := fn.GFunction(&t.state)
+				if count == Parked {
+					t.parked = true
+					return
+				}
+				t.endCall(callee, count)
 				continue
 			}
 		}
@@ -113,33 +150,45 @@ func (t *thread) poll() {
 // target is the register that an instruction calls or writes.
 func (f *frame) target(word uint32) int { return f.locals + codegen.Target(word) }
 
-func (t *thread) getField(f *frame, word uint32) (done bool) {
-	i, constant := codegen.Constant(codegen.Second(word))
-	if !constant {
-		return false
-	}
-	r := &t.registers
-	owner := r.values[f.locals+codegen.First(word)]
-	value := t.vm.lookups.field(owner, namesOf(f.fn.Proto)[i])
-	if value == nil {
-		return false
-	}
-	a := f.target(word)
-	if codegen.Opcode(word) == lua.OP_SELF {
-		r.set(a+1, owner)
-	}
-	r.set(a, value)
-	return true
-}
-
 func (t *thread) calculate(f *frame, word uint32) (done bool) {
 	r := &t.registers
 	x, first := r.operand(f, codegen.First(word)).(lua.LNumber)
 	y, second := r.operand(f, codegen.Second(word)).(lua.LNumber)
-	if first && second {
-		r.set(f.target(word), t.vm.computed(codegen.Arithmetic("+-*/"[codegen.Opcode(word)-lua.OP_ADD], float64(x), float64(y))))
+	if !first || !second {
+		return false
 	}
-	return first && second
+	switch codegen.Opcode(word) {
+	case lua.OP_ADD:
+		x += y
+	case lua.OP_SUB:
+		x -= y
+	case lua.OP_MUL:
+		x *= y
+	default:
+		x /= y
+	}
+	r.set(f.target(word), t.vm.computed(float64(x)))
+	return true
+}
+
+// compare skips the jump after a comparison of two numbers, unless its outcome is the one that the instruction names.
+func (r *registers) compare(f *frame, word uint32) (done bool) {
+	x, first := r.operand(f, codegen.First(word)).(lua.LNumber)
+	y, second := r.operand(f, codegen.Second(word)).(lua.LNumber)
+	if !first || !second {
+		return false
+	}
+	op := codegen.Opcode(word)
+	if holds := x == y && op != lua.OP_LT || x < y && op != lua.OP_EQ; holds != (codegen.Target(word) != 0) {
+		f.pc++
+	}
+	return true
+}
+
+// isFalse is quicker than comparing interfaces.
+func isFalse(v lua.LValue) bool {
+	flag, isBool := v.(lua.LBool)
+	return isBool && !bool(flag) || isNil(v)
 }
 
 // countUp starts the next turn of a rising loop, if it has one.
@@ -225,4 +274,13 @@ func (t *thread) endCall(callee *frame, count int) {
 	r.cut(callee.results + wanted)
 	t.stack.used--
 	stateOf(&t.state).frame = callee.parent
+}
+
+// Argument is L.Get for argument i, from 1, of the running Go function. It is small enough to be inlined.
+func Argument(L *lua.LState, i int) lua.LValue {
+	state := stateOf(L)
+	if i += state.frame.locals; i <= state.registers.top {
+		return state.registers.values[i-1]
+	}
+	return lua.LNil
 }

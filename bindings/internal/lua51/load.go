@@ -75,6 +75,7 @@ func (vm *VM) compile(L *lua.LState, source, origin string, outside codegen.Outs
 	if mistake, ok := errors.AsType[*codegen.Error](err); ok {
 		return nil, 0, &SyntaxError{Chunk: chunkName, Line: mistake.Line, Message: mistake.Message}
 	}
+	vm.lookups.addSites(proto)
 	fn = vm.L.NewFunctionFromProto(proto)
 	fn.Env = *vm.globalsSlot(L)
 	return fn, ambiguousCall(source), nil

@@ -2,20 +2,50 @@ package lua51
 
 import lua "github.com/yuin/gopher-lua"
 
-// lookups remembers the last global, Go function or handle's methods found under each name, since
-// hashing the name again would take a fifth of a process's time.
+// lookups remembers the last global or Go function found under each name, and where metatables send
+// a search, since hashing the names again would take a fifth of a process's time.
 //
 // Whatever replaces a named entry in a table that a script has seen must call forget.
 type lookups struct {
-	byName  [256]lookup
-	methods [8]struct{ meta, table *lua.LTable }
-	misses  uint // in methods, whose oldest entry each one replaces
+	byName [256]lookup
+	heirs  [8]struct{ meta, table *lua.LTable }
+	misses uint // in heirs, whose oldest entry each one replaces
 }
 
 type lookup struct {
 	owner *lua.LTable
-	name  string
 	value lua.LValue
+	// turn counts the names that have had this place, so that a site need not compare its own with the last.
+	turn uint64
+	name string
+}
+
+// site is a name of a global or a field in one function.
+type site struct {
+	slot *lookup
+	turn uint64 // the slot's, when it last had this name
+	name string
+}
+
+// sites has one for each of a function's names. A prototype has no field for it, so it follows the constants.
+type sites struct{ list []site }
+
+func (*sites) String() string       { return "sites" }
+func (*sites) Type() lua.LValueType { return lua.LTUserData }
+
+// addSites readies a compiled chunk to run.
+func (l *lookups) addSites(chunk *lua.FunctionProto) {
+	for proto := range functionsOf(chunk) {
+		list := make([]site, len(namesOf(proto)))
+		for i, name := range namesOf(proto) {
+			list[i] = site{slot: l.place(name), name: name}
+		}
+		proto.Constants = append(proto.Constants, &sites{list})
+	}
+}
+
+func siteOf(proto *lua.FunctionProto, name int) *site {
+	return &proto.Constants[len(proto.Constants)-1].(*sites).list[name]
 }
 
 func (l *lookups) place(name string) *lookup {
@@ -25,72 +55,112 @@ func (l *lookups) place(name string) *lookup {
 	return &l.byName[name[0]*29+name[len(name)-1]*5+name[len(name)/2]+uint8(len(name))<<4]
 }
 
-func (e *lookup) holds(owner *lua.LTable, name string) bool {
-	return e.owner == owner && e.name == name
-}
+// knows reports whether the site's slot has its entry of owner.
+func (s *site) knows(owner *lua.LTable) bool { return s.slot.owner == owner && s.slot.turn == s.turn }
 
-// global returns Go's nil if env itself has no such entry.
-func (l *lookups) global(env *lua.LTable, name string) lua.LValue {
-	e := l.place(name)
-	if !e.holds(env, name) {
-		value := partsOf(env).byString[name]
-		if value == nil {
-			return nil
-		}
-		*e = lookup{env, name, value}
+func (s *site) remember(owner *lua.LTable, value lua.LValue) {
+	e := s.slot
+	if e.name != s.name || e.turn == 0 {
+		e.name = s.name
+		e.turn++
 	}
-	return e.value
+	e.owner, e.value, s.turn = owner, value, e.turn
 }
 
-// field finds a field of a table, or a method of a handle. It returns Go's nil if that takes more.
-func (l *lookups) field(owner lua.LValue, name string) lua.LValue {
+// learnGlobal reports false if env itself has no such entry.
+func (s *site) learnGlobal(env *lua.LTable) bool {
+	value := partsOf(env).byString[s.name]
+	if value != nil {
+		s.remember(env, value)
+	}
+	return value != nil
+}
+
+// field finds a field of a table or a method of a handle, also in the tables that they inherit from.
+// It returns Go's nil if that takes more.
+func (l *lookups) field(owner lua.LValue, s *site) lua.LValue {
 	table, ok := owner.(*lua.LTable)
 	if !ok {
-		if table = l.methodsOf(owner); table == nil {
+		handle, ok := owner.(*lua.LUserData)
+		if !ok {
+			return nil
+		}
+		if table = l.heirOf(handle.Metatable); table == nil {
 			return nil
 		}
 	}
-	e := l.place(name)
-	if e.holds(table, name) {
-		return e.value
+	if s.knows(table) {
+		return s.slot.value
 	}
-	value := partsOf(table).byString[name]
-	if fn, ok := value.(*lua.LFunction); ok && fn.IsG {
-		*e = lookup{table, name, value}
-	}
-	return value
+	return l.search(table, s)
 }
 
-func (l *lookups) methodsOf(owner lua.LValue) *lua.LTable {
-	handle, ok := owner.(*lua.LUserData)
+func (l *lookups) search(table *lua.LTable, s *site) lua.LValue {
+	const longestChain = 4
+	for range longestChain {
+		if value := partsOf(table).byString[s.name]; value != nil {
+			if fn, ok := value.(*lua.LFunction); ok && fn.IsG {
+				s.remember(table, value)
+			}
+			return value
+		}
+		if isNil(table.Metatable) {
+			return lua.LNil
+		}
+		if table = l.heirOf(table.Metatable); table == nil {
+			break
+		}
+	}
+	return nil
+}
+
+// heirOf is a metatable's __index, if that is a table.
+func (l *lookups) heirOf(metatable lua.LValue) *lua.LTable {
+	meta, ok := metatable.(*lua.LTable)
 	if !ok {
 		return nil
 	}
-	meta, ok := handle.Metatable.(*lua.LTable)
-	if !ok {
-		return nil
-	}
-	for i := range l.methods {
-		if e := &l.methods[i]; e.meta == meta {
+	for i := range l.heirs {
+		if e := &l.heirs[i]; e.meta == meta {
 			return e.table
 		}
 	}
-	e := &l.methods[l.misses%uint(len(l.methods))]
+	e := &l.heirs[l.misses%uint(len(l.heirs))]
 	l.misses++
 	e.meta = meta
-	e.table, _ = meta.RawGetString("__index").(*lua.LTable)
+	e.table, _ = partsOf(meta).byString["__index"].(*lua.LTable)
 	return e.table
 }
+
+// replace gives a new value to a field that a table has. If it reports false, the caller must make the assignment.
+func (l *lookups) replace(owner lua.LValue, s *site, value lua.LValue) (done bool) {
+	table, ok := owner.(*lua.LTable)
+	if !ok || isNil(value) || s.name == "__index" || partsOf(table).byString[s.name] == nil {
+		l.forget(s.name)
+		return false
+	}
+	if partsOf(table).byString[s.name] = value; s.slot.owner == table {
+		s.slot.clear()
+	}
+	return true
+}
+
+func (e *lookup) clear() { e.owner, e.value = nil, nil }
 
 // forget drops what is known of a name, in any table.
 func (l *lookups) forget(name string) {
 	if e := l.place(name); e.owner != nil {
-		*e = lookup{}
+		e.clear()
 	}
 	if name == "__index" {
-		clear(l.methods[:])
+		clear(l.heirs[:])
 	}
 }
 
 // ForgetLookups lets go of the values that the interpreter remembers, which could keep an old world alive.
-func (vm *VM) ForgetLookups() { vm.lookups = lookups{} }
+func (vm *VM) ForgetLookups() {
+	for i := range vm.lookups.byName {
+		vm.lookups.byName[i].clear()
+	}
+	clear(vm.lookups.heirs[:])
+}

@@ -117,9 +117,9 @@ func (vm *VM) concatObjects(L *lua.LState, top int) {
 func (vm *VM) length(L *lua.LState) int {
 	switch v := L.Get(1).(type) {
 	case lua.LString:
-		L.Push(lua.LNumber(len(v)))
+		L.Push(vm.computed(float64(len(v))))
 	case *lua.LTable:
-		L.Push(lua.LNumber(Len(v)))
+		L.Push(vm.computed(float64(Len(v))))
 	default:
 		method := vm.metamethod(v, "__len")
 		if method == lua.LNil {

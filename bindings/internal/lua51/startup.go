@@ -135,7 +135,7 @@ const (
 local out = {}
 local function put(...) for i = 1, select("#", ...) do out[#out + 1] = tostring((select(i, ...))) end end
 local one, two, a, b, none = 1, 2, "a", "b"
-put(one < two, two < two, two < one, one <= two, two <= two, two <= one, a < b, b <= a, one == two, a == "a")
+put(one < two, two < two, two < one, one <= two, two <= two, two <= one, a < b, b <= a, one == two, a == "a", a < a, a <= a)
 put(not one, not none, -two, none or a, one and b, none)
 local object = setmetatable({}, {
 	__add = function() return "+" end, __sub = function() return "-" end,
@@ -154,7 +154,7 @@ for _, closure in ipairs(closures) do put(closure()) end
 put(coroutine.wrap(function(x) coroutine.yield(x, b) end)(a))
 return table.concat(out, " ")`
 
-	selfTestResults = "true false false true true false true false false true " +
+	selfTestResults = "true false false true true false true false false true false true " +
 		"false true -2 a b nil + - * / field method a b nil 7 8 2 1 3 1 a b"
 )
 

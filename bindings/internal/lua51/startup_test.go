@@ -103,7 +103,7 @@ func TestTheSelfTestRunsEveryBorrowedInstruction(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, opcode := range []int{
-		lua.OP_MOVE, lua.OP_LOADK, lua.OP_GETUPVAL, lua.OP_SETUPVAL, lua.OP_GETTABLE, lua.OP_SETTABLE, lua.OP_JMP, // interpret's own
+		lua.OP_MOVE, lua.OP_LOADK, lua.OP_GETUPVAL, lua.OP_SETUPVAL, lua.OP_GETTABLE, lua.OP_SETTABLE, lua.OP_JMP, lua.OP_TEST, // interpret's own
 		lua.OP_MOVEN, lua.OP_MOD, lua.OP_POW, lua.OP_LEN, lua.OP_CONCAT, lua.OP_TESTSET, lua.OP_NOP, // never generated
 	} {
 		ran[opcode] = true

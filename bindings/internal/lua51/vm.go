@@ -56,6 +56,7 @@ type VM struct {
 	builtIn   map[string]bool // the files that came from Config.Modules
 	borrowed  frame           // see thread.execute
 	trapper   Trapper
+	translate Translator
 	listings  map[string]*Listing
 	serials   serials
 	files     fileTable
@@ -76,12 +77,13 @@ type VM struct {
 // New returns a VM with the standard libraries open.
 func New(config Config) *VM {
 	vm := &VM{
-		L:        lua.NewState(lua.Options{SkipOpenLibs: true, CallStackSize: 200, RegistrySize: 128, RegistryMaxSize: smallValues}),
-		config:   config.withDefaults(),
-		hidden:   map[*lua.LFunction]bool{},
-		kept:     map[string]keptLocal{},
-		builtIn:  map[string]bool{},
-		borrowed: borrowedFrame(),
+		L:         lua.NewState(lua.Options{SkipOpenLibs: true, CallStackSize: 200, RegistrySize: 128, RegistryMaxSize: smallValues}),
+		config:    config.withDefaults(),
+		hidden:    map[*lua.LFunction]bool{},
+		kept:      map[string]keptLocal{},
+		builtIn:   map[string]bool{},
+		borrowed:  borrowedFrame(),
+		translate: func(any) (bool, error) { return false, nil },
 	}
 	vm.L.Options.MinimizeStackMemory = true // NewThread copies the options
 	vm.template, _ = vm.L.NewThread()

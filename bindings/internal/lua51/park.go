@@ -1,0 +1,65 @@
+package lua51
+
+import lua "github.com/yuin/gopher-lua"
+
+// A fiber that has only Lua calls under a Go function keeps nothing on the Go stack, so it can let go
+// of its goroutine while it waits. The function's frame stays, so tracebacks are those of a blocked fiber.
+
+// Parked is what a Go function returns, in place of a count of results, to park its fiber.
+const Parked = -1
+
+// fromOutermost marks the frame of a Go function that the thread's outermost dispatch loop has called itself.
+// It takes the place of the count of arguments, which nothing reads once such a function has begun.
+const fromOutermost = -1
+
+// Outcome is what Call returns, unless the fiber has parked.
+type Outcome struct {
+	Results []lua.LValue
+	Err     error
+	Parked  bool
+}
+
+// Start is Call for the outermost call of a fiber, which may park.
+func (f *Fiber) Start(fn lua.LValue, args ...lua.LValue) Outcome {
+	t := f.prepare(fn, args)
+	t.mayPark = true
+	failed := f.run(t, nil)
+	f.top = t
+	return t.outcome(failed)
+}
+
+// CanPark reports whether the Go function that is running on L may return Parked.
+func CanPark(L *lua.LState) bool {
+	t, ok := L.Context().(*thread)
+	return ok && t.mayPark && t.tracer == nil && innermost(L).arguments == fromOutermost
+}
+
+// Continue goes on as if the function that parked on L had returned nothing, or had aborted with an error.
+// Until the call ends it reads only the thread, since each other object would be a cache miss.
+func Continue(L *lua.LState, abort error) Outcome {
+	t := L.Context().(*thread)
+	return t.outcome(t.unpark(abort))
+}
+
+func (t *thread) unpark(abort error) (failed *failure) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			failed = t.recovered(cause)
+		}
+	}()
+	if t.parked, t.vm.current = false, t.fiber; abort != nil {
+		t.vm.Abort(t.L, abort)
+	}
+	t.endCall(innermost(&t.state), 0)
+	t.dispatch(innermost(&t.state), &t.firstFrames[0])
+	return nil
+}
+
+func (t *thread) outcome(failed *failure) Outcome {
+	if t.parked {
+		return Outcome{Parked: true}
+	}
+	t.fiber.top = nil
+	results, err := t.fiber.finish(t, failed)
+	return Outcome{Results: results, Err: err}
+}
