@@ -81,7 +81,13 @@ func (c *Chan[T]) Send(p *Process, value T, deadline Time) error {
 		c.reportLevel()
 		return nil
 	}
-	_, err := c.wait(p, &c.senders, (*sending[T])(c), value, deadline)
+	held := c.join(p, &c.senders, deadline)
+	held.value = value
+	p.suspend((*sending[T])(c))
+	_, err := c.leave(p, held)
+	if err == ErrTimeout {
+		c.gauge.refuse(1)
+	}
 	return err
 }
 
@@ -117,7 +123,10 @@ func (c *Chan[T]) Recv(p *Process, deadline Time) (value T, err error) {
 	case c.closed:
 		return value, ErrClosed
 	}
-	return c.wait(p, &c.receivers, (*receiving[T])(c), value, deadline)
+	held := c.join(p, &c.receivers, deadline)
+	defer c.giveBack(held) // which finds it empty, unless p unwinds
+	p.suspend((*receiving[T])(c))
+	return c.leave(p, held)
 }
 
 // RecvThen is Recv for a value that takes time to fetch. If p is killed in fetch, it has taken nothing.
@@ -159,20 +168,21 @@ func (c *Chan[T]) giveBack(taken *handoff[T]) {
 	c.receivers.Offer()
 }
 
-func (c *Chan[T]) wait(p *Process, q *Waiters, reason Reason, value T, deadline Time) (T, error) {
-	var held *handoff[T]
+// join begins a wait. Like beginWait, it leaves it to the caller to suspend p.
+func (c *Chan[T]) join(p *Process, q *Waiters, deadline Time) (held *handoff[T]) {
+	p.checkMayBlock()
 	if n := len(c.spare); n > 0 {
 		held, c.spare = c.spare[n-1], c.spare[:n-1]
 	} else {
 		held = new(handoff[T])
 	}
-	held.value, p.handoff = value, held
-	defer func() {
-		if held.passed != 0 && q == &c.receivers {
-			c.giveBack(held)
-		}
-	}()
-	woken := q.Wait(p, reason, deadline)
+	p.handoff = held
+	q.join(p, deadline)
+	return held
+}
+
+// leave gives the outcome of a wait, and empties its handoff.
+func (c *Chan[T]) leave(p *Process, held *handoff[T]) (T, error) {
 	result := *held
 	*held = handoff[T]{}
 	c.spare = append(c.spare, held)
@@ -180,13 +190,10 @@ func (c *Chan[T]) wait(p *Process, q *Waiters, reason Reason, value T, deadline 
 	case result.passed != 0:
 		c.taken = result.passed
 		return result.value, nil
-	case woken:
-		return result.value, ErrClosed
+	case p.timedOut:
+		return result.value, ErrTimeout
 	}
-	if q == &c.senders {
-		c.gauge.refuse(1)
-	}
-	return result.value, ErrTimeout
+	return result.value, ErrClosed
 }
 
 func (c *Chan[T]) reportLevel() {

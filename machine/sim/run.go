@@ -67,14 +67,14 @@ func (w *World) RunUntil(end Time, condition func() bool) (Outcome, error) {
 			return w.finishRun(TimeUp)
 		}
 		if w.fire(next); condition == nil {
-			w.fireOrdinary(end)
+			w.fireOrdinary(end, nil)
 		}
 	}
 }
 
-// fireOrdinary runs events for as long as RunUntil would have nothing else to do.
-func (w *World) fireOrdinary(end Time) {
-	for !w.alerted() && !w.stopped && w.essential > 0 {
+// fireOrdinary runs events for as long as RunUntil, or runFor with its waiter, would have nothing else to do.
+func (w *World) fireOrdinary(end Time, waiter *Process) {
+	for !w.alerted() && !w.stopped && (waiter == nil && w.essential > 0 || waiter != nil && waiter.state != Running) {
 		e := w.queue.first()
 		if e == nil {
 			e = w.queue.peek()
@@ -156,6 +156,7 @@ func (w *World) runFor(p *Process) error {
 			continue
 		}
 		w.fire(next)
+		w.fireOrdinary(Never, p)
 	}
 	return nil
 }

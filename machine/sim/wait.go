@@ -45,11 +45,16 @@ type Waiters struct {
 // Wait blocks p, the current process, until it is woken. It reports false if deadline came first.
 func (q *Waiters) Wait(p *Process, reason Reason, deadline Time) bool {
 	p.checkMayBlock()
+	q.join(p, deadline)
+	p.suspend(reason)
+	return !p.timedOut
+}
+
+// join begins a wait at the end of the queue.
+func (q *Waiters) join(p *Process, deadline Time) {
 	q.insert(p, nil)
 	p.competing = false
 	p.beginWait(deadline, timeoutRank)
-	p.suspend(reason)
-	return !p.timedOut
 }
 
 // insert puts p ahead of a process in the queue, or with nil at its end.
@@ -148,25 +153,42 @@ func (p *Process) beginWait(deadline Time, rank Rank) {
 func (p *Process) suspend(reason Reason) {
 	w := p.world
 	p.reason, p.since = reason, w.Now()
-	if w.watcher != nil {
-		defer p.reportSpan(reason)
-	}
-	if p.outside {
-		if err := w.runForOutsider(p); err != nil {
-			p.withdraw()
-			p.state = Running
-			p.passOffer()
-			panic(Unwind{err})
-		}
+	if w.watcher != nil || p.outside {
+		p.suspendWithCare(reason)
 		return
 	}
 	next := w.successor()
 	if w.prefetchesProcesses() {
 		p.lookAhead(next)
 	}
-	w.switchTo(next)
+	self := w.turn
+	for w.turn = next; w.turn != self; { // switchTo, without its frame
+		if coroutine := self.waitIn(w.turn); coroutine.pulling {
+			coroutine.next()
+		} else {
+			coroutine.yield(struct{}{})
+		}
+	}
 	if p.killed {
 		panic(Unwind{ErrKilled})
+	}
+}
+
+// suspendWithCare is suspend for a process that is watched, or has no worker.
+func (p *Process) suspendWithCare(reason Reason) {
+	w := p.world
+	if w.watcher != nil {
+		defer p.reportSpan(reason)
+	}
+	if !p.outside {
+		if w.switchTo(w.successor()); p.killed {
+			panic(Unwind{ErrKilled})
+		}
+	} else if err := w.runForOutsider(p); err != nil {
+		p.withdraw()
+		p.state = Running
+		p.passOffer()
+		panic(Unwind{err})
 	}
 }
 

@@ -1,6 +1,9 @@
 package sim
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 const (
 	slotBits   = 8
@@ -25,8 +28,8 @@ type wheel struct {
 
 // slot holds entries in the order of their coming, so most ties are in order already.
 type slot struct {
-	first, last *chunk
-	count       uint
+	last  *chunk // of a ring, so its next is the first
+	count uint
 }
 
 type chunk struct {
@@ -47,7 +50,11 @@ func (w *wheel) indexOf(at Time) uint {
 	return level*slotCount + uint(at>>(level*slotBits))%slotCount
 }
 
-func (w *wheel) hasRoom(index uint) bool { return w.slots[index].count%chunkSize != 0 }
+// hasRoom tests last only to spare put the compiler's own test for nil, which would load a cold line of the chunk.
+func (w *wheel) hasRoom(index uint) bool {
+	s := &w.slots[index]
+	return s.count%chunkSize != 0 && s.last != nil
+}
 
 func (w *wheel) put(index uint, added entry) {
 	s := &w.slots[index]
@@ -64,11 +71,11 @@ func (w *wheel) extend(index uint) {
 	}
 	w.spare = c.next
 	if s.count == 0 {
-		s.first = c
+		c.next = c
 		w.occupied[index/64] |= 1 << (index % 64)
 		w.words |= 1 << (index / 64 % 64)
 	} else {
-		s.last.next = c
+		c.next, s.last.next = s.last.next, c
 	}
 	s.last = c
 }
@@ -78,7 +85,7 @@ func (w *wheel) earliest() (index uint, start, width Time) {
 	word := uint(bits.TrailingZeros64(w.words))
 	index = word*64 + uint(bits.TrailingZeros64(w.occupied[word]))
 	width = 1 << (index / slotCount * slotBits % 64)
-	return index, w.slots[index].first.entries[0].at &^ (width - 1), width
+	return index, w.slots[index].last.entries[0].at &^ (width - 1), width
 }
 
 // detach empties a slot and returns what it held.
@@ -94,7 +101,7 @@ func (w *wheel) detach(index uint) slot {
 
 // chunks yields the slot's entries, a chunk at a time. Each chunk may be reused once it has been yielded.
 func (s slot) chunks(yield func(*chunk, []entry) bool) {
-	for c, left := s.first, int(s.count); left > 0; left -= chunkSize {
+	for c, left := s.last.next, int(s.count); left > 0; left -= chunkSize {
 		next := c.next
 		if !yield(c, c.entries[:min(left, chunkSize)]) {
 			return
@@ -144,6 +151,7 @@ func (w *wheel) emptyUntil() Time {
 }
 
 func (w *wheel) take(index uint, batch []entry) []entry {
+	batch = slices.Grow(batch, int(w.slots[index].count))
 	for c, entries := range w.detach(index).chunks {
 		batch = append(batch, entries...)
 		w.recycle(c)

@@ -35,14 +35,19 @@ func (w *World) switchTo(other *worker) {
 	self := w.turn
 	// A goroutine that ends wakes whoever waits in the coroutine that started it, who then passes the turn on.
 	for w.turn = other; w.turn != self; {
-		coroutine := w.turn.coroutine
-		self.coroutine, coroutine.pulling = coroutine, !coroutine.pulling
-		if coroutine.pulling {
+		if coroutine := self.waitIn(w.turn); coroutine.pulling {
 			coroutine.next()
 		} else {
 			coroutine.yield(struct{}{})
 		}
 	}
+}
+
+// waitIn takes the place of another worker in its coroutine. The caller must then swap with it.
+func (k *worker) waitIn(other *worker) *coroutine {
+	coroutine := other.coroutine
+	k.coroutine, coroutine.pulling = coroutine, !coroutine.pulling
+	return coroutine
 }
 
 // takeOver makes p the current process, and returns the worker to switch to.
