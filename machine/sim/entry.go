@@ -20,13 +20,29 @@ func (a entry) before(b entry) bool {
 
 func (a entry) stale() bool { return a.event.key != a.key }
 
-// entryHeap is a binary heap with the earliest entry first.
-type entryHeap []entry
+// entryHeap is a binary heap with the earliest entry first. A sorted list is such a heap, so for as
+// long as entries come in order, as a crowd's do at one instant, it works as a plain queue.
+type entryHeap struct {
+	entries []entry // a part of room
+	room    []entry
+	jumbled bool
+}
+
+func (h *entryHeap) empty() bool { return len(h.entries) == 0 }
+
+func (h *entryHeap) clear() { h.entries, h.jumbled = h.room[:0], false }
 
 func (h *entryHeap) push(added entry) {
-	*h = append(*h, added)
-	heap := *h
-	i := len(heap) - 1
+	i := len(h.entries)
+	if i == cap(h.entries) {
+		if len(h.room) <= 2*i {
+			h.room = make([]entry, 3*i+reach)
+		}
+		h.entries = append(h.room[:0], h.entries...)
+	}
+	h.entries = h.entries[:i+1]
+	heap := h.entries
+	h.jumbled = h.jumbled || i > 0 && added.before(heap[i-1])
 	for ; i > 0 && added.before(heap[(i-1)/2]); i = (i - 1) / 2 {
 		heap[i] = heap[(i-1)/2]
 	}
@@ -34,7 +50,15 @@ func (h *entryHeap) push(added entry) {
 }
 
 func (h *entryHeap) pop() {
-	heap, n := *h, len(*h)-1
+	heap, n := h.entries, len(h.entries)-1
+	if n == 0 {
+		h.clear()
+		return
+	}
+	if !h.jumbled {
+		h.entries = heap[1:]
+		return
+	}
 	last, i := heap[n], 0
 	for child := 1; child < n; child = 2*i + 1 {
 		if heap[child+1].before(heap[child]) {
@@ -45,5 +69,5 @@ func (h *entryHeap) pop() {
 		}
 		heap[i], i = heap[child], child
 	}
-	heap[i], *h = last, heap[:n]
+	heap[i], h.entries = last, heap[:n]
 }

@@ -1,7 +1,5 @@
 package sim
 
-import "slices"
-
 const (
 	// An entry goes straight into the batch if its place is within reach of either end.
 	reach = 16
@@ -22,7 +20,7 @@ type eventQueue struct {
 	pending int
 	horizon Time
 	heap    entryHeap
-	misses  int // since the batch was made
+	misses  int // the pushes to a jumbled heap since the batch was made
 	limit   int
 	sorter  sorter
 	wheel   wheel
@@ -39,7 +37,7 @@ func (q *eventQueue) push(added entry, now Time) {
 		batch[i-1] = batch[i]
 	}
 	batch[i-1] = added
-	if len(q.heap) > 0 {
+	if !q.heap.empty() {
 		q.ready--
 	}
 }
@@ -50,9 +48,8 @@ func (q *eventQueue) pushBehind(added entry, now Time) {
 		q.miss(added, now)
 		return
 	}
-	if len(q.batch) == cap(q.batch) && q.taken > reach+len(q.batch)/2 {
-		gone := q.taken - reach
-		q.batch, q.taken, q.ready, q.fetched = slices.Delete(q.batch, 0, gone), reach, 0, q.fetched-gone
+	if len(q.batch) == cap(q.batch) {
+		q.makeRoom()
 	}
 	q.batch = append(q.batch, added)
 	batch, i := q.batch, len(q.batch)-1
@@ -62,14 +59,26 @@ func (q *eventQueue) pushBehind(added entry, now Time) {
 	batch[i] = added
 }
 
+// makeRoom drops the entries that have been taken, and leaves room for half as many again as are left.
+func (q *eventQueue) makeRoom() {
+	left := q.batch[q.taken:]
+	if wanted := len(left)*3/2 + leastLimit; wanted > cap(q.batch) {
+		q.batch = make([]entry, 0, wanted*4/3)
+	}
+	q.batch, q.taken, q.ready, q.fetched = append(q.batch[:0], left...), 0, 0, 0
+}
+
 // miss puts an entry in the heap. Once the misses have cost as much as it would to bring the horizon back to the present, it does that.
 func (q *eventQueue) miss(added entry, now Time) {
-	if q.heap.push(added); q.heap[0].key == added.key {
+	if q.heap.push(added); q.heap.entries[0].key == added.key {
 		q.ready = 0
 	}
-	work := len(q.batch) - q.taken + len(q.heap)
-	if now < q.wheel.base {
-		work += q.wheel.count
+	if !q.heap.jumbled {
+		return
+	}
+	work := q.held()
+	if now >= q.wheel.base {
+		work -= q.wheel.count
 	}
 	if q.misses++; q.misses > reach/2+work/2 {
 		if now < q.wheel.base {
@@ -82,7 +91,7 @@ func (q *eventQueue) miss(added entry, now Time) {
 
 // regroup makes one batch of what is outside the wheel and due before a new horizon, and gives the wheel the rest.
 func (q *eventQueue) regroup(horizon Time) {
-	q.batch = append(q.batch, q.heap...)
+	q.batch = append(q.batch, q.heap.entries...)
 	kept := q.batch[:0]
 	for _, held := range q.batch[q.taken:] {
 		switch {
@@ -93,7 +102,7 @@ func (q *eventQueue) regroup(horizon Time) {
 			q.wheel.push(held)
 		}
 	}
-	q.heap = q.heap[:0]
+	q.heap.clear()
 	q.sorter.sort(kept, 0, horizon)
 	q.begin(kept, horizon)
 }
@@ -111,7 +120,7 @@ func (q *eventQueue) remove(e *Event) {
 }
 
 // held counts the entries, stale ones included.
-func (q *eventQueue) held() int { return q.wheel.count + len(q.batch) - q.taken + len(q.heap) }
+func (q *eventQueue) held() int { return q.wheel.count + len(q.batch) - q.taken + len(q.heap.entries) }
 
 // first is the usual case of peek, small enough to be inlined. It may return nil although there is an event.
 func (q *eventQueue) first() *Event {
@@ -132,10 +141,10 @@ func (q *eventQueue) peek() *Event {
 				return e
 			}
 			q.taken++
-		case q.taken < len(q.batch) && (len(q.heap) == 0 || q.batch[q.taken].before(q.heap[0])):
+		case q.taken < len(q.batch) && (q.heap.empty() || q.batch[q.taken].before(q.heap.entries[0])):
 			q.makeReady()
-		case len(q.heap) > 0:
-			if first := &q.heap[0]; !first.stale() {
+		case !q.heap.empty():
+			if first := &q.heap.entries[0]; !first.stale() {
 				return first.event
 			}
 			q.heap.pop()
@@ -169,11 +178,11 @@ func (q *eventQueue) makeReady() {
 		}
 		end = min(end, q.fetched)
 	}
-	if len(q.heap) == 0 {
+	if q.heap.empty() {
 		q.ready = end
 		return
 	}
-	for q.ready = q.taken + 1; q.ready < min(end, q.taken+reach) && q.batch[q.ready].before(q.heap[0]); {
+	for q.ready = q.taken + 1; q.ready < min(end, q.taken+reach) && q.batch[q.ready].before(q.heap.entries[0]); {
 		q.ready++
 	}
 }

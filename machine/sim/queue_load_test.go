@@ -147,7 +147,7 @@ type load struct {
 	world  *World
 	delays []Time
 	left   int
-	heaped int // how many events went into the heap
+	heaped int // how many events went into a jumbled heap
 }
 
 type recurring struct {
@@ -160,9 +160,9 @@ func (r *recurring) Fire() {
 	if l.left--; l.left == 0 {
 		l.world.Stop()
 	}
-	before := len(l.world.queue.heap)
+	before := len(l.world.queue.heap.entries)
 	l.world.Schedule(&r.event, l.world.In(l.delays[l.left&(len(l.delays)-1)]))
-	if len(l.world.queue.heap) > before {
+	if h := &l.world.queue.heap; h.jumbled && len(h.entries) > before {
 		l.heaped++
 	}
 }
@@ -202,9 +202,8 @@ func TestABusyQueueSeldomNeedsItsHeapOrMoreMemory(t *testing.T) {
 		if allocations > events/200 {
 			t.Errorf("%s: %v allocations in %d events", s.name, allocations, events)
 		}
-		// A new event that belongs in the midst of its own instant has nowhere else to go.
-		if amidTies := s.name == "one instant" || s.name == "ranked ties"; l.heaped > events/10 && !amidTies {
-			t.Errorf("%s: %d of %d events went into the heap", s.name, l.heaped, events)
+		if l.heaped > events/10 {
+			t.Errorf("%s: %d of %d events went into a jumbled heap", s.name, l.heaped, events)
 		}
 	}
 }
