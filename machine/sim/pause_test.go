@@ -72,3 +72,30 @@ func TestPausesAndHoldsChangeNothing(t *testing.T) {
 		t.Errorf("after %d visits\n%v\nbut with none\n%v", visits, got, want)
 	}
 }
+
+// meddler schedules events, now and later, while it is asked about the next one, and then lets the run go on.
+type meddler struct {
+	busybody
+	left  int
+	fired []Time
+}
+
+func (m *meddler) Fire() { m.fired = append(m.fired, m.world.Now()) }
+
+func (m *meddler) Before(Time, bool) bool {
+	for i := 0; i < 50 && m.left > 0; i, m.left = i+1, m.left-1 {
+		m.world.After(Time(m.left*7919%100), m)
+	}
+	return false
+}
+
+func TestEventsThatAMonitorSchedulesRunOnceAndInOrder(t *testing.T) {
+	const count = 5000
+	w := New(1)
+	m := &meddler{busybody: busybody{world: w}, left: count}
+	m.pauser = w.NewPauser(m)
+	m.pauser.Attend(true)
+	if w.Main().Sleep(1 << 30); len(m.fired) != count || !slices.IsSorted(m.fired) {
+		t.Errorf("%d of %d events ran, or they ran out of order", len(m.fired), count)
+	}
+}

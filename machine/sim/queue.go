@@ -68,7 +68,8 @@ func (q *eventQueue) makeRoom() {
 	q.batch, q.taken, q.ready, q.fetched = append(q.batch[:0], left...), 0, 0, 0
 }
 
-// miss puts an entry in the heap. Once the misses have cost as much as it would to bring the horizon back to the present, it does that.
+// miss puts an entry in the heap. Once the misses have cost as much as it would to bring the horizon
+// back to the present, it does that. So a queue that has looked ahead to a far timer does not stay a heap.
 func (q *eventQueue) miss(added entry, now Time) {
 	if q.heap.push(added); q.heap.entries[0].key == added.key {
 		q.ready = 0
@@ -103,7 +104,7 @@ func (q *eventQueue) regroup(horizon Time) {
 		}
 	}
 	q.heap.clear()
-	q.sorter.sort(kept, 0, horizon)
+	q.sorter.sort(kept)
 	q.begin(kept, horizon)
 }
 
@@ -160,7 +161,7 @@ func (q *eventQueue) peek() *Event {
 	}
 }
 
-// pop removes the entry that peek found.
+// pop removes the entry that peek has just found.
 func (q *eventQueue) pop() {
 	if q.pending--; q.taken < q.ready {
 		q.taken++
@@ -196,7 +197,7 @@ func (q *eventQueue) refill() {
 	}
 	q.limit = max(leastLimit, min(q.limit, q.pending/4, mostLimit))
 	batch, first, last := q.wheel.takeEarliest(q.batch[:0], q.limit)
-	q.sorter.sort(batch, first, last)
+	q.sorter.sortSpan(batch, first, last)
 	if len(batch) > reach {
 		q.begin(batch, last.Add(1))
 	} else { // so few events are quicker without the wheel

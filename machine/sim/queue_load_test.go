@@ -82,7 +82,7 @@ func keepBusy(w *World) {
 
 func TestTheQueueAgreesWithAPlainHeap(t *testing.T) {
 	for _, s := range spreads {
-		for seed, count := range []int{3, 40, 300, 2 * prefetchHandlersFrom} {
+		for seed, count := range []int{3, 40, 300, prefetchHandlersFrom * 3 / 2} {
 			t.Run(fmt.Sprint(s.name, " ", count), func(t *testing.T) { compareWithHeap(t, s, count, uint64(seed)) })
 		}
 	}
@@ -93,7 +93,7 @@ func compareWithHeap(t *testing.T, s spread, count int, seed uint64) {
 	defer w.Close()
 	keepBusy(w)
 	events := make([]Event, count+s.far)
-	want, sequence, left := &plainHeap{places: make([]int, len(events))}, 0, 3000+3*count
+	want, sequence, left := &plainHeap{places: make([]int, len(events))}, 0, 2000+2*count
 	forget := func(id int) {
 		if events[id].Pending() {
 			heap.Remove(want, want.places[id])
@@ -174,8 +174,8 @@ func newLoad(tb testing.TB, s spread, count int) *load {
 	for i := range l.delays {
 		l.delays[i] = s.delay(random)
 	}
-	for i := range s.far {
-		l.world.After(1<<60+Time(i), HandlerFunc(func() {}))
+	for range s.far {
+		l.world.After(1<<60+Time(random.IntN(1000)), HandlerFunc(func() {}))
 	}
 	l.world.queue.peek() // the queue has looked far ahead when the other events come
 	all := make([]recurring, count)

@@ -165,6 +165,9 @@ func (w *World) endRun() { w.running, w.barred, w.runAhead, w.current = false, n
 
 // fire runs the event that peek returned.
 func (w *World) fire(e *Event) {
+	if w.queue.peek() != e { // a monitor's condition has changed the queue
+		return
+	}
 	if e.at != w.now {
 		if e.at > w.horizon && !w.passHorizon(e) {
 			return

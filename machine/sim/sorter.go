@@ -16,10 +16,13 @@ type sorter struct {
 	bins *[maxBins]uint32
 }
 
-// sort sorts entries that are due from first to last.
-func (s *sorter) sort(entries []entry, first, last Time) {
+// sort takes all the entries for one bin, which is quickest if they are few or nearly in order.
+func (s *sorter) sort(entries []entry) { s.finish(entries, scale{shift: 63}) }
+
+// sortSpan sorts entries that are due from first to last.
+func (s *sorter) sortSpan(entries []entry, first, last Time) {
 	if len(entries) <= fewEntries/2 || first == last {
-		s.finish(entries, scale{shift: 63})
+		s.sort(entries)
 	} else {
 		s.deal(entries, scaleFor(len(entries), uint64(first), uint64(last), false))
 	}

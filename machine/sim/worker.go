@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"iter"
 	"runtime"
 )
@@ -105,16 +106,16 @@ func (w *World) work(self *worker) {
 			continue
 		}
 		self.process.end(err)
-		back := &w.driver
-		if self.killer != nil {
-			back = self.killer
-		}
+		back := self.killer
 		self.process, self.killer = nil, nil
 		if len(w.spareWorkers) >= maxSpareWorkers+w.parked {
-			w.turn = back
+			w.turn = cmp.Or(back, &w.driver)
 			return
 		}
 		w.spareWorkers = append(w.spareWorkers, self)
+		if back == nil {
+			back = w.successor() // a process that has yet to start gets this very worker
+		}
 		w.switchTo(back)
 	}
 	w.turn = &w.driver

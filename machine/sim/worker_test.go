@@ -131,3 +131,44 @@ func TestManySleepersAllocateNothing(t *testing.T) {
 		t.Errorf("%d events for %d starts and %d sleeps", w.Events(), 2*prefetchFrom, wakes)
 	}
 }
+
+type firstOption struct{}
+
+func (firstOption) Choose(Choice) int { return 0 }
+
+// A chooser turns the short cuts off, so a world that always takes the first option is the reference.
+func TestTheShortWayEndsMainsWaitsWhereTheLongWayDoes(t *testing.T) {
+	var logs [2][]int64
+	for i, chooser := range []Chooser{nil, firstOption{}} {
+		w := New(1)
+		w.SetChooser(chooser)
+		spawnBusy(w, 100, &logs[i])
+		for delay := range Time(50) {
+			w.After(delay*delay, HandlerFunc(func() { logs[i] = append(logs[i], int64(w.Now()), int64(w.Events())) }))
+			if w.Main().Sleep(delay); w.Now() != delay*(delay+1)/2 {
+				t.Fatalf("a sleep of %d ended at %d", delay, w.Now())
+			}
+			logs[i] = append(logs[i], int64(w.Now()), int64(w.Events()))
+		}
+		w.Close()
+	}
+	if !slices.Equal(logs[0], logs[1]) {
+		t.Error("the runs differ")
+	}
+}
+
+func TestProcessesThatNeverBlockShareOneGoroutineWithNoSwitch(t *testing.T) {
+	w := New(1)
+	defer w.Close()
+	var entered []bool // by the driver, which marks itself active each time
+	for range 10 {
+		w.Spawn(Options{}, func(*Process) error {
+			entered = append(entered, w.main.active)
+			w.main.active = false
+			return nil
+		})
+	}
+	if _, err := w.Run(); err != nil || slices.Contains(entered[1:], true) {
+		t.Errorf("the driver entered them so: %v (%v)", entered, err)
+	}
+}
