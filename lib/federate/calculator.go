@@ -8,13 +8,13 @@ import (
 	"weft/machine/fabric"
 )
 
-// Direct is an Options.TM.Algorithm that only federates have. Each sends its answer to every other, so a round
-// takes one hop and N(N-1) messages, and a time step takes one round even if its events are in transit.
-const Direct = "direct"
+// Star is an Options.TM.Algorithm that only federates have. The first federate gathers the answers, which also follow
+// the events. So a time step takes one round of at most two hops, even if its events are in transit.
+const Star = "star"
 
-// mostDirect is the most federates that use Direct on a Live machine in place of the default tree. Among so
-// few real programs, the wake-ups on the way up and down a tree cost more than the extra messages.
-const mostDirect = 4
+// mostInAStar is the most federates that use Star on a Live machine in place of the default tree. Among so
+// few real programs, the wake-ups on the way up and down a tree cost more than the first one's extra messages.
+const mostInAStar = 16
 
 // A calculator runs a view's rounds. It asks accepts of each that another federate begins, and gives each result to done.
 type calculator interface {
@@ -33,9 +33,9 @@ func withDefaults(o tm.Options) tm.Options {
 }
 
 func checkRounds(o tm.Options) error {
-	if o.Algorithm == Direct {
+	if o.Algorithm == Star {
 		if o.IgnoreTransients {
-			return errors.New("the direct algorithm cannot ignore transient messages, since its answers follow them")
+			return errors.New("the star algorithm cannot ignore transient messages, since its answers follow them")
 		}
 		o.Algorithm = tm.Butterfly // whose rules are the same
 	}
@@ -46,8 +46,8 @@ func checkRounds(o tm.Options) error {
 func (v *view) openCalculator() (err error) {
 	o := withDefaults(v.options.TM)
 	_, live := v.node.Machine.(fabric.Live)
-	if o.Algorithm == Direct || live && o == withDefaults(tm.Options{}) && len(v.circle.ranks) <= mostDirect {
-		v.clock, err = newDirect(v)
+	if o.Algorithm == Star || live && o == withDefaults(tm.Options{}) && len(v.circle.ranks) <= mostInAStar {
+		v.clock, err = newStar(v)
 		return err
 	}
 	if v.kit, err = tm.New(v.endpoint, instants(), o); err != nil {

@@ -26,7 +26,7 @@ type Options struct {
 	// Publish lists topics that it sends on. A topic exists if any federate lists
 	// it. With TM.Topology, the federate may send on no others.
 	Publish []string
-	// TM must be the same on every node. Its Algorithm may also be Direct, which a few federates on a Live machine use in place of the defaults.
+	// TM must be the same on every node. Its Algorithm may also be Star, which a few federates on a Live machine use in place of the defaults.
 	TM tm.Options
 	// Patience ends the run if the federate has waited this long, on the world's
 	// clock, while no federate's time moved. See Federation for the default.

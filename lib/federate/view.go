@@ -28,7 +28,7 @@ type view struct {
 	endpoint     *fm.Endpoint
 	groups       *mcast.Kit
 	clock        calculator
-	kit          *tm.Kit[instant] // unless the rounds are direct
+	kit          *tm.Kit[instant] // unless it uses a star
 	flushHandler int
 
 	outlets    map[string]*mcast.Group

@@ -145,7 +145,7 @@ local function stall(options, idle)
   return report
 end
 
-for _, options in ipairs { {}, { algorithm = "butterfly" }, { algorithm = "direct" }, { topology = true } } do
+for _, options in ipairs { {}, { algorithm = "butterfly" }, { algorithm = "star" }, { topology = true } } do
   test("a federate that never advances is named: " .. (next(options) or "tree"), function()
     local report = stall(options, function() end)
     assert(report:find("deadlock") and report:find("ended without resigning"), report)

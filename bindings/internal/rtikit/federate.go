@@ -23,7 +23,7 @@ type federateOptions struct {
 	Name      string        `doc:"Which of the federates to join, on a node that is in several."`
 	Survive   bool          `doc:"Evict a federate as soon as its node crashes, or the process that joined it is killed. It must be the same on every node."`
 	lbtsOptions
-	Algorithm string     `enum:"tree|butterfly|direct" doc:"How an LBTS is reduced. With direct, each federate tells every other, as up to four do in a live run in place of the default tree."`
+	Algorithm string     `enum:"tree|butterfly|star" doc:"How an LBTS is reduced. A star has the fewest hops, and up to 16 federates use it in a live run in place of the default tree."`
 	Patience  units.Time `inf:"true" doc:"End the run once federates have waited this long with no logical time moving. Unless given: 1 s and five million events, or a day; in a live run, never."`
 	api.Wait
 }
