@@ -2,7 +2,6 @@ package live
 
 import (
 	"runtime"
-	"sync/atomic"
 	"time"
 
 	"weft/machine/internal/mesh"
@@ -13,7 +12,7 @@ import (
 const (
 	// holdFor is how long packets are held while the world goes on sending, or running its events.
 	holdFor = 50 * time.Microsecond
-	// A longer silence than slowAfter follows a packet when the program computes. If it is held, a timer sends it after rescueAfter.
+	// A longer silence than slowAfter follows a packet when the program computes. If it is held, a timer sends it within rescueAfter.
 	slowAfter   = 250 * time.Microsecond
 	rescueAfter = 2 * time.Millisecond
 	// Trust is the time that holding would lately have saved: a quick burst saves about a write, and a slow one
@@ -30,52 +29,63 @@ type burst struct {
 	open          bool
 	began, latest time.Duration
 	held          []int // the ranks
-	rescue        *time.Timer
-	armed         atomic.Bool
+	rescue        *alarm
+	rescueAt      time.Duration
 }
 
 // newBurst holds nothing in a program with one processor, where the timer could not run beside a computation.
 func newBurst(m *mesh.Mesh) *burst {
 	b := &burst{mesh: m, start: time.Now()}
 	if runtime.GOMAXPROCS(0) > 1 {
-		b.rescue = time.AfterFunc(time.Hour, func() {
-			b.armed.Store(false)
+		b.rescue = newAlarm(func() {
 			for rank := range m.Members() {
 				if rank != m.Rank() {
 					m.Flush(rank)
 				}
 			}
 		})
-		b.rescue.Stop()
 	}
 	return b
 }
 
+func (b *burst) close() {
+	if b.rescue != nil {
+		b.rescue.close()
+		b.rescue = nil
+	}
+}
+
+func (b *burst) now() time.Duration { return time.Since(b.start) }
+
 func (b *burst) send(to int, m mesh.Message) {
-	if b.endIfOld(); b.trust < holdFrom || b.rescue == nil {
+	if b.trust < holdFrom || b.rescue == nil {
 		b.mesh.Send(to, m)
 	} else if first := b.mesh.Hold(to, m); first {
-		if b.held = append(b.held, to); !b.armed.Swap(true) {
-			b.rescue.Reset(rescueAfter)
-		}
+		b.held = append(b.held, to)
 	}
-	if b.latest = time.Since(b.start); !b.open {
-		b.open, b.began = true, b.latest
+	now := b.now()
+	if b.endIfOld(now); !b.open {
+		b.open, b.began = true, now
 	}
-}
-
-func (b *burst) endIfOld() {
-	if b.open && time.Since(b.start)-b.began > holdFor {
-		b.end()
+	// The timer is put off before it rings, so that a program which keeps up its bursts wakes no second thread.
+	if b.latest = now; len(b.held) > 0 && b.rescueAt-now < rescueAfter/2 {
+		b.rescueAt = now + rescueAfter
+		b.rescue.set(rescueAfter)
 	}
 }
 
-func (b *burst) end() {
+func (b *burst) endIfOld(now time.Duration) {
+	if b.open && now-b.began > holdFor {
+		b.end(now)
+	}
+}
+
+func (b *burst) end(now time.Duration) {
 	if !b.open {
 		return
 	}
 	b.open = false
-	if silence := time.Since(b.start) - b.latest; silence > slowAfter {
+	if silence := now - b.latest; silence > slowAfter {
 		b.trust = max(b.trust-min(silence, rescueAfter), 0)
 	} else {
 		b.trust = min(b.trust+saving, mostTrust)

@@ -22,29 +22,36 @@ const (
 // clock is a job as the pace.Clock of one world.
 type clock struct {
 	job                   *Job
-	start                 time.Time
-	base                  units.Time // the world's time at start
+	start                 time.Duration // on the burst's clock, so that one reading serves both
+	base                  units.Time    // the world's time at start
 	woke, polled, yielded units.Time
 	// ringsAt is what the alarm was last set for, and ringsOn the desk whose alarm that was.
-	ringsAt units.Time
-	ringsOn *mesh.Desk
+	ringsAt   units.Time
+	ringsOn   *mesh.Desk
+	lingering lingering
 }
 
-func newClock(j *Job, base units.Time) *clock { return &clock{job: j, start: time.Now(), base: base} }
+func newClock(j *Job, base units.Time) *clock {
+	return &clock{job: j, start: j.burst.now(), base: base, lingering: newLingering(j.mesh)}
+}
 
-func (c *clock) Now() units.Time {
+func (c *clock) Now() units.Time { return c.at(c.job.burst.now()) }
+
+func (c *clock) at(reading time.Duration) units.Time {
 	const longest = time.Duration(units.Never / units.Nanosecond)
-	return c.base.Add(units.Time(min(time.Since(c.start), longest)) * units.Nanosecond)
+	return c.base.Add(units.Time(min(reading-c.start, longest)) * units.Nanosecond)
 }
 
 func (c *clock) Wake() { c.job.inbound.wake() }
 
 func (c *clock) Deliver() {
 	j := c.job
-	j.burst.endIfOld()
-	if desk := j.inbound.desk.Load(); desk != nil && c.Now()-c.polled > pollEvery {
-		desk.Poll()
-		c.polled = c.Now()
+	if desk := j.inbound.desk.Load(); desk != nil || j.burst.open {
+		reading := j.burst.now()
+		if j.burst.endIfOld(reading); desk != nil && c.at(reading)-c.polled > pollEvery {
+			desk.Poll()
+			c.polled = c.Now()
+		}
 	}
 	if j.inbound.filled.Load() {
 		j.inbound.drain(j.act)
@@ -65,7 +72,7 @@ func (c *clock) yieldNowAndThen() {
 
 func (c *clock) Wait(until units.Time, idle bool) {
 	j, desk := c.job, c.job.inbound.desk.Load()
-	j.burst.end()
+	j.burst.end(j.burst.now())
 	if idle && j.probed && !j.outside {
 		j.answerProbes()
 	}
@@ -88,7 +95,9 @@ func (c *clock) Wait(until units.Time, idle bool) {
 	}
 	if desk != nil {
 		c.yieldNowAndThen()
-		desk.Wait()
+		if !c.linger(desk, until) {
+			desk.Wait()
+		}
 	} else {
 		<-j.inbound.signal
 	}

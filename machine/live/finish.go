@@ -41,6 +41,7 @@ func (j *Job) Close(cause error) error {
 	}
 	j.endWork()
 	j.alarm.close()
+	j.burst.close()
 	return j.outcome
 }
 
