@@ -129,12 +129,19 @@ func (t *timeline) leastDelay() float64 {
 func (t *timeline) grantable() bool { return t.asking && !t.bound.less(t.target()) }
 func (t *timeline) blocked() bool   { return t.asking && !t.grantable() }
 
+// usualGrant is how many events a grant has room for at first.
+const usualGrant = 4
+
 // grant moves to the target and returns the events up to it.
 func (t *timeline) grant() []Event {
 	t.now, t.asking = t.target(), false
 	var events []Event
 	for len(t.queue) > 0 && t.queue[0].Time <= t.now.time {
-		events = append(events, heap.Pop(&t.queue).(Event))
+		if events == nil {
+			events = make([]Event, 0, min(len(t.queue), usualGrant))
+		}
+		events = append(events, t.queue[0])
+		heap.Pop(&t.queue)
 	}
 	return events
 }
@@ -182,7 +189,8 @@ func (t *timeline) arrive(e Event) error {
 	}
 	t.arrivals++
 	e.order = t.arrivals
-	heap.Push(&t.queue, e)
+	t.queue = append(t.queue, e)
+	heap.Fix(&t.queue, len(t.queue)-1)
 	return nil
 }
 
@@ -194,7 +202,7 @@ func (t *timeline) discard(topic string) int {
 	return before - len(t.queue)
 }
 
-// eventQueue orders events by stamp, then by sender, then as sent.
+// eventQueue orders events by stamp, then by sender, then as sent. No event passes through Push or Pop, where it would be allocated.
 type eventQueue []Event
 
 func (q eventQueue) Len() int      { return len(q) }
@@ -214,9 +222,9 @@ func (q eventQueue) Less(i, j int) bool {
 	return a.order < b.order
 }
 
+// Pop drops the last event.
 func (q *eventQueue) Pop() any {
 	last := len(*q) - 1
-	e := (*q)[last]
 	(*q)[last], *q = Event{}, (*q)[:last]
-	return e
+	return nil
 }

@@ -45,7 +45,9 @@ type Endpoint struct {
 	work, flushing sim.Waiters
 	flushes        sim.FIFO[flush]
 	sender         *sim.Process
-	sendingTo      int // the rank that the sender is busy with, or -1
+	sendingTo      int        // the rank that the sender is busy with, or -1
+	shortCut       shortCut   // of a live machine
+	turnAt         units.Time // when a Flush should next let the daemons run
 
 	queue      sim.FIFO[*Message]
 	extracting bool
@@ -60,6 +62,17 @@ type flush struct {
 	process *sim.Process
 	goal    int
 }
+
+// A shortCut is a transport whose sends cost no simulated time, so that one which finds room need not wait for the sender's turn.
+type shortCut interface {
+	SendAtOnce(to *fabric.Node, port fabric.Port, message fabric.Message) bool
+}
+
+// turnEvery is how long a process may go on sending by the short cut, before the node takes in what has arrived.
+const turnEvery = 200 * units.Microsecond
+
+// nobody is the destination of a parcel that only gives the daemons a turn.
+const nobody = -1
 
 type parcel struct {
 	to      int
@@ -78,6 +91,7 @@ func Open(node *fabric.Node, o Options) *Endpoint {
 func (e *Endpoint) start(o Options) *Endpoint {
 	o.Poll = cmp.Or(o.Poll, units.Microsecond)
 	if e.world, e.options = e.node.Machine.World(), o; !e.node.Remote {
+		e.shortCut, _ = e.node.Transport.(shortCut)
 		e.spawnSender()
 		e.node.Spawn(sim.Options{Name: o.Port.String() + " receiver", Daemon: true, High: true}, e.receiveAll)
 		e.node.OnCrash(e.crash)
@@ -143,6 +157,18 @@ func (e *Endpoint) stranger(node *fabric.Node) error {
 // PostTo is Post for destinations given by rank.
 func (e *Endpoint) PostTo(handler int, message fabric.Message, ranks ...int) {
 	message.Data = e.handlers[handler].header + e.seat + message.Data
+	if e.shortCut != nil && e.posted == e.passed && !e.Crashed() && !e.node.CPU.Stalled() {
+		for len(ranks) > 0 && e.shortCut.SendAtOnce(e.nodes[ranks[0]], e.portOf(ranks[0]), message) {
+			ranks = ranks[1:]
+		}
+		if len(ranks) == 0 {
+			return
+		}
+	}
+	e.enqueue(message, ranks...)
+}
+
+func (e *Endpoint) enqueue(message fabric.Message, ranks ...int) {
 	for _, rank := range ranks {
 		e.outbox.Push(parcel{rank, message})
 	}
@@ -152,6 +178,12 @@ func (e *Endpoint) PostTo(handler int, message fabric.Message, ranks ...int) {
 
 // Flush waits until the network has taken everything posted so far.
 func (e *Endpoint) Flush(p *sim.Process) {
+	if e.shortCut != nil && e.posted == e.passed && !e.Crashed() {
+		if now := e.world.Now(); now >= e.turnAt {
+			e.turnAt = now.Add(turnEvery)
+			e.enqueue(fabric.Message{}, nobody)
+		}
+	}
 	for goal := e.posted; e.passed < goal; {
 		e.flushes.Push(flush{p, goal})
 		e.flushing.Wait(p, (*flushing)(e), sim.Never)
@@ -173,6 +205,10 @@ func (e *Endpoint) sendAll(p *sim.Process) error {
 			e.work.Wait(p, sim.Because("a message to send"), sim.Never)
 		}
 		next, deadline := e.outbox.Pop(), sim.Never
+		if next.to == nobody {
+			e.pass()
+			continue
+		}
 		if e.sendingTo = next.to; e.forsaken[next.to] {
 			deadline = e.world.Now()
 		}

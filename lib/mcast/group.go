@@ -66,8 +66,11 @@ func (g *Group) SetWhere(where Where) { g.where = where }
 // SetEnd sets the procedure that runs on this node after each message's handlers; nil removes it.
 func (g *Group) SetEnd(end Handler) { g.end = end }
 
+// usualMembers is how many a list has room for at first.
+const usualMembers = 8
+
 // Members lists the ranks, as in fm.Endpoint.Nodes, that a message posted now would go to.
-func (g *Group) Members() []int { return g.members.list() }
+func (g *Group) Members() []int { return g.members.appendTo(make([]int, 0, usualMembers)) }
 
 // Post puts one copy of a message in the outbox for each node that subscribes,
 // which may include this one, and returns their number. It never blocks.
@@ -76,7 +79,7 @@ func (g *Group) Post(message fabric.Message, kind int32) (int, error) {
 		return 0, fmt.Errorf("this node found group %q only to listen; find it again in order to send", g.name)
 	}
 	message.Data = dataHeader{g.id, kind}.encode() + message.Data
-	k, to := g.kit, g.Members()
+	k, to := g.kit, g.members.appendTo(make([]int, 0, usualMembers))
 	k.endpoint.PostTo(k.dataHandler, message, to...)
 	k.counters.Sent += len(to)
 	return len(to), nil

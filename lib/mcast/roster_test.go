@@ -70,7 +70,7 @@ func TestEverySenderKnowsOfAJoinOrLeaveBeforeItReturns(t *testing.T) {
 func (p *peer) deliver(f flight[control], w *wires[control]) (refusals int) {
 	switch {
 	case f.m.Op == opMembers:
-		if p.members, p.sending = f.m.Members.list(), true; f.m.Serial != unacknowledged {
+		if p.members, p.sending = f.m.Members.appendTo(nil), true; f.m.Serial != unacknowledged {
 			w.send(f.to, f.from, control{Op: opAck})
 		}
 		return 0

@@ -104,7 +104,7 @@ func packMembers(sorted []int, ranks int) memberSet {
 
 func (s memberSet) listed(i int) int { return int(s.Packed[i])<<8 | int(s.Packed[i+1]) }
 
-func (s memberSet) list() (ranks []int) {
+func (s memberSet) appendTo(ranks []int) []int {
 	if !s.Bitmap {
 		for i := 0; i < len(s.Packed); i += listedSize {
 			ranks = append(ranks, s.listed(i))

@@ -75,6 +75,16 @@ func (*wired) Transmit(_ *sim.Process, t *Transfer) {
 	t.To.peer.send(far.Offer, t.channel.number, t.release())
 }
 
+// SendAtOnce is Send for a message to a Remote node that needs no wait, and so no process. Otherwise it does nothing, and returns false.
+// A library finds it by its shape.
+func (*wired) SendAtOnce(to *Node, port Port, message Message) bool {
+	if to.peer == nil {
+		return false
+	}
+	f := to.peer.outflow(port)
+	return f.inbox.fullFlows == 0 && message.Size() <= min(f.largest(), f.window) && to.peer.sendFar(nil, port, message, sim.Never) == nil
+}
+
 // Receive costs what it really costs.
 func (*wired) Receive(*sim.Process, *Transfer) {}
 

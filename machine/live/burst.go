@@ -12,8 +12,10 @@ import (
 const (
 	// holdFor is how long packets are held while the world goes on sending, or running its events.
 	holdFor = 50 * time.Microsecond
-	// A longer silence than slowAfter follows a packet when the program computes. If it is held, a timer sends it within rescueAfter.
-	slowAfter   = 250 * time.Microsecond
+	// A longer silence than slowAfter follows a packet when the program computes, while its peers could be computing too.
+	// Those that must share its cores lose less by waiting.
+	slowAfter, slowInACrowdAfter = 30 * time.Microsecond, 250 * time.Microsecond
+	// A timer sends what is held within rescueAfter.
 	rescueAfter = 2 * time.Millisecond
 	// Trust is the time that holding would lately have saved: a quick burst saves about a write, and a slow one
 	// loses its delay. Packets are held from holdFrom on.
@@ -25,17 +27,21 @@ type burst struct {
 	mesh  *mesh.Mesh
 	start time.Time
 	trust time.Duration
-	// An open burst has had a packet, the first at began and the last at latest.
-	open          bool
-	began, latest time.Duration
-	held          []int // the ranks
-	rescue        *alarm
-	rescueAt      time.Duration
+	slow  time.Duration
+	// An open burst has had a packet, the first at began and the last at latest. Silence is the longest between two.
+	open                   bool
+	began, latest, silence time.Duration
+	held                   []int // the ranks
+	rescue                 *alarm
+	rescueAt               time.Duration
 }
 
 // newBurst holds nothing in a program with one processor, where the timer could not run beside a computation.
 func newBurst(m *mesh.Mesh) *burst {
-	b := &burst{mesh: m, start: time.Now()}
+	b := &burst{mesh: m, start: time.Now(), slow: slowAfter}
+	if crowded(m) {
+		b.slow = slowInACrowdAfter
+	}
 	if runtime.GOMAXPROCS(0) > 1 {
 		b.rescue = newAlarm(func() {
 			for rank := range m.Members() {
@@ -46,6 +52,17 @@ func newBurst(m *mesh.Mesh) *burst {
 		})
 	}
 	return b
+}
+
+// crowded reports whether the job has more programs on this computer than this one has cores.
+func crowded(m *mesh.Mesh) bool {
+	neighbours := 0
+	for _, other := range m.Members() {
+		if other.Host == m.Members()[m.Rank()].Host {
+			neighbours++
+		}
+	}
+	return neighbours > runtime.GOMAXPROCS(0)
 }
 
 func (b *burst) close() {
@@ -59,19 +76,26 @@ func (b *burst) now() time.Duration { return time.Since(b.start) }
 
 func (b *burst) send(to int, m mesh.Message) {
 	if b.trust < holdFrom || b.rescue == nil {
+		b.note(b.now())
 		b.mesh.Send(to, m)
-	} else if first := b.mesh.Hold(to, m); first {
+		b.latest = b.now() // the write is no part of a silence
+		return
+	}
+	if first := b.mesh.Hold(to, m); first {
 		b.held = append(b.held, to)
 	}
-	now := b.now()
-	if b.endIfOld(now); !b.open {
-		b.open, b.began = true, now
-	}
 	// The timer is put off before it rings, so that a program which keeps up its bursts wakes no second thread.
-	if b.latest = now; len(b.held) > 0 && b.rescueAt-now < rescueAfter/2 {
-		b.rescueAt = now + rescueAfter
+	if b.note(b.now()); len(b.held) > 0 && b.rescueAt-b.latest < rescueAfter/2 {
+		b.rescueAt = b.latest + rescueAfter
 		b.rescue.set(rescueAfter)
 	}
+}
+
+func (b *burst) note(now time.Duration) {
+	if b.endIfOld(now); !b.open {
+		b.open, b.began, b.latest, b.silence = true, now, now, 0
+	}
+	b.latest, b.silence = now, max(b.silence, now-b.latest)
 }
 
 func (b *burst) endIfOld(now time.Duration) {
@@ -85,7 +109,7 @@ func (b *burst) end(now time.Duration) {
 		return
 	}
 	b.open = false
-	if silence := now - b.latest; silence > slowAfter {
+	if silence := max(b.silence, now-b.latest); silence > b.slow {
 		b.trust = max(b.trust-min(silence, rescueAfter), 0)
 	} else {
 		b.trust = min(b.trust+saving, mostTrust)

@@ -16,7 +16,7 @@ const (
 	shortestNap = 10 * units.Microsecond
 	// pollEvery is how often a busy world looks at its desk.
 	pollEvery  = 20 * units.Microsecond
-	yieldEvery = 4 * units.Millisecond
+	yieldEvery = 8 * units.Millisecond
 )
 
 // clock is a job as the pace.Clock of one world.
@@ -32,7 +32,7 @@ type clock struct {
 }
 
 func newClock(j *Job, base units.Time) *clock {
-	return &clock{job: j, start: j.burst.now(), base: base, lingering: newLingering(j.mesh)}
+	return &clock{job: j, start: j.burst.now(), base: base, lingering: lingering{crowded: crowded(j.mesh)}}
 }
 
 func (c *clock) Now() units.Time { return c.at(c.job.burst.now()) }

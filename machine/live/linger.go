@@ -1,8 +1,6 @@
 package live
 
 import (
-	"runtime"
-
 	"weft/machine/internal/mesh"
 	"weft/machine/units"
 )
@@ -16,18 +14,8 @@ const (
 
 // lingering decides which waits begin by looking. That pays only while answers come soon, and from another core.
 type lingering struct {
-	crowded       bool // the job has more programs on this computer than it has cores
+	crowded       bool
 	skip, backoff int
-}
-
-func newLingering(m *mesh.Mesh) lingering {
-	neighbours := 0
-	for _, other := range m.Members() {
-		if other.Host == m.Members()[m.Rank()].Host {
-			neighbours++
-		}
-	}
-	return lingering{crowded: neighbours > runtime.GOMAXPROCS(0)}
 }
 
 func (l *lingering) due() bool {

@@ -20,6 +20,7 @@ type Root struct {
 type Snapshot struct {
 	table   *lua.LTable
 	globals map[lua.LValue]lua.LValue
+	inOrder cell // the globals again, which is quicker to compare
 	cells   []*cell
 	size    int
 }
@@ -38,12 +39,13 @@ type cell struct {
 // It does not look into the tables in skip.
 func (vm *VM) Snapshot(main *Fiber, roots []Root, skip map[*lua.LTable]bool) *Snapshot {
 	s := &Snapshot{table: vm.L.G.Global, globals: map[lua.LValue]lua.LValue{}}
+	s.inOrder = cell{table: s.table, held: []lua.LValue{s.table.Metatable}}
 	w := walk{Snapshot: s, vm: vm, skip: skip, found: map[any]*cell{}}
 	for f, t := range main.top.calls() {
 		w.locals(f, t)
 	}
 	for key, value := Next(s.table, lua.LNil); !isNil(key); key, value = Next(s.table, key) {
-		s.globals[key] = value
+		s.globals[key], s.inOrder.held = value, append(s.inOrder.held, key, value)
 		w.reach(Root{Name: key.String(), Value: value})
 	}
 	for i, file := range []**lua.LUserData{&vm.files.input, &vm.files.output} {
@@ -164,6 +166,19 @@ func (s *Snapshot) Size() int { return s.size }
 // Changed names the variables that no longer hold what they did, in alphabetical order.
 // It leaves out those that only the given owner's roots can reach.
 func (s *Snapshot) Changed(owner int) (names []string) {
+	if s.inOrder.changed() {
+		names = s.changedGlobals()
+	}
+	for _, c := range s.cells {
+		if c.owner != owner && c.changed() {
+			names = append(names, c.name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (s *Snapshot) changedGlobals() (names []string) {
 	for key, value := range s.globals {
 		if !same(value, Get(s.table, key)) {
 			names = append(names, key.String())
@@ -174,13 +189,7 @@ func (s *Snapshot) Changed(owner int) (names []string) {
 			names = append(names, key.String())
 		}
 	}
-	for _, c := range s.cells {
-		if c.owner != owner && c.changed() {
-			names = append(names, c.name)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return names
 }
 
 func (c *cell) changed() bool {
