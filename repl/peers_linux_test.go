@@ -17,6 +17,7 @@ func BenchmarkPeers(b *testing.B) {
 	b.Run("processes", benchmarkProcesses)
 	b.Run("network", benchmarkNetwork)
 	b.Run("roce", benchmarkRoCE)
+	b.Run("roce-scale", benchmarkRoCEScale)
 	b.Run("live-steps", benchmarkLiveSteps)
 	b.Run("live-mxn", benchmarkLiveMxN)
 	b.Run("scale", benchmarkScale)
@@ -72,37 +73,6 @@ func benchmarkNetwork(b *testing.B) {
 	}
 	atLeast(0.5, long/raw, "4096-byte packets, times the rate of 32-byte ones (%.0f/s, %.0f/s)", long, raw)
 	atMost(3, raw/level2, "level 2 on 512 T9000s, raw packets for a data packet and its acknowledge (%.0f/s)", level2)
-}
-
-func findHtsim(b *testing.B) job {
-	program, err := exec.LookPath("htsim_roce")
-	if err != nil {
-		return skipPeer("htsim", "htsim_roce is not on PATH")
-	}
-	// It writes its logs where it runs.
-	return job{"env", "-C", b.TempDir(), program}.with(strings.Fields(`-strat ecmp_host -paths 1 -queue_type lossless_input
-		-pfc_thresholds 12 15 -q 1000 -linkspeed 100000 -mtu 4096 -hop_latency 1 -switch_latency 0 -seed 1`)...)
-}
-
-func benchmarkRoCE(b *testing.B) {
-	htsim := findHtsim(b)
-	for _, w := range []struct {
-		// htsim's senders go on ticking when they have finished, so its run ends soon after its last flow.
-		nodes, endMicroseconds int
-		target                 float64
-	}{{128, 800, 5}, {1024, 1250, 15}} {
-		matrix, ours := filepath.Join(b.TempDir(), "flows.cm"), script(b, "roce", fmt.Sprint("nodes=", w.nodes))
-		packets := ours.with("save=" + matrix).run(b).result(b)
-		c := measureRounds(b, 3, ours, htsim.with("-nodes", fmt.Sprint(w.nodes), "-end", fmt.Sprint(w.endMicroseconds), "-tm", matrix))
-		switch finished := strings.Count(c[1].output, "finished at"); {
-		case htsim == nil:
-			fmt.Printf("RoCE data packets on %d nodes: %.0f/s\n", w.nodes, packets/c[0].cpu)
-		case finished != w.nodes:
-			b.Fatalf("htsim finished %d flows of %d", finished, w.nodes)
-		default:
-			atLeast(w.target, c[1].cpu/c[0].cpu, "RoCE data packets on %d nodes, times htsim's rate (%.0f/s, %.0f/s)", w.nodes, packets/c[0].cpu, packets/c[1].cpu)
-		}
-	}
 }
 
 func benchmarkScale(b *testing.B) {

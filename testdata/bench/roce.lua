@@ -14,12 +14,13 @@ local m = machine.clos {
   routing_delay = 0, congestion = "none", routing = "ecmp", store_and_forward = p.store_and_forward,
   pause_threshold = p.htsim_pauses and 15 * 4096 or nil,
 }
+local nodes = m.nodes
 
 local function read()
   local flows = {}
   for line in io.lines(p.matrix) do
     local from, to, bytes = line:match "^(%d+)%->(%d+) .*size (%d+)"
-    if from then flows[#flows + 1] = { from = m.nodes[from + 1], to = m.nodes[to + 1], bytes = tonumber(bytes) } end
+    if from then flows[#flows + 1] = { from = nodes[from + 1], to = nodes[to + 1], bytes = tonumber(bytes) } end
   end
   return flows
 end
@@ -27,7 +28,7 @@ end
 local draw = 1
 local function permutation()
   local flows = {}
-  for i, node in ipairs(m.nodes) do flows[i] = { from = node, to = node, bytes = p.bytes } end
+  for i, node in ipairs(nodes) do flows[i] = { from = node, to = node, bytes = p.bytes } end
   for i = #flows, 2, -1 do -- Sattolo's shuffle leaves no node sending to itself
     draw = draw * 48271 % 2147483647
     local other = flows[draw % (i - 1) + 1]
@@ -43,9 +44,12 @@ local function save(flows)
   file:close()
 end
 
+local place = {}
+for i, node in ipairs(nodes) do place[node] = i - 1 end
+
 -- The links that a flow crosses: 2 within a leaf, 4 within a pod, and otherwise 6.
 local function distance(flow)
-  local from, to, leaf = flow.from.id - 1, flow.to.id - 1, ports / 2
+  local from, to, leaf = place[flow.from], place[flow.to], ports / 2
   if math.floor(from / leaf) == math.floor(to / leaf) then return 2 end
   return math.floor(from / leaf ^ 2) == math.floor(to / leaf ^ 2) and 4 or 6
 end
