@@ -28,6 +28,7 @@ type Costs struct {
 
 // Processor runs one process at a time on each core, from one queue for each priority. It is a sim.Host.
 type Processor struct {
+	first   core // at the front, since Steal reads nothing else of an idle processor
 	world   *sim.World
 	name    string
 	costs   Costs
@@ -36,7 +37,6 @@ type Processor struct {
 	roll      roll
 	high, low sim.FIFO[*task]
 	stalled   bool
-	first     core
 	// others are the further cores that have been needed so far, and idle those of them with no task.
 	others, idle []*core
 

@@ -49,25 +49,27 @@ func (n *Node) chooseLink(to *Node, link fabric.Link) (int, error) {
 }
 
 type channel struct {
-	stream stream
-	number int
+	readers sim.Waiters
+	// The last users are the best guess at whom a stuck process is waiting for.
+	lastSender, lastReceiver *sim.Process
+	lastReceiverHigh         bool
+	// A message is held from its delivery until a Recv takes it, but cannot be taken while stored is pending.
+	holding bool
+	stream  stream
 
+	number  int
 	sending *sim.Process
 	takers  takers.List
 	sent    units.Time
-	// A message is held from its delivery until a Recv takes it, but cannot be taken while stored is pending.
-	held   heldMessage
-	stored sim.Event
+	held    heldMessage
+	stored  sim.Event
 
-	turn, sender, readers sim.Waiters
+	turn, sender sim.Waiters
 	// latecomers asked while a message was being stored, and wait for that whatever their deadlines.
 	latecomers sim.Waiters
-	// The last users are the best guess at whom a stuck process is waiting for.
-	lastSender, lastReceiver *sim.Process
 }
 
 type heldMessage struct {
-	present       bool
 	message       fabric.Message
 	split         probe.Split
 	sent, arrived units.Time
@@ -81,7 +83,7 @@ func (c *channel) Name() string          { return channelName(c.number, c.stream
 func (c *channel) Readers() *sim.Waiters { return &c.readers }
 
 // Ready reports whether a message has begun to arrive.
-func (c *channel) Ready() bool { return c.held.present || c.stream.needsReceiver() }
+func (c *channel) Ready() bool { return c.holding || c.stream.needsReceiver() }
 
 func (c *channel) Send(p *sim.Process, message fabric.Message, deadline units.Time) error {
 	s, node := &c.stream, c.stream.from.node
@@ -133,13 +135,13 @@ func (c *channel) receive(p *sim.Process, deadline units.Time, taking bool) (fab
 	w, serial := p.World(), s.serial
 	node.CPU.Execute(p, s.to.design.inout)
 	asked := w.Now()
-	if c.lastReceiver = p; taking {
+	if c.lastReceiver, c.lastReceiverHigh = p, p.High(); taking {
 		c.takers.Add(p)
 		defer c.takers.Remove(p)
 	}
-	for again := false; !c.held.present || c.stored.Pending(); {
+	for again := false; !c.holding || c.stored.Pending(); {
 		switch {
-		case c.held.present: // the sender has been told that it is taken
+		case c.holding: // the sender has been told that it is taken
 			c.latecomers.Wait(p, (*awaitingMessage)(c), sim.Never)
 			continue
 		case taking && (s.serial != serial || s.loss != "" || c.sending == nil):
@@ -147,13 +149,13 @@ func (c *channel) receive(p *sim.Process, deadline units.Time, taking bool) (fab
 		case s.needsReceiver():
 			w.After(0, (*posting)(c))
 		}
-		if !c.readers.Compete(p, (*awaitingMessage)(c), deadline, again) && !c.held.present {
+		if !c.readers.Compete(p, (*awaitingMessage)(c), deadline, again) && !c.holding {
 			return fabric.Message{}, sim.ErrTimeout
 		}
 		again = true
 	}
 	held := c.held
-	c.held = heldMessage{}
+	c.held, c.holding = heldMessage{}, false
 	held.split.Receiver += max(asked-held.arrived, 0)
 	held.split.Processor += w.Now() - max(asked, held.arrived)
 	s.to.cluster.latency.Add(w.Now()-held.sent, held.split)
@@ -180,19 +182,25 @@ func (p *posting) Fire() {
 }
 
 func (c *channel) input() (posted, high bool) {
-	reader := c.readers.First()
-	return reader != nil && !c.held.present, reader != nil && reader.High()
+	switch reader := c.readers.First(); reader {
+	case nil:
+		return false, false
+	case c.lastReceiver: // each packet asks, and the process is far from the cache
+		return !c.holding, c.lastReceiverHigh
+	default:
+		return !c.holding, reader.High()
+	}
 }
 
 // offered leaves a packet that comes behind a held message for the taker of that to offer.
 func (c *channel) offered() {
-	if !c.held.present {
+	if !c.holding {
 		c.readers.Offer()
 	}
 }
 
 func (c *channel) delivered(message fabric.Message, split probe.Split, at units.Time) {
-	c.held = heldMessage{present: true, message: message, split: split, sent: c.sent, arrived: at}
+	c.held, c.holding = heldMessage{message: message, split: split, sent: c.sent, arrived: at}, true
 	c.stream.to.cluster.world.Schedule(&c.stored, at)
 }
 

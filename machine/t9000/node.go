@@ -66,16 +66,17 @@ func Attach(params func(node int) *Params) func(*switched.Machine) (switched.Nod
 
 // Node is what only a T9000 offers. It is the Model of its fabric.Node.
 type Node struct {
-	cluster *cluster
-	design  *design
-	node    *fabric.Node
-	index   int
-	ports   [linkCount]*port
-
+	cluster      *cluster
+	design       *design
 	core, memory server
-	loaded       units.Size // how much the cache has ever loaded
-	copied       [2]array
-	corruptions  int
+	cpu          *cpu.Processor // the node's
+	index        int
+	ports        [linkCount]*port
+
+	node        *fabric.Node
+	loaded      units.Size // how much the cache has ever loaded
+	copied      [2]array
+	corruptions int
 
 	channels int // how many it has been the sender of
 	eager    map[*Node]*eagerLink
@@ -94,7 +95,8 @@ func (c *cluster) add(node *fabric.Node, d *design, terminals []*wormhole.Termin
 			n.ports[number] = newPort(n, number, terminal)
 		}
 	}
-	node.CPU, node.Model, node.Transport = cpu.New(c.world, node.Name, d.costs), n, (*transport)(n)
+	n.cpu = cpu.New(c.world, node.Name, d.costs)
+	node.CPU, node.Model, node.Transport = n.cpu, n, (*transport)(n)
 	c.nodes = append(c.nodes, n)
 	return nil
 }

@@ -24,7 +24,7 @@ type parcel struct {
 	labels []int32
 	next   *Node
 
-	forwarded []byte // the data, while a node on the way holds it
+	forwarded *[]byte // the data, while a node on the way holds it
 }
 
 func (s *stream) newParcel() *parcel {
@@ -38,6 +38,14 @@ func (s *stream) newParcel() *parcel {
 	}
 	k.stream, k.serial = s, s.serial
 	return k
+}
+
+// hold keeps a packet's data until a node on the way sends it on.
+func (k *parcel) hold(data []byte) {
+	if k.forwarded == nil {
+		k.forwarded = new([]byte)
+	}
+	*k.forwarded = append((*k.forwarded)[:0], data...)
 }
 
 // Describe names the packet in a schedule's decisions.
@@ -130,7 +138,7 @@ func (k *parcel) charge(part *units.Time) {
 }
 
 // crossed adds the network's account of the packet to the message's.
-func (k *parcel) crossed(delay probe.Split) {
+func (k *parcel) crossed(delay *probe.Split) {
 	if s := k.stream; k.timed() {
 		s.split.Wire += delay.Wire
 		s.split.Switching += delay.Switching

@@ -13,34 +13,42 @@ import (
 // A port is the VCP's end of one physical link.
 type port struct {
 	node     *Node
-	number   int
 	terminal *wormhole.Terminal
-	out, in  server // the engines
-	queues   [2]queuePair
-	queued   int
-	peak     int
-	wake     sim.Event
-	asleep   bool // it waits for its engine or its wire
 	// ending is the virtual link whose last packet is the latest to have been put on the wire.
 	ending *stream
+	queued int
+	asleep bool // it waits for its engine or its wire
+	// dataNext says, for each priority, that data goes before an acknowledge.
+	dataNext [2]bool
+	out, in  server // the engines
+
+	number, peak int
+	wake         sim.Event
+	queues       [2]queuePair // high priority first
 }
 
 // A queuePair holds the packets of one priority.
-type queuePair struct {
-	data, acknowledges sim.FIFO[*parcel]
-	dataNext           bool
+type queuePair struct{ data, acknowledges sim.FIFO[*parcel] }
+
+func (k *parcel) level() int {
+	if k.high {
+		return 0
+	}
+	return 1
 }
 
-func (q *queuePair) pop() *parcel {
-	switch {
-	case q.data.Len() > 0 && (q.dataNext || q.acknowledges.Len() == 0):
-		q.dataNext = false
-		return q.data.Pop()
-	case q.acknowledges.Len() > 0:
-		q.dataNext = true
-		return q.acknowledges.Pop()
+// pop takes the packet whose turn it is. There must be one.
+func (p *port) pop() *parcel {
+	level := 0
+	if q := &p.queues[0]; q.data.Len()+q.acknowledges.Len() == 0 {
+		level = 1
 	}
-	return nil
+	p.queued--
+	q := &p.queues[level]
+	if q.data.Len() > 0 && (p.dataNext[level] || q.acknowledges.Len() == 0) {
+		return q.data.Pop()
+	}
+	return q.acknowledges.Pop()
 }
 
 func newPort(n *Node, number int, terminal *wormhole.Terminal) *port {
@@ -64,16 +72,16 @@ func (p *port) appendUsage(usage []probe.Usage, now units.Time) []probe.Usage {
 }
 
 func (p *port) enqueue(k *parcel) {
-	q := &p.queues[1]
-	if k.high {
-		q = &p.queues[0]
+	k.queuedAt = p.node.cluster.world.Now()
+	if p.queued == 0 && !p.asleep && p.out.freeAt <= k.queuedAt && p.terminal.Free() {
+		p.transmit(k)
+		return
 	}
-	if k.acknowledge {
+	if q := &p.queues[k.level()]; k.acknowledge {
 		q.acknowledges.Push(k)
 	} else {
 		q.data.Push(k)
 	}
-	k.queuedAt = p.node.cluster.world.Now()
 	p.queued++
 	if !p.asleep {
 		p.pump()
@@ -111,19 +119,16 @@ func (p *port) pump() {
 			p.terminal.WhenFree(p)
 			return
 		}
-		k := p.queues[0].pop()
-		if k == nil {
-			k = p.queues[1].pop()
-		}
-		if p.queued--; k.stale() {
-			k.release()
-		} else {
-			p.transmit(k)
-		}
+		p.transmit(p.pop())
 	}
 }
 
+// transmit gives a packet its turn on the free wire.
 func (p *port) transmit(k *parcel) {
+	if p.dataNext[k.level()] = k.acknowledge; k.stale() {
+		k.release()
+		return
+	}
 	c, s := p.node.cluster, k.stream
 	now := c.world.Now()
 	packet := c.machine.Network().NewPacket()
@@ -135,11 +140,12 @@ func (p *port) transmit(k *parcel) {
 		c.acknowledges++
 		k.charge(&s.split.Receiver)
 	case p.node == s.from:
-		text := s.message.Data
-		packet.Data = append(packet.Data, text[min(k.offset, units.Size(len(text))):min(k.offset+k.size, units.Size(len(text)))]...)
+		if text := s.message.Data; k.offset < units.Size(len(text)) {
+			packet.Data = append(packet.Data, text[k.offset:min(k.offset+k.size, units.Size(len(text)))]...)
+		}
 		k.charge(&s.split.SourceQueue)
 	default:
-		packet.Data = append(packet.Data, k.forwarded...)
+		packet.Data = append(packet.Data, *k.forwarded...)
 		k.charge(&s.split.Blocked)
 	}
 	if !k.acknowledge {
@@ -164,7 +170,7 @@ func (p *port) Header(packet *wormhole.Packet) units.Time {
 	p.in.waited += float64(packet.Delay.Receiver)
 	if k.corrupted = false; n == k.next && n == k.stream.to && !k.stale() {
 		k.corrupted = n.design.cacheCorruption && n.corrupts(p)
-		k.stream.begin(k, packet.Delay)
+		k.stream.begin(k, &packet.Delay)
 	}
 	return hold
 }
@@ -181,11 +187,11 @@ func (p *port) Tail(packet *wormhole.Packet) {
 	case n != k.next:
 		k.discard("wrong_node", fmt.Sprintf("the switches' tables took it to %s", n.node.Name))
 	case n != k.destination():
-		k.crossed(packet.Delay)
-		k.forwarded = append(k.forwarded[:0], packet.Data...)
+		k.crossed(&packet.Delay)
+		k.hold(packet.Data)
 		n.forward(k)
 	case k.acknowledge:
-		k.crossed(packet.Delay)
+		k.crossed(&packet.Delay)
 		s.acknowledged(k)
 	default:
 		s.land(k, packet)

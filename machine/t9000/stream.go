@@ -10,40 +10,44 @@ import (
 )
 
 // A stream is one virtual channel, with the state of both its ends. It carries one message at a time.
+// Here and in the package's other records, what every packet touches comes first, to fill few cache lines.
 type stream struct {
 	from, to *Node
-	choice   int // which of the sender's links it takes
 	user     user
 	serial   uint32
-	origin   string // of its message, while schedules are being explored
 	transfer
+	choice         int    // which of the sender's links it takes
+	origin         string // of its message, while schedules are being explored
 	assembled      []byte
 	source, target array
 }
 
 // A transfer is the state of a stream's present message.
 type transfer struct {
-	message  fabric.Message
-	hop      topology.Hop
-	high     bool
-	launched units.Size
-	flying   int // data packets that have not landed
+	high, sourceExternal, targetExternal bool
+	// The final packet has been acknowledged; all of the message is in; the sender has heard so.
+	sealed, delivered, confirmed bool
 
 	// The packet whose header came last: whether it still awaits its acknowledge, and when it came.
 	unanswered           bool
 	cameAt               units.Time
 	cameOffset, cameSize units.Size
-	// The final packet has been acknowledged; all of the message is in; the sender has heard so.
-	sealed, delivered, confirmed bool
-	loss                         string
+	storeAt              units.Time // when the receiver's memory can take it
 
-	sourceExternal, targetExternal bool
-	storeAt                        units.Time // when the receiver's memory can take the latest packet
+	launched units.Size
+	flying   int // data packets that have not landed
+	loss     string
 
 	// split accounts for the time from the message's start until accounted.
 	split     probe.Split
 	accounted units.Time
+
+	hop     topology.Hop
+	message fabric.Message
 }
+
+// size is that of the present message. It saves the copy that Message.Size makes.
+func (t *transfer) size() units.Size { return units.Size(len(t.message.Data)) + t.message.Pad }
 
 // A user is what a stream carries messages for.
 type user interface {
@@ -107,10 +111,10 @@ func (s *stream) launch(steps, delay units.Time) {
 	n, d := s.from, s.from.design
 	k := s.newParcel()
 	k.acknowledge, k.high = false, s.high
-	k.offset, k.size = s.launched, min(d.packetSize, s.message.Size()-s.launched)
+	k.offset, k.size = s.launched, min(d.packetSize, s.size()-s.launched)
 	s.launched += k.size
 	s.flying++
-	k.last = s.launched == s.message.Size()
+	k.last = s.launched == s.size()
 	start := n.work(steps, k, s.sourceExternal).Add(delay)
 	s.chargeUntil(&s.split.SourceQueue, start)
 	k.leave(n, start.Add(steps*d.latency))
@@ -124,12 +128,12 @@ func (n *Node) work(steps units.Time, k *parcel, external bool) units.Time {
 	if k.offset > 0 {
 		stolen += d.stolen
 	}
-	n.node.CPU.Steal(stolen)
+	n.cpu.Steal(stolen)
 	return start
 }
 
 // begin is the arrival of a data packet's header.
-func (s *stream) begin(k *parcel, delay probe.Split) {
+func (s *stream) begin(k *parcel, delay *probe.Split) {
 	if !k.last {
 		k.crossed(delay) // the message waits for the whole of its last packet, but only the headers of the others
 	}
@@ -151,9 +155,9 @@ func (s *stream) answer() {
 	n, d := s.to, s.to.design
 	k := s.newParcel()
 	k.acknowledge, k.high, k.offset, k.size = true, high, s.cameOffset, s.cameSize
-	k.last = k.offset+k.size == s.message.Size()
+	k.last = k.offset+k.size == s.size()
 	if k.offset == 0 {
-		s.targetExternal = n.fetch(&s.target, s.message.Size(), d.home)
+		s.targetExternal = n.fetch(&s.target, s.size(), d.home)
 	}
 	s.unanswered, s.sealed, s.storeAt = false, k.last, n.work(2, k, s.targetExternal)
 	if !k.last {
@@ -161,7 +165,9 @@ func (s *stream) answer() {
 	}
 	// A packet that has waited has already come through the first half of the pipeline.
 	k.leave(n, s.storeAt.Add(max(d.latency, s.cameAt+2*d.latency-n.cluster.world.Now())))
-	s.deliver()
+	if s.sealed {
+		s.deliver()
+	}
 }
 
 // land is the arrival of a data packet's end.
@@ -173,11 +179,12 @@ func (s *stream) land(k *parcel, packet *wormhole.Packet) {
 		}
 	}
 	if k.last {
-		k.crossed(packet.Delay)
+		k.crossed(&packet.Delay)
 	}
 	k.release()
-	s.flying--
-	s.deliver()
+	if s.flying--; s.sealed {
+		s.deliver()
+	}
 }
 
 // whole reports whether the last packet has both landed and been accepted, and is yet to be handed over.

@@ -20,9 +20,16 @@ type Hop struct {
 // choice-th usable link, counting from 0 and wrapping round. The headers are
 // shared, and must not be changed.
 func (r *Routes) Hop(from, to, choice int) (Hop, bool) {
-	if hop, ok := r.onlyHop(from, to); ok {
-		return hop, true
+	// The commonest case is two nodes with one link each, whose labels are in their own order.
+	if r.endpointIsNode && r.headers == nil {
+		if near, far := &r.endpoints[from], &r.endpoints[to]; near.component >= 0 && near.component == far.component {
+			return Hop{near.port, to, far.port, r.labels[to : to+1 : to+1], r.labels[from : from+1 : from+1]}, true
+		}
 	}
+	return r.chooseHop(from, to, choice)
+}
+
+func (r *Routes) chooseHop(from, to, choice int) (Hop, bool) {
 	var room [4]endpointPair
 	pairs := r.pairs(room[:0], from, to)
 	if len(pairs) == 0 {
@@ -31,16 +38,6 @@ func (r *Routes) Hop(from, to, choice int) (Hop, bool) {
 	p := pairs[choice%len(pairs)]
 	near, far := &r.endpoints[p.near], &r.endpoints[p.far]
 	return Hop{near.port, far.node, far.port, r.header(p.near, p.far), r.header(p.far, p.near)}, true
-}
-
-// onlyHop is a short cut for the commonest case: two nodes with one link each, whose labels are in their own order.
-func (r *Routes) onlyHop(from, to int) (Hop, bool) {
-	if !r.endpointIsNode || r.headers != nil {
-		return Hop{}, false
-	}
-	near, far := &r.endpoints[from], &r.endpoints[to]
-	hop := Hop{near.port, to, far.port, r.labels[to : to+1 : to+1], r.labels[from : from+1 : from+1]}
-	return hop, near.component >= 0 && near.component == far.component
 }
 
 // Choices counts the links of from that start a best route to the other node.

@@ -18,13 +18,12 @@ type group struct {
 	turn       *int32 // the input served last
 }
 
-// grant gives a free wire to a packet.
-func (c *channel) grant(p *Packet, now units.Time) {
+// grantInParts gives a free wire to a packet that grantWhole has refused, and plans as much of it as has credit.
+func (c *channel) grantInParts(p *Packet, now units.Time) {
 	n := c.net
 	if c.freeAt == now-c.outputGap || c.wanted > 0 {
 		c.world.Cancel(&c.release)
 	}
-	c.closeAccount()
 	h := p.newHop(c, now)
 	c.holder, c.freeAt = h, never
 	if c.down {
@@ -33,18 +32,8 @@ func (c *channel) grant(p *Packet, now units.Time) {
 		n.drop(p, c.link.cause(), &c.link.losses)
 		return
 	}
-	h.first = c.sent
-	if c.router != nil {
-		h.need = int64(c.labelBytes)
-	} else {
-		h.need = int64(min(max(len(p.Header), 1), maxLookahead))
-	}
-	if c.head == nil {
-		c.head = h
-	} else {
-		c.last.behind = h
-	}
-	c.last = h
+	h.first, h.need = c.sent, c.needs(p)
+	c.enqueue(h)
 	h.start()
 	if watcher := n.world.Watcher(); watcher != nil {
 		c.reportLevel(watcher)
@@ -52,6 +41,24 @@ func (c *channel) grant(p *Packet, now units.Time) {
 	if c.freeAt == never && !c.request.Pending() {
 		c.checkDeadlock()
 	}
+}
+
+// needs is how many of a packet's tokens the far end reads before it acts.
+func (c *channel) needs(p *Packet) int64 {
+	if c.table != nil {
+		return int64(c.labelBytes)
+	}
+	return int64(min(max(len(p.Header), 1), maxLookahead))
+}
+
+// enqueue puts a hop at the back of the far buffer.
+func (c *channel) enqueue(h *hop) {
+	if c.head == nil {
+		c.head = h
+	} else {
+		c.last.behind = h
+	}
+	c.last = h
 }
 
 // freeFrom notes when the wire will be free. That needs an event only if something waits for it.
@@ -87,10 +94,11 @@ func (r *releasing) Fire() {
 			c.reportBlocked()
 		}
 		input := c.nextInTurn()
-		c.peak = max(c.peak, len(input.waiting.waiters))
-		c.waited += float64(c.now() - input.since)
+		c.peak = max(c.peak, len(input.route.group.waiters))
+		now := c.now()
+		c.waited += float64(now - input.since)
 		input.stopWaiting()
-		input.forward(c)
+		input.forward(c, now)
 	}
 }
 
@@ -150,29 +158,28 @@ func (c *channel) offer() {
 		return
 	}
 	at := max(c.inputFree+c.inputGap, c.now())
-	if t := c.terminal; t == nil {
+	if c.table != nil {
 		at = max(at, h.header+c.routingDelay)
+		c.route = c.peekRoute() // while the header is still in the cache
 	} else if c.acceptsEarly(h) {
 		c.world.Cancel(&c.request)
 		c.accept(max(at, h.header))
 		return
 	} else {
-		at = max(at, h.header, t.heldUntil)
+		at = max(at, h.header, c.terminal.heldUntil)
 	}
 	c.world.Schedule(&c.request, at)
 }
 
-// requesting is a channel whose first packet is ready to go on, or has waited for too long.
+// requesting is a channel to a switch whose first packet is ready to go on, or has waited for too long.
 type requesting channel
 
 func (r *requesting) Fire() {
 	c := (*channel)(r)
 	switch {
-	case c.terminal != nil:
-		c.accept(c.now())
-	case c.waiting != nil:
+	case c.waiting:
 		if c.net.onBlock != nil {
-			c.reportWait(c.waiting.members[0])
+			c.reportWait(c.route.group.members[0])
 		}
 		c.stopWaiting()
 		c.discard(timedOut)
@@ -180,7 +187,7 @@ func (r *requesting) Fire() {
 		if c.net.onBlock != nil {
 			c.reportBehind()
 		}
-		if !c.findRoute() {
+		if !c.routed() && !c.findRoute() {
 			return
 		}
 		if c.world.Exploring() {
@@ -192,12 +199,13 @@ func (r *requesting) Fire() {
 
 // seekOutput takes a free member of the packet's group, or joins the group's queue.
 func (c *channel) seekOutput() {
-	g, now := c.route.group, c.now()
+	now := c.now()
 	if output := c.route.freeOutput(now - c.inputGap); output != nil {
-		c.forward(output)
+		c.forward(output, now)
 		return
 	}
-	c.waiting, c.since, c.priority = g, now, max(int(c.route.priority), int(c.head.packet.Priority))
+	g := c.route.group
+	c.waiting, c.since, c.priority = true, now, max(int(c.route.priority), int(c.head.packet.Priority))
 	if g.waiters = append(g.waiters, c); len(g.waiters) == 1 {
 		for _, output := range g.members {
 			output.want()
@@ -217,7 +225,7 @@ func (c *channel) seekOutput() {
 func (c *channel) timeWait() {
 	config := &c.router.config
 	running := func(output *channel) bool { return !output.down }
-	if config.WaitsForBusy && slices.ContainsFunc(c.waiting.members, running) {
+	if config.WaitsForBusy && slices.ContainsFunc(c.route.group.members, running) {
 		c.world.Cancel(&c.request)
 	} else if config.Timeout > 0 && !c.request.Pending() {
 		c.world.Schedule(&c.request, c.now()+config.Timeout)
@@ -246,8 +254,8 @@ func (r *route) freeOutput(by units.Time) *channel {
 }
 
 func (c *channel) stopWaiting() {
-	g := c.waiting
-	c.waiting = nil
+	g := c.route.group
+	c.waiting = false
 	c.world.Cancel(&c.request)
 	i := slices.Index(g.waiters, c)
 	if g.waiters = slices.Delete(g.waiters, i, i+1); len(g.waiters) == 0 {
@@ -261,21 +269,23 @@ func (c *channel) stopWaiting() {
 }
 
 // forward connects the packet at the head of the buffer to a free output.
-func (c *channel) forward(output *channel) {
-	h, now := c.head, c.now()
-	p, routing := h.packet, c.routingDelay
+func (c *channel) forward(output *channel, now units.Time) {
+	h, routing := c.head, c.routingDelay
+	p := h.packet
 	if c.route.delete {
 		c.router.strip(p)
 	}
 	p.hops++
-	h.countHeader()
+	h.countHeader(&p.Delay)
 	p.Delay.Switching += routing
 	p.Delay.Blocked += now - (h.header + routing)
-	*output.turnAt(max(int(c.route.priority), int(p.Priority))) = c.port
+	*output.turnAt(max(int(c.route.priority), int(p.Priority))) = int32(c.port)
 	if c.net.onBlock != nil {
 		c.ahead, output.tenure = p.Tag, tenure{p.Tag, now}
 	}
-	output.grant(p, now)
+	if !output.grantWhole(p, now) {
+		output.grantInParts(p, now)
+	}
 	if watcher := c.world.Watcher(); watcher != nil {
 		c.reportLevel(watcher)
 	}
@@ -285,7 +295,7 @@ func (c *channel) forward(output *channel) {
 func (c *channel) discard(reason string) {
 	p := c.head.packet
 	c.ahead = p.Tag
-	p.newHop(nil, c.now()).start()
+	c.takeOut(p, c.now())
 	c.net.drop(p, Drop{reason, c.router.name}, &c.router.losses)
 }
 
@@ -294,7 +304,7 @@ func (c *channel) yieldToRivals() {
 	world, rivals := c.world, []*channel{c}
 	for i := range c.router.ports {
 		rival := c.router.ports[i].in
-		if rival == nil || rival.waiting != nil || !rival.request.Pending() || rival.request.At() != world.Now() {
+		if rival == nil || rival.waiting || !rival.request.Pending() || rival.request.At() != world.Now() {
 			continue
 		}
 		if r := rival.peekRoute(); r != nil && r.group == c.route.group {

@@ -15,8 +15,8 @@ import (
 // channel is one direction of a link: a wire, and the buffer at its far end.
 // Its tokens are numbered from 0, across packets.
 //
-// Memory sets the speed. A packet that does not wait touches only the fields before
-// release, which fill five cache lines, and the whole is a whole number of lines.
+// Memory sets the speed. A packet that does not wait touches only the fields before number, which fill four
+// cache lines: all of them as it is granted the wire, the first two as it leaves the buffer, and the third of the reverse.
 type channel struct {
 	request sim.Event
 	// head and last are the packets in the buffer that have not been granted onwards.
@@ -24,40 +24,38 @@ type channel struct {
 	inputFree units.Time // when the packet before head will have left, or never until that is known
 	drain     *hop       // carries that packet off; it may have been reused once inputFree has passed
 
+	*channelType
 	table      *table // nil at a terminal
 	route      *route // of head, once it has asked for an output
-	likely     *route // that head is expected to take, for prefetching
-	waiting    *group // that head is queued for
 	reverse    *channel
-	terminal   *Terminal
-	router     *Switch
-	port       int32 // at the far end
+	freeAt     units.Time // when the holder's end token will have left, or never until that is known
+	sent       int64      // the number of the next packet's first token
+	limit      int64      // the credit for tokens before this one has a known time
+	port       uint16     // at the far end
+	waiting    bool       // head is queued for its route's group
 	down       bool
 	closed     bool // down, and packets wait for it
 	watched    bool // it has noise, a watchdog or a stepper
 	randomises bool
 
-	*channelType
-	freeAt units.Time // when the holder's end token will have left, or never until that is known
-	sent   int64      // the number of the next packet's first token
-	limit  int64      // the credit for tokens before this one has a known time
-	last   *hop
-	holder *hop   // it may have been reused once freeAt has passed
-	turn   *int32 // the input that this output's arbiter served last
-	wanted int32  // groups and senders that wait for the wire
-	number sim.Rank
-
 	overhead
-	soleTurn int32 // of the group that has just this output
-	ownTurn  int32 // for an output that several groups share
+	busy units.Time // like stalled, it counts the holder's share as soon as that is known
 
+	last     *hop
+	holder   *hop   // it may have been reused once freeAt has passed
+	turn     *int32 // the input that this output's arbiter served last
+	terminal *Terminal
 	// credits holds those of the known credits that may come late enough to matter.
-	credits []credit
-	tally
-	_ [8]byte
+	credits  []credit
+	wanted   int32 // groups and senders that wait for the wire
+	soleTurn int32 // of the group that has just this output
 
+	number   sim.Rank
+	ownTurn  int32 // for an output that several groups share
 	release  sim.Event
-	sender   *Terminal  // at the near end, if any
+	sender   *Terminal // at the near end, if any
+	stalled  units.Time
+	router   *Switch
 	since    units.Time // when head began to wait
 	priority int        // of head, while it waits
 	queueing
@@ -72,6 +70,7 @@ type channel struct {
 	stepper  *stepper
 	codeEnds units.Time // when the last control code will have left
 	tap      *probe.Tap
+	_        [40]byte // fills the last cache line
 }
 
 // channelType is what a channel shares with the others of its kind. It never changes.
@@ -89,7 +88,6 @@ type channelType struct {
 	routingDelay        units.Time
 	buffer              int64
 	labelBytes          uint8
-	slower              bool    // than the other wire, so that FCTs take much of it
 	stepped             bool    // the link is lopsided
 	uneven              bool    // there is a fraction or a pause
 	fraction            float64 // of a picosecond, in a token's time
@@ -133,7 +131,7 @@ func (c *channel) configure(n *Network) {
 	t.pause = max(0, roundTrip-units.Time(window)*t.token)
 	t.sustained = (roundTrip + units.Time(window) - 1) / units.Time(window)
 	t.uneven = t.fraction > 0 || t.pause > 0
-	t.slower, t.stepped = ratio > 1, c.link.lopsided()
+	c.slower, t.stepped = ratio > 1, c.link.lopsided()
 	starts := t.stepped && (c.channelType == nil || !c.stepped)
 	if c.channelType = n.share(t); starts {
 		c.stepper.begin()

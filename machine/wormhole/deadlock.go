@@ -42,10 +42,10 @@ func (c *channel) canMove() bool {
 		return true
 	case c.inputFree == never:
 		return c.drain.sink || c.drain.channel.canMove()
-	case c.waiting == nil:
+	case !c.waiting:
 		return true
 	}
-	return slices.ContainsFunc(c.waiting.members, (*channel).canMove)
+	return slices.ContainsFunc(c.route.group.members, (*channel).canMove)
 }
 
 // awaited lists the outputs, any of which would let the blocked buffer empty.
@@ -53,8 +53,8 @@ func (c *channel) awaited() []*channel {
 	switch {
 	case c.inputFree == never && c.drain.channel != nil:
 		return []*channel{c.drain.channel}
-	case c.waiting != nil:
-		return c.waiting.members
+	case c.waiting:
+		return c.route.group.members
 	}
 	return nil
 }
@@ -63,7 +63,7 @@ func (c *channel) describeBuffer() string {
 	if c.inputFree == never {
 		return fmt.Sprintf("%s holds %v, which has no credit", c.drain.packet.describe(), c.drain.channel.from)
 	}
-	return fmt.Sprintf("%s waits for %s, since %v", c.head.packet.describe(), c.waiting.name(), c.since)
+	return fmt.Sprintf("%s waits for %s, since %v", c.head.packet.describe(), c.route.group.name(), c.since)
 }
 
 func (p *Packet) describe() string {
@@ -104,8 +104,8 @@ func (c *channel) describeHoldUp() string {
 	case c.head == nil:
 	case c.router == nil && c.terminal.held:
 		return fmt.Sprintf("%v is not taking %s", c.to, c.head.packet.describe())
-	case c.waiting != nil && c.waiting.members[0].closed:
-		return c.describeBuffer() + ", but " + c.waiting.members[0].link.name + " is down"
+	case c.waiting && c.route.group.members[0].closed:
+		return c.describeBuffer() + ", but " + c.route.group.members[0].link.name + " is down"
 	}
 	return ""
 }

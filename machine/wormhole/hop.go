@@ -1,6 +1,9 @@
 package wormhole
 
-import "weft/machine/units"
+import (
+	"weft/machine/probe"
+	"weft/machine/units"
+)
 
 // hop is a packet's passage over one channel, or its way out of the last
 // buffer. Its tokens are numbered from 0, the end token last.
@@ -31,13 +34,19 @@ type hop struct {
 	*schedule
 }
 
+// blankHop takes a hop that is not in use.
+func (n *Network) blankHop() *hop {
+	h := n.spareHop
+	if h == nil {
+		return &hop{}
+	}
+	n.spareHop = h.prev
+	return h
+}
+
 // newHop adds a hop to the front of a packet.
 func (p *Packet) newHop(c *channel, grant units.Time) *hop {
-	h := p.net.spareHop
-	if h == nil {
-		h = &hop{}
-	}
-	p.net.spareHop = h.prev
+	h := p.net.blankHop()
 	h.packet, h.channel, h.prev, h.behind = p, c, p.front, nil
 	h.sink, h.whole, h.follows, h.cut, h.added = c == nil, true, false, int16(p.cut), int16(p.added)
 	h.grant, h.header, h.tail = grant, never, never
@@ -55,21 +64,22 @@ func (h *hop) upstream(token int64) int64 { return token + int64(h.cut-h.added) 
 
 // start takes the packet at the head of the upstream buffer, and sets it moving.
 func (h *hop) start() {
-	var input *channel
-	if prev := h.prev; prev != nil {
-		input = prev.channel
-		input.head, input.drain, input.inputFree = prev.behind, h, never
-		if cut := int64(h.cut); prev.first%block+cut >= block {
-			input.makeRoom(prev.first, cut, &run{at: h.grant}, h.channel)
-		}
-	}
-	if h.channel == nil && h.takeWhole(input) || !h.sink && h.planWhole(input) {
-		return
+	if h.prev != nil {
+		h.leave(h.prev.channel)
 	}
 	h.beginSchedule()
 	h.follows = h.mustFollow()
 	h.plan()
 	h.propagate()
+}
+
+// leave takes the packet off the head of the upstream buffer. The tokens that it loses go at once.
+func (h *hop) leave(input *channel) {
+	prev := h.prev
+	input.head, input.drain, input.inputFree = prev.behind, h, never
+	if cut := int64(h.cut); earnsFCT(prev.first, cut) {
+		input.makeRoom(prev.first, cut, h.grant, 0, h.channel)
+	}
 }
 
 // propagate lets the credit that h has just planned move the worms behind it.
@@ -143,12 +153,15 @@ func (h *hop) headerWait() units.Time {
 }
 
 // countHeader divides the time from the grant to the header's arrival among the parts of the packet's Delay.
-func (h *hop) countHeader() {
-	delay, late := &h.packet.Delay, h.headerWait()
+func (h *hop) countHeader(delay *probe.Split) {
+	late := h.headerWait()
 	crossing := h.header - h.grant - late
-	latency := min(h.channel.latency, crossing) // the rate may have changed since
-	delay.Wire += crossing - latency
-	delay.Switching += latency
+	if h.delay > 0 {
+		latency := min(h.channel.latency, crossing) // the rate may have changed since
+		delay.Switching += latency
+		crossing -= latency
+	}
+	delay.Wire += crossing
 	delay.Blocked += late
 }
 
@@ -213,7 +226,8 @@ func (h *hop) resolveTail() {
 		if !h.sink {
 			c.sent = h.first + h.length
 		}
-		c.pendingBusy, c.pendingStall = h.wire-pace+h.end, planned+pace-h.from-h.wire-h.starved
+		h.busy, h.stalled = h.wire-pace+h.end, planned+pace-h.from-h.wire-h.starved
+		c.busy, c.stalled = c.busy+h.busy, c.stalled+h.stalled
 		c.freeFrom(h.tail + h.end)
 	}
 	if h.sink {

@@ -22,8 +22,8 @@ func TestWhatAHopTouchesFillsFewCacheLines(t *testing.T) {
 		name        string
 		size, lines uintptr
 	}{
-		{"a channel's busy fields", offset("release"), 5},
-		{"a channel's fields before its overhead", offset("overhead"), 3},
+		{"a channel's busy fields", offset("number"), 4},
+		{"a channel's fields before its overhead", offset("overhead"), 2},
 		{"a channel", reflect.TypeFor[channel]().Size(), 9},
 		{"a hop", reflect.TypeFor[hop]().Size(), 2},
 		{"a packet", reflect.TypeFor[Packet]().Size(), 4},

@@ -61,13 +61,15 @@ func (n *Network) Connect(name string, a, b *Port, config LinkConfig) (*Link, er
 		c.number = sim.Rank(2*len(n.links) + i)
 		c.tap = n.world.NewTap(queueUnit)
 		n.tapped = n.tapped || c.tap != nil
-		c.port, c.terminal = int32(c.to.number), c.to.terminal
+		c.port, c.terminal = uint16(c.to.number), c.to.terminal
 		c.limit, c.ownTurn = int64(c.to.buffer), -1
 		if c.router = c.to.router; c.router != nil {
 			c.table = c.router.table
+			c.request.Init(requestRank+c.number, (*requesting)(c))
+		} else {
+			c.request.Init(requestRank+c.number, (*accepting)(c))
 		}
 		c.release.Init(releaseRank+c.number, (*releasing)(c))
-		c.request.Init(requestRank+c.number, (*requesting)(c))
 		c.from.out, c.to.in = c, c
 		if c.sender = c.from.terminal; c.sender != nil {
 			c.sender.out = c

@@ -34,6 +34,7 @@ type overhead struct {
 	dueFrom, dueUntil units.Time
 	told              int64 // the other direction's credit has been counted up to this token
 	replanning        bool
+	slower            bool // than the other wire, so that FCTs take much of it
 }
 
 // unevenness is the rarer part of a wire's overhead.
@@ -46,23 +47,32 @@ type unevenness struct {
 func (o *overhead) take(before units.Time) units.Time {
 	from := o.dueFrom
 	o.dueFrom = max(from, min(before, o.dueUntil))
-	return units.Time(float64(o.share*float64(o.dueFrom-from)) + 0.5)
+	return o.within(o.dueFrom - from)
 }
 
-// owe tells a wire of FCTs that it must carry.
-func (c *channel) owe(fcts *credit, now, each units.Time) {
-	if fcts.limit <= c.told {
-		return
+// within is how long the FCTs take that fall due in a span of time.
+func (o *overhead) within(span units.Time) units.Time {
+	return units.Time(float64(o.share*float64(span)) + 0.5)
+}
+
+// owe tells a wire that it must carry the FCTs for the other's tokens from first to limit, one every step.
+func (c *channel) owe(first, limit int64, from, step, now, each units.Time) {
+	if first < c.told {
+		if limit <= c.told {
+			return
+		}
+		first, from = c.told, from+units.Time(uint64(c.told-first)/block)*step
 	}
-	first := max(fcts.first, c.told)
-	count, from := units.Time(uint64(fcts.limit-first)/block), fcts.time(first)
-	until := from + count*max(fcts.step, each)
-	c.told = fcts.limit
+	count := units.Time(uint64(limit-first) / block)
+	until := from + count*max(step, each)
+	c.told = limit
 	c.debt += c.take(c.busyUntil)
-	if c.dueFrom = max(c.dueFrom, now); c.dueFrom < c.dueUntil {
-		from, until = c.dueFrom, max(until, c.dueUntil)
+	next := max(c.dueFrom, now)
+	unpaid := c.dueUntil - next
+	if later := max(until, c.dueUntil); unpaid > 0 {
+		from, until = next, later
 	}
-	left := c.take(never)
+	left := c.within(max(unpaid, 0))
 	c.share, c.dueFrom, c.dueUntil = float64(left+count*each)/float64(until-from), from, until
 	tolerated := replanAfter * each
 	if c.slower {
@@ -93,29 +103,47 @@ func (r *replanning) Fire() {
 
 // pace is the time for each of count tokens that start at the given time. Only the data tokens among them can be stretched.
 func (c *channel) pace(start units.Time, count, dataTokens int64, newPacket bool) units.Time {
-	pace, data := c.token, units.Time(dataTokens)
+	t, data := c.channelType, units.Time(dataTokens)
 	owed := c.debt + c.take(c.busyUntil)
 	if newPacket {
-		owed = min(owed, replanAfter*c.end)
+		owed = min(owed, replanAfter*t.end)
 	}
-	if idle := max(0, start-c.busyUntil); owed > largeDebt*c.end {
-		owed = max(0, owed-idle/forgiveLargeAfter)
-	} else {
-		owed = max(0, owed-idle/forgiveAfter)
+	idle := uint64(max(0, start-c.busyUntil))
+	forgiven := idle / forgiveAfter
+	if owed > largeDebt*t.end {
+		forgiven = idle / forgiveLargeAfter
 	}
 	c.dueFrom = max(c.dueFrom, start)
-	owed += c.take(start + data*pace)
+	owed = max(0, owed-units.Time(forgiven)) + c.take(start+data*t.token)
+	if c.slower || t.uneven {
+		return c.unevenPace(start, count, data, owed)
+	}
+	return c.spread(owed, data)
+}
+
+// spread shares what is owed among data tokens, and returns the time for each. What they cannot take is a debt.
+func (c *channel) spread(owed, data units.Time) units.Time {
+	stretch := units.Time(uint32(owed) / uint32(max(data, 1)))
+	if owed > math.MaxUint32 {
+		stretch = units.Time(float64(owed) / float64(max(data, 1)))
+	}
+	stretch = min(stretch, c.mostStretch)
+	c.debt = owed - stretch*data
+	return c.token + stretch
+}
+
+// unevenPace is the rest of pace for a wire that is slower than the other, or has a fraction or a pause.
+func (c *channel) unevenPace(start units.Time, count int64, data, owed units.Time) units.Time {
 	for more := owed; c.slower && more > c.end/2; owed += more {
-		more = c.take(start + data*pace + min(owed, data*c.mostStretch)) // those that fall due among the FCTs
+		more = c.take(start + data*c.token + min(owed, data*c.mostStretch)) // those that fall due among the FCTs
 	}
 	if c.uneven {
 		var whole float64
 		whole, c.carry = math.Modf(c.carry + float64(float64(data)*c.fraction))
 		owed += units.Time(whole)
 	}
-	stretch := min(units.Time(float64(owed)/float64(max(data, 1))), c.mostStretch)
-	pace, c.debt = pace+stretch, owed-stretch*data
-	if c.uneven && c.pause > 0 {
+	pace := c.spread(owed, data)
+	if c.pause > 0 {
 		c.windowFree = max(c.windowFree, start) + units.Time(count)*c.sustained
 		pace = max(pace, (c.windowFree-c.pause-start)/units.Time(count))
 	}

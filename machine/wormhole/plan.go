@@ -26,6 +26,8 @@ type schedule struct {
 	wire    units.Time // spent on the planned tokens since then
 	starved units.Time // planned waits for upstream since then
 	late    units.Time // the header's wait for credit
+	// These have been added to the channel's times of the same name, though part of them may lie in the future.
+	busy, stalled units.Time
 
 	firstRuns [3]run
 }
@@ -60,6 +62,7 @@ func (h *hop) beginSchedule() {
 	}
 	h.whole, h.runs, h.planned, h.settled = false, h.runs[:0], 0, 0
 	h.ready, h.from, h.wire, h.starved, h.late = h.grant, h.grant, 0, 0, 0
+	h.busy, h.stalled = 0, 0
 	switch prev := h.prev; {
 	case h.sink || h.channel.watched || h.cut|h.added != 0 || prev != nil && prev.whole:
 		h.reach = h.length
@@ -153,6 +156,9 @@ func (h *hop) planUpTo(limit int64, pace units.Time) {
 
 // holdsBack reports whether the FCTs come too late for any of the tokens from next to limit, going one every pace from start.
 func (c *credit) holdsBack(next, limit int64, start, pace units.Time) bool {
+	if c.step <= block*pace && c.at <= start+units.Time(c.first-next)*pace {
+		return false // the first is in time, and they come no more slowly than they are spent
+	}
 	first, last := max(c.first, next), min(c.limit, limit)-1
 	late := func(token int64) bool { return c.time(token) > start+units.Time(token-next)*pace }
 	// Their times lie on a line, so the blocks at the ends decide. The first may be only part of one.
@@ -166,7 +172,10 @@ func (c *channel) forgetCredit(limit int64) {
 		spent++
 	}
 	if spent > 0 {
-		c.credits = c.credits[:copy(c.credits, c.credits[spent:])]
+		for i, kept := range c.credits[spent:] { // too few for a call to copy them
+			c.credits[i] = kept
+		}
+		c.credits = c.credits[:len(c.credits)-spent]
 	}
 }
 
@@ -217,8 +226,9 @@ func (h *hop) add(count int64, pace, step units.Time) {
 	}
 	if from := max(r.first, int64(h.added)); from < h.planned {
 		shift := h.prev.first + h.upstream(0)
-		r.first += shift
-		h.prev.channel.makeRoom(from+shift, h.planned-from, &r, h.channel)
+		if first, count := from+shift, h.planned-from; earnsFCT(first, count) {
+			h.prev.channel.makeRoom(first, count, r.time((first|(block-1))-shift), step, h.channel)
+		}
 	}
 }
 
@@ -226,37 +236,27 @@ func (r *run) continuesAs(next *run) bool {
 	return r.pace == next.pace && r.step == next.step && r.step == block*r.pace && r.time(next.first) == next.at
 }
 
-// makeRoom notes that count tokens leave the buffer at the given times. The last of each block earns an FCT.
-func (c *channel) makeRoom(first, count int64, leaving *run, into *channel) {
-	earner := first | (block - 1)
-	limit := (first+count)&^(block-1) + c.buffer
-	if earner >= first+count {
-		return
-	}
-	fcts := credit{earner + 1 - block + c.buffer, limit, leaving.time(earner), leaving.step, into}
+// earnsFCT reports whether count tokens include the last of a block.
+func earnsFCT(first, count int64) bool { return first&(block-1)+count >= block }
+
+// makeRoom notes that count tokens, which earn an FCT, leave the buffer. The last of their first block leaves at the
+// given time, and then a block every step.
+func (c *channel) makeRoom(first, count int64, at, step units.Time, into *channel) {
+	t := c.channelType
+	first, limit := first&^(block-1)+t.buffer, (first+count)&^(block-1)+t.buffer
+	now, arrives := t.world.Now(), at+t.creditDelay
 	c.limit = limit
-	if c.stepped {
-		fcts.at += c.creditDelay
-		c.credits = append(c.credits, fcts)
+	// No token is shorter than an end token, so credit that beats that pace cannot matter.
+	soonest, more := max(c.freeAt, now)+units.Time(first-c.sent)*t.end, units.Time(uint64(limit-first)/block-1)
+	if c.freeAt == never || t.stepped || arrives+max(0, more*(step-block*t.end)) > soonest {
+		c.credits = append(c.credits, credit{first, limit, arrives, step, into})
+	}
+	if t.stepped {
 		c.reverse.stepper.arm()
 		return
 	}
-	now := c.now()
-	if c.fct > c.end { // FCTs take much of the other wire, so they must not fall due sooner than their tokens can come
-		due := fcts
-		due.step = max(due.step, block*c.drain.prev.slowestPace())
-		c.reverse.owe(&due, now, c.fct)
-	} else {
-		c.reverse.owe(&fcts, now, c.fct)
+	if t.fct > t.end { // FCTs take much of the other wire, so they must not fall due sooner than their tokens can come
+		step = max(step, block*c.drain.prev.slowestPace())
 	}
-	fcts.at += c.creditDelay
-	if c.freeAt != never {
-		// No token is shorter than an end token, so credit that beats that pace cannot matter.
-		soonest := max(c.freeAt, now)
-		if fcts.at <= soonest+units.Time(fcts.first-c.sent)*c.end &&
-			fcts.time(limit-block) <= soonest+units.Time(limit-block-c.sent)*c.end {
-			return
-		}
-	}
-	c.credits = append(c.credits, fcts)
+	c.reverse.owe(first, limit, at, step, now, t.fct)
 }

@@ -7,7 +7,7 @@ import "weft/machine/internal/cache"
 // A wrong guess costs only time, which TestPrefetchingChangesNothing guards.
 
 // fetch asks for the part of a channel that most packets touch.
-func (c *channel) fetch() { cache.FetchRange(&c.request, &c.release) }
+func (c *channel) fetch() { cache.FetchRange(&c.request, &c.number) }
 
 // fetchTraffic asks for what a channel's head packet touches as it leaves the buffer.
 func (c *channel) fetchTraffic() {
@@ -24,42 +24,45 @@ func (c *channel) fetchQueue() {
 	if c.terminal != nil {
 		cache.FetchRange(&c.terminal.net, &c.terminal.port)
 		cache.Fetch(&c.reverse.overhead)
+		cache.Fetch(&c.number)
+	} else {
+		cache.Fetch(c.table)
 	}
 }
 
 func (r *requesting) Prefetch(step int) bool {
 	c := (*channel)(r)
-	switch step {
-	case 0:
+	switch {
+	case step == 0:
 		c.fetch()
-	case 1:
-		if c.head == nil {
-			return false
-		}
-		if c.fetchTraffic(); c.terminal != nil {
-			cache.FetchRange(&c.terminal.net, &c.terminal.port)
-		} else {
-			cache.Fetch(c.table)
-			cache.Fetch(&c.router.failed)
-		}
-	case 2:
-		p := c.head.packet
-		if cache.FetchRange(&p.Header, &p.Data); c.terminal != nil {
-			cache.Fetch(p)
-			return false
-		}
-		if !c.table.even {
-			cache.FetchSlice(c.table.limits)
-		}
-	case 3:
-		if c.likely = c.peekRoute(); c.likely == nil {
-			return false
-		}
-		cache.Fetch(c.likely)
+	case c.head == nil || c.route == nil:
+		return false
+	case step == 1:
+		c.fetchTraffic()
+		cache.Fetch(c.route)
 	default:
-		return c.likely.prefetch(step - 4)
+		if p := c.head.packet; step == 2 {
+			cache.FetchRange(&p.Header, &p.Data)
+		}
+		return c.route.prefetch(step - 2)
 	}
 	return true
+}
+
+func (a *accepting) Prefetch(step int) bool {
+	c := (*channel)(a)
+	switch {
+	case step == 0:
+		cache.FetchRange(&c.request, &c.release)
+	case c.head == nil:
+		return false
+	case step == 1:
+		c.fetchTraffic()
+		cache.FetchRange(&c.terminal.net, &c.terminal.port)
+	default:
+		cache.Fetch(c.head.packet)
+	}
+	return step < 2
 }
 
 // prefetch asks for the output that a packet on this route will try first.

@@ -25,7 +25,8 @@ func TestPrefetchingChangesNothing(t *testing.T) {
 			for _, l := range r.links {
 				for i := range l.channels {
 					c := &l.channels[i]
-					prefetch(c.request.Pending(), (*requesting)(c).Prefetch)
+					prefetch(c.request.Pending() && c.router != nil, (*requesting)(c).Prefetch)
+					prefetch(c.request.Pending() && c.router == nil, (*accepting)(c).Prefetch)
 					prefetch(c.release.Pending(), (*releasing)(c).Prefetch)
 				}
 			}

@@ -32,20 +32,21 @@ type rawLink struct {
 	sink     fabric.RawSink
 	bit      float64 // picoseconds, on the link as it was at the first packet
 	payload  int
+	out      *channel // the terminal's
 	terminal *Terminal
 	header   []byte
 
 	labels     [8]byte
 	machine    rawRouter
 	from, link int
-	_          [24]byte // fills the second line, so that the allocator aligns the first
+	_          [16]byte // fills the second line, so that the allocator aligns the first
 }
 
 func (l *rawLink) Address(to int) (wire float64, ok bool) {
 	if l.terminal, l.header = l.machine.RawRoute(l.from, to, l.link, l.header[:0]); l.terminal == nil {
 		return 0, false
 	}
-	if l.bit == 0 {
+	if l.out = l.terminal.out; l.bit == 0 {
 		l.bit = float64(units.Second) / (8 * float64(l.terminal.Port().Link().Rate()))
 	}
 	return l.wireTime(len(l.header)), true
@@ -55,12 +56,15 @@ func (l *rawLink) wireTime(header int) float64 {
 	return float64(l.bit * float64((header+l.payload)*dslink.DataBits+dslink.ControlBits))
 }
 
-func (l *rawLink) Free() bool                              { return l.terminal.Free() }
+func (l *rawLink) Free() bool                              { return l.out.free() }
 func (l *rawLink) WhenFree(sender interface{ WireFree() }) { l.terminal.WhenFree(sender) }
 
 func (l *rawLink) Send(queued units.Time) {
-	p := l.terminal.net.NewPacket()
-	p.Header, p.Size, p.Sink = append(p.Header, l.header...), l.payload, l
+	p := l.out.net.NewPacket()
+	for _, b := range l.header { // too few for a call to copy them
+		p.Header = append(p.Header, b)
+	}
+	p.Size, p.Sink = l.payload, l
 	p.Delay.SourceQueue = queued
 	l.terminal.Send(p)
 }

@@ -136,9 +136,9 @@ func (h *hop) rewindTo(m progress, now units.Time) {
 		if ready = max(ready, c.codeEnds); c.stepped && !h.sink {
 			c.stepper.takeBack(h, m.started)
 		}
-		c.busy += m.busy + ready - max(now, h.from)
-		c.stalled += m.stalled
-		c.pendingBusy, c.pendingStall = 0, 0
+		c.busy += m.busy + ready - max(now, h.from) - h.busy
+		c.stalled += m.stalled - h.stalled
+		h.busy, h.stalled = 0, 0
 		if h.planned > m.started && c.pause == 0 {
 			c.debt += max(0, h.runs[len(h.runs)-1].pace-c.token) * units.Time(h.planned-m.started)
 		}

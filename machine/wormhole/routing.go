@@ -1,6 +1,17 @@
 package wormhole
 
-import "slices"
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// routed reports whether the route that offer looked up is all that the packet at the head of the buffer needs.
+// The inputs of a failed switch are down.
+func (c *channel) routed() bool {
+	return c.route != nil && c.route.group != nil && !c.down && !c.randomises && !c.looping()
+}
+
+func (c *channel) looping() bool { return int(c.head.packet.hops) > 2*len(c.net.links) }
 
 // findRoute sets c.route for the packet at the head of the buffer. It reports
 // false if it has discarded the packet, or must wait for more of its header.
@@ -11,7 +22,7 @@ func (c *channel) findRoute() bool {
 	case s.failed:
 		c.discard(switchFailed)
 		return false
-	case int(p.hops) > 2*len(c.net.links):
+	case c.looping():
 		c.discard(routingLoop)
 		return false
 	case c.randomises && !p.randomised:
@@ -45,8 +56,12 @@ func (c *channel) peekRoute() *route {
 		return nil
 	}
 	var label int32
-	for _, b := range header[:size] {
-		label = label<<8 | int32(b)
+	if size == 2 { // nearly every switch's, and quicker than the loop
+		label = int32(binary.BigEndian.Uint16(header))
+	} else {
+		for _, b := range header[:size] {
+			label = label<<8 | int32(b)
+		}
 	}
 	if i := c.table.find(label); i < len(c.table.routes) {
 		return &c.table.routes[i]

@@ -143,7 +143,7 @@ func (s *Switch) SetTable(intervals []Interval) error {
 	s.table = s.compile(intervals)
 	for i := range s.ports {
 		if in := s.ports[i].in; in != nil {
-			in.table = s.table
+			in.table, in.route = s.table, nil
 		}
 	}
 	return nil
@@ -162,7 +162,7 @@ func (s *Switch) SetInputTable(port int, intervals []Interval) error {
 	if in.table != s.table {
 		in.table.retire()
 	}
-	in.table = s.compile(intervals)
+	in.table, in.route = s.compile(intervals), nil
 	return nil
 }
 
@@ -175,7 +175,7 @@ func (s *Switch) reroute() {
 }
 
 func (c *channel) reroute() {
-	if c.waiting != nil {
+	if c.waiting {
 		c.stopWaiting()
 		c.offer()
 	}

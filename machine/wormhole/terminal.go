@@ -89,7 +89,9 @@ func (t *Terminal) Send(p *Packet) {
 	default:
 		p.Sent, p.SentHeader, p.inFlight = world.Now(), len(p.Header), true
 		t.net.injected++
-		t.out.grant(p, p.Sent)
+		if !t.out.grantWhole(p, p.Sent) {
+			t.out.grantInParts(p, p.Sent)
+		}
 	}
 }
 
@@ -126,11 +128,20 @@ func (t *Terminal) SetDrain(rate units.Rate) error {
 }
 
 // acceptsEarly reports whether the terminal at the far end is sure to take the
-// packet as its header arrives, with nobody to tell, so that this needs no event.
+// first packet as its header arrives, with nobody to tell, so that this needs no event.
 func (c *channel) acceptsEarly(h *hop) bool {
-	t, now := c.terminal, c.now()
-	return t != nil && h.packet.Sink != nil && c.head == h && c.inputFree <= now && t.heldUntil <= now && !t.held
+	return h.packet.Sink != nil && c.terminalIsIdle(c.now())
 }
+
+// terminalIsIdle reports whether the terminal at the far end has dealt with every packet that has left the buffer.
+func (c *channel) terminalIsIdle(now units.Time) bool {
+	return c.inputFree <= now && c.terminal.heldUntil <= now && !c.terminal.held
+}
+
+// accepting is a channel to a terminal whose first packet can be taken in.
+type accepting channel
+
+func (a *accepting) Fire() { (*channel)(a).accept(a.world.Now()) }
 
 // accept starts to take in the packet at the head of the buffer, at a time that may be a little ahead of the clock.
 func (c *channel) accept(at units.Time) {
@@ -141,7 +152,7 @@ func (c *channel) accept(at units.Time) {
 	h := c.head
 	p := h.packet
 	p.terminal, p.cut = t, int32(min(h.need, h.length-1))
-	p.newHop(nil, at).start()
+	c.takeOut(p, at)
 	if watcher := t.net.world.Watcher(); watcher != nil {
 		c.reportLevel(watcher)
 	}
@@ -159,7 +170,7 @@ func (c *channel) accept(at units.Time) {
 // countLastHeader brings Delay up to the instant at which the terminal took the header.
 func (p *Packet) countLastHeader() {
 	h := p.front
-	h.prev.countHeader()
+	h.prev.countHeader(&p.Delay)
 	p.Delay.Receiver += h.grant - h.prev.header
 }
 

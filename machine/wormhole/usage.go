@@ -9,13 +9,6 @@ import (
 	"weft/machine/units"
 )
 
-// tally is how a channel has spent its time.
-type tally struct {
-	busy, stalled units.Time
-	// The holder's share is kept apart until the next grant, since part of it lies in the future.
-	pendingBusy, pendingStall units.Time
-}
-
 // queueing is how packets have waited for a channel, and its holders for credit.
 type queueing struct {
 	waited float64 // in picoseconds
@@ -28,12 +21,6 @@ type queueing struct {
 type stall struct {
 	source *channel
 	time   units.Time
-}
-
-func (t *tally) closeAccount() {
-	t.busy += t.pendingBusy
-	t.stalled += t.pendingStall
-	t.pendingBusy, t.pendingStall = 0, 0
 }
 
 func (q *queueing) blame(source *channel, time units.Time) {
@@ -89,12 +76,12 @@ func (c *channel) usage() probe.Usage {
 	now := c.now()
 	u := probe.Usage{
 		Name: c.name(), Kind: probe.Link, Group: c.role(), Link: c.link.name,
-		Busy: c.busy + c.pendingBusy, Stalled: c.stalled + c.pendingStall, PeakQueue: c.peak, Tap: c.tap,
+		Busy: c.busy, Stalled: c.stalled, PeakQueue: c.peak, Tap: c.tap,
 	}
 	stalls := slices.Clone(c.blamed)
 	if h := c.holder; c.freeAt > now && h != nil && h.tail >= now {
 		m := h.progress(now)
-		u.Busy, u.Stalled = max(0, c.busy+m.busy-max(0, h.from-now)), c.stalled+m.stalled
+		u.Busy, u.Stalled = max(0, c.busy-h.busy+m.busy-max(0, h.from-now)), c.stalled-h.stalled+m.stalled
 		if c.freeAt == never && now > h.ready && !h.hasRoom() {
 			stalls = addStall(stalls, firstOf(c.awaited()), now-h.ready)
 		}
