@@ -85,7 +85,7 @@ func (c *Chan[T]) Send(p *Process, value T, deadline Time) error {
 	held.value = value
 	p.suspend((*sending[T])(c))
 	_, err := c.leave(p, held)
-	if err == ErrTimeout {
+	if err != nil && p.timedOut {
 		c.gauge.refuse(1)
 	}
 	return err

@@ -6,10 +6,10 @@ import "weft/machine/internal/cache"
 // the memory is asked for ahead. Nothing in this file changes a result.
 
 const (
-	// prefetchFrom is the number of processes or events from which they no longer fit in the processor's cache.
+	// prefetchFrom is the number of processes from which they no longer fit in the processor's cache.
 	prefetchFrom = 256
-	// From this many pending events on, following their handlers' pointers ahead of time saves more than it costs.
-	prefetchHandlersFrom = 2000
+	// From these numbers of pending events on, it pays to fetch the events, and to follow their handlers' pointers too.
+	prefetchEventsFrom, prefetchHandlersFrom = 2000, 6000
 	// prefetchWindow is the number of events that are prefetched together.
 	prefetchWindow = 16
 )
@@ -98,7 +98,9 @@ func (q *eventQueue) prefetch() {
 		prefetchEvents(soon)
 	}
 	prefetchEvents(rest[len(soon):min(len(rest), 2*prefetchWindow)])
-	prefetchHandlers(soon)
+	if q.pending >= prefetchHandlersFrom {
+		prefetchHandlers(soon)
+	}
 	q.fetched = q.taken + len(soon)
 }
 

@@ -21,7 +21,7 @@ func TestOnlyALargeWorldPrefetchesForHandlers(t *testing.T) {
 		w, events, logs := New(1), make([]Event, count), make([]stepLog, count)
 		for i := range events {
 			events[i].Init(0, &logs[i])
-			w.Schedule(&events[i], Time(i+1))
+			w.Schedule(&events[i], 1) // prefetching must roll through one large batch
 		}
 		w.Main().Sleep(Time(count))
 		if got := logs[count/4].steps; !slices.Equal(got, want) {

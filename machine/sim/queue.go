@@ -173,7 +173,7 @@ func (q *eventQueue) pop() {
 // makeReady moves ready past the batch's first entry, which is the next of all.
 func (q *eventQueue) makeReady() {
 	end := len(q.batch)
-	if q.pending >= prefetchHandlersFrom {
+	if q.pending >= prefetchEventsFrom {
 		if q.taken >= q.fetched {
 			q.prefetch()
 		}

@@ -82,7 +82,7 @@ func keepBusy(w *World) {
 
 func TestTheQueueAgreesWithAPlainHeap(t *testing.T) {
 	for _, s := range spreads {
-		for seed, count := range []int{3, 40, 300, prefetchHandlersFrom * 3 / 2} {
+		for seed, count := range []int{3, 40, 300, prefetchEventsFrom * 3 / 2} {
 			t.Run(fmt.Sprint(s.name, " ", count), func(t *testing.T) { compareWithHeap(t, s, count, uint64(seed)) })
 		}
 	}

@@ -13,7 +13,7 @@ func TestEventsRunInOrderOfTimeRankAndSequence(t *testing.T) {
 		w, random := New(seed), rand.New(rand.NewPCG(seed, 0))
 		events := make([]Event, 1+random.IntN(400))
 		if seed%4 == 3 { // so many sleepers that events are prefetched
-			for range prefetchHandlersFrom {
+			for range prefetchEventsFrom {
 				w.After(1<<61, HandlerFunc(func() {}))
 			}
 		}
