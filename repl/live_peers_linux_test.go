@@ -43,11 +43,18 @@ func benchmarkLiveSteps(b *testing.B) {
 			if python != nil {
 				launched = job{weftBinary(b), "launch", "-n", federates}.with(python...).with(workloadDir+"steps.py", steps, events)
 			}
+			var swaps job
+			if events != "0" {
+				swaps = tcp.with("swaps", federates, steps)
+			}
 			rates := fastest(b, script(b, "steps", "--live", "federates="+federates, "steps="+steps, "events="+events), launched,
-				openRTI.with(federates, steps, events), tcp.with("steps", federates, steps))
+				openRTI.with(federates, steps, events), tcp.with("steps", federates, steps), swaps)
 			what := fmt.Sprintf("live steps of %s federates with %s events each", federates, events)
 			beside(1.5, what, rates[0], "OpenRTI", rates[2], "/s")
 			beside(0.5, what, rates[0], "bare TCP", rates[3], "/s")
+			if rates[4] > 0 {
+				fmt.Printf("%s: bare TCP that sends from each to each does %.0f/s, %.2f of that rate\n", what, rates[4], rates[4]/rates[3])
+			}
 			beside(1, what+", from Python", rates[1], "OpenRTI", rates[2], "/s")
 		}
 	}

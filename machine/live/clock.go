@@ -14,9 +14,9 @@ const (
 	longestSpin = 10 * units.Microsecond
 	spinBudget  = 50 * units.Microsecond
 	shortestNap = 10 * units.Microsecond
-	// pollEvery is how often a busy world looks at its desk.
-	pollEvery  = 20 * units.Microsecond
-	yieldEvery = 8 * units.Millisecond
+	// pollEvery is how often a busy world looks at its desk. One that has just sent will probably wait there soon.
+	pollEvery, pollInABurstEvery = 20 * units.Microsecond, 100 * units.Microsecond
+	yieldEvery                   = 8 * units.Millisecond
 )
 
 // clock is a job as the pace.Clock of one world.
@@ -47,8 +47,11 @@ func (c *clock) Wake() { c.job.inbound.wake() }
 func (c *clock) Deliver() {
 	j := c.job
 	if desk := j.inbound.desk.Load(); desk != nil || j.burst.open {
-		reading := j.burst.now()
-		if j.burst.endIfOld(reading); desk != nil && c.at(reading)-c.polled > pollEvery {
+		reading, pause := j.burst.now(), pollEvery
+		if j.burst.endIfOld(reading); j.burst.open {
+			pause = pollInABurstEvery
+		}
+		if desk != nil && c.at(reading)-c.polled > pause {
 			desk.Poll()
 			c.polled = c.Now()
 		}

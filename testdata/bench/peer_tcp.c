@@ -1,5 +1,6 @@
 /* What bare TCP on loopback can do for steps.lua and couple.lua, with blocking calls and no protocol.
  *   peer_tcp steps PROCESSES STEPS    each step, the others send 8 bytes to the first, which then answers them all
+ *   peer_tcp swaps PROCESSES STEPS    each step, each sends 8 bytes to every other, as it must when all have events for all
  *   peer_tcp couple BYTES TRANSFERS   two processes send the halves of an array to three, which take a third each
  */
 #include <arpa/inet.h>
@@ -68,6 +69,12 @@ static void step(int self) {
   for (int peer = 1; peer < processes; peer++) put(wires[0][peer], event, sizeof event);
 }
 
+static void swap(int self) {
+  char event[8] = {0};
+  for (int i = 1; i < processes; i++) put(wires[self][(self + i) % processes], event, sizeof event);
+  for (int i = 1; i < processes; i++) get(wires[self][(self + processes - i) % processes], event, sizeof event);
+}
+
 /* Sender s shares two sixths of the array with receiver 2s and one with receiver 1.
  * They take those in opposite orders, so that neither sender waits for the other. */
 static void transfer(int self, char *cells, long sixth) {
@@ -96,7 +103,8 @@ static void transfer(int self, char *cells, long sixth) {
 
 int main(int argc, char **argv) {
   need(argc == 4, "usage");
-  int stepping = !strcmp(argv[1], "steps"), rounds = atoi(argv[3]), untimed = stepping ? 1 : 10;
+  int swapping = !strcmp(argv[1], "swaps"), stepping = swapping || !strcmp(argv[1], "steps");
+  int rounds = atoi(argv[3]), untimed = stepping ? 1 : 10;
   long sixth = stepping ? 1 : atol(argv[2]) / 6;
   processes = stepping ? atoi(argv[2]) : senders + receivers;
   need(processes > 1 && processes <= most, "processes");
@@ -108,7 +116,8 @@ int main(int argc, char **argv) {
   double began = 0;
   for (int round = -untimed; round < rounds; round++) {
     if (round == 0) began = seconds();
-    if (stepping) step(self);
+    if (swapping) swap(self);
+    else if (stepping) step(self);
     else transfer(self, cells, sixth);
   }
   double took = seconds() - began;

@@ -55,14 +55,32 @@ for name, build in pairs(require "machines") do
 end
 
 for name, build in pairs(require "machines") do
-  test("a parallel federate and its neighbour outlive the name server on " .. name, function()
+  test("a star holds a stepper back for what a sleeper will pass on, on " .. name, function()
+    local got = build(4):spmd(function(node)
+      local fed, heard = rti.federate(node, { algorithm = "star", lookahead = 1, subscribe = { "to" .. node.id } }), {}
+      if node.id == 2 then fed:send("to3", 2) end
+      if node.id == 3 then fed:send("to4", fed:next_event() + 1) end
+      for time = 4, node.id == 3 and 0 or 8, 4 do
+        for _, event in ipairs(select(2, fed:advance(time))) do heard[#heard + 1] = { time, event.time } end
+      end
+      fed:resign()
+      return heard
+    end)
+    expect.equal(got, { {}, {}, {}, { { 4, 3 } } })
+  end)
+end
+
+local function outliveTheNameServer(name, build, algorithm)
+  test("a parallel federate and its neighbour outlive the name server" .. (algorithm and " of a star" or "") .. " on " .. name, function()
     local m, got = build(3), {}
     local n = m.nodes
     local federates = { doomed = n[1], pair = { n[2], n[3] }, single = n[3] }
     for _, part in ipairs { { 1, "doomed" }, { 2, "pair" }, { 3, "pair" }, { 3, "single" } } do
       local node = n[part[1]]
       node:spawn(function()
-        local fed = rti.federate(node, { federates = federates, name = part[2], lookahead = 2, subscribe = { "t" }, survive = true })
+        local fed = rti.federate(node, {
+          federates = federates, name = part[2], lookahead = 2, subscribe = { "t" }, survive = true, algorithm = algorithm,
+        })
         if node.id == 1 then node:crash() end
         fed:send("t", 2)
         fed:set_lookahead(1)
@@ -78,4 +96,9 @@ for name, build in pairs(require "machines") do
     local want = { 3, 3, { "doomed" } }
     expect.equal(got, { want, want, want })
   end)
+end
+
+for name, build in pairs(require "machines") do
+  outliveTheNameServer(name, build)
+  outliveTheNameServer(name, build, "star")
 end
