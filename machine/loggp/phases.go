@@ -24,9 +24,8 @@ func (p *piece) enterLinks() {
 		return
 	}
 	for _, use := range f.uses {
-		p.trip.Cross(use.Resource.ID, float64(use.Amount*p.work)/p.alone.Seconds())
+		f.machine.ledger.Enter(&p.trip, p.message.flow(), use.Resource.ID, float64(use.Amount*p.work)/p.alone.Seconds())
 	}
-	f.machine.ledger.Enter(&p.trip, p.message.flow())
 }
 
 // leaveLinks tells it that a running piece is about to stop, or that only its gap is left.
@@ -43,7 +42,7 @@ func (p *piece) leaveLedger(arrived bool) {
 	case !p.counted:
 	case arrived:
 		source := p.path.Parts[0].Hop
-		machine.ledger.End(phases.Message{
+		machine.ledger.End(&phases.Message{
 			Flow: m.flow(), Posted: m.since, Lag: p.lag, Source: source, Loss: p.trip.Take(),
 			Sending: machine.lanes[source].occupancy(&m.costs, p.size), Streaming: p.alone, Alone: p.wire,
 		})
@@ -57,7 +56,7 @@ func (p *piece) leaveLedger(arrived bool) {
 // leaveLedger follows the arrival of a message on a machine with no Network.
 func (m *message) leaveLedger() {
 	sending := m.interfaces()[0].occupancy(&m.costs, m.size)
-	m.machine.ledger.End(phases.Message{
+	m.machine.ledger.End(&phases.Message{
 		Flow: m.flow(), Posted: m.posted, Lag: m.lag, Source: 2 * (m.from.ID - 1), Loss: phases.Loss{Slowed: m.slowed, Hop: m.receivingHop()},
 		Sending: sending, Streaming: max(sending, m.bytesTime), Alone: m.latency.Add(m.bytesTime),
 	})

@@ -99,6 +99,7 @@ func (c *connection) findRoute(size units.Size) {
 		return
 	}
 	f.find(&c.route, sender{c.from, c.to, c.class, way, forward.Flow(c.from, c.to, c.serial), e.Frame(min(size, e.Payload()), true)})
+	c.prefetchLanes()
 	if !known {
 		back, ack := &e.raw.trial, float64(e.AckFrame(0)+e.Gap())
 		if e.Transport.TCP != nil || !f.mirror(back, &c.route) {
@@ -211,6 +212,7 @@ func (c *connection) halt() {
 func (c *connection) Drained() {
 	const crumb = 1e-3 // of a byte
 	e := c.engine
+	c.prefetch()
 	if c.halt(); c.flowed < c.train.wire-crumb {
 		c.proceed()
 		return
@@ -277,7 +279,7 @@ func (a *arrival) Fire() {
 	now := e.world.Now()
 	m.arrives = now
 	if c.divideLatency(m); m.InPhases() {
-		e.ledger.End(m.passage)
+		e.ledger.End(&m.passage)
 	}
 	e.auditor.arrived(c)
 	c.progress.Delivered += m.Size

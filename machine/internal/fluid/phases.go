@@ -20,12 +20,11 @@ func (c *connection) enterLanes(m *message) {
 	}
 	e, legs, wire, alone := c.engine, &c.legs, c.train.wire, c.train.alone(&c.route)
 	for _, part := range c.route.Parts {
-		legs.Cross(part.Hop, float64(part.Share*wire)/float64(e.linkOf(part.Hop).rate)/alone)
+		e.ledger.Enter(legs, c.pair(), part.Hop, float64(part.Share*wire)/float64(e.linkOf(part.Hop).rate)/alone)
 	}
 	if c.receiving != nil {
-		legs.Cross(c.receiving.ID, c.train.bus/alone)
+		e.ledger.Enter(legs, c.pair(), c.receiving.ID, c.train.bus/alone)
 	}
-	e.ledger.Enter(legs, c.pair())
 }
 
 // leaveLanes tells it that so many bytes have flowed, and have stopped. Noise and TCP's window slow a flow that is alone too.

@@ -111,7 +111,7 @@ func (c *connection) leaveLedger(m message, last *packet) {
 	}
 	crossing := e.world.Now() - last.segment.Sent - last.waited - source.rate.TimeFor(units.Size(last.frame+e.gap))
 	arrived.Alone = arrived.Streaming.Add(max(crossing, 0))
-	if e.ledger.End(arrived); c.arrived == c.messages.Len() {
+	if e.ledger.End(&arrived); c.arrived == c.messages.Len() {
 		*d = delay{}
 	}
 }

@@ -108,7 +108,8 @@ type sender struct {
 }
 
 // End counts a message's arrival. Waiting for its sender's other messages is the sender's own doing, and no loss.
-func (l *Ledger) End(m Message) {
+// It may change the message's Loss.
+func (l *Ledger) End(m *Message) {
 	now, s, from := l.world.Now(), &l.spell, &l.link(m.Source).sender
 	start := max(m.Posted, from.free)
 	if from.free = start.Add(m.Sending); from.to == m.To && m.Posted < from.arrived {
@@ -120,14 +121,14 @@ func (l *Ledger) End(m Message) {
 	}
 	from.to, from.pairFree, from.arrived, from.loss = m.To, start.Add(m.Streaming), now, m.Loss
 	var lost units.Time
-	if m.Hop != Nowhere && m.Hop != m.Source && l.link(m.Hop).sharedWith(m.Flow, m.Posted) {
+	if m.Slowed > 0 && m.Hop != Nowhere && m.Hop != m.Source && l.link(m.Hop).sharedWith(m.Flow, m.Posted) {
 		lost = max(min(now-start.Add(m.Alone), m.Slowed), 0)
 	}
 	if l.taken += float64(now - min(start, now)); lost > 0 {
-		l.blame(&m, lost)
+		l.blame(m, lost)
 	}
 	s.unshared, s.slowed = max(s.unshared, now-lost), s.slowed.Add(lost)
-	l.chain(&m, max(now-lost-start.Add(m.Alone), 0))
+	l.chain(m, max(now-lost-start.Add(m.Alone), 0))
 	l.leaveSpell()
 }
 

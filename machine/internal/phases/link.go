@@ -12,7 +12,7 @@ const mostUsers = 6
 // A link is one hop. What every flow touches comes first, to fill few cache lines.
 type link struct {
 	// users are the flows that used it last, each until some time, which is Never while it goes on and -1 for a vacant place.
-	users [mostUsers]Flow
+	users [mostUsers]user
 	until [mostUsers]units.Time
 	// crowded is the last instant at which a flow used it that users has no room for.
 	crowded units.Time
@@ -37,6 +37,14 @@ type link struct {
 	everSlowed float64
 }
 
+// A user is a Flow in one word, which is quicker to compare.
+type user uint64
+
+const nobody = ^user(0)
+
+func (f Flow) user() user { return user(f.From)<<32 | user(f.To) }
+func (u user) flow() Flow { return Flow{int32(u >> 32), int32(u)} }
+
 func (k *link) hop() int { return k.sharing.hop }
 
 type lateMessage struct{ arrived, lost units.Time }
@@ -57,14 +65,14 @@ func (s sharing) clone() sharing {
 func (k *link) noteSharing(late Flow, posted units.Time) {
 	const slight = 16 // times less than the greatest user, as a barrier's messages are
 	flows, most := append(k.sharing.flows[:0], late), units.Time(0)
-	for i, user := range &k.users {
-		if user != late && k.until[i] > posted {
+	for i, u := range &k.users {
+		if u != late.user() && k.until[i] > posted {
 			most = max(most, k.queuedBy[i])
 		}
 	}
-	for i, user := range &k.users {
-		if user != late && k.until[i] > posted && k.queuedBy[i] >= most/slight {
-			flows = append(flows, user)
+	for i, u := range &k.users {
+		if u != late.user() && k.until[i] > posted && k.queuedBy[i] >= most/slight {
+			flows = append(flows, u.flow())
 		}
 	}
 	k.sharing = sharing{hop: k.hop(), flows: flows, others: k.crowded > posted}
@@ -72,65 +80,58 @@ func (k *link) noteSharing(late Flow, posted units.Time) {
 
 // link finds a hop's record, with nothing in it that is of an earlier spell.
 func (l *Ledger) link(hop int) *link {
-	if hop < len(l.links) {
-		if k := l.links[hop]; k != nil && k.spell == l.spell.serial {
-			return k
-		}
-	}
-	return l.renewLink(hop)
-}
-
-func (l *Ledger) renewLink(hop int) *link {
-	if l.links = grown(l.links, hop); l.links[hop] == nil {
-		k := &link{sharing: sharing{hop: hop}, crowded: -1}
-		for i := range mostUsers {
-			k.users[i], k.until[i] = Flow{-1, -1}, -1
-		}
-		l.links[hop] = k
+	if uint(hop) >= uint(len(l.links)) || l.links[hop] == nil {
+		return l.addLink(hop)
 	}
 	k := l.links[hop]
-	if k.queued > 0 {
-		k.queuedBy = [mostUsers]units.Time{}
+	if k.spell != l.spell.serial {
+		if k.queued > 0 {
+			k.queued, k.queuedBy = 0, [mostUsers]units.Time{}
+		}
+		k.spell, k.sender, k.late, k.slowed = l.spell.serial, sender{}, lateMessage{}, 0
 	}
-	k.spell, k.sender, k.late, k.slowed, k.queued = l.spell.serial, sender{}, lateMessage{}, 0, 0
 	return k
 }
 
-// find is a flow's place among the users, or -1.
-func (k *link) find(f Flow) int {
-	switch u := &k.users; f { // a loop takes twice the instructions
-	case u[0]:
-		return 0
-	case u[1]:
-		return 1
-	case u[2]:
-		return 2
-	case u[3]:
-		return 3
-	case u[4]:
-		return 4
-	case u[5]:
-		return 5
+func (l *Ledger) addLink(hop int) *link {
+	k := &link{sharing: sharing{hop: hop}, crowded: -1, spell: l.spell.serial}
+	for i := range mostUsers {
+		k.users[i], k.until[i] = nobody, -1
 	}
-	return -1
+	l.links = grown(l.links, hop)
+	l.links[hop] = k
+	return k
 }
 
-// admit gives a flow the place of the user that ended longest ago.
-func (k *link) admit(f Flow, now units.Time) int {
-	oldest, ended := 0, k.until[0]
-	for i := 1; i < mostUsers; i++ {
-		if k.until[i] < ended {
-			oldest, ended = i, k.until[i]
-		}
+// seat returns a flow's place among the users. A newcomer takes that of the one that ended longest ago.
+// Every message comes here for each of its links, and loops would take twice the instructions.
+func (k *link) seat(u user, now units.Time) (place int, isNew bool) {
+	switch u {
+	case k.users[0]:
+		return 0, false
+	case k.users[1]:
+		return 1, false
+	case k.users[2]:
+		return 2, false
+	case k.users[3]:
+		return 3, false
+	case k.users[4]:
+		return 4, false
+	case k.users[5]:
+		return 5, false
 	}
-	k.users[oldest], k.crowded = f, max(k.crowded, min(ended, now))
-	return oldest
+	ended := min(k.until[0], k.until[1], k.until[2], k.until[3], k.until[4], k.until[5])
+	for k.until[place] != ended {
+		place++
+	}
+	k.users[place], k.crowded = u, max(k.crowded, min(ended, now))
+	return place, true
 }
 
 // sharedWith reports whether another flow has used the link after an instant.
 func (k *link) sharedWith(f Flow, after units.Time) bool {
-	for i, user := range &k.users {
-		if user != f && k.until[i] > after {
+	for i, u := range &k.users {
+		if u != f.user() && k.until[i] > after {
 			return true
 		}
 	}
@@ -141,10 +142,9 @@ func (k *link) sharedWith(f Flow, after units.Time) bool {
 // A network has either queues or Trips.
 func (l *Ledger) Queue(hop int, f Flow, takes, until units.Time) {
 	k := l.link(hop)
-	i := int(k.latest)
-	if k.users[i] != f { // which is seldom so, and quicker than the search
-		if i = k.find(f); i < 0 {
-			i = k.admit(f, l.world.Now())
+	i, isNew := int(k.latest), false
+	if k.users[i] != f.user() { // which is seldom so for packets, and quicker than the search
+		if i, isNew = k.seat(f.user(), l.world.Now()); isNew {
 			k.queuedBy[i] = 0
 		}
 		k.latest = uint8(i)
@@ -155,7 +155,7 @@ func (l *Ledger) Queue(hop int, f Flow, takes, until units.Time) {
 // Rivals is the time on a hop, in this spell, of what Queue has been told of other flows.
 func (l *Ledger) Rivals(hop int, f Flow) units.Time {
 	k := l.link(hop)
-	if i := k.find(f); i >= 0 {
+	if i := slices.Index(k.users[:], f.user()); i >= 0 {
 		return k.queued - k.queuedBy[i]
 	}
 	return k.queued

@@ -14,3 +14,13 @@ func (l *Ledger) Prefetch(hop, step int) {
 		}
 	}
 }
+
+// PrefetchLeg starts to load what Enter and Leave read of a hop.
+func (l *Ledger) PrefetchLeg(hop int) {
+	if hop < len(l.links) && l.links[hop] != nil {
+		cache.FetchRange(&l.links[hop].users, &l.links[hop].spell)
+	}
+}
+
+// Prefetch starts to load the hops of the present leg.
+func (t *Trip) Prefetch() { cache.FetchSlice(t.hops) }

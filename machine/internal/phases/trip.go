@@ -4,7 +4,7 @@ import "weft/machine/units"
 
 // A Trip finds where a message that flows as a fluid loses its time. It may flow in several legs.
 type Trip struct {
-	flow  Flow
+	user  user
 	since units.Time
 	hops  []crossing
 	// loss has the hop of the leg that lost most, which was worst.
@@ -13,50 +13,31 @@ type Trip struct {
 }
 
 type crossing struct {
-	link       *link
 	hop, place int32 // the flow's place among the link's users, unless it has lost it
 	// load is the share of the hop that the flow takes when it is alone, and flowTime the link's when the leg began.
 	load, flowTime float64
 }
 
-func (k *link) count(now units.Time, change int32) {
-	k.flowTime += float64(float64(k.flows) * float64(now-k.since))
-	k.flows, k.since = k.flows+change, now
-}
-
-// seat returns a flow's place among the users, and makes one if need be.
-func (k *link) seat(f Flow, now units.Time) int {
-	if i := k.find(f); i >= 0 {
-		return i
-	}
-	return k.admit(f, now)
-}
-
-// Cross adds a hop to the next leg, which would take a share of it if it were alone.
-func (t *Trip) Cross(hop int, load float64) {
-	t.hops = append(t.hops, crossing{hop: int32(hop), load: load})
-}
-
 // UnderWay reports whether a leg has been entered and not left.
 func (t *Trip) UnderWay() bool { return len(t.hops) > 0 }
 
-// Enter starts a leg.
-func (l *Ledger) Enter(t *Trip, f Flow) {
-	now := l.world.Now()
-	t.flow, t.since = f, now
-	for i := range t.hops {
-		c := &t.hops[i]
-		if int(c.hop) >= len(l.links) || l.links[c.hop] == nil {
-			l.renewLink(int(c.hop))
-		}
-		k := l.links[c.hop] // a leg needs nothing that is of one spell
-		place := k.find(f)
-		if place < 0 {
-			place = k.admit(f, now)
-		}
-		k.count(now, 1)
-		k.until[place], c.link, c.place, c.flowTime = units.Never, k, int32(place), k.flowTime
+// Enter says that a leg starts to cross a hop, of which it would take a share if it were alone.
+func (l *Ledger) Enter(t *Trip, f Flow, hop int, load float64) {
+	if uint(hop) >= uint(len(l.links)) || l.links[hop] == nil {
+		l.addLink(hop)
 	}
+	now, k := l.world.Now(), l.links[hop] // a leg needs nothing that is of one spell
+	t.user, t.since = f.user(), now
+	place, _ := k.seat(t.user, now)
+	if k.flows > 0 {
+		k.passTime(now)
+	}
+	k.flows, k.since, k.until[place] = k.flows+1, now, units.Never
+	t.hops = append(t.hops, crossing{int32(hop), int32(place), load, k.flowTime})
+}
+
+func (k *link) passTime(now units.Time) {
+	k.flowTime += float64(float64(k.flows) * float64(now-k.since))
 }
 
 // Leave ends a leg, if there is one, that would have taken some time alone. Narrowest is the hop that limits it now.
@@ -64,23 +45,23 @@ func (l *Ledger) Enter(t *Trip, f Flow) {
 func (l *Ledger) Leave(t *Trip, alone units.Time, narrowest int) {
 	now := l.world.Now()
 	for i := range t.hops {
-		k, place := t.hops[i].link, int(t.hops[i].place)
-		if k.count(now, -1); k.users[place] != t.flow {
-			place = k.seat(t.flow, now)
+		k, place := l.links[t.hops[i].hop], int(t.hops[i].place)
+		if k.passTime(now); k.users[place] != t.user {
+			place, _ = k.seat(t.user, now)
 		}
-		k.until[place] = now
+		k.flows, k.since, k.until[place] = k.flows-1, now, now
 	}
 	if now-t.since > alone {
-		t.blame(now-t.since, alone, narrowest)
+		l.blameLeg(t, now-t.since, alone, narrowest)
 	}
 	t.hops = t.hops[:0]
 }
 
-func (t *Trip) blame(taken, alone units.Time, narrowest int) {
+func (l *Ledger) blameLeg(t *Trip, taken, alone units.Time, narrowest int) {
 	slowed, blamed, most := taken-alone, Nowhere, 0.0
 	for _, c := range t.hops {
 		// With equal shares, a crowd of so many on average would stretch the leg by this factor.
-		crowd := (c.link.flowTime - c.flowTime) / float64(taken)
+		crowd := (l.links[c.hop].flowTime - c.flowTime) / float64(taken)
 		const barely = 1 + 1e-6
 		if !(crowd > barely) {
 			continue

@@ -1,6 +1,10 @@
 package share
 
-import "math"
+import (
+	"math"
+
+	"weft/machine/internal/cache"
+)
 
 // Rates that differ by less than these shares are taken as equal: for a group's new level, and for which of two
 // lanes limits a flow. The second is the larger, so that rounding never passes flows to and fro.
@@ -114,7 +118,7 @@ func (s *Solver) fillsAt(l *lane) float64 {
 
 // setLevel gives a group a new rate, and tells the lanes to which that can matter.
 func (s *Solver) setLevel(g *lane, level float64) {
-	const manyEdges, margin = 16, 2
+	const manyEdges, margin, ahead = 16, 2, 16
 	now, from := s.world.Now(), min(g.level, level)
 	g.clock, g.since, g.level = g.clockAt(now), now, level
 	s.retime(g)
@@ -126,6 +130,9 @@ func (s *Solver) setLevel(g *lane, level float64) {
 	}
 	s.visits += g.tight
 	for i := g.tight - 1; i >= 0; i-- {
+		if i >= ahead { // a crowd's edges do not fit in the cache
+			cache.Fetch(g.edges[i-ahead])
+		}
 		e := g.edges[i]
 		l := e.lane
 		e.book(level)

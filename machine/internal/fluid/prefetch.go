@@ -1,0 +1,32 @@
+package fluid
+
+import "weft/machine/internal/cache"
+
+// A large network does not fit in the processor's cache, and a message would wait for the memory of one link after
+// another. So it asks for all of them at once. Nothing in this file changes a result.
+
+const prefetchFrom = 2048 // lanes
+
+// prefetchLanes comes before a flow starts or stops.
+func (c *connection) prefetchLanes() {
+	e := c.engine
+	if len(e.lanes) < prefetchFrom {
+		return
+	}
+	for _, part := range c.route.Parts {
+		l := &e.lanes[part.Hop]
+		cache.FetchRange(&l.wanted, &l.waited)
+		e.ledger.PrefetchLeg(part.Hop)
+	}
+}
+
+// prefetch comes when a flow has drained.
+func (c *connection) prefetch() {
+	if len(c.engine.lanes) >= prefetchFrom {
+		cache.Fetch(c)
+		cache.Fetch(c.messages.At(c.sent))
+		c.legs.Prefetch()
+		c.flow.Prefetch()
+		c.prefetchLanes()
+	}
+}
