@@ -154,12 +154,16 @@ func findSimPy(b *testing.B) job {
 
 // compilePeer builds the workloads for a C++ library, if its header is installed.
 func compilePeer(b *testing.B, name, header string) job {
+	return compilePeerFrom(b, name, header, "peer_"+strings.ToLower(name)+".cpp")
+}
+
+func compilePeerFrom(b *testing.B, name, header, source string) job {
 	library := strings.ToLower(name)
 	if exec.CommandContext(b.Context(), "g++", "-std=c++17", "-E", "-xc++", "-include", header, os.DevNull).Run() != nil {
 		return skipPeer(name, "needs g++ and lib"+library+"-dev")
 	}
 	program := filepath.Join(b.TempDir(), library)
-	job{"g++", "-O2", "-std=c++17", "-o", program, workloadDir + "peer_" + library + ".cpp", "-l" + library}.run(b)
+	job{"g++", "-O2", "-std=c++17", "-o", program, workloadDir + source, "-l" + library}.run(b)
 	return job{program}
 }
 

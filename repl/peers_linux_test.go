@@ -18,6 +18,8 @@ func BenchmarkPeers(b *testing.B) {
 	b.Run("network", benchmarkNetwork)
 	b.Run("roce", benchmarkRoCE)
 	b.Run("roce-scale", benchmarkRoCEScale)
+	b.Run("builder", benchmarkBuilder)
+	b.Run("fluid", benchmarkFluid)
 	b.Run("live-steps", benchmarkLiveSteps)
 	b.Run("live-mxn", benchmarkLiveMxN)
 	b.Run("scale", benchmarkScale)
