@@ -32,8 +32,8 @@ func stepper(p *sim.Process, fn *federate.Federation, node *fabric.Node, o tm.Op
 	f := rig.Must(fn.Join(p, node, options, sim.Never))
 	for step := 1; step <= steps; step++ {
 		rig.Must(f.Send(p, own, float64(step), fabric.Message{Data: "12345678"}))
-		if _, events, err := f.Advance(p, federate.Request{Time: float64(step)}, sim.Never); err != nil || len(events) != readers {
-			return f.Counters(), fmt.Errorf("step %d brought %d events: %w", step, len(events), err)
+		if _, events, err := f.Advance(p, federate.Request{Time: float64(step)}, sim.Never); len(rig.Must(events, err)) != readers {
+			return f.Counters(), fmt.Errorf("step %d brought %d events", step, len(events))
 		}
 	}
 	return f.Counters(), nil
@@ -200,6 +200,30 @@ func TestARoundOfAStarWaitsForAFederatesEventsToItself(t *testing.T) {
 		node.Inside = slowInside{}
 		_, err := stepper(p, fn, node, tm.Options{Algorithm: federate.Star}, 5, nodes)
 		return err
+	}); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAStarAllowsForWhatAnEventMayWake(t *testing.T) {
+	m := rig.Cluster(t, 1, 3, 0)
+	fn := federate.New(m)
+	if err := rig.SPMD(m, func(p *sim.Process, node *fabric.Node) error {
+		o := federate.Options{Lookahead: 1, Subscribe: []string{node.Name}, TM: tm.Options{Algorithm: federate.Star}}
+		f := rig.Must(fn.Join(p, node, o, sim.Never))
+		switch node.ID {
+		case 1:
+			p.Sleep(10 * units.Millisecond) // the others answer meanwhile
+			rig.Must(f.Send(p, "node2", 2, fabric.Message{}))
+		case 2:
+			woken, _, err := f.Advance(p, federate.Request{Time: 100, NextEvent: true}, sim.Never)
+			rig.Must(f.Send(p, "node3", rig.Must(woken, err)+1, fabric.Message{}))
+		case 3:
+			if _, events, err := f.Advance(p, federate.Request{Time: 10}, sim.Never); len(rig.Must(events, err)) != 1 {
+				t.Errorf("time 10 came with the events %v", events)
+			}
+		}
+		return f.Resign(p)
 	}); err != nil {
 		t.Fatal(err)
 	}
