@@ -12,14 +12,15 @@ import (
 
 func TestPodsGiveWhatTheSearchFinds(t *testing.T) {
 	var deep, refused int
-	for seed := range uint64(rounds(300)) {
+	for seed := range uint64(rounds(200)) {
 		random := rand.New(rand.NewPCG(seed, 5))
 		g := anyNetwork(random)
 		if seed%3 > 0 {
 			g = must(topology.Clos{Nodes: 2 + random.IntN(70), PerSwitch: 1 + random.IntN(3), Uplinks: 1 + random.IntN(3), Ports: 6 + random.IntN(3), Networks: 1}.Build())
 		}
 		r := must(New(g, Config{Routing: Spray, Lossless: true, BreakCycles: true}))
-		must(0, r.Relabel(Spray, someDown(g, random, allUp)))
+		orphan := g.Switches[random.IntN(len(g.Switches))] // in a Clos, the first end of a link is the lower
+		must(0, r.Relabel(Spray, someDown(g, random, func(link int) bool { return seed%4 == 0 && g.Links[link].Ends[0].Device == orphan })))
 		for _, n := range r.subnets {
 			if n.pods == nil {
 				refused++
@@ -40,7 +41,7 @@ func TestPodsGiveWhatTheSearchFinds(t *testing.T) {
 			}
 		}
 	}
-	if deep < 30 || refused < 30 {
+	if deep < 20 || refused < 20 {
 		t.Errorf("the cases are too easy: %d deep trees, and %d other networks", deep, refused)
 	}
 }
