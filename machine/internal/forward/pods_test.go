@@ -10,17 +10,40 @@ import (
 	"weft/machine/topology"
 )
 
+// looseTree has two pods under one top switch, to which each middle switch may or may not have a link.
+func looseTree(random *rand.Rand) *topology.Graph {
+	g := &topology.Graph{}
+	link := func(a, b int) { plug(g, a, topology.AnyPort, b, topology.AnyPort) }
+	add := func() int { return must(g.AddSwitch(fmt.Sprint("s", len(g.Switches)))) }
+	top := add()
+	for range 2 {
+		leaves := []int{add(), add()}
+		for _, leaf := range leaves {
+			link(must(g.AddNode(fmt.Sprint("n", leaf))), leaf)
+		}
+		for range 2 {
+			middle := add()
+			link(leaves[0], middle)
+			if link(leaves[1], middle); random.IntN(4) > 0 {
+				link(middle, top)
+			}
+		}
+	}
+	return g
+}
+
 func TestPodsGiveWhatTheSearchFinds(t *testing.T) {
 	var deep, refused int
 	for seed := range uint64(rounds(200)) {
 		random := rand.New(rand.NewPCG(seed, 5))
 		g := anyNetwork(random)
-		if seed%3 > 0 {
+		if seed%3 == 1 {
+			g = looseTree(random)
+		} else if seed%3 == 2 {
 			g = must(topology.Clos{Nodes: 2 + random.IntN(70), PerSwitch: 1 + random.IntN(3), Uplinks: 1 + random.IntN(3), Ports: 6 + random.IntN(3), Networks: 1}.Build())
 		}
 		r := must(New(g, Config{Routing: Spray, Lossless: true, BreakCycles: true}))
-		orphan := g.Switches[random.IntN(len(g.Switches))] // in a Clos, the first end of a link is the lower
-		must(0, r.Relabel(Spray, someDown(g, random, func(link int) bool { return seed%4 == 0 && g.Links[link].Ends[0].Device == orphan })))
+		must(0, r.Relabel(Spray, someDown(g, random, allUp)))
 		for _, n := range r.subnets {
 			if n.pods == nil {
 				refused++
