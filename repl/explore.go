@@ -61,7 +61,7 @@ func (a *app) exploreCommand() *cobra.Command {
 	flags.Uint64Var(&options.seed, "seed", defaultSeed, "the seed `N` of every random stream")
 	flags.BoolVarP(&options.interactive, "interactive", "i", false, "run the failing schedule again, and open the prompt at its failure")
 	addTestFlag(command, &options.test)
-	options.limits.addFlags(command)
+	options.limits.addFlags(command, a.defaults)
 	a.helpWithParams(command)
 	return command
 }

@@ -38,8 +38,8 @@ func defaultLimits() limits {
 	}
 }
 
-func (l *limits) addFlags(command *cobra.Command) {
-	*l = defaultLimits()
+func (l *limits) addFlags(command *cobra.Command, defaults limits) {
+	*l = defaults
 	command.Flags().Var(&l.timeout, "timeout", "stop after this much real time, such as 30s")
 	command.Flags().Var(&l.maxTime, "max-time", "stop at this simulated time, such as 10ms")
 	command.Flags().Var(&l.maxMemory, "max-memory", "stop when the run holds this much memory (default: half of what there is)")

@@ -27,6 +27,8 @@ type Env struct {
 type app struct {
 	Env
 	args []string
+	// defaults is found once for all the commands, since that reads several files.
+	defaults limits
 	// started is set once the command line has been understood, so that errors before it are wrong usage.
 	started bool
 	// helpFailure is an error in a script whose help was asked for; cobra's help cannot return one.
@@ -39,7 +41,7 @@ type app struct {
 func Main(env Env, args []string) int {
 	defer paceCollector()()
 	output := &checkedWriter{Writer: env.Stdout}
-	a := &app{Env: env}
+	a := &app{Env: env, defaults: defaultLimits()}
 	if a.Stdout = output; a.Getenv == nil {
 		a.Getenv = func(string) string { return "" }
 	}

@@ -82,7 +82,7 @@ func (a *app) runCommand() *cobra.Command {
 	options.live.addFlags(command)
 	options.watch.addFlags(command)
 	options.pictures.addFlags(command)
-	options.limits.addFlags(command)
+	options.limits.addFlags(command, a.defaults)
 	a.helpWithParams(command)
 	return command
 }

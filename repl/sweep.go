@@ -56,7 +56,7 @@ func (a *app) addSweepFlags(command *cobra.Command, options *sweepOptions) {
 	flags.StringVar(&options.out, "out", "", "keep the runs in the folder `DIR`, and resume from it")
 	flags.StringVar(&options.report, "report", "", "write the tables and plots to `FILE`, as one HTML page")
 	addFormatFlag(command, &options.format)
-	options.limits.addFlags(command)
+	options.limits.addFlags(command, a.defaults)
 	options.slurm.addFlags(command)
 	a.helpWithParams(command)
 }

@@ -60,7 +60,7 @@ func (a *app) testCommand() *cobra.Command {
 	flags.BoolVarP(&options.verbose, "verbose", "v", false, "name the tests that pass, too")
 	flags.BoolVarP(&options.interactive, "interactive", "i", false, "stop at the first failure, and open the prompt there")
 	flags.Uint64Var(&options.seed, "seed", defaultSeed, "the seed `N` of each test's world")
-	options.limits.addFlags(command)
+	options.limits.addFlags(command, a.defaults)
 	return command
 }
 
