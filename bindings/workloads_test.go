@@ -55,6 +55,19 @@ func TestWorkloadsAllocateLittle(t *testing.T) {
 	}
 }
 
+func TestWorkloadsTakeTheFewestEvents(t *testing.T) {
+	for name, events := range map[string]string{"pingpong": "2 * n + 2", "hold": "101 * n", "mm1": "2.25 * n"} {
+		text, err := os.ReadFile("../testdata/bench/" + name + ".lua")
+		if err != nil {
+			t.Fatal(err)
+		}
+		size := Argument{Name: "n", Value: map[string]string{"pingpong": "1000", "hold": "300", "mm1": "20000"}[name]}
+		if _, _, err := runMetered(t, string(text)+"assert(sim.events() <= "+events+", sim.events())", size); err != nil {
+			t.Errorf("%s may take %s events: %v", name, events, err)
+		}
+	}
+}
+
 // BenchmarkWorkloads is for profiling. The comparison with peers is in package repl.
 func BenchmarkWorkloads(b *testing.B) {
 	for _, name := range []string{"pingpong", "hold", "mm1", "raw", "roce", "level2", "waiting"} {

@@ -23,8 +23,9 @@ func interpret(L *lua.LState, base *frame) {
 //
 // It looks for an interrupt at each jump and call, and keeps few variables, since Go reloads them all after a call.
 func (t *thread) dispatch(f, base *frame) {
+	proto := f.fn.Proto
 	for {
-		r, proto := &t.registers, f.fn.Proto
+		r := &t.registers
 		word := proto.Code[f.pc]
 		if f.pc++; t.tracer != nil {
 			t.trace(f)
@@ -133,6 +134,7 @@ func (t *thread) dispatch(f, base *frame) {
 			return
 		}
 		f = innermost(&t.state)
+		proto = f.fn.Proto
 	}
 }
 
