@@ -49,8 +49,8 @@ func (s *Script) Run(p *sim.Process) error {
 	if !s.whole {
 		return s.conclude(s.fiber.Call(s.fn, s.args...))
 	}
-	if outcome := s.fiber.Start(s.fn, s.args...); !outcome.Parked {
-		return s.conclude(outcome.Results, outcome.Err)
+	if results, parked, err := s.fiber.Start(s.fn, s.args...); !parked {
+		return s.conclude(results, err)
 	}
 	return nil
 }
@@ -179,18 +179,18 @@ func (c Call) Spawn(options sim.Options, fn *lua.LFunction, args ...lua.LValue) 
 
 // Park begins a sleep for which the process needs no goroutine, if it can and that pays. The function must then return Parked.
 func (c Call) Park(d units.Time) bool {
-	return lua51.CanPark(c.L) && c.Process().Park(d, (*parked)(c.L))
+	return lua51.CanPark(c.L) && c.Process().Park(d, (*parkedThread)(c.L))
 }
 
 // Parked is what a function returns once it has parked. The script gets no results.
 const Parked = lua51.Parked
 
-// parked is a Lua thread as the rest of its process.
-type parked lua.LState
+// parkedThread is a Lua thread as the rest of its process.
+type parkedThread lua.LState
 
-func (thread *parked) Continue(p *sim.Process, killed error) error {
-	if outcome := lua51.Continue((*lua.LState)(thread), killed); !outcome.Parked {
-		return p.Options().Script.(*Script).conclude(outcome.Results, outcome.Err)
+func (thread *parkedThread) Continue(p *sim.Process, killed error) error {
+	if results, again, err := lua51.Continue((*lua.LState)(thread), killed); !again {
+		return p.Options().Script.(*Script).conclude(results, err)
 	}
 	return nil
 }

@@ -200,12 +200,13 @@ func (t *thread) countUp(f *frame, word uint32) (more bool) {
 	index, first := loop[0].(lua.LNumber)
 	limit, second := loop[1].(lua.LNumber)
 	step, _ := loop[2].(lua.LNumber)
-	if more = first && second && step > 0 && index+step <= limit; more {
-		loop[0] = t.vm.computed(float64(index + step))
-		r.set(a+3, loop[0])
+	if index += step; first && second && step > 0 && index <= limit {
 		f.pc += codegen.Distance(word)
+		next := t.vm.computed(float64(index))
+		loop[0], loop[3], r.top = next, next, max(r.top, a+4)
+		return true
 	}
-	return more
+	return false
 }
 
 // computed makes a value of an instruction's result. As in gopher-lua, small whole numbers are shared, and -0 becomes 0.

@@ -12,15 +12,8 @@ const Parked = -1
 // It takes the place of the count of arguments, which nothing reads once such a function has begun.
 const fromOutermost = -1
 
-// Outcome is what Call returns, unless the fiber has parked.
-type Outcome struct {
-	Results []lua.LValue
-	Err     error
-	Parked  bool
-}
-
-// Start is Call for the outermost call of a fiber, which may park.
-func (f *Fiber) Start(fn lua.LValue, args ...lua.LValue) Outcome {
+// Start is Call for the outermost call of a fiber, which may park and then has no outcome yet.
+func (f *Fiber) Start(fn lua.LValue, args ...lua.LValue) (results []lua.LValue, parked bool, err error) {
 	t := f.prepare(fn, args)
 	t.mayPark = true
 	failed := f.run(t, nil)
@@ -36,7 +29,7 @@ func CanPark(L *lua.LState) bool {
 
 // Continue goes on as if the function that parked on L had returned nothing, or had aborted with an error.
 // Until the call ends it reads only the thread, since each other object would be a cache miss.
-func Continue(L *lua.LState, abort error) Outcome {
+func Continue(L *lua.LState, abort error) (results []lua.LValue, parked bool, err error) {
 	t := L.Context().(*thread)
 	return t.outcome(t.unpark(abort))
 }
@@ -55,11 +48,11 @@ func (t *thread) unpark(abort error) (failed *failure) {
 	return nil
 }
 
-func (t *thread) outcome(failed *failure) Outcome {
+func (t *thread) outcome(failed *failure) (results []lua.LValue, parked bool, err error) {
 	if t.parked {
-		return Outcome{Parked: true}
+		return nil, true, nil
 	}
 	t.fiber.top = nil
-	results, err := t.fiber.finish(t, failed)
-	return Outcome{Results: results, Err: err}
+	results, err = t.fiber.finish(t, failed)
+	return results, false, err
 }

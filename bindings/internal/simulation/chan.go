@@ -5,7 +5,6 @@ import (
 
 	"weft/bindings/internal/api"
 	"weft/machine/sim"
-	"weft/machine/units"
 )
 
 type luaChan = sim.Chan[api.Value]
@@ -43,8 +42,14 @@ func chanModule() api.Module {
 				},
 				{
 					Name: "recv", Sig: "(options?: table): any, string?", Options: api.Wait{},
-					Doc:  "Blocks until there is a value and returns it, or nil and \"timeout\" or \"closed\".",
-					Call: func(c api.Call) int { return recvValue(c, api.Self[*luaChan](c), c.Deadline(2)) },
+					Doc: "Blocks until there is a value and returns it, or nil and \"timeout\" or \"closed\".",
+					Call: func(c api.Call) int {
+						value, err := api.Self[*luaChan](c).Recv(c.Process(), c.Deadline(2))
+						if err != nil {
+							return c.Outcome(err)
+						}
+						return c.Push(value)
+					},
 				},
 				{
 					Name: "close", Sig: "()", Doc: "Ends every wait with \"closed\". Buffered values can still be received.",
@@ -70,12 +75,4 @@ func newChan(c api.Call) int {
 	ch := sim.NewChan[api.Value](c.World(), options.Name, options.Capacity)
 	ListChannel(c, ch)
 	return c.Return(ch)
-}
-
-func recvValue(c api.Call, ch *luaChan, deadline units.Time) int {
-	value, err := ch.Recv(c.Process(), deadline)
-	if err != nil {
-		return c.Outcome(err)
-	}
-	return c.Push(value)
 }
