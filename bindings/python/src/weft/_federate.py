@@ -1,6 +1,7 @@
 """Federates: events in order of time."""
 
 import ctypes
+import functools
 from types import TracebackType
 from typing import NamedTuple
 
@@ -9,6 +10,10 @@ from ._errors import InvalidError
 from ._library import call, decode, encode, ended_well, library, seconds
 
 _NEXT_EVENT, _AVAILABLE = 1, 2
+
+# These run for every event, and spare it three calls of Python's.
+_new = tuple.__new__
+_name = functools.lru_cache(maxsize=1024)(decode)
 
 
 class Event(NamedTuple):
@@ -69,10 +74,10 @@ class Federate:
         elif self._request != (time, flags):
             raise InvalidError(f"the request for time {self._request[0]} was interrupted; repeat it to get its events")
         events = [
-            Event(e.time, decode(e.topic), ctypes.string_at(e.data, e.size), decode(e.federate), e.rank)
+            _new(Event, (e.time, _name(e.topic), e.data[: e.size], _name(e.federate), e.rank))
             for e in (grant.events[: grant.count] if grant.count else ())
         ]
-        result = Grant(grant.time, events)
+        result = _new(Grant, (grant.time, events))
         self._now, grant.count = grant.time, 0
         return result
 

@@ -1,6 +1,6 @@
 """weft.h, as ctypes needs it."""
 
-from ctypes import POINTER, Structure, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from ctypes import POINTER, Structure, c_char, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
 from typing import Any
 
 MAX_AXES = 8
@@ -27,7 +27,7 @@ class Event(Structure):
         ("topic", c_char_p),
         ("federate", c_char_p),
         ("rank", c_int64),
-        ("data", c_void_p),
+        ("data", POINTER(c_char)),
         ("size", c_size_t),
     )
 
