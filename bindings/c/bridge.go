@@ -11,12 +11,16 @@ import "C"
 
 import (
 	"os"
+	"syscall"
 
 	"weft/bindings/c/internal/calls"
 )
 
 //export weftStart
 func weftStart(requests, interrupts, replies C.int) {
+	if !calls.ShareProcessors() {
+		_ = syscall.SetNonblock(int(requests), true) // Go's poller then waits for it; otherwise a thread does, which is only slower
+	}
 	go calls.Serve(calls.Host{
 		Requests:   os.NewFile(uintptr(requests), "requests"),
 		Interrupts: os.NewFile(uintptr(interrupts), "interrupts"),

@@ -74,7 +74,6 @@ static int start(void) {
     for (int i = 0; i < made; i++) fcntl(fds[i], F_SETFD, FD_CLOEXEC);
     if (made == 6) {
         int go_ends[] = {fds[0], fds[2], fds[5]};
-        fcntl(fds[0], F_SETFL, O_NONBLOCK);
         fcntl(fds[2], F_SETFL, O_NONBLOCK);
         fcntl(fds[3], F_SETFL, O_NONBLOCK);
         /* Go changes the signal stack and mask of a thread that calls it, so it gets one of its own. */

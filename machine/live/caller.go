@@ -14,6 +14,8 @@ import (
 // and the program then counts as computing, never as stalled.
 type Caller struct {
 	job *Job
+	// direct says that the calling goroutine runs the world itself, and knocked that its pipe has a call.
+	direct, knocked bool
 
 	// These belong to the calling thread.
 	callbacks []*callback
@@ -82,22 +84,35 @@ func (c *Caller) do(k *call) error {
 	if c.closed {
 		return errFinished
 	}
-	k.back = make(chan *callback, 1)
-	if depth := len(c.callbacks); depth > 0 {
-		c.callbacks[depth-1].nested <- k
-	} else {
-		c.job.inWorld(func() { c.next = k })
+	depth := len(c.callbacks)
+	if !c.direct {
+		if k.back = make(chan *callback, 1); depth > 0 {
+			c.callbacks[depth-1].nested <- k
+		} else {
+			c.job.inWorld(func() { c.next = k })
+		}
 	}
 	if k.ctx.Done() != nil {
 		defer context.AfterFunc(k.ctx, func() { c.job.inWorld(func() { c.cancel(k) }) })()
 	}
-	for b := <-k.back; b != nil; b = <-k.back {
-		c.callbacks = append(c.callbacks, b)
-		b.err = guard(func() error { b.fn(); return nil })
-		c.callbacks = c.callbacks[:len(c.callbacks)-1]
-		b.nested <- nil
+	switch {
+	case !c.direct:
+		for b := <-k.back; b != nil; b = <-k.back {
+			c.callBack(b)
+			b.nested <- nil
+		}
+	case depth > 0:
+		c.run(k)
+	default:
+		c.runOutermost(k)
 	}
 	return k.err
+}
+
+func (c *Caller) callBack(b *callback) {
+	c.callbacks = append(c.callbacks, b)
+	b.err = guard(func() error { b.fn(); return nil })
+	c.callbacks = c.callbacks[:len(c.callbacks)-1]
 }
 
 // cancel unwinds Main, which must be blocked, or the world would not be listening.
@@ -118,10 +133,16 @@ func (c *Caller) Back(fn func()) error {
 	if len(c.calls) == 0 {
 		return errors.New("the program is not in a call, so it cannot be called back")
 	}
-	b := &callback{fn: fn, nested: make(chan *call, 1)}
+	b := &callback{fn: fn}
+	if c.direct {
+		c.callBack(b)
+		return b.err
+	}
+	b.nested = make(chan *call, 1)
 	c.innermost().back <- b
 	for k := <-b.nested; k != nil; k = <-b.nested {
 		c.run(k)
+		k.back <- nil
 	}
 	return b.err
 }
@@ -139,27 +160,40 @@ func (c *Caller) awaitTurn(p *sim.Process) {
 func (c *Caller) innermost() *call { return c.calls[len(c.calls)-1] }
 
 func (c *Caller) serve() {
-	j := c.job
 	called := func() bool { return c.next != nil }
-	for {
-		for j.outside = true; !called(); {
-			if _, err := j.kernel.Serve(called); err != nil && c.missed != nil && !called() {
-				<-j.inbound.signal // an error that lasts must not make this a busy loop
-			} else if c.missed == nil {
-				c.missed = err
-			}
-		}
+	for last := false; !last; {
+		c.serveUntil(called)
 		k := c.next
-		c.next, j.outside = nil, false
-		if err := cmp.Or(c.missed, j.failure()); err != nil && !k.last {
-			k.err, c.missed = err, nil
-			k.back <- nil
-			continue
-		}
-		if c.run(k); k.last {
-			return
+		c.next, last = nil, k.last
+		c.runOutermost(k)
+		k.back <- nil
+	}
+}
+
+// serveUntil runs the world between calls.
+func (c *Caller) serveUntil(called func() bool) {
+	j := c.job
+	for j.outside = true; !called(); {
+		_, err := j.kernel.Serve(called)
+		// An error that lasts must not make this a busy loop.
+		switch lasting := err != nil && c.missed != nil && !called(); {
+		case lasting && c.direct:
+			j.inbound.desk.Load().Wait()
+		case lasting:
+			<-j.inbound.signal
+		case c.missed == nil:
+			c.missed = err
 		}
 	}
+}
+
+func (c *Caller) runOutermost(k *call) {
+	c.job.outside = false
+	if err := cmp.Or(c.missed, c.job.failure()); err != nil && !k.last {
+		k.err, c.missed = err, nil
+		return
+	}
+	c.run(k)
 }
 
 func (c *Caller) run(k *call) {
@@ -181,7 +215,6 @@ func (c *Caller) run(k *call) {
 	k.process, c.calls = nil, c.calls[:len(c.calls)-1]
 	c.returned.WakeAll()
 	c.drained.WakeAll()
-	k.back <- nil
 }
 
 // guard keeps a panic from ending a program that is not Go's.

@@ -3,8 +3,10 @@ package live
 import (
 	"context"
 	"errors"
+	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -17,6 +19,13 @@ import (
 type foreign struct {
 	*Caller
 	self, other *fabric.Node
+	// pass has a function run where the Caller must be used.
+	pass func(func())
+}
+
+func (f foreign) Do(ctx context.Context, fn func(p *sim.Process) error) (err error) {
+	f.pass(func() { err = f.Caller.Do(ctx, fn) })
+	return err
 }
 
 func (f foreign) call(fn func(p *sim.Process) error) error { return f.Do(context.Background(), fn) }
@@ -24,7 +33,7 @@ func (f foreign) signal(p *sim.Process) error              { return signal(p, f.
 func (f foreign) await(p *sim.Process) error               { return await(p, f.self) }
 
 // fromThreads runs two programs on locked threads, as C's are.
-func fromThreads(first, second func(f foreign) error) []error {
+func fromThreads(t *testing.T, first, second func(f foreign) error) []error {
 	var hounds sync.WaitGroup
 	defer hounds.Wait()
 	return Local(2, func(j *Job) error {
@@ -32,14 +41,68 @@ func fromThreads(first, second func(f foreign) error) []error {
 		defer runtime.UnlockOSThread()
 		m := newTestMachine(j)
 		hound(j, &hounds)
-		f := foreign{NewCaller(j), m.Self(), m.Nodes()[2-j.Rank()]}
-		return f.Close(context.Background(), []func(foreign) error{first, second}[j.Rank()-1](f))
+		f := foreign{self: m.Self(), other: m.Nodes()[2-j.Rank()], pass: func(fn func()) { fn() }}
+		if strings.HasSuffix(t.Name(), "/piped") {
+			f.Caller, f.pass = pipedCaller(t, j)
+		} else {
+			f.Caller = NewCaller(j)
+		}
+		err := []func(foreign) error{first, second}[j.Rank()-1](f)
+		f.pass(func() { err = f.Close(context.Background(), err) })
+		return err
 	})
 }
 
-func TestDaemonsRunBetweenCallsAndThatIsNoStall(t *testing.T) {
+// pipedCaller serves calls as the C library does.
+func pipedCaller(t *testing.T, j *Job) (*Caller, func(func())) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		panic(err)
+	}
+	t.Cleanup(func() { _, _ = writer.Close(), reader.Close() })
+	if j.inbound.desk.Load() == nil {
+		j.openDesk()
+	}
+	hasDesk := j.inbound.desk.Load() != nil
+	c, calls, done := NewPipeCaller(j, reader), make(chan func(), 1), make(chan struct{})
+	if c.direct != hasDesk {
+		t.Error("the world has a desk, and yet a goroutine of its own")
+	}
+	go func() {
+		for !c.closed {
+			c.Await(context.Background())
+			_, _ = reader.Read(make([]byte, 1))
+			(<-calls)()
+			done <- struct{}{}
+		}
+	}()
+	return c, func(fn func()) {
+		if len(c.callbacks) > 0 {
+			fn()
+			return
+		}
+		calls <- fn
+		_, _ = writer.Write([]byte{1})
+		<-done
+	}
+}
+
+func TestCallers(t *testing.T) {
+	for name, test := range map[string]func(*testing.T){
+		"DaemonsRunBetweenCallsAndThatIsNoStall": testDaemonsRunBetweenCallsAndThatIsNoStall,
+		"CallsThatWaitForEachOtherAreAStall":     testCallsThatWaitForEachOtherAreAStall,
+		"CallbacksNestAndReturnInOrder":          testCallbacksNestAndReturnInOrder,
+		"ACancelledCallLeavesTheJobUsable":       testACancelledCallLeavesTheJobUsable,
+		"AFailureBetweenCallsComesWithTheNext":   testAFailureBetweenCallsComesWithTheNext,
+	} {
+		t.Run(name+"/threads", test)
+		t.Run(name+"/piped", test)
+	}
+}
+
+func testDaemonsRunBetweenCallsAndThatIsNoStall(t *testing.T) {
 	answered := make(chan struct{})
-	allPass(t, fromThreads(func(f foreign) error {
+	allPass(t, fromThreads(t, func(f foreign) error {
 		err := f.call(func(*sim.Process) error {
 			f.self.Spawn(sim.Options{Daemon: true}, func(p *sim.Process) error {
 
@@ -57,13 +120,13 @@ func TestDaemonsRunBetweenCallsAndThatIsNoStall(t *testing.T) {
 	}))
 }
 
-func TestCallsThatWaitForEachOtherAreAStall(t *testing.T) {
+func testCallsThatWaitForEachOtherAreAStall(t *testing.T) {
 	wait := func(f foreign) error { return f.call(f.await) }
-	wantText(t, theStall(t, fromThreads(wait, wait)), "main on node1 waits", "main on node2 waits")
+	wantText(t, theStall(t, fromThreads(t, wait, wait)), "main on node1 waits", "main on node2 waits")
 }
 
-func TestCallbacksNestAndReturnInOrder(t *testing.T) {
-	allPass(t, fromThreads(func(f foreign) error {
+func testCallbacksNestAndReturnInOrder(t *testing.T) {
+	allPass(t, fromThreads(t, func(f foreign) error {
 		var trail []string // touched by the thread alone, or the race detector complains
 		nested := func(name string, fn func(*sim.Process) error) func() {
 			return func() {
@@ -100,9 +163,9 @@ func TestCallbacksNestAndReturnInOrder(t *testing.T) {
 	}, func(foreign) error { return nil }))
 }
 
-func TestACancelledCallLeavesTheJobUsable(t *testing.T) {
+func testACancelledCallLeavesTheJobUsable(t *testing.T) {
 	ctrlC, cancelled := errors.New("interrupted"), make(chan struct{})
-	allPass(t, fromThreads(func(f foreign) error {
+	allPass(t, fromThreads(t, func(f foreign) error {
 		for _, inHandler := range []bool{false, true} {
 			ctx, cancel := context.WithCancelCause(context.Background())
 			wait := func(p *sim.Process) error { cancel(ctrlC); return f.await(p) }
@@ -127,8 +190,8 @@ func TestACancelledCallLeavesTheJobUsable(t *testing.T) {
 	}))
 }
 
-func TestAFailureBetweenCallsComesWithTheNext(t *testing.T) {
-	for _, err := range fromThreads(func(f foreign) error {
+func testAFailureBetweenCallsComesWithTheNext(t *testing.T) {
+	for _, err := range fromThreads(t, func(f foreign) error {
 		failed := make(chan struct{})
 		_ = f.call(func(*sim.Process) error {
 			spawn(f.self, "handler", func(*sim.Process) error { defer close(failed); return f.Back(func() {}) })

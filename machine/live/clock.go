@@ -98,7 +98,8 @@ func (c *clock) Wait(until units.Time, idle bool) {
 	}
 	if desk != nil {
 		c.yieldNowAndThen()
-		if !c.linger(desk, until) {
+		// Between a Caller's calls, the program needs the core.
+		if j.outside || !c.linger(desk, until) {
 			desk.Wait()
 		}
 	} else {

@@ -17,8 +17,8 @@ const (
 	absence = 20 * time.Millisecond
 	// readsInATurn keeps one long message from holding up a desk.
 	readsInATurn = 8
-	// bell marks the events that are not a peer's.
-	bell = -1
+	// bell and knock mark the events that are not a peer's.
+	bell, knock = -1, -2
 )
 
 // A Desk lets one goroutine wait for messages and read them itself, so that Receive is called on it. That halves the
@@ -28,6 +28,7 @@ type Desk struct {
 	epoll, waker, alarm int
 	lines               []*line // by rank
 	events              [64]unix.EpollEvent
+	knocked             func()
 
 	woken, asleep, attended atomic.Bool
 	visits                  atomic.Uint64
@@ -124,10 +125,18 @@ func (d *Desk) visit(timeout int) {
 	d.visits.Add(1)
 	d.asleep.Store(false)
 	for _, event := range d.events[:max(n, 0)] {
-		if event.Fd != bell {
+		if event.Fd == knock {
+			d.knocked()
+		} else if event.Fd != bell {
 			d.turn(int(event.Fd), true)
 		}
 	}
+}
+
+// Watch has Wait and Poll call knocked when more has been written to a pipe, or it has been closed. It reports whether they can.
+func (d *Desk) Watch(pipe uintptr, knocked func()) bool {
+	d.knocked = knocked
+	return unix.EpollCtl(d.epoll, unix.EPOLL_CTL_ADD, int(pipe), &unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLET, Fd: knock}) == nil
 }
 
 // Wake ends a Wait.

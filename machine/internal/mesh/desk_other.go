@@ -22,3 +22,5 @@ func (*Desk) Poll()                  {}
 func (*Desk) Wake()                  {}
 func (*Desk) Leave()                 {}
 func (*Desk) SetAlarm(time.Duration) {}
+
+func (*Desk) Watch(uintptr, func()) bool { return false }

@@ -96,7 +96,7 @@ func (c *call) join(where *place) error {
 		}
 		return err
 	}
-	caller, j := live.NewCaller(members), job{members: members, world: members.World()}
+	caller, j := live.NewPipeCaller(members, c.host.Requests), job{members: members, world: members.World()}
 	first, count := members.Group()
 	err = caller.Do(context.Background(), func(*sim.Process) error {
 		m, err := members.NewMachine(j.world)
@@ -172,7 +172,12 @@ func exit(c *call) error {
 
 func status(c *call) error {
 	text, answer := result[uint64](c, "the text"), make(chan string, 1)
-	go func(members *live.Job) { answer <- members.Status() }(c.members)
+	asking, answered := context.WithCancel(c.ctx)
+	go func(members *live.Job) {
+		defer answered()
+		answer <- members.Status()
+	}(c.members)
+	c.caller.Await(asking)
 	select {
 	case status := <-answer:
 		*text = c.statusText.text(c.host, status)

@@ -19,8 +19,9 @@ import (
 
 // Host is the program that links the library. An address is one in its memory.
 type Host struct {
-	Requests, Interrupts io.Reader
-	Replies              io.Writer
+	Requests   *os.File
+	Interrupts io.Reader
+	Replies    io.Writer
 	// Alloc returns zeroed memory that C's free can release, or 0.
 	Alloc func(size int) uint64
 	Free  func(address uint64)
@@ -72,15 +73,22 @@ type server struct {
 	federation
 }
 
-// Serve answers the host until its pipe is closed.
-func Serve(host Host) {
-	// The goroutines only pass one call along, and a second thread that looks for work costs more than it finds.
-	// The other cores are the host's.
-	if os.Getenv("GOMAXPROCS") == "" {
-		runtime.GOMAXPROCS(1)
+// ShareProcessors leaves Go no more than it needs, since the cores are the host's. It reports whether the world will wait
+// for the requests itself. That keeps one of Go's processors, and a second is for timers and interrupts.
+// Otherwise goroutines only pass one call along, and a second thread that looks for work costs more than it finds.
+func ShareProcessors() (direct bool) {
+	wanted := 1
+	if runtime.GOOS == "linux" {
+		wanted = 2
 	}
-	newServer(host).serve()
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(wanted)
+	}
+	return wanted > 1 && runtime.GOMAXPROCS(0) > 1
 }
+
+// Serve answers the host until its pipe is closed.
+func Serve(host Host) { newServer(host).serve() }
 
 func newServer(host Host) *server {
 	s := &server{host: host, operations: map[string]operation{}, handles: handles{live: map[uint64]any{}, found: map[any]uint64{}}}
@@ -103,6 +111,9 @@ func (s *server) serve() {
 // answerCalls answers until a handler's results come, or the pipe closes.
 func (s *server) answerCalls() (results [3]uint64, open bool) {
 	for {
+		if s.caller != nil {
+			s.caller.Await(context.Background())
+		}
 		if _, err := io.ReadFull(s.host.Requests, s.in[:]); err != nil {
 			return results, false
 		}
