@@ -42,7 +42,10 @@ type store interface {
 	adopt(slice any) (s store, length int, ok bool)
 	slice() any
 	pack(p *plan, q pair) string
+	packInto(buffer store, p *plan, q pair)
 	unpack(p *plan, q pair, bytes string)
+	stretches(p *plan, q pair) [][]byte
+	bytes() []byte
 }
 
 func (t Type) store() (store, error) {
@@ -113,6 +116,22 @@ func (c cells[T]) unpack(p *plan, q pair, bytes string) {
 	for _, step := range steps {
 		step.stretches(0, step.to, step.from, func(to, from, n int) { copy(c[to:to+n].bytes(), bytes[from*c.width():]) })
 	}
+}
+
+func (c cells[T]) packInto(buffer store, p *plan, q pair) {
+	executeAll(p.programs(q, source), buffer.(cells[T]), c)
+}
+
+// stretches lists the memory that unpack would fill, in the order of the bytes. It is nil unless they are long ones.
+func (c cells[T]) stretches(p *plan, q pair) (list [][]byte) {
+	steps := p.programs(q, destination)
+	if !allCoarse(steps) {
+		return nil
+	}
+	for _, step := range steps {
+		step.stretches(0, step.to, step.from, func(to, _, n int) { list = append(list, c[to:to+n].bytes()) })
+	}
+	return list
 }
 
 func allCoarse(steps []program) bool {

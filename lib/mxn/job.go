@@ -23,8 +23,8 @@ type job struct {
 	unanswered int
 	intake     intake
 
-	payloads []string // by turn, at the source
-	cleared  []int    // the turns whose destinations are ready, in order
+	payloads []payload // by turn, at the source
+	cleared  []int     // the turns whose destinations are ready, in order
 	unsent   int
 	leaving  *parcel      // what the courier has in hand
 	sender   *sim.Process // and its process
@@ -42,7 +42,7 @@ const (
 // A parcel is the elements for one destination. It has a letter once it has been copied.
 type parcel struct {
 	pair    pair
-	payload string
+	payload payload
 	size    int
 	letter  *letter
 }
@@ -53,9 +53,9 @@ func (m *member) begin(q cue, from *Part) {
 	route := &c.routes[m.side][m.rank()]
 	j := &job{member: m, round: m.Last, cue: q, course: c, route: route, stages: make([]stage, len(route.legs)), unanswered: len(route.legs)}
 	if m.job = j; m.side == source {
-		j.payloads, j.unsent = make([]string, len(route.legs)), len(route.legs)
+		j.payloads, j.unsent = make([]payload, len(route.legs)), len(route.legs)
 		for turn := range j.payloads {
-			j.payloads[turn] = from.pack(c.plan, route.inTurn(turn))
+			j.payloads[turn] = j.pack(from, turn)
 		}
 		early := m.early
 		m.early = nil
@@ -113,6 +113,7 @@ func (at *site) hearLeg(e envelope) error {
 	switch {
 	case !found || j.stages[turn] == settled:
 	case e.Ack != nil && j.stages[turn] == cleared:
+		j.reclaim(turn)
 		j.settle(turn)
 	case e.Ack != nil || !j.opened:
 		return errMalformed
@@ -149,7 +150,7 @@ func (j *job) nextParcel() *parcel {
 		turn := j.cleared[0]
 		q := j.route.inTurn(turn)
 		j.leaving = &parcel{pair: q, payload: j.payloads[turn], size: j.member.part.bytesOf(q)}
-		j.cleared, j.payloads[turn] = j.cleared[1:], ""
+		j.cleared, j.payloads[turn].text = j.cleared[1:], ""
 	}
 	return j.leaving
 }
@@ -169,13 +170,15 @@ func (j *job) address(k *parcel) (int, envelope) {
 			l.After = append(l.After, earlier)
 		}
 	}
-	return to, envelope{message: &message{Conn: at.id, Elements: l}, from: at.station.id, data: k.payload, size: k.size}
+	return to, envelope{message: &message{Conn: at.id, Elements: l}, from: at.station.id, data: k.payload.text, bulk: k.payload.bulk, size: k.size}
 }
 
 func (j *job) receive(turn int, e envelope) error {
 	m, q := j.member, j.route.inTurn(turn)
-	if err := j.intake.unpack(m.part, j.course.plan, q, e.data); err != nil {
-		return err
+	if e.written != j {
+		if err := j.intake.unpack(m.part, j.course.plan, q, e.data); err != nil {
+			return err
+		}
 	}
 	j.compareTimes(e.Elements.Due)
 	m.site.tell(j.peerNode(q), message{Ack: j.leg(q)})

@@ -20,6 +20,9 @@ type member struct {
 	done  round // the last that it has finished
 	early []leg // the destinations that are ready for a round that it has not begun
 	steps *lockstep
+	// spare has the buffers of a route's bulk that are not in use, by turn.
+	spare    []store
+	spareFor *route
 
 	calls  int // the node's control calls that belong to this iteration and are not yet in force
 	gates  int // those of them that were made before it was ready
@@ -183,7 +186,7 @@ func holdBack(members []*member) func(*answer) {
 
 // unseat takes the member from its part.
 func (m *member) unseat() {
-	m.job, m.left, m.steps, m.early = nil, true, nil, nil
+	m.job, m.left, m.steps, m.early, m.spare, m.spareFor = nil, true, nil, nil, nil, nil
 	m.part.members = slices.DeleteFunc(m.part.members, func(n *member) bool { return n == m })
 }
 

@@ -116,16 +116,18 @@ func (m *member) followCourse() {
 }
 
 type rewinder interface {
-	rewound(p *plan, r *route, payloads []string) store
+	rewound(p *plan, r *route, payloads []payload) store
 }
 
 // rewound returns a copy of the cells, with the elements that were packed from them put back.
-func (c cells[T]) rewound(p *plan, r *route, payloads []string) store {
+func (c cells[T]) rewound(p *plan, r *route, payloads []payload) store {
 	old := slices.Clone(c)
 	for turn, payload := range payloads {
 		q := r.inTurn(turn)
 		buffer := make(cells[T], q.size)
-		copy(buffer.bytes(), payload)
+		if copy(buffer.bytes(), payload.text); payload.bulk != nil {
+			buffer = payload.bulk.(cells[T])
+		}
 		for _, forward := range p.programs(q, source) {
 			forward.stretches(0, forward.to, forward.from, func(to, from, n int) { copy(old[from:from+n], buffer[to:]) })
 		}

@@ -109,9 +109,9 @@ func TestRewindingPutsBackWhatWasPacked(t *testing.T) {
 		p := must(NewSchedule(must(NewLayout(from)), must(NewLayout(randomSpec(r, shape, false))))).plan
 		routes := newRouting(p, Staggered).routes[source]
 		for rank, held := range naiveValues(naiveStorage(from, len(routes)), 0) {
-			var payloads []string
+			var payloads []payload
 			for turn := range routes[rank].legs {
-				payloads = append(payloads, cells[float64](held).pack(p, routes[rank].inTurn(turn)))
+				payloads = append(payloads, payload{text: cells[float64](held).pack(p, routes[rank].inTurn(turn))})
 			}
 			if got := make(cells[float64], len(held)).rewound(p, &routes[rank], payloads).slice().([]float64); !slices.Equal(got, held) {
 				t.Fatalf("seed %d: rank %d has %v, want %v", seed, rank, got, held)

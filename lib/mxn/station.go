@@ -42,6 +42,9 @@ type envelope struct {
 	from int
 	data string
 	size int // of the elements, which an object with sizes only leaves out
+	// In place of data, a sender may have bulk, and a receiver may have written the elements for a job already.
+	bulk    store
+	written *job
 }
 
 func newStation(port *Port, node int) *station {

@@ -2,6 +2,7 @@ package mxn
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"weft/machine/fabric"
@@ -37,8 +38,9 @@ type servers struct {
 	node          *fabric.Node
 	outbox        sim.FIFO[letter]
 	sender        *sim.Process
-	control, data []*receiver // one keeps the control messages in order; the data has up to one for each core
-	shipping      []*job
+	control, data crew         // one keeps the control messages in order; the data has up to one for each core
+	shipping      map[*job]int // each with its place in the order in which they began
+	shipped       int
 
 	serial    int
 	seen      map[int]int     // by sender, the last serial
@@ -52,18 +54,26 @@ type letter struct {
 	unpaid  int // the bytes that have yet to be charged for packing
 }
 
+// A crew is the receivers of one lane. The first few are known to be running, so a message need not look at each.
+type crew struct {
+	receivers []*receiver
+	running   int
+}
+
 type receiver struct {
 	process *sim.Process
+	running bool
 	inHand  fabric.Message
 	from    *fabric.Node
 }
 
 func newServers(s *station, node *fabric.Node) *servers {
-	v := &servers{station: s, node: node, seen: map[int]int{}, overtaken: map[[2]int]bool{}}
+	v := &servers{station: s, node: node, shipping: map[*job]int{}, seen: map[int]int{}, overtaken: map[[2]int]bool{}}
 	node.OnCrash(v.restart)
 	if s.port.apart {
 		v.listen(s.port.lanes.control)
 		v.listen(s.port.lanes.data)
+		node.OnBulk(s.port.lanes.data, v.openBulk)
 	}
 	return v
 }
@@ -82,10 +92,10 @@ func (v *servers) spawn(name string, body func(*sim.Process) error) *sim.Process
 
 func (v *servers) restart() {
 	v.startSender()
-	v.revive(v.control, v.station.port.lanes.control)
-	v.revive(v.data, v.station.port.lanes.data)
-	interrupted := v.shipping
-	v.shipping = nil
+	v.revive(&v.control, v.station.port.lanes.control)
+	v.revive(&v.data, v.station.port.lanes.data)
+	interrupted := slices.SortedFunc(maps.Keys(v.shipping), func(a, b *job) int { return v.shipping[a] - v.shipping[b] })
+	clear(v.shipping)
 	for _, j := range interrupted {
 		j.startSending()
 	}
@@ -94,7 +104,9 @@ func (v *servers) restart() {
 // seal spares a simulation the encoding of flow control, which is nearly all of its messages. Nothing changes one once it is sent.
 func (port *Port) seal(to int, e envelope) letter {
 	sealed := fabric.Message{Data: e.data, Pad: headerSize + units.Size(e.size-len(e.data)), Value: e.message}
-	if port.apart || !e.betweenRanks() {
+	if e.bulk != nil {
+		sealed.Value = fabric.Bulk{Label: messageCodec.Encode(e.message), Bytes: e.bulk.bytes()}
+	} else if port.apart || !e.betweenRanks() {
 		sealed.Value = messageCodec.Encode(e.message)
 	}
 	return letter{to, sealed, e.size}
@@ -134,7 +146,9 @@ func (v *servers) ship(j *job) {
 	if j.sender != nil && !j.sender.Ended() {
 		return
 	}
-	v.shipping = append(v.shipping, j)
+	if v.shipped++; v.shipping[j] == 0 {
+		v.shipping[j] = v.shipped
+	}
 	j.sender = v.spawn("mxn sender", func(p *sim.Process) error {
 		for k := j.nextParcel(); k != nil; k = j.nextParcel() {
 			if k.letter == nil {
@@ -146,7 +160,7 @@ func (v *servers) ship(j *job) {
 			}
 			j.leaving = nil
 		}
-		v.shipping = slices.DeleteFunc(v.shipping, func(other *job) bool { return other == j })
+		delete(v.shipping, j)
 		return nil
 	})
 }
@@ -167,21 +181,28 @@ func (v *servers) send(p *sim.Process, l letter, lane fabric.Port) error {
 }
 
 func (v *servers) listen(lane fabric.Port) {
-	receivers, most := &v.control, 1
+	c, most := &v.control, 1
 	if lane == v.station.port.lanes.data {
-		receivers, most = &v.data, v.node.CPU.Cores()
+		c, most = &v.data, v.node.CPU.Cores()
 	}
-	if len(*receivers) < most {
-		*receivers = append(*receivers, &receiver{})
+	if len(c.receivers) < most {
+		c.receivers = append(c.receivers, &receiver{})
 	}
-	v.revive(*receivers, lane)
+	v.revive(c, lane)
 }
 
 // revive gives a process to each receiver that has none.
-func (v *servers) revive(receivers []*receiver, lane fabric.Port) {
-	for _, r := range receivers {
+func (v *servers) revive(c *crew, lane fabric.Port) {
+	for c.running < len(c.receivers) && c.receivers[c.running].running {
+		c.running++
+	}
+	for _, r := range c.receivers[c.running:] {
 		if r.process == nil || r.process.Ended() {
-			r.process = v.spawn(lane.String()+" receiver", func(p *sim.Process) error { return v.receive(p, r, lane) })
+			r.process = v.spawn(lane.String()+" receiver", func(p *sim.Process) error {
+				r.running = true
+				defer func() { r.running, c.running = false, 0 }()
+				return v.receive(p, r, lane)
+			})
 		}
 	}
 }
@@ -199,11 +220,16 @@ func (v *servers) receive(p *sim.Process, r *receiver, lane fabric.Port) (err er
 }
 
 func (v *servers) open(p *sim.Process, from *fabric.Node, sealed fabric.Message) error {
+	size := int(max(0, sealed.Size()-headerSize))
+	var written *job
+	if l, ok := sealed.Value.(*landing); ok {
+		sealed.Value, sealed.Data, written = l.label, l.gathered.String(), l.job
+	}
 	m, err := decodeMessage(sealed.Value)
 	if err != nil {
 		return fmt.Errorf("%s cannot read what %s sent: %w", v.node.Name, from.Name, err)
 	}
-	e := envelope{message: m, from: from.ID, data: sealed.Data, size: int(max(0, sealed.Size()-headerSize))}
+	e := envelope{message: m, from: from.ID, data: sealed.Data, size: size, written: written}
 	if m.Elements != nil || m.Load != nil {
 		v.chargeCopy(p, e.size)
 	}

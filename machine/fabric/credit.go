@@ -46,7 +46,7 @@ func (f *flow) tell(kind far.Kind) { f.far.peer.tell(kind, uint64(f.inbox.port))
 
 // sendFar is Send to a Remote node.
 func (r *peer) sendFar(p *sim.Process, port Port, message Message, deadline units.Time) error {
-	if err := message.checkLeaving(r.node); err != nil {
+	if err := message.checkEager(r.node); err != nil {
 		return err
 	}
 	f := r.outflow(port)
@@ -141,6 +141,9 @@ func (f *flow) hearAnswer() error {
 func (r *peer) receiveOnPort(p *far.Packet) error {
 	switch port := Port(p.Key); p.Kind {
 	case far.Message:
+		if p.Bulk > 0 {
+			return r.beginBulk(r.inflow(port), p)
+		}
 		return r.inflow(port).accept(r.arrival(p))
 	case far.Ask, far.AskLarge:
 		f := r.inflow(port)

@@ -2,6 +2,7 @@ package fabric
 
 import (
 	"fmt"
+	"io"
 	"iter"
 	"slices"
 	"sort"
@@ -31,6 +32,7 @@ type Inbox struct {
 	shutSince, shut  units.Time
 	offered, refused int64
 	tap              *probe.Tap
+	openBulk         func(from *Node, label Encoded, size int) io.Writer
 }
 
 // Inbox returns the node's inbox for a port.

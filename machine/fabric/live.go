@@ -14,7 +14,7 @@ type Live interface {
 	Survey(p *sim.Process, name string) ([]Encoded, error)
 }
 
-// Encoded is a value as bytes. Besides nil, it is the only Message.Value that can leave a program.
+// Encoded is a value as bytes. Besides nil and a Bulk, it is the only Message.Value that can leave a program.
 type Encoded string
 
 // A Survey lets a library describe all of a machine to people, though no node reads another's memory.

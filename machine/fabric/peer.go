@@ -5,6 +5,7 @@ import (
 
 	"weft/machine/internal/far"
 	"weft/machine/sim"
+	"weft/machine/units"
 )
 
 // Connect joins self to the other nodes of its machine, which are Remote. It is for package live, which alone can make a Wire.
@@ -24,8 +25,9 @@ type peer struct {
 	wire       far.Wire
 	dead       bool
 	// owing lists the flows from the peer that have room to report. The next packet to it does so.
-	owing  []*flow
-	packet far.Packet
+	owing   []*flow
+	packet  far.Packet
+	landing landing
 	// The channels to and from the peer are numbered in the order of their making, which both ends follow.
 	to, from         map[uint64]*channel
 	madeTo, madeFrom uint64
@@ -35,14 +37,18 @@ func (r *peer) tell(kind far.Kind, key uint64) { r.send(kind, key, Message{}) }
 
 func (r *peer) send(kind far.Kind, key uint64, m Message) {
 	value, hasValue := m.Value.(Encoded)
+	bulk, hasBulk := m.Value.(Bulk)
 	credits := r.packet.Credits[:0]
 	for len(r.owing) > 0 && len(credits) < far.MaxCredits {
 		last := len(r.owing) - 1
 		credits, r.owing = append(credits, r.owing[last].report()), r.owing[:last]
 	}
 	r.packet = far.Packet{Kind: kind, Key: key, Credits: credits, Class: m.Class, HasValue: hasValue, Pad: m.Pad, Data: m.Data, Value: string(value)}
+	if p := &r.packet; hasBulk {
+		p.HasValue, p.Value, p.Bulk, p.Bytes = true, string(bulk.Label), units.Size(len(bulk.Bytes)), bulk.Bytes
+	}
 	r.wire.Send(r.node.ID-1, &r.packet)
-	r.packet.Data, r.packet.Value = "", ""
+	r.packet.Data, r.packet.Value, r.packet.Bytes = "", "", nil
 }
 
 // checkLeaving says why a message cannot go to a Remote node, if it cannot.
@@ -54,6 +60,17 @@ func (m Message) checkLeaving(to *Node) error {
 		return fmt.Errorf("a message to %s cannot have %d bytes of padding", to.Name, m.Pad)
 	}
 	return nil
+}
+
+// checkEager is checkLeaving for an eager message, which may have a Bulk.
+func (m Message) checkEager(to *Node) error {
+	if bulk, ok := m.Value.(Bulk); ok {
+		if size := units.Size(len(bulk.Bytes)); size == 0 || size > m.Pad {
+			return fmt.Errorf("a message to %s with %d bytes of padding cannot have a bulk of %d", to.Name, m.Pad, size)
+		}
+		m.Value = nil
+	}
+	return m.checkLeaving(to)
 }
 
 func (n *Node) errRemote(p *sim.Process) error {
@@ -95,6 +112,9 @@ type end Node
 
 func (e *end) Receive(from int, p *far.Packet) error {
 	r := e.Machine.Nodes()[from].peer
+	if r.landing.owed > 0 || p.Kind == far.Piece {
+		return r.receivePiece(p)
+	}
 	for _, room := range p.Credits {
 		if err := r.outflow(Port(room.Port)).credit(room.Freed); err != nil {
 			return err

@@ -14,7 +14,7 @@ import (
 
 // The head of a frame is the version and the kind. A packet's goes on with its machine's number and its own head.
 // A notice is CBOR, in the frame's data.
-const version = 1
+const version = 2
 
 const (
 	packetFrame = iota
@@ -60,6 +60,7 @@ func parseFrame(m mesh.Message) (it item, err error) {
 			return it, errors.New("a packet for no machine")
 		}
 		it.packet, err = far.Parse(m.Head[2+n:], m.Data, m.Value, m.Zeros)
+		it.packet.Bytes = m.Piece
 		return it, err
 	case m.Head[1] == noticeFrame:
 		decoding, _ := cbor.DecOptions{ByteStringToString: cbor.ByteStringToStringAllowed, MaxArrayElements: math.MaxInt32}.DecMode()

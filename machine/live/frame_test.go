@@ -66,7 +66,7 @@ func FuzzFrames(f *testing.F) {
 	} {
 		seeds = append(seeds, n.frame())
 	}
-	for kind := range far.Withdrawn + 1 {
+	for kind := range far.Piece + 1 {
 		seeds = append(seeds, packetFrameOf(far.Packet{Kind: kind}), packetFrameOf(far.Packet{Kind: kind, Credits: []far.Room{{Freed: 16}}}))
 	}
 	for i, seed := range seeds {

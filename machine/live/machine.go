@@ -3,6 +3,7 @@ package live
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"weft/machine/cpu"
@@ -123,6 +124,10 @@ func (m *Machine) receive(it *item) {
 	case it.notice != nil:
 	case m.self == nil || it.from >= len(m.nodes):
 		err = errors.New("a packet between nodes that the machine does not have")
+	case it.packet.Kind == far.Piece: // it was counted with its message
+		if err = m.end.Receive(it.from, &it.packet); err == nil {
+			j.mesh.Recycle(it.from, it.packet.Bytes)
+		}
 	default:
 		m.tallies[j.rank].Received[it.from]++
 		err = m.end.Receive(it.from, &it.packet)
@@ -162,6 +167,13 @@ func (m *wire) Send(to int, p *far.Packet) {
 	j.peers[to].sent++
 	j.head = packetHead(j.head[:0], m.number, p)
 	j.burst.send(to, mesh.Message{Head: j.head, Data: p.Data, Value: p.Value, Zeros: p.Zeros()})
+	if p.Bulk > 0 {
+		j.head = packetHead(j.head[:0], m.number, &far.Packet{Kind: far.Piece})
+		for piece := range slices.Chunk(p.Bytes, mesh.MaxPiece) {
+			j.peers[to].sent++
+			j.mesh.Send(to, mesh.Message{Head: j.head, Piece: piece})
+		}
+	}
 }
 
 // Name is the machine's name in reports.

@@ -14,7 +14,7 @@ import (
 // Kind says what a Packet does, besides returning its credits.
 type Kind byte
 
-// The kinds of packet. For those up to Landed the key is a port, and for the rest the number of a channel.
+// The kinds of packet. For those up to Landed the key is a port, and up to Withdrawn the number of a channel.
 const (
 	Message   Kind = iota // an eager message
 	Credit                // nothing more
@@ -27,6 +27,7 @@ const (
 	Withdraw              // its sender has given up
 	Taken                 // it has been received
 	Withdrawn             // it will never be received
+	Piece                 // the next part of the last message's bulk
 	kinds
 )
 
@@ -43,6 +44,10 @@ type Packet struct {
 	HasValue    bool
 	Pad         units.Size
 	Data, Value string
+	// Bulk is how much of a Message's padding has content, which follows in Pieces.
+	Bulk units.Size
+	// Bytes is all of that content in a Message that is being sent, and a part of it in a Piece that is being received.
+	Bytes []byte
 }
 
 // Room is so many bytes that have been freed in the window to a port.
@@ -54,7 +59,8 @@ type Room struct {
 // MaxCredits is the most that one packet returns.
 const MaxCredits = 256
 
-// A Wire carries packets reliably, and in order for each node. Send does not block, and does not keep the packet.
+// A Wire carries packets reliably, and in order for each node. Send does not block, and keeps nothing of the packet
+// but its Bytes, which it cuts into Pieces.
 type Wire interface {
 	Send(to int, p *Packet)
 }
@@ -68,16 +74,28 @@ type End interface {
 }
 
 // Zeros is the padding that follows the value on the wire.
-func (p *Packet) Zeros() int { return int(max(p.Pad-units.Size(len(p.Value)), 0)) }
+func (p *Packet) Zeros() int { return int(max(p.Pad-p.Bulk-units.Size(len(p.Value)), 0)) }
+
+// What a head says of the value. With bulk, the size of that follows the padding's.
+const (
+	noValue byte = iota
+	plainValue
+	valueAndBulk
+)
 
 // AppendHead appends all of the packet but its data and its value.
 func (p *Packet) AppendHead(head []byte) []byte {
-	var hasValue byte
-	if p.HasValue {
-		hasValue = 1
+	value := noValue
+	if p.Bulk > 0 {
+		value = valueAndBulk
+	} else if p.HasValue {
+		value = plainValue
 	}
-	head = append(head, byte(p.Kind), p.Class, hasValue)
+	head = append(head, byte(p.Kind), p.Class, value)
 	head = binary.AppendUvarint(binary.AppendUvarint(head, p.Key), uint64(p.Pad))
+	if p.Bulk > 0 {
+		head = binary.AppendUvarint(head, uint64(p.Bulk))
+	}
 	for _, room := range p.Credits {
 		head = binary.AppendUvarint(binary.AppendUvarint(head, room.Port), uint64(room.Freed))
 	}
@@ -89,12 +107,15 @@ const largest = math.MaxInt64 >> 16
 
 // Parse puts a packet together again.
 func Parse(head []byte, data, value string, zeros int) (Packet, error) {
-	if len(head) < 3 || Kind(head[0]) >= kinds || head[2] > 1 {
+	if len(head) < 3 || Kind(head[0]) >= kinds || head[2] > valueAndBulk {
 		return Packet{}, errors.New("a packet of no known kind")
 	}
-	p := Packet{Kind: Kind(head[0]), Class: head[1], HasValue: head[2] == 1, Data: data, Value: value}
-	var ok bool
-	p.Key, p.Pad, head, ok = parsePair(head[3:])
+	p := Packet{Kind: Kind(head[0]), Class: head[1], HasValue: head[2] != noValue, Data: data, Value: value}
+	ok, hasBulk := false, head[2] == valueAndBulk
+	if p.Key, p.Pad, head, ok = parsePair(head[3:]); ok && hasBulk {
+		p.Bulk, head, ok = parseSize(head)
+		ok = ok && p.Kind == Message && p.Bulk > 0 && p.Bulk <= p.Pad
+	}
 	for ok && len(head) > 0 && len(p.Credits) < MaxCredits {
 		var room Room
 		room.Port, room.Freed, head, ok = parsePair(head)
@@ -116,9 +137,14 @@ func parsePair(head []byte) (key uint64, size units.Size, rest []byte, ok bool) 
 	if n <= 0 {
 		return 0, 0, nil, false
 	}
-	number, m := binary.Uvarint(head[n:])
-	if m <= 0 || number > largest {
-		return 0, 0, nil, false
+	size, rest, ok = parseSize(head[n:])
+	return key, size, rest, ok
+}
+
+func parseSize(head []byte) (size units.Size, rest []byte, ok bool) {
+	number, n := binary.Uvarint(head)
+	if n <= 0 || number > largest {
+		return 0, nil, false
 	}
-	return key, units.Size(number), head[n+m:], true
+	return units.Size(number), head[n:], true
 }

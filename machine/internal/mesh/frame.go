@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 )
 
 // A frame is the length of its payload in four bytes, its kind in one, and the payload.
@@ -25,6 +26,7 @@ const (
 	frameMessage frameKind = iota + 1 // the start of a Message
 	frameMore                         // the next part of it
 	frameNote                         // a note, as JSON
+	framePiece                        // a Message that has a Piece
 )
 
 var errMalformed = errors.New("a malformed frame")
@@ -50,13 +52,15 @@ type frameReader struct {
 	// kind is that of a large frame of which only so much is filled, or 0.
 	kind   frameKind
 	filled int
+	// spare has buffers for pieces, each of which is read into one of its own.
+	spare sync.Pool
 }
 
 func newFrameReader(r io.Reader) *frameReader {
 	return &frameReader{in: bufio.NewReaderSize(r, readAhead)}
 }
 
-// next returns a frame, whose payload is valid until the next call.
+// next returns a frame, whose payload is valid until the next call. That of a piece is the caller's.
 func (r *frameReader) next() (frameKind, []byte, error) {
 	if r.kind != 0 {
 		return r.fillLarge()
@@ -66,13 +70,13 @@ func (r *frameReader) next() (frameKind, []byte, error) {
 		return 0, nil, err
 	}
 	length, kind := binary.LittleEndian.Uint32(header), frameKind(header[4])
-	if length > maxPayload {
+	if length > maxPayload && (kind != framePiece || length > maxPieceFrame) {
 		return 0, nil, malformed("%d bytes long", length)
 	}
-	if kind < frameMessage || kind > frameNote {
+	if kind < frameMessage || kind > framePiece {
 		return 0, nil, malformed("of kind %d", kind)
 	}
-	if whole := frameHeader + int(length); whole <= readAhead {
+	if whole := frameHeader + int(length); whole <= readAhead && kind != framePiece {
 		frame, err := r.in.Peek(whole)
 		if err != nil {
 			return 0, nil, err
@@ -80,7 +84,13 @@ func (r *frameReader) next() (frameKind, []byte, error) {
 		_, _ = r.in.Discard(whole) // what was peeked at can be discarded
 		return kind, frame[frameHeader:], nil
 	}
-	_, _ = r.in.Discard(frameHeader)
+	if kind == framePiece {
+		if header, err = r.in.Peek(pieceHeader); err != nil {
+			return 0, nil, err
+		}
+		r.large = r.spareBuffer()
+	}
+	_, _ = r.in.Discard(len(header))
 	r.large, r.kind, r.filled = slices.Grow(r.large[:0], int(length))[:length], kind, 0
 	return r.fillLarge()
 }
@@ -90,9 +100,11 @@ func (r *frameReader) fillLarge() (frameKind, []byte, error) {
 	if r.filled += n; err != nil {
 		return 0, nil, err
 	}
-	kind := r.kind
-	r.kind = 0
-	return kind, r.large, nil
+	kind, payload := r.kind, r.large
+	if r.kind = 0; kind == framePiece {
+		r.large = nil
+	}
+	return kind, payload, nil
 }
 
 // A note is all that processes say to each other besides messages. Each use sets a few of its fields.

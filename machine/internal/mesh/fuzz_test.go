@@ -10,6 +10,7 @@ func FuzzFrames(f *testing.F) {
 	message, _ := appendStart(nil, Message{Head: []byte("head"), Data: "data", Value: "value", Zeros: 3})
 	f.Add(appendNote(message, note{Death: &Death{How: "died"}}))
 	f.Add([]byte("\x05\x00\x00\x00\x01\x00\x02\x01\x01a\x03\x00\x00\x00\x02bc\x00"))
+	f.Add(bytes.Join(pieceFrame(Message{Head: []byte("head"), Piece: []byte("piece")}), nil))
 	f.Add(appendNote(nil, note{Greeting: &greeting{Purpose: toJoin}, Door: &door{}}))
 	f.Fuzz(func(t *testing.T, stream []byte) {
 		var parts assembler
@@ -29,10 +30,14 @@ func FuzzFrames(f *testing.F) {
 			if !whole {
 				continue
 			}
-			if total += len(m.Head) + len(m.Data) + len(m.Value) + m.Zeros; total > len(stream) {
+			if total += len(m.Head) + len(m.Data) + len(m.Value) + m.Zeros + len(m.Piece); total > len(stream) {
 				t.Fatalf("%d bytes came of %d", total, len(stream))
 			}
-			if frame, rest := appendStart(nil, m); rest.empty() {
+			if m.Piece != nil {
+				if again := bytes.Join(pieceFrame(m), nil); !bytes.Equal(again[pieceHeader:], payload) {
+					t.Fatalf("%q came back as %q", payload, again)
+				}
+			} else if frame, rest := appendStart(nil, m); rest.empty() {
 				again, _, err := new(assembler).add(frameMessage, frame[frameHeader:])
 				if err != nil || !bytes.Equal(again.Head, m.Head) || again.Data != m.Data || again.Value != m.Value || again.Zeros != m.Zeros {
 					t.Fatalf("%+v came back as %+v, %v", m, again, err)

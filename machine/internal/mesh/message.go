@@ -17,6 +17,9 @@ type Message struct {
 	Data, Value string
 	// Zeros is how many bytes of padding follow them on the wire.
 	Zeros int
+	// Piece takes the place of the last three, and then Head has at most 255 bytes. Send does not copy it, so it must not
+	// change until it has arrived. The receiver may keep it, or give it to Recycle.
+	Piece []byte
 }
 
 // body is what remains to be sent of a message, after its head.
@@ -85,6 +88,10 @@ func (p *part) take(payload []byte) (rest []byte) {
 func (a *assembler) add(kind frameKind, payload []byte) (m Message, whole bool, err error) {
 	if a.open != (kind == frameMore) {
 		return m, false, malformed("a part of a message out of turn")
+	}
+	if kind == framePiece {
+		m, err = parsePiece(payload)
+		return m, err == nil, err
 	}
 	if !a.open {
 		if payload, err = a.begin(payload); err != nil {

@@ -41,8 +41,12 @@ func (o *outbox) add(m Message, limit int) (first bool) {
 	defer o.mu.Unlock()
 	switch {
 	case o.shut:
-	case o.draining:
-		o.queue = append(o.queue, Message{Head: bytes.Clone(m.Head), Data: m.Data, Value: m.Value, Zeros: m.Zeros})
+	case o.draining || m.Piece != nil:
+		o.queue = append(o.queue, Message{Head: bytes.Clone(m.Head), Data: m.Data, Value: m.Value, Zeros: m.Zeros, Piece: m.Piece})
+		if !o.draining {
+			go o.drain(o.buffer[:o.held])
+			o.draining, o.held = true, 0
+		}
 	default:
 		if o.buffer, o.rest = appendStart(o.buffer[:o.held], m); len(o.buffer) > limit {
 			o.push()
@@ -105,17 +109,22 @@ func (o *outbox) push() {
 	}
 }
 
-func (o *outbox) drain(pending []byte) {
-	for {
-		_, err := o.conn.Write(pending)
-		if pending = o.refill(err); len(pending) == 0 {
-			return
-		}
+func (o *outbox) drain(first []byte) {
+	for pending := (net.Buffers{first}); len(pending) > 0; {
+		pending = o.refill(o.write(pending))
 	}
 }
 
+func (o *outbox) write(parts net.Buffers) error {
+	if conn, ok := o.conn.(interface{ writeAll(parts net.Buffers) error }); ok {
+		return conn.writeAll(parts)
+	}
+	_, err := parts.WriteTo(o.conn)
+	return err
+}
+
 // refill returns the next frames to write. After an error there are none; the connection's reader reports it.
-func (o *outbox) refill(err error) []byte {
+func (o *outbox) refill(err error) (parts net.Buffers) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if err != nil {
@@ -125,6 +134,8 @@ func (o *outbox) refill(err error) []byte {
 	for len(o.buffer) < maxPayload/2 {
 		if !o.rest.empty() {
 			o.buffer = o.rest.appendMore(o.buffer)
+		} else if len(o.queue) > 0 && o.queue[0].Piece != nil {
+			break
 		} else if len(o.queue) > 0 {
 			o.buffer, o.rest = appendStart(o.buffer, o.queue[0])
 			o.queue[0], o.queue = Message{}, o.queue[1:]
@@ -133,6 +144,13 @@ func (o *outbox) refill(err error) []byte {
 			break
 		}
 	}
-	o.draining = len(o.buffer) > 0
-	return o.buffer
+	if len(o.buffer) > 0 {
+		parts = append(parts, o.buffer)
+	}
+	if o.rest.empty() && len(o.queue) > 0 && o.queue[0].Piece != nil {
+		parts = append(parts, pieceFrame(o.queue[0])...)
+		o.queue[0], o.queue = Message{}, o.queue[1:]
+	}
+	o.draining = len(parts) > 0
+	return parts
 }

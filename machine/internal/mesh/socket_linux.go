@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net"
@@ -70,16 +71,40 @@ func (s *rawSocket) tryWrite(b []byte) int {
 }
 
 func (s *rawSocket) Write(b []byte) (int, error) {
-	n := s.tryWrite(b)
-	if n == len(b) {
-		return n, nil
+	if err := s.writeAll(net.Buffers{b}); err != nil {
+		return 0, err
+	}
+	return len(b), nil
+}
+
+// writeAll gives the system all the parts at once, and uses them up.
+func (s *rawSocket) writeAll(parts net.Buffers) (failure error) {
+	write := func(uintptr) (over bool) {
+		for len(parts) > 0 && failure == nil {
+			n, err := s.use(func(fd int) (int, error) { return unix.Writev(fd, parts) })
+			if err == unix.EAGAIN { //nolint:errorlint // it is never wrapped
+				return false
+			}
+			for failure = err; len(parts) > 0 && n >= len(parts[0]); parts = parts[1:] {
+				n -= len(parts[0])
+			}
+			if n > 0 {
+				parts[0] = parts[0][n:]
+			}
+		}
+		return true
+	}
+	if write(0) {
+		return failure
 	}
 	err := s.lend(s.open, func(file *os.File) error {
-		more, err := file.Write(b[n:])
-		n += more
-		return err
+		raw, err := file.SyscallConn()
+		if err != nil {
+			return err
+		}
+		return raw.Write(write)
 	})
-	return n, err
+	return cmp.Or(failure, err)
 }
 
 // lend calls wait with a duplicate that Go's poller watches, and that is closed when the socket is or ctx ends.

@@ -1,0 +1,142 @@
+package mxn
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"testing"
+
+	"weft/machine/fabric"
+	"weft/machine/live"
+	"weft/machine/sim"
+)
+
+// coupleLive connects two objects in a job of three programs, and runs body for each rank. The source's ranks
+// are on the first two nodes, and the destination's on the last two.
+func coupleLive(from, to *Layout, body func(p *sim.Process, s side, part *Part) error) error {
+	return errors.Join(live.Local(3, func(j *live.Job) error {
+		m := must(j.NewMachine(j.World()))
+		port, main := must(NewPort(m, 0)), j.World().Main()
+		var objects [2]*Data
+		for s, l := range [2]*Layout{from, to} {
+			spec := DataSpec{Name: side(s).String(), Layout: l}
+			for rank := range l.Ranks() {
+				spec.Nodes = append(spec.Nodes, m.Nodes()[2*s+(1-2*s)*(rank%2)])
+			}
+			objects[s] = must(port.Register(spec))
+		}
+		terms := Terms{From: Pace{Every: 1}, To: Pace{Every: 1}}
+		must(must(port.Connect(main, nil, ConnectionSpec{From: objects[source], To: objects[destination], Terms: terms}, sim.Never)).Request(main, nil))
+		for s, d := range objects {
+			for _, part := range d.ranks().partsOn[m.Self().ID] {
+				m.Self().Spawn(sim.Options{}, func(p *sim.Process) error { return body(p, side(s), part) })
+			}
+		}
+		_, err := j.Run()
+		return err
+	})...)
+}
+
+func TestLargeRandomLayoutsCrossBetweenPrograms(t *testing.T) {
+	for seed := range cases(4) {
+		r := rand.New(rand.NewPCG(uint64(seed), 23))
+		shape := [][]int{{70_000 + r.IntN(999)}, {150 + r.IntN(99), 300 + r.IntN(99)}}[min(seed%4, 1)]
+		var layouts [2]*Layout
+		var values [2][][]float64
+		for s := range layouts {
+			spec := randomSpec(r, shape, seed%4 < 3)
+			layouts[s] = must(NewLayout(spec))
+			values[s] = naiveValues(naiveStorage(spec, layouts[s].Ranks()), 0)
+		}
+		err := coupleLive(layouts[source], layouts[destination], func(p *sim.Process, s side, part *Part) error {
+			cells := part.Storage().([]float64)
+			for step := 1.0; step <= 3; step++ {
+				want := slices.Clone(values[s][part.Rank()])
+				for i := range want {
+					want[i] *= step
+				}
+				if s == source {
+					copy(cells, want)
+				}
+				// By the second step the connection is in force, so a source has been packed at once.
+				if must(0, part.ReadyBegin(p)); s == source && step > 1 {
+					clear(cells)
+				}
+				if must(part.ReadyEnd(p, 1, sim.Never)); s == destination && !slices.Equal(cells, want) {
+					return fmt.Errorf("%v is wrong in step %v", part, step)
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+	}
+}
+
+// A string at either end would cost as much as is moved.
+func TestLargeTransfersBetweenProgramsUseTheirMemoryAgain(t *testing.T) {
+	const elements, transfers = 600_000, 12
+	var before, after runtime.MemStats
+	err := coupleLive(row(t, elements, 1), row(t, elements, 1), func(p *sim.Process, s side, part *Part) error {
+		for step := range 1 + transfers {
+			if must(part.Ready(p, 1, sim.Never)); s == destination && step == 0 {
+				runtime.ReadMemStats(&before)
+			}
+		}
+		return nil
+	})
+	runtime.ReadMemStats(&after)
+	if share := float64(after.TotalAlloc-before.TotalAlloc) / (8 * elements * transfers); err != nil || share > 0.6 {
+		t.Errorf("%.2f bytes were allocated for each that was moved (%v)", share, err)
+	}
+}
+
+func TestBulkIsWrittenAsItComesOnlyWhereThatChangesNothing(t *testing.T) {
+	const elements = 64
+	r := newRig(t, 1, 2, 0)
+	nodes, main := r.machine.Nodes(), r.world.Main()
+	register := func(name string, on []*fabric.Node) *Data {
+		return must(r.Register(DataSpec{Name: name, Layout: row(t, elements, 1), Nodes: on}))
+	}
+	from, rival, to := register("from", nodes[:1]), register("rival", nodes[:1]), register("to", nodes[1:])
+	connect := func(from *Data) *Connection {
+		c := must(r.Connect(main, nil, ConnectionSpec{From: from, To: to}, sim.Never))
+		must(c.Request(main, nil))
+		return c
+	}
+	c, part := connect(from), must(to.Part(0))
+	must(0, part.ReadyBegin(main))
+	j, cells := part.members[0].job, part.Storage().([]float64)
+	open := func(sender *fabric.Node, size int, change func(l *leg)) *landing {
+		l := j.leg(j.route.inTurn(0))
+		change(l)
+		return r.serversOf(2).openBulk(sender, messageCodec.Encode(&message{Conn: j.member.site.id, Elements: l}), size).(*landing)
+	}
+	asIs := func(*leg) {}
+	gathered := map[string]*landing{
+		"another sender": open(nodes[1], 8*elements, asIs),
+		"another size":   open(nodes[0], 8*elements+8, asIs),
+		"another round":  open(nodes[0], 8*elements, func(l *leg) { l.Round.Repeat++ }),
+		"a missed order": open(nodes[0], 8*elements, func(l *leg) { l.After = []mark{{j.member.site.id, 99}} }),
+	}
+	straight := open(nodes[0], 8*elements, asIs)
+	connect(rival)
+	gathered["a rival"] = open(nodes[0], 8*elements, asIs)
+	half := func(value float64) []byte { return slices.Repeat(cellsOf(value), elements/2).bytes() }
+	for why, l := range gathered {
+		if must(l.Write(half(9))); cells[0] != 0 || l.gathered.String() != string(half(9)) {
+			t.Fatalf("in spite of %s, the cells were written", why)
+		}
+	}
+	must(straight.Write(half(1)))
+	must(0, c.Release(main, nil))
+	must(straight.Write(half(2)))
+	if cells[elements/2-1] != 1 || cells[elements/2] != 0 {
+		t.Errorf("a release halfway left %v", cells)
+	}
+}
+
+func cellsOf(values ...float64) cells[float64] { return values }
