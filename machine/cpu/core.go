@@ -97,10 +97,18 @@ func (k *core) dispatchNext(cost units.Time) {
 	default:
 		if t = c.dequeue(&c.low); t == nil {
 			k.rest()
-			return
+		} else {
+			k.begin(t, cost)
 		}
-		k.sliceEnd = c.world.In(cost).Add(c.costs.Timeslice)
+		return
 	}
+	t.work, k.interrupting = t.work.Add(cost), false
+	k.run(t)
+}
+
+// begin gives a low-priority task a new timeslice.
+func (k *core) begin(t *task, cost units.Time) {
+	k.sliceEnd = k.cpu.world.In(cost).Add(k.cpu.costs.Timeslice)
 	t.work, k.interrupting = t.work.Add(cost), false
 	k.run(t)
 }

@@ -41,6 +41,10 @@ type Task struct {
 func (c *Processor) Start(t *Task, d units.Time, done sim.Handler) {
 	t.task.bare, t.task.work, t.task.computing, t.done = t, d, true, done
 	t.end.Init(sim.MaxRank, (*taskOver)(t))
+	if k := &c.first; k.running == nil && k.preempted == nil && !c.stalled && c.high.Len()+c.low.Len() == 0 {
+		k.begin(&t.task, c.costs.Preempt) // it would leave the queue as soon as it had joined
+		return
+	}
 	c.admit(&t.task)
 }
 

@@ -30,9 +30,10 @@ type Transfer struct {
 	Split probe.Split
 
 	flow    *flow
-	channel *channel // set in place of flow for a channel's message
-	arrival Arrival  // set in place of both for a posted message
-	serial  uint64   // its place among the arrivals there
+	channel *channel  // set in place of flow for a channel's message
+	arrival Arrival   // set in place of both for a posted message
+	serial  uint64    // its place among the arrivals there
+	spare   *Transfer // the sender's next, while this one is spare
 }
 
 // Arrive hands the whole message to the receiving node.
@@ -176,8 +177,8 @@ func (n *Node) Recv(p *sim.Process, port Port, deadline units.Time) (Message, *N
 // release returns the message of a transfer that is over, and keeps the transfer for its sender's next.
 func (t *Transfer) release() Message {
 	message := t.Message
-	t.Message = Message{}
-	t.From.spare = append(t.From.spare, t)
+	t.Message, t.arrival = Message{}, nil
+	t.spare, t.From.spare = t.From.spare, t
 	return message
 }
 
@@ -190,11 +191,10 @@ func (n *Node) recvAsVisitor(p *sim.Process, port Port, deadline units.Time) (me
 }
 
 func (n *Node) newTransfer() *Transfer {
-	last := len(n.spare) - 1
-	if last < 0 {
+	t := n.spare
+	if t == nil {
 		return new(Transfer)
 	}
-	t := n.spare[last]
-	n.spare = n.spare[:last]
+	n.spare = t.spare
 	return t
 }

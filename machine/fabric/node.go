@@ -12,16 +12,17 @@ import (
 type Node struct {
 	// ID counts from 1, and is the node's place in Machine.Nodes.
 	ID      int
-	Name    string
 	Machine Machine
 	CPU     *cpu.Processor
-	Links   []Link
-	// Model is the machine's own record of the node, for what only that machine offers.
-	Model any
 	// Transport carries the node's eager messages to others, and Inside those to itself, which are free without it.
 	Transport, Inside Transport
+	spare             *Transfer // here, since a posted message needs only the fields so far
 	// Software is what is known of its MPI library.
 	Software Software
+	Name     string
+	Links    []Link
+	// Model is the machine's own record of the node, for what only that machine offers.
+	Model any
 	// Window bounds the bytes that one sender may have on their way to one port of this node,
 	// or waiting there. Zero means DefaultWindow.
 	Window units.Size
@@ -29,7 +30,6 @@ type Node struct {
 	Remote bool
 
 	inboxes      [numberedPorts]*Inbox
-	spare        []*Transfer
 	namedInboxes []*Inbox // of the other ports, in order of port
 	peer         *peer    // of a Remote node
 	crashed      bool

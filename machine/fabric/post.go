@@ -52,7 +52,10 @@ func (n *Node) Overheads(to *Node, size units.Size) (send, receive units.Time) {
 
 // Aftermath is the further processor time that the caller of Post must spend here, once the message has set off.
 func (n *Node) Aftermath(to *Node, size units.Size) units.Time {
-	if transport, has := n.Inside.(interface{ Aftermath(units.Size) units.Time }); has && to == n {
+	if to != n {
+		return 0
+	}
+	if transport, has := n.Inside.(interface{ Aftermath(units.Size) units.Time }); has {
 		return transport.Aftermath(size)
 	}
 	return 0
@@ -65,7 +68,8 @@ func (n *Node) Post(to *Node, strand uint8, message Message, arrival Arrival) er
 		return fmt.Errorf("%s and %s are on different machines", n.Name, to.Name)
 	}
 	w, t := n.Machine.World(), n.newTransfer()
-	*t = Transfer{From: n, To: to, Message: message, Strand: strand, Sent: w.Now(), arrival: arrival}
+	*t = Transfer{} // filled in place, since a literal would be built aside and copied
+	t.From, t.To, t.Message, t.Strand, t.Sent, t.arrival = n, to, message, strand, w.Now(), arrival
 	if poster, ok := n.transportTo(to).(Poster); ok {
 		return poster.Post(t)
 	}
@@ -87,5 +91,6 @@ func (t *Transfer) handOver() {
 		t.Split.Processor += send + receive
 		poster.Latency().Add(t.Arrived-t.Sent+send+receive, t.Split)
 	}
-	t.arrival.Arrived(t.release())
+	arrival := t.arrival
+	arrival.Arrived(t.release())
 }

@@ -84,6 +84,7 @@ type Interior struct {
 	note func(note string)
 	// noHandshake is a profile's NoHandshake, within a node.
 	noHandshake bool
+	prices      memo[copying]
 }
 
 // NewInterior takes from a profile, which may be empty, what the options do not say.
@@ -93,7 +94,7 @@ func NewInterior(profile Profile, options NodeOptions, latency *probe.Latency, n
 	if err != nil {
 		return nil, err
 	}
-	return &Interior{profile, latency, note, options.Inside != nil && options.Inside.Latency != nil}, profile.checkInside()
+	return &Interior{profile: profile, latency: latency, note: note, noHandshake: options.Inside != nil && options.Inside.Latency != nil}, profile.checkInside()
 }
 
 func (p Profile) checkInside() error {

@@ -42,14 +42,14 @@ func (l *Link) SetDelay(delay units.Time) error {
 
 // A lane is one direction of a link.
 type lane struct {
-	link     *link
-	from, to string
+	queue     // without a Network
+	waited    float64
+	peakQueue int
+	tap       *probe.Tap
+	link      *link
+	from, to  string
 	// sends and receives say that a node's interface is at that end.
 	sends, receives bool
-	waited          float64
-	peakQueue       int
-	tap             *probe.Tap
-	queue                           // without a Network
 	time            *share.Resource // with one: the flows share a second of it each second
 	load            float64         // counts them, each by its share of the lane
 	trunk           *trunk
@@ -59,12 +59,7 @@ type lane struct {
 // A trunk is all the lanes from one switch to another, or a single lane of a node.
 type trunk struct{ lanes []*lane }
 
-func (m *Machine) addLink(cable Cable, a, b *fabric.Node) error {
-	if cable.Rate != 0 {
-		if err := cable.Rate.Check(); err != nil {
-			return fmt.Errorf("%s: %w", cable.Name, err)
-		}
-	}
+func (m *Machine) addLink(cable Cable, a, b *fabric.Node) {
 	l := &link{machine: m, cable: cable, number: len(m.links), rate: cable.Rate, atNode: a != nil || b != nil}
 	var public fabric.Link = l
 	if m.config.Network != nil {
@@ -81,7 +76,6 @@ func (m *Machine) addLink(cable Cable, a, b *fabric.Node) error {
 			node.Links = append(node.Links, public)
 		}
 	}
-	return nil
 }
 
 func (l *link) Name() string                   { return l.cable.Name }
@@ -102,7 +96,7 @@ func (l *link) SetRate(rate units.Rate) error {
 	if err := rate.Check(); err != nil {
 		return err
 	}
-	if l.rate = rate; l.machine.flows != nil {
+	if l.rate, l.machine.altered = rate, true; l.machine.flows != nil {
 		l.machine.flows.noteIfFaster(l)
 	}
 	l.machine.Reroute()
@@ -137,7 +131,7 @@ func (l *link) setFaults(cut bool, noise float64) {
 	if l.cut && !cut {
 		l.upSince = w.Now()
 	}
-	l.cut, l.noise = cut, noise
+	l.cut, l.noise, l.machine.altered = cut, noise, true
 	if l.fault() != was {
 		w.SetFault(l.Name(), l.fault())
 	}
@@ -145,7 +139,7 @@ func (l *link) setFaults(cut bool, noise float64) {
 	held := l.held
 	l.held = nil
 	for _, m := range held {
-		m.split.Blocked += w.Now() - m.since
+		m.split().Blocked += w.Now() - m.since
 		m.launch()
 	}
 }

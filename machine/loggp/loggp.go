@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 
@@ -72,6 +73,10 @@ type Machine struct {
 	interior *Interior
 	// streamRate is that of the largest messages, and of a cable with none of its own.
 	streamRate units.Rate
+	prices     memo[price]
+	unread     probe.Split
+	// altered says that some link has had a fault or a new rate. Until then messages without a Network need not look at their links.
+	altered bool
 }
 
 // New builds a machine in w.
@@ -104,24 +109,58 @@ func New(w *sim.World, config Config) (*Machine, error) {
 	if m.interior, err = NewInterior(config.Profile, config.NodeOptions, &m.latency, config.Note); err != nil {
 		return nil, err
 	}
-	byName := map[string]*fabric.Node{}
+	m.nodes = make([]*fabric.Node, 0, config.Nodes)
+	m.links, m.lanes = make([]fabric.Link, 0, len(network.Cables)), make([]*lane, 0, 2*len(network.Cables))
 	for i, name := range network.Names {
 		node := &fabric.Node{ID: i + 1, Name: name, Machine: m, Window: config.Window, Transport: &port{machine: m}}
 		m.interior.Equip(w, node)
-		m.nodes, byName[name] = append(m.nodes, node), node
+		m.nodes = append(m.nodes, node)
 	}
-	for _, cable := range network.Cables {
-		if err := m.addLink(cable, byName[cable.A.Device], byName[cable.B.Device]); err != nil {
-			return nil, err
-		}
-	}
-	if config.Network != nil {
-		m.flows = newFlows(m)
+	if config.Network == nil {
+		m.wireStar(network.Cables)
+	} else if err := m.wire(network.Cables); err != nil {
+		return nil, err
 	}
 	m.ledger = m.newLedger()
 	w.AddSource(m)
 	w.AddDiagnosis(m.diagnose)
 	return m, nil
+}
+
+func (m *Machine) wireStar(cables []Cable) {
+	for i, node := range m.nodes {
+		m.addLink(cables[i], node, nil)
+		node.Transport.(*port).out = m.lanes[2*i]
+	}
+}
+
+func (m *Machine) wire(cables []Cable) error {
+	byName := make(map[string]*fabric.Node, len(m.nodes))
+	for _, node := range m.nodes {
+		byName[node.Name] = node
+	}
+	for _, cable := range cables {
+		if err := checkRate(cable.Name, cable.Rate); err != nil {
+			return err
+		}
+		m.addLink(cable, byName[cable.A.Device], byName[cable.B.Device])
+	}
+	m.flows = newFlows(m)
+	return nil
+}
+
+// Twin reports whether another machine would give any traffic the same times as this one, if both were idle and in new worlds.
+// It errs towards false, as it is for any machine with a Network or whose links have been changed.
+func (m *Machine) Twin(other fabric.Machine) bool {
+	o, ok := other.(*Machine)
+	if !ok || m.flows != nil || o.flows != nil || m.altered || o.altered || m.config.Jitter != o.config.Jitter {
+		return false
+	}
+	sameCosts := reflect.DeepEqual(m.interior.profile, o.interior.profile) && m.interior.noHandshake == o.interior.noHandshake
+	return sameCosts && slices.EqualFunc(m.nodes, o.nodes, func(a, b *fabric.Node) bool {
+		return a.Window == b.Window && a.CPU.Cores() == b.CPU.Cores() && reflect.DeepEqual(&a.Software, &b.Software) &&
+			reflect.TypeOf(a.Transport) == reflect.TypeOf(b.Transport) && reflect.TypeOf(a.Inside) == reflect.TypeOf(b.Inside)
+	})
 }
 
 // longestHop is the most that a cable and a switch add to the latency.
@@ -136,7 +175,7 @@ func (c *Config) longestHop() (longest units.Time) {
 }
 
 func star(nodes int) *Network {
-	n := &Network{}
+	n := &Network{Names: make([]string, 0, nodes), Cables: make([]Cable, 0, nodes)}
 	for i := range nodes {
 		name := "node" + strconv.Itoa(i+1)
 		n.Names = append(n.Names, name)

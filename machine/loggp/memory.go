@@ -37,17 +37,28 @@ func (m *memory) strand(number uint8) *strand {
 	return m.strands[number]
 }
 
+// A copying is the costs of one size within a node.
+type copying struct {
+	journey
+	aftermath units.Time
+}
+
+// price is good until the next call.
+func (in *Interior) price(size units.Size, posted bool) *copying {
+	c, known := in.prices.find(size, posted)
+	if p := &in.profile; !known && p.Inside != nil {
+		c.journey, c.aftermath = copied(segmentFor(p.Inside, size), size), aftermath(p, size)
+		if posted && !in.noHandshake && holdsHandshake(size, p.Software.InsideEagerLimit) {
+			c.dropHandshake(copied(&p.Inside[0], 0))
+		}
+	}
+	return c
+}
+
 // costs divides a message's one-way time.
 func (m *memory) costs(size units.Size, posted bool) (send, flight, receive units.Time) {
-	p := &m.interior.profile
-	if p.Inside == nil {
-		return 0, 0, 0
-	}
-	j := copied(segmentFor(p.Inside, size), size)
-	if posted && !m.interior.noHandshake && holdsHandshake(size, p.Software.InsideEagerLimit) {
-		j.dropHandshake(copied(&p.Inside[0], 0))
-	}
-	return j.send, j.latency, j.receive
+	c := m.interior.price(size, posted)
+	return c.send, c.latency, c.receive
 }
 
 // copied gives the bytes' time to the cores. Where a stream is faster than one message, that is because the
@@ -61,9 +72,10 @@ func copied(s *Segment, size units.Size) journey {
 
 // Aftermath is the part of a stream's time for each message that a ping-pong does not show. Within a node only cores
 // can be the limit, so it is work that a ping-pong does while it waits, and that delays ranks which send to each other at once.
-func (m *memory) Aftermath(size units.Size) units.Time {
-	p := &m.interior.profile
-	if p.Inside == nil || holdsHandshake(size, p.Software.InsideEagerLimit) {
+func (m *memory) Aftermath(size units.Size) units.Time { return m.interior.price(size, true).aftermath }
+
+func aftermath(p *Profile, size units.Size) units.Time {
+	if holdsHandshake(size, p.Software.InsideEagerLimit) {
 		return 0
 	}
 	s := segmentFor(p.Inside, size)

@@ -11,56 +11,60 @@ import (
 // A port is a node's fabric.Transport, and a fabric.Poster.
 type port struct {
 	machine *Machine
+	out     *lane // its sending interface, without a Network
+	newest  newest
 	jitter  *sim.Stream
-	pairs   map[pairKey]*pair
+	pairs   map[pairKey]*pair // on a Network
 }
 
-// A pairKey has the receiver's ID, and a strand. Without a Network there is one strand, since interfaces serve whole messages in turn.
-type pairKey struct{ node, strand int32 }
-
-// A pair is what one node has on its way to another.
+// A pair is what one node has on its way to another, on a Network.
 type pair struct {
-	// order holds the unfinished messages, so that none overtakes another.
-	order sim.FIFO[*message]
-	rails []*rail // on a Network
-	turn  int     // the rail that wins a tie
+	rails []*rail
+	turn  int // the rail that wins a tie
 }
 
 func (p *port) Transmit(sender *sim.Process, t *fabric.Transfer) {
-	costs := p.machine.config.Profile.Price(t.Message.Size(), false)
-	t.ChargeSender(sender, costs.SendOverhead)
-	p.launch(sender, t, costs)
+	t.ChargeSender(sender, p.machine.price(t.Message.Size(), false).SendOverhead)
+	p.launch(sender, t)
 }
 
 func (p *port) Overheads(size units.Size) (send, receive units.Time) {
-	costs := p.machine.config.Profile.Price(size, true)
+	costs := p.machine.price(size, true)
 	return costs.SendOverhead, costs.RecvOverhead
 }
 
 func (p *port) Post(t *fabric.Transfer) error {
-	p.launch(nil, t, p.machine.config.Profile.Price(t.Message.Size(), true))
+	p.launch(nil, t)
 	return nil
 }
 
 func (p *port) Latency() *probe.Latency { return &p.machine.latency }
 
-func (p *port) launch(sender *sim.Process, t *fabric.Transfer, costs Segment) {
-	m := p.machine.newMessage(t.From, t.To)
-	m.transfer, m.size, m.costs, m.split = t, t.Message.Size(), costs, t.Split
-	m.latency = costs.Latency.Add(p.extraDelay(sender, t))
-	key := pairKey{node: int32(t.To.ID)}
-	if p.machine.flows != nil {
-		key.strand = int32(t.Strand)
+func (p *port) launch(sender *sim.Process, t *fabric.Transfer) {
+	m := p.newMessage(t.From, t.To)
+	m.transfer, m.size, m.key.node = t, t.Message.Size(), int32(t.To.ID)
+	if p.machine.config.Jitter > 0 || p.machine.world.Exploring() {
+		m.latency = p.extraDelay(sender, t)
 	}
-	if m.pair = p.pairs[key]; m.pair == nil {
+	costs := p.machine.price(m.size, t.Posted())
+	if m.latency = m.latency.Add(costs.Latency); m.routed != nil {
+		m.key.strand = int32(t.Strand)
+		m.costs, m.pair = costs.Segment, p.pair(m.key)
+	}
+	p.newest.add(m)
+	m.send()
+}
+
+func (p *port) pair(key pairKey) *pair {
+	found := p.pairs[key]
+	if found == nil {
 		if p.pairs == nil {
 			p.pairs = map[pairKey]*pair{}
 		}
-		m.pair = new(pair)
-		p.pairs[key] = m.pair
+		found = new(pair)
+		p.pairs[key] = found
 	}
-	m.pair.order.Push(m)
-	m.send()
+	return found
 }
 
 func (p *port) Receive(receiver *sim.Process, t *fabric.Transfer) {
@@ -70,9 +74,11 @@ func (p *port) Receive(receiver *sim.Process, t *fabric.Transfer) {
 // Acknowledge costs latency alone. It is never slower than a reply of the same size, so it adds nothing to a ping-pong.
 func (p *port) Acknowledge(t *fabric.Transfer, arrived sim.Handler) {
 	profile := &p.machine.config.Profile
-	m := p.machine.newMessage(t.To, t.From)
-	m.acknowledged, m.costs = arrived, profile.Segments[0]
-	m.latency = min(m.costs.Latency, profile.Segment(t.Message.Size()).Latency)
+	m := p.newMessage(t.To, t.From)
+	if m.acknowledged = arrived; m.routed != nil {
+		m.costs = profile.Segments[0]
+	}
+	m.latency = min(profile.Segments[0].Latency, profile.Segment(t.Message.Size()).Latency)
 	m.send()
 }
 
@@ -92,26 +98,49 @@ func (p *port) extraDelay(sender *sim.Process, t *fabric.Transfer) units.Time {
 
 // A message is a transfer or an acknowledgement in the network.
 type message struct {
-	machine        *Machine
-	from, to       *fabric.Node
-	transfer       *fabric.Transfer
-	acknowledged   sim.Handler // set in place of transfer
-	pair           *pair
-	costs          Segment
-	size           units.Size
-	latency        units.Time
-	since          units.Time // when it set off, was held or finished
-	finished, lost bool
-	split          probe.Split
+	queued  // without a Network
+	*routed // with one
 
-	pieces int // those that have not arrived, on a Network
-	queued     // without one
+	machine  *Machine
+	transfer *fabric.Transfer
+	size     units.Size
+	latency  units.Time
+	since    units.Time // when it set off, was held or finished
+	// follows says that an older message of its pair has yet to be handed over.
+	follows, finished, lost bool
+	key                     pairKey
+	behind                  *message // the pair's next
+	port                    *port
+	from, to                *fabric.Node
+	acknowledged            sim.Handler // set in place of transfer
 }
 
-func (m *Machine) newMessage(from, to *fabric.Node) *message {
-	fresh := reuse(&m.spare)
-	*fresh = message{machine: m, from: from, to: to}
-	return fresh
+// routed is what only a message on a Network needs.
+type routed struct {
+	costs  Segment
+	pair   *pair
+	pieces int // those that have not arrived
+}
+
+func (p *port) newMessage(from, to *fabric.Node) *message {
+	m := reuse(&p.machine.spare)
+	kept := m.routed
+	*m = message{}
+	m.machine, m.port, m.from, m.to = p.machine, p, from, to
+	if kept != nil {
+		m.routed, *kept = kept, routed{}
+	} else if p.machine.flows != nil {
+		m.routed = new(routed)
+	}
+	return m
+}
+
+// split is where the message's time is accounted for. Nobody reads an acknowledgement's.
+func (m *message) split() *probe.Split {
+	if m.transfer == nil {
+		return &m.machine.unread
+	}
+	return &m.transfer.Split
 }
 
 func reuse[T any](spare *[]*T) (item *T) {
@@ -171,6 +200,7 @@ func (m *message) send() {
 		m.lag = m.machine.ledger.Begin(m.from.ID - 1)
 	}
 	m.event.Init(0, m)
+	m.interfaces = [2]*lane{m.port.out, m.machine.lanes[m.receivingHop()]}
 	m.launch()
 }
 
@@ -185,16 +215,22 @@ func (m *message) finish() {
 		}
 		return
 	}
-	now, order := machine.world.Now(), &m.pair.order
-	m.finished, m.since = true, now
-	for order.Len() > 0 && (*order.At(0)).finished {
-		first := order.Pop()
-		first.split.Blocked += now - first.since
-		first.transfer.Split = first.split
-		if machine.spare = append(machine.spare, first); first.lost {
-			first.transfer.Drop()
+	now := machine.world.Now()
+	if m.finished, m.since = true, now; m.follows {
+		return
+	}
+	for m != nil {
+		t, lost, next := m.transfer, m.lost, m.behind
+		t.Split.Blocked += now - m.since
+		if next == nil {
+			m.port.newest.remove(m.key)
+		} else if !next.finished {
+			next.follows, next = false, nil
+		}
+		if machine.spare, m = append(machine.spare, m), next; lost {
+			t.Drop()
 		} else {
-			first.transfer.Arrive()
+			t.Arrive()
 		}
 	}
 }

@@ -55,7 +55,7 @@ func (p *piece) leaveLedger(arrived bool) {
 
 // leaveLedger follows the arrival of a message on a machine with no Network.
 func (m *message) leaveLedger() {
-	sending := m.interfaces()[0].occupancy(&m.costs, m.size)
+	sending := m.interfaces[0].occupancy(&m.price().Segment, m.size)
 	m.machine.ledger.End(&phases.Message{
 		Flow: m.flow(), Posted: m.posted, Lag: m.lag, Source: 2 * (m.from.ID - 1), Loss: phases.Loss{Slowed: m.slowed, Hop: m.receivingHop()},
 		Sending: sending, Streaming: max(sending, m.bytesTime), Alone: m.latency.Add(m.bytesTime),

@@ -240,13 +240,13 @@ func (p *piece) divideLatency() {
 	taken, switches := machine.world.Now()-p.began, p.path.Parts[len(p.path.Parts)-1].Depth
 	wire := min(p.wire, taken)
 	switching := min(units.Time(switches)*machine.config.RoutingDelay, p.path.Delay, wire)
-	m.split.SourceQueue += p.began - m.since
-	m.split.Switching += switching
-	m.split.Wire += wire - switching
+	m.split().SourceQueue += p.began - m.since
+	m.split().Switching += switching
+	m.split().Wire += wire - switching
 	if p.atSource {
-		m.split.SourceQueue += taken - wire
+		m.split().SourceQueue += taken - wire
 	} else {
-		m.split.Blocked += taken - wire
+		m.split().Blocked += taken - wire
 	}
 }
 

@@ -31,6 +31,41 @@ func (p *Profile) Price(size units.Size, posted bool) Segment {
 	return s
 }
 
+// A price is what Price gives, with the times of the message's bytes on the wire and of the whole message at an interface.
+type price struct {
+	Segment
+	bytesTime, holding units.Time
+}
+
+// price is good until the next call.
+func (m *Machine) price(size units.Size, posted bool) *price {
+	p, known := m.prices.find(size, posted)
+	if !known {
+		p.Segment = m.config.Profile.Price(size, posted)
+		p.bytesTime, p.holding = p.Bandwidth.TimeFor(size), p.Gap.Add(p.streamRate().TimeFor(size))
+	}
+	return p
+}
+
+const memoBits = 5
+
+// A memo keeps the costs of the sizes that were last asked for. A message needs them several times, and most programs use few sizes.
+type memo[T any] [1 << memoBits]struct {
+	key   uint64
+	costs T
+}
+
+// find returns the place for some costs, which the caller must fill in unless they are known.
+func (m *memo[T]) find(size units.Size, posted bool) (costs *T, known bool) {
+	key := uint64(size)<<2 | 1
+	if posted {
+		key |= 2
+	}
+	entry := &m[key*golden>>(64-memoBits)]
+	known, entry.key = entry.key == key, key
+	return &entry.costs, known
+}
+
 func holdsHandshake(size, eagerLimit units.Size) bool { return eagerLimit > 0 && size > eagerLimit }
 
 // A journey is the parts of a one-way time.

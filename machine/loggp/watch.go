@@ -25,6 +25,7 @@ func (l *lane) busyTime(now units.Time) units.Time {
 func (l *link) Tap(end int) *probe.Tap {
 	lane := l.lane(end)
 	if lane.tap == nil {
+		lane.listLone()
 		l.forgetPassed()
 		lane.setTap(probe.NewTap(queueUnit, false))
 		lane.tellLevel(l.machine.world.Now())
