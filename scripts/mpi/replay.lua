@@ -36,13 +36,16 @@ local function micros(time) return time and math.floor(time / ps + 0.5) / 1e6 or
 ---@param last integer
 ---@return table row
 local function mean_of(first, last)
-  local row = { rank = first }
-  for _, part in ipairs { "time", "computing", "communicating", "waiting" } do
-    local sum = 0
-    for rank = first, last do sum = sum + run.ranks[rank + 1][part] end
-    row[part .. "_us"] = micros(sum / (last - first + 1))
+  local all, count, time, computing, communicating, waiting = run.ranks, last - first + 1, 0, 0, 0, 0
+  for rank = first + 1, last + 1 do
+    local own = all[rank]
+    time, computing = time + own.time, computing + own.computing
+    communicating, waiting = communicating + own.communicating, waiting + own.waiting
   end
-  return row
+  return {
+    rank = first, time_us = micros(time / count), computing_us = micros(computing / count),
+    communicating_us = micros(communicating / count), waiting_us = micros(waiting / count),
+  }
 end
 
 ---@param step table

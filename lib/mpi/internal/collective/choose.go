@@ -94,7 +94,7 @@ func (s *schedule) begin() {
 	if !c.ragged() {
 		s.per = int(max(1, (c.Size+c.Unit-1)/c.Unit))
 	}
-	s.stage, s.stages, s.rounds = stage{}, 0, 0
+	s.stage, s.stages, s.rounds, s.last = stage{}, 0, 0, false
 	if c.Sizes == nil || c.Op == Alltoallv {
 		s.choice = s.choose()
 		return

@@ -12,8 +12,8 @@ type planner struct {
 	wanted stage
 }
 
-// plan gives stage i of those in which the rank takes part.
-func plan(s *schedule, i int) (stage, bool) {
+// plan gives stage i of those in which the rank takes part, and counts those from there on.
+func plan(s *schedule, i int) (_ stage, left int) {
 	p := planner{s: s, skip: i}
 	everyone := stage{team: team{size: s.group.size, me: s.self}, root: s.call.Root, whole: span{0, s.elements()}}
 	switch s.call.Op {
@@ -40,7 +40,7 @@ func plan(s *schedule, i int) (stage, bool) {
 	case Alltoall, Alltoallv:
 		p.alltoall(everyone, s.choice)
 	}
-	return p.wanted, p.skip < 0
+	return p.wanted, max(-p.skip, 0)
 }
 
 func (p *planner) add(round func(*schedule, int) bool, st stage) {
@@ -198,6 +198,10 @@ func (p *planner) reduce(st stage, c Choice) {
 func (p *planner) allreduce(st stage, c Choice) {
 	switch c.Algorithm {
 	case recursiveDoubling:
+		if isPower(st.size) { // nobody has to fold
+			p.add(doubleWhole, st)
+			return
+		}
 		p.add(foldIn, st.at(1))
 		p.add(doubleWhole, st.fold(1))
 		p.add(foldOut, st.at(1))

@@ -50,6 +50,9 @@ func (l *layout) offset(element int) units.Size {
 	if l.offsets != nil {
 		return l.offsets[element]
 	}
+	if element == 0 || element == l.per { // most parts are whole, and need no division
+		return either(element == 0, 0, l.blockSize)
+	}
 	return units.Size(element/l.per)*l.blockSize + units.Size(element%l.per)*l.unit
 }
 
@@ -83,6 +86,8 @@ type schedule struct {
 	choice Choice
 	// eager says that the rank stays in the call, and that no send waits for its receive.
 	eager bool
+	// last says that no stage follows this one.
+	last bool
 	stage
 	stages, rounds int // how many have begun; rounds counts within the stage
 	out            steps
@@ -91,11 +96,14 @@ type schedule struct {
 // next gives out the steps of the next round, or says that there is none.
 func (s *schedule) next() bool {
 	for s.round == nil || !s.round(s, s.rounds) {
-		var more bool
-		if s.stage, more = plan(s, s.stages); !more {
+		if s.last {
 			return false
 		}
-		s.stages, s.rounds = s.stages+1, 0
+		var left int
+		if s.stage, left = plan(s, s.stages); left == 0 {
+			return false
+		}
+		s.stages, s.rounds, s.last = s.stages+1, 0, left == 1
 	}
 	s.rounds++
 	return true

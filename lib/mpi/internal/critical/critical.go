@@ -151,9 +151,11 @@ func (ps *Paths) Extend(p Path, place Place, parts Parts) Path {
 		return p
 	}
 	next := ps.add()
-	*ps.at(next) = link{Step: Step{Parts: parts, Place: place, Longest: length}, end: last.end + length, before: p, holders: 1}
+	l := ps.at(next)
+	l.Parts, l.Place, l.Joined, l.Longest = parts, place, false, length
+	l.end, l.before, l.holders = last.end+length, p, 1
 	if ps.live > ps.limit {
-		ps.coarsen(ps.at(next).end)
+		ps.coarsen(l.end)
 	}
 	return next
 }

@@ -161,8 +161,7 @@ func (hs *holds) release(wanted func(*hold) bool) {
 		}
 		for _, p := range slices.Backward(h.packets) {
 			p.receiveCost = 0
-			r.arrivals.push(p, &p.link)
-			r.arrivals.head = &p.link
+			r.arrivals.pushFront(p, &p.link)
 		}
 		r.rouse()
 	}

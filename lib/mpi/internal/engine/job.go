@@ -31,6 +31,7 @@ type Config struct {
 	// Far is needed on a live machine, and on no other.
 	Far      Far
 	Observer Observer
+	Backlog  Backlog
 	// Paths, if set, follows the critical path.
 	Paths *critical.Paths
 	// Rest, if set, fires whenever no rank has work and no message is on its way: the job is then over or stuck,
@@ -79,10 +80,12 @@ func New(config Config) *Job {
 	j.crowded, j.ledger.open = len(j.ledger.open) > 0, append(j.ledger.open, j)
 	j.lull.Init(sim.MaxRank, (*lull)(j))
 	j.all = &Comm{job: j, name: "world", size: len(j.ranks)}
-	seats := map[*fabric.Node]int{}
+	seats := make([]int32, len(config.Nodes[0].Machine.Nodes())+1)
 	for i, node := range config.Nodes {
-		j.ranks[i] = Rank{job: j, node: node, index: int32(i), seat: uint8(seats[node]), idleSince: w.Now()}
-		if seats[node]++; seats[node] == 1 {
+		r := &j.ranks[i]
+		r.job, r.node, r.index, r.seat, r.idleSince = j, node, int32(i), uint8(seats[node.ID]), w.Now()
+		r.cpu = node.CPU
+		if seats[node.ID]++; seats[node.ID] == 1 {
 			watchForCrash(j.current, node)
 		}
 	}
@@ -122,6 +125,9 @@ func (j *Job) Close() {
 	}
 }
 
+// Forget lets go of the packets of a closed job on which nothing will report, since spent events of the world may still point at its ranks.
+func (j *Job) Forget() { j.slabs, j.spare, j.Nodes = nil, nil, nil }
+
 // World is the communicator of all the ranks.
 func (j *Job) World() *Comm { return j.all }
 
@@ -146,7 +152,7 @@ func (j *Job) Comm(name string, members func() []int) *Comm {
 }
 
 func (j *Job) eagerLimit(from, to *fabric.Node) units.Size {
-	switch known := from.Software; {
+	switch known := &from.Software; {
 	case j.EagerLimit != nil:
 		return *j.EagerLimit
 	case from == to && known.InsideEagerLimit > 0:

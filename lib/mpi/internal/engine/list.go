@@ -26,6 +26,11 @@ func (l *list[T]) push(item *T, at *links[T]) {
 	at.prev.next, at.next.prev = at, at
 }
 
+func (l *list[T]) pushFront(item *T, at *links[T]) {
+	l.push(item, at)
+	l.head = at
+}
+
 func (l *list[T]) remove(at *links[T]) {
 	switch {
 	case at.next == at:

@@ -54,6 +54,7 @@ type index struct {
 	// posted has each receive under its own key, so a message looks under the four that could take it.
 	posted    map[key]list[Request]
 	hasPosted bool
+	postedIn  [forms]int32 // counts them by form
 	serial    uint64
 	// unexpected has each message under its key in each of the forms that receives have asked for.
 	unexpected map[key]list[packet]
@@ -91,6 +92,7 @@ func (m *matcher) post(q *Request) {
 
 func (x *index) fileReceive(q *Request) {
 	x.serial++
+	x.postedIn[q.key(q.Peer).form()]++
 	q.serial = x.serial
 	file(x.posted, q.key(q.Peer), q, &q.same)
 }
@@ -99,6 +101,7 @@ func (m *matcher) unpost(q *Request) {
 	m.posted.remove(&q.link)
 	if x := m.index; x != nil && x.hasPosted {
 		unfile(x.posted, q.key(q.Peer), &q.same)
+		x.postedIn[q.key(q.Peer).form()]--
 		x.hasPosted = m.posted.head != nil
 	}
 }
@@ -124,7 +127,10 @@ func (m *matcher) receiveFor(message key) *Request {
 		}
 	}
 	var oldest *Request
-	for form := range forms {
+	for form, count := range m.index.postedIn {
+		if count == 0 {
+			continue
+		}
 		if l := m.index.posted[message.as(form)]; l.head != nil && (oldest == nil || l.first().serial < oldest.serial) {
 			oldest = l.first()
 		}

@@ -58,8 +58,8 @@ func (j *Job) newPacket() *packet {
 	if j.spare == nil {
 		slab := make([]packet, min(8<<min(len(j.slabs), 16), largestSlab))
 		j.slabs = append(j.slabs, slab)
-		for i := range slab {
-			j.free(&slab[len(slab)-1-i])
+		for i := len(slab) - 1; i >= 0; i-- {
+			slab[i].spare, j.spare = j.spare, &slab[i]
 		}
 	}
 	p := j.spare
@@ -68,8 +68,9 @@ func (j *Job) newPacket() *packet {
 }
 
 func (j *Job) free(p *packet) {
-	*p = packet{same: p.same, spare: j.spare}
-	j.spare = p
+	same := p.same
+	*p = packet{}
+	p.same, p.spare, j.spare = same, j.spare, p
 }
 
 // unmatched reports whether the packet is a message that has yet to meet its receive.
@@ -238,7 +239,7 @@ func (r *Rank) present(p *packet) {
 	if exploring && r.job.holds.joins(p) {
 		return
 	}
-	if q := r.matcher.receiveFor(p.key); q != nil {
+	if q := r.receiveFor(p.key); q != nil {
 		if !exploring || !r.job.holds.passesOver(q, p) {
 			r.matcher.unpost(q)
 			r.match(q, p)
@@ -277,6 +278,9 @@ func (r *Rank) find(q *Request) *packet {
 }
 
 func (r *Rank) post(q *Request) {
+	for r.moreReceives {
+		r.postDeferred()
+	}
 	if p := r.find(q); p != nil {
 		r.matcher.take(p)
 		r.match(q, p)

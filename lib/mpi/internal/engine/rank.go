@@ -26,6 +26,7 @@ type Times struct {
 type Rank struct {
 	job   *Job
 	node  *fabric.Node
+	cpu   *cpu.Processor // the node's
 	index int32
 	path  critical.Path
 	state state
@@ -35,6 +36,8 @@ type Rank struct {
 	seat uint8
 	// Untraced keeps the rank's work out of traces, for a rank whose process is there already.
 	Untraced bool
+	// moreSends and moreReceives say that Config.Backlog may have some, and receivesPosted that those count as posted by now.
+	moreSends, moreReceives, receivesPosted bool
 
 	replies, arrivals list[packet]
 	own, probes       list[Request]
@@ -172,7 +175,10 @@ func (r *Rank) run() {
 			r.taking = r.arrivals.pop()
 			r.spend(p.receiveCost)
 		case q != nil:
-			r.begin(r.own.pop())
+			if r.own.pop(); r.moreSends {
+				r.queueDeferred()
+			}
+			r.begin(q)
 		default:
 			r.state = idle
 			r.job.NoticeRest()
@@ -187,6 +193,8 @@ func (r *Rank) takesUp(p *packet, next *Request) bool {
 		return !r.away
 	case next.kind == Poll:
 		return p.arrived <= next.Began
+	case p.step == gone: // it has no sender, and is older than anything
+		return r.job.Interleave
 	}
 	sent := p.began
 	return r.job.Interleave && (sent < next.Began || sent == next.Began && p.from.index < r.index)
@@ -212,13 +220,13 @@ func (r *Rank) begin(q *Request) {
 
 // spend uses a core for d, and then goes on with what the rank is at work on.
 func (r *Rank) spend(d units.Time) {
-	if d == 0 && !r.node.CPU.Stalled() {
+	if d == 0 && !r.cpu.Stalled() {
 		r.conclude()
 		return
 	}
 	r.state, r.cost = busy, d
 	r.job.working++
-	r.node.CPU.Start(&r.task, d, (*spent)(r))
+	r.cpu.Start(&r.task, d, (*spent)(r))
 }
 
 type spent Rank
@@ -227,7 +235,7 @@ func (e *spent) Fire() {
 	r := (*Rank)(e)
 	w := r.job.world
 	if watcher := w.Watcher(); watcher != nil && !r.Untraced {
-		watcher.Span(r.node.CPU.Track(r.String()), r.activity(), r.idleSince, w.Now())
+		watcher.Span(r.cpu.Track(r.String()), r.activity(), r.idleSince, w.Now())
 	}
 	if r.job.working--; r.job.Paths != nil {
 		r.followWork()
@@ -307,7 +315,7 @@ func (r *Rank) die(of fate) {
 func (r *Rank) dropWork() {
 	if r.state == busy {
 		r.times, r.idleSince = r.TimesSoFar(), r.job.world.Now()
-		r.node.CPU.Cancel(&r.task)
+		r.cpu.Cancel(&r.task)
 		r.job.working--
 		r.state, r.cost, r.computing, r.sending, r.taking = idle, 0, nil, nil, nil
 	}

@@ -66,13 +66,13 @@ type Request struct {
 	Cookie any
 	// Origin is its place in a trace, for Config.Paths and for Strays.
 	Origin critical.Place
+	// Matched is the Origin of the send whose message a receive took or a probe saw.
+	Matched critical.Place
 
 	// Envelope is what the request was started with. After a receive or a probe, Peer and Tag are the message's.
 	Envelope
 	// Message is what a receive took or a probe saw.
 	Message fabric.Message
-	// Matched is the Origin of that message's send.
-	Matched critical.Place
 	// Began is when the request's turn on its rank came.
 	Began units.Time
 

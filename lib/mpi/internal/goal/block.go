@@ -124,8 +124,10 @@ func (b *block) numberCPUs() (several int) {
 	return several
 }
 
+// turn orders the operations that are freed together, by their kind: Compute, Sleep, Send and Recv.
+const turn, turns = "\x02\x02\x00\x01", 3
+
 func (b *block) startsFirst(x, y target) int {
-	const turn = "\x02\x02\x00\x01" // of Compute, Sleep, Send and Recv
 	return cmp.Or(cmp.Compare(turn[b.nodes.at(x.node()).kind], turn[b.nodes.at(y.node()).kind]), cmp.Compare(x, y))
 }
 

@@ -31,10 +31,31 @@ func split(name []byte) (stem []byte, number int, ok bool) {
 	return name[:end], number, end == len(name)-1 || end < len(name) && name[end] != '0'
 }
 
+// numberedAs is the operation whose label is the stem and a number, or -1.
+func (l *labels) numberedAs(number int) int32 {
+	if i := number - l.first; i >= 0 && i < len(l.numbered) {
+		return l.numbered[i] - 1
+	}
+	return -1
+}
+
+// addNumbered gives such a label to the newest operation, unless its number is too far from the others.
+func (l *labels) addNumbered(number int, node int32) bool {
+	i := number - l.first
+	if i < 0 || i > 4*int(node)+64 {
+		return false
+	}
+	for len(l.numbered) <= i {
+		l.numbered = append(l.numbered, 0)
+	}
+	l.numbered[i] = node + 1
+	return true
+}
+
 func (l *labels) find(name []byte) (node int32, found bool) {
 	stem, number, ok := split(name)
-	if i := number - l.first; ok && i >= 0 && i < len(l.numbered) && l.numbered[i] != 0 && bytes.Equal(stem, l.stem) {
-		return l.numbered[i] - 1, true
+	if node = l.numberedAs(number); ok && node >= 0 && bytes.Equal(stem, l.stem) {
+		return node, true
 	}
 	node, found = l.others[string(name)]
 	return node, found
@@ -46,11 +67,7 @@ func (l *labels) add(name []byte, node int32) {
 	if ok && len(l.numbered) == 0 {
 		l.stem, l.first = append(l.stem[:0], stem...), number
 	}
-	if i := number - l.first; ok && i >= 0 && i <= 4*int(node)+64 && bytes.Equal(stem, l.stem) {
-		for len(l.numbered) <= i {
-			l.numbered = append(l.numbered, 0)
-		}
-		l.numbered[i] = node + 1
+	if ok && bytes.Equal(stem, l.stem) && l.addNumbered(number, node) {
 		return
 	}
 	if l.others == nil {

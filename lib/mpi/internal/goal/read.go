@@ -65,7 +65,10 @@ func (r *reader) read(fsys afero.Fs, onlyCount bool) error {
 		} else if err != nil {
 			return err
 		}
-		r.rest, r.line = line, lines.Line()
+		if r.line = lines.Line(); r.usual(line) {
+			continue
+		}
+		r.rest = line
 		if r.statement(); r.err == nil {
 			continue
 		}
@@ -150,12 +153,16 @@ func (r *reader) closeRank() {
 	r.end()
 }
 
+func (r *reader) full() bool {
+	return r.block.nodes.len == maxOperations || r.block.edges.len == 4*maxOperations || r.line-r.block.line > math.MaxInt32
+}
+
 func (r *reader) inRank(first []byte) {
 	if first[0] == '}' {
 		r.closeRank()
 		return
 	}
-	if r.block.nodes.len == maxOperations || r.block.edges.len == 4*maxOperations || r.line-r.block.line > math.MaxInt32 {
+	if r.full() {
 		r.fail("a rank may have at most %d operations, and four times as many dependencies", maxOperations)
 		return
 	}

@@ -21,10 +21,10 @@ type Schedule struct {
 	irequires bool
 }
 
-// packed is one rank's graph. Each operation comes after those that need it, and the list of those that need nothing comes last.
+// packed is one rank's graph. Each operation comes after those that need it, and the lists of those that need nothing come last.
 type packed struct {
 	code      []byte
-	roots     Ref
+	roots     [turns]Ref
 	cpus      uint16
 	firstLine int
 }
@@ -77,10 +77,11 @@ func (s *Schedule) HasIrequires() bool { return s.irequires }
 // CPUs is the number of cpus that a rank uses, which is at least 1.
 func (s *Schedule) CPUs(rank int) int { return int(s.ranks[rank].cpus) }
 
-// Roots lists a rank's operations that need no other.
-func (s *Schedule) Roots(rank int) Edges {
+// Roots lists a rank's operations of one kind that need no other.
+func (s *Schedule) Roots(rank int, kind ops.Kind) Edges {
 	r := &s.ranks[rank]
-	return edgesAt(r.code[r.roots:], r.roots)
+	at := r.roots[turn[kind]]
+	return edgesAt(r.code[at:], at)
 }
 
 // Needs is the number of edges that lead to an operation, or 1 if there are none.
@@ -121,6 +122,9 @@ func edgesAt(code []byte, from Ref) Edges {
 	count := take(&code)
 	return Edges{code, from, int(count)}
 }
+
+// Empty reports whether the list has come to its end.
+func (e *Edges) Empty() bool { return e.left == 0 }
 
 // Take returns the next operation, and whether it needs only that the other has begun. It is not ok at the end of the list.
 func (e *Edges) Take() (to Ref, begun, ok bool) {
@@ -170,23 +174,28 @@ func (b *block) pack() packed {
 			for e := range b.after(i) {
 				b.next = append(b.next, e.target)
 			}
-			code[n.at] |= hasNext
+			if code[n.at] |= hasNext; len(b.next) > 1 {
+				slices.SortFunc(b.next, b.startsFirst)
+			}
 			code = b.appendNext(code, n.at)
 		}
 	}
-	for _, i := range b.order[:b.roots] {
-		b.next = append(b.next, target(i<<1))
+	var roots [turns]Ref
+	for now := range roots {
+		for _, i := range b.order[:b.roots] {
+			if int(turn[b.nodes.at(i).kind]) == now {
+				b.next = append(b.next, target(i<<1))
+			}
+		}
+		roots[now] = Ref(len(code))
+		code = b.appendNext(code, roots[now])
 	}
-	roots := Ref(len(code))
-	b.code = b.appendNext(code, roots)
-	return packed{code: slices.Clone(b.code), roots: roots, cpus: b.cpus, firstLine: b.line}
+	b.code = code
+	return packed{code: slices.Clone(code), roots: roots, cpus: b.cpus, firstLine: b.line}
 }
 
 // appendNext encodes the list in next, and empties it.
 func (b *block) appendNext(code []byte, from Ref) []byte {
-	if len(b.next) > 1 {
-		slices.SortFunc(b.next, b.startsFirst)
-	}
 	code = binary.AppendUvarint(code, uint64(len(b.next)))
 	for _, t := range b.next {
 		code = binary.AppendUvarint(code, uint64(from-b.nodes.at(t.node()).at)<<1|uint64(t&1))

@@ -29,10 +29,12 @@ type Lines struct {
 	buffer []byte
 	unread []byte // the end of buffer
 	offset int64  // in the file, of the byte after unread
-	size   int32  // of the buffer
 	line   int
-	ended  bool // unread is all that is left
+	size   int32 // of the buffer
+	ended  bool  // unread is all that is left
 	cut    bool
+	// plain says that unread has no carriage return.
+	plain bool
 }
 
 // NewLines starts at a file's first line, and does not open it yet. The more readers are in use at once, the smaller its buffer.
@@ -83,6 +85,11 @@ func (l *Lines) Skip(lines int, length int64) {
 // Next returns the next line without its end, or io.EOF. The bytes last until the next call.
 func (l *Lines) Next() ([]byte, error) {
 	for {
+		if l.plain {
+			if end := bytes.IndexByte(l.unread, '\n'); end >= 0 {
+				return l.take(end, end+1), nil
+			}
+		}
 		end, next := lineEnd(l.unread, l.ended)
 		if end < 0 && l.ended {
 			if len(l.unread) == 0 {
@@ -92,15 +99,19 @@ func (l *Lines) Next() ([]byte, error) {
 			end, next, l.cut = len(l.unread), len(l.unread), true
 		}
 		if end >= 0 {
-			line := l.unread[:end]
-			l.unread = l.unread[next:]
-			l.line++
-			return line, nil
+			return l.take(end, next), nil
 		}
 		if err := l.fill(); err != nil {
 			return nil, err
 		}
 	}
+}
+
+func (l *Lines) take(end, next int) []byte {
+	line := l.unread[:end]
+	l.unread = l.unread[next:]
+	l.line++
+	return line
 }
 
 // lineEnd finds where the first line ends and the second begins, or returns -1 if data does not show that yet.
@@ -151,7 +162,7 @@ func (l *Lines) fill() error {
 	}
 	first := l.offset == 0
 	l.unread, l.offset, l.ended = l.buffer[:kept+n], l.offset+int64(n), kept+n < len(l.buffer)
-	if first {
+	if l.plain = bytes.IndexByte(l.unread, '\r') < 0; first {
 		return l.readMark()
 	}
 	return nil
@@ -162,7 +173,7 @@ func (l *Lines) readMark() error {
 	switch start := string(l.unread[:min(len(l.unread), 2)]); start {
 	case "\xff\xfe", "\xfe\xff":
 		text, err := files.ReadText(l.fsys, l.path)
-		l.buffer, l.unread, l.offset, l.ended = nil, []byte(text), int64(len(text)), true
+		l.buffer, l.unread, l.offset, l.ended, l.plain = nil, []byte(text), int64(len(text)), true, false
 		return err
 	case "\x1f\x8b":
 		return Errorf(l.path, 0, "it is compressed; unpack it with gunzip")

@@ -20,6 +20,8 @@ type graphs struct {
 	// unmet counts what an operation still needs, from when the first of several needs is met.
 	unmet map[uint64]int32
 	steps pool[step]
+	// deferred has each rank's first sends and receives, by engine.Kind, until the engine asks for them.
+	deferred [][2]goal.Edges
 }
 
 // A step is an operation of the schedule that has started.
@@ -34,6 +36,8 @@ func newGraphs(p *player, schedule *goal.Schedule, job *engine.Config) *graphs {
 	g := &graphs{player: p, schedule: schedule, unmet: map[uint64]int32{}}
 	if job.Interleave = true; schedule.HasIrequires() {
 		job.Observer = g
+	} else {
+		job.Backlog, g.deferred = g, make([][2]goal.Edges, len(p.Nodes))
 	}
 	job.Nodes = slices.Clip(job.Nodes)
 	for rank, node := range p.Nodes {
@@ -74,8 +78,40 @@ func (g *graphs) start() {
 		g.job.Rank(i).Untraced = true // a trace would give them the numbers of ranks that the schedule does not have
 	}
 	for rank := range g.Nodes {
-		g.release(rank, g.schedule.Roots(rank), false, g.job.Rank(rank))
+		on := g.job.Rank(rank)
+		for kind, op := range [...]ops.Kind{engine.Send: ops.Send, engine.Recv: ops.Recv} {
+			if roots := g.schedule.Roots(rank, op); g.deferred == nil {
+				g.release(rank, roots, false, on)
+			} else if !roots.Empty() {
+				g.deferred[rank][kind] = roots
+				on.Defer(engine.Kind(kind))
+			}
+		}
+		g.release(rank, g.schedule.Roots(rank, ops.Compute), false, on)
 	}
+}
+
+// Next makes graphs an engine.Backlog.
+func (g *graphs) Next(r *engine.Rank, kind engine.Kind) *engine.Request {
+	at, _, ok := g.deferred[r.Index()][kind].Take()
+	if !ok {
+		return nil
+	}
+	var op goal.Op
+	s := g.newStep(r.Index(), at, &op)
+	s.Envelope, s.Message = g.envelope(r.Index(), &op), fabric.Message{Pad: op.Bytes}
+	return &s.Request
+}
+
+func (g *graphs) newStep(rank int, at goal.Ref, op *goal.Op) *step {
+	g.schedule.Read(rank, at, op)
+	s := g.steps.get()
+	s.graphs, s.Listener, s.next, s.room, s.Origin = g, s, op.Next, op.Bytes, placeOf(rank, op.Line, op.Kind)
+	return s
+}
+
+func (g *graphs) envelope(rank int, op *goal.Op) engine.Envelope {
+	return engine.Envelope{Comm: g.job.World(), Self: rank, Peer: op.Peer, Tag: op.Tag}
 }
 
 // release follows the edges of one kind from an operation that has begun or ended on one of the engine's ranks.
@@ -111,14 +147,12 @@ func (g *graphs) meet(rank int, at goal.Ref) bool {
 
 func (g *graphs) begin(rank int, at goal.Ref, after *engine.Rank) {
 	var op goal.Op
-	g.schedule.Read(rank, at, &op)
-	s, on := g.steps.get(), g.job.Rank(rank)
-	s.graphs, s.Listener, s.next, s.room, s.Origin = g, s, op.Next, op.Bytes, placeOf(rank, op.Line, op.Kind)
+	s, on := g.newStep(rank, at, &op), g.job.Rank(rank)
 	if op.CPU != 0 {
 		on = g.job.Rank(g.firstExtra[rank] + int(op.CPU) - 1)
 	}
 	on.Follow(after)
-	switch to := (engine.Envelope{Comm: g.job.World(), Self: rank, Peer: op.Peer, Tag: op.Tag}); op.Kind {
+	switch to := g.envelope(rank, &op); op.Kind {
 	case ops.Send:
 		s.Send(to, fabric.Message{Pad: op.Bytes}, engine.Standard)
 	case ops.Recv:
@@ -144,6 +178,9 @@ func (g *graphs) unmatched() error { return nil }
 func (g *graphs) forget()          { *g = graphs{player: g.player} }
 
 func (g *graphs) waits() (waits []wait) {
+	for rank := range g.deferred {
+		g.job.Rank(rank).EndDeferring()
+	}
 	for s := range g.steps.all {
 		if s.Pending() {
 			waits = append(waits, wait{s.Origin, &s.Request})

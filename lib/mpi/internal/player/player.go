@@ -88,6 +88,7 @@ func Play(process *sim.Process, config Config) (*Result, error) {
 		return nil, p.err
 	}
 	p.format.forget()
+	p.job.Forget()
 	return p.result(), nil
 }
 

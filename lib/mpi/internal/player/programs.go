@@ -3,8 +3,6 @@ package player
 import (
 	"errors"
 	"io"
-	"maps"
-	"slices"
 
 	"weft/lib/mpi/internal/critical"
 	"weft/lib/mpi/internal/engine"
@@ -33,7 +31,7 @@ type programs struct {
 type program struct {
 	all      *programs
 	stream   ops.Stream // nil once it has ended
-	requests map[int]*progress
+	requests *requests  // nil until it has had one
 	comms    map[int]member
 	rank     int32
 	// awaited counts the operations that must end before the rank goes on.
@@ -136,12 +134,13 @@ func (r *program) track(p *progress) {
 		return
 	}
 	if r.requests == nil {
-		r.requests = map[int]*progress{}
+		r.requests = new(requests)
 	}
-	if old := r.requests[number]; old != nil {
+	if old := r.requests.find(number); old != nil {
 		r.fail("rank %d uses request %d again, but has not waited for the %v on line %d", r.rank, number, ops.Kind(old.place.Kind), old.place.Line)
 	}
-	p.state, r.requests[number] = open, p
+	p.state = open
+	r.requests.add(number, p)
 }
 
 func (r *program) newCall() *call {
@@ -205,12 +204,12 @@ func (r *program) possible(size units.Size) bool {
 
 func (r *program) complete(op *ops.Op) {
 	for _, number := range op.Requests {
-		p := r.requests[number]
+		p := r.requests.find(number)
 		if p == nil {
 			r.fail("rank %d has no request %d under way", r.rank, number)
 			return
 		}
-		delete(r.requests, number)
+		r.requests.remove(number)
 		r.giveUp(p, op.Kind == ops.Wait)
 	}
 }
@@ -229,8 +228,8 @@ func (r *program) giveUp(p *progress, wait bool) {
 }
 
 func (r *program) finish() {
-	for _, number := range slices.Sorted(maps.Keys(r.requests)) {
-		p := r.requests[number]
+	for _, number := range r.requests.numbers() {
+		p := r.requests.find(number)
 		r.all.Notes.Add(r.all.trace.File(int(r.rank)), int(p.place.Line),
 			"nothing waits for this %v, so rank %d goes on without it; it counts towards the rank's end, as does any other such call", ops.Kind(p.place.Kind), r.rank)
 		r.giveUp(p, false)

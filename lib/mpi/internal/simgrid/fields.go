@@ -43,12 +43,10 @@ func (f *fields) unexpected(word []byte, wanted string) {
 	}
 }
 
-func (f *fields) more() bool {
-	rest := f.Words
-	return len(rest.Next()) > 0
-}
-
 func (f *fields) whole(what string) int {
+	if n, ok := f.Digits(); ok {
+		return n
+	}
 	word := f.Next()
 	n, ok := ops.Whole(word)
 	if !ok || n != int64(int32(n)) {
@@ -63,6 +61,9 @@ func (f *fields) key() key {
 
 // amount reads a number that is not negative, and may have a fraction or an exponent.
 func (f *fields) amount(what string) float64 {
+	if n, ok := f.Digits(); ok {
+		return float64(n)
+	}
 	word := f.Next()
 	if n, ok := ops.Whole(word); ok && n >= 0 {
 		return float64(n)
@@ -77,6 +78,9 @@ func (f *fields) amount(what string) float64 {
 
 // count reads a number of elements.
 func (f *fields) count() units.Size {
+	if n, ok := f.Digits(); ok {
+		return units.Size(n)
+	}
 	rest := f.Words
 	n := f.amount("a number of elements")
 	if n != math.Trunc(n) || n > float64(fabric.MaxMessage) {
@@ -101,7 +105,7 @@ func (f *fields) counts(list []units.Size, ranks int) []units.Size {
 
 // root reads a rank that may be left out.
 func (f *fields) root() int {
-	if !f.more() {
+	if !f.More() {
 		return 0
 	}
 	return f.whole("the root's rank")

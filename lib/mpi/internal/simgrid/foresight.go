@@ -52,7 +52,7 @@ func (t *Trace) foresee(rank int) *foresight {
 				h.open, h.tests, s.open = h.open[1:], 0, s.open-1
 			}
 		case "waitall":
-			if f.more() {
+			if f.More() {
 				s.waitAll(f.whole(""))
 			} else {
 				s.waitAll(s.open)

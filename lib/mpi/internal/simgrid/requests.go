@@ -46,7 +46,8 @@ func (r *requests) number() int {
 }
 
 func (s *stream) begin(k key, happens bool) (number int) {
-	r := &s.requests
+	s.equip()
+	r := s.requests
 	if happens {
 		number = r.number()
 	}
@@ -56,7 +57,9 @@ func (s *stream) begin(k key, happens bool) (number int) {
 	if r.byKey != nil {
 		r.byKey[k] = append(r.byKey[k], len(r.open))
 	}
-	r.open, r.left = append(r.open, request{key: k, number: number, line: s.actions.Line()}), r.left+1
+	r.open, r.left = append(r.open, request{}), r.left+1
+	q := &r.open[len(r.open)-1]
+	q.key, q.number, q.line = k, number, s.actions.Line()
 	return number
 }
 
@@ -92,6 +95,7 @@ func (k key) settled() key {
 }
 
 func (s *stream) wait(op *ops.Op, k key) bool {
+	s.equip()
 	number, found := s.take(k.settled())
 	if !found && s.ahead != nil && s.ahead.guessed[k.settled()] > 0 {
 		s.ahead.guessed[k.settled()]--
@@ -120,8 +124,9 @@ func (s *stream) foresee() *foresight {
 
 // waitAll waits for every request that no later line names: the trace says how many the call had, but not which.
 func (s *stream) waitAll(op *ops.Op) bool {
+	s.equip()
 	count := s.left
-	if s.more() {
+	if s.More() {
 		count = s.whole("a number of requests")
 	}
 	var spared map[int]int
@@ -149,6 +154,7 @@ func (s *stream) waitAll(op *ops.Op) bool {
 
 // test is a wait if the program saw its request complete, and otherwise nothing.
 func (s *stream) test(op *ops.Op, k key) bool {
+	s.equip()
 	s.waited = s.waited[:0]
 	for ahead := s.foresee(); len(ahead.lastTests) > 0 && ahead.lastTests[0] == op.Line; ahead.lastTests = ahead.lastTests[1:] {
 		if number, found := s.take(k.settled()); found {

@@ -14,12 +14,10 @@ type stream struct {
 	rank    int
 	actions actions
 	fields
-	requests
+	*requests // nil until equip, as is lists
+	*lists
 	// element is the size of the datatype of an action that names none.
 	element units.Size
-	// queued has the later operations of an action that makes several, the last first.
-	queued           []ops.Op
-	blocks, incoming []units.Size
 	// sizeLost says that this action has a derived datatype, and unnamed that it is an irecv from nobody.
 	sizeLost, unnamed bool
 	// counting says that the stream serves countMessages, and stopped is an error that this met in another file.
@@ -27,14 +25,29 @@ type stream struct {
 	stopped             error
 }
 
+// lists are the room for an action that needs more than one ops.Op.
+type lists struct {
+	// queued has the later operations of an action that makes several, the last first.
+	queued           []ops.Op
+	blocks, incoming []units.Size
+}
+
+// equip is for the first action that is more than a computation, or a blocking call with one size. A million ranks may have none.
+func (s *stream) equip() {
+	if s.lists == nil {
+		s.requests, s.lists = new(requests), new(lists)
+	}
+}
+
 func (s *stream) Next(op *ops.Op) error {
-	if last := len(s.queued) - 1; last >= 0 {
+	if s.lists != nil && len(s.queued) > 0 {
+		last := len(s.queued) - 1
 		*op, s.queued = s.queued[last], s.queued[:last]
 		return nil
 	}
 	for {
 		name, rest, err := s.actions.next()
-		if errors.Is(err, io.EOF) && !s.finalized {
+		if err != nil && errors.Is(err, io.EOF) && !s.finalized {
 			return s.actions.Errorf("rank %d ends with no finalize, so the file is cut short", s.rank)
 		} else if err != nil {
 			return err
@@ -48,7 +61,7 @@ func (s *stream) Next(op *ops.Op) error {
 		if s.sizeLost {
 			s.note("the trace has lost the size of a derived datatype, here and wherever the code is -1; each element counts as one byte")
 		}
-		if s.more() {
+		if s.More() {
 			s.unexpected(s.Words.Next(), "the end of the line")
 		}
 		switch {
@@ -124,7 +137,7 @@ func (s *stream) work() units.Time {
 
 // datatype reads one that may be left out, and returns its size.
 func (s *stream) datatype() units.Size {
-	if !s.more() {
+	if !s.More() {
 		return s.element
 	}
 	switch code := s.whole("the code of a datatype"); {
@@ -208,6 +221,7 @@ func (s *stream) widen(op *ops.Op) {
 }
 
 func (s *stream) sendRecv(op *ops.Op) {
+	s.equip()
 	s.note("the trace has lost the tags of sendRecv, so each has tag 0; SimGrid also leaves out any that has MPI_PROC_NULL on one side")
 	send := ops.Op{Kind: ops.Send, Line: op.Line, Bytes: s.count(), Peer: s.peer()}
 	op.Kind, op.Bytes, op.Peer, op.Request = ops.Recv, s.count(), s.peer(), s.number()

@@ -119,6 +119,9 @@ func nextLine(lines *ops.Lines) (ops.Words, error) {
 }
 
 func isEmpty(words ops.Words) bool {
+	if len(words) > 0 && words[0] > '#' { // as on nearly every line
+		return false
+	}
 	first := words.Next()
 	return len(first) == 0 || first[0] == '#'
 }
@@ -230,6 +233,11 @@ func (a *actions) next() (name []byte, fields ops.Words, err error) {
 	}
 	if fields, err = nextLine(a.Lines); err != nil {
 		return nil, nil, err
+	}
+	rest := fields
+	if rank, ok := rest.Digits(); ok && rank == a.rank {
+		name = rest.Next()
+		return name, rest, nil
 	}
 	word := fields.Next()
 	if rank, ok := ops.Whole(word); !ok || rank != int64(a.rank) {
