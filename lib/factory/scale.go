@@ -11,6 +11,7 @@ import (
 	"weft/machine/loggp"
 	"weft/machine/packetnet"
 	"weft/machine/sim"
+	"weft/machine/topology/netfile"
 	"weft/machine/units"
 )
 
@@ -20,21 +21,25 @@ func (f *Factory) Scaled(m fabric.Machine, w *sim.World, latency, bandwidth floa
 	if !(latency > 0 && bandwidth > 0) {
 		return nil, errors.New("a machine's latency and bandwidth can be multiplied only by numbers above 0")
 	}
+	s := &scale{latency, bandwidth}
+	other := &Factory{World: w, FS: f.FS, Profiles: f.Profiles, scale: s}
+	if r := f.recipes[m]; r != nil && r.unsaved == nil {
+		l := loading{Factory: other, path: m.Name(), file: &netfile.File{Settings: r.settings}}
+		if l.takeSettings(); l.constructor != "" {
+			return l.copyUnswitched(m)
+		}
+	}
 	file, err := f.describe(m)
 	if err != nil {
 		return nil, err
 	}
-	s := &scale{latency, bandwidth}
 	for i := range file.Graph.Links {
 		l := &file.Graph.Links[i]
 		s.rates(&l.Rate, &l.RateBack)
 		s.delays(&l.Delay)
 	}
-	other := &Factory{World: w, FS: f.FS, Profiles: f.Profiles, scale: s}
 	l := loading{Factory: other, path: m.Name(), file: file, given: option.New()}
-	if l.takeSettings(); l.constructor != "" {
-		return l.rebuild()
-	}
+	l.takeSettings()
 	p, err := other.profileIn(l.saved)
 	if err != nil {
 		return nil, err
@@ -43,6 +48,27 @@ func (f *Factory) Scaled(m fabric.Machine, w *sim.World, latency, bandwidth floa
 		return nil, fmt.Errorf("weft does not know which options of %v are its latency and its bandwidth", p)
 	}
 	return l.build(call{other, "machine.load", l.given}, p)
+}
+
+// copyUnswitched needs no graph, since the constructor's options decide the wiring.
+func (l *loading) copyUnswitched(original fabric.Machine) (fabric.Machine, error) {
+	m, err := l.Build(l.constructor, l.saved)
+	if err != nil {
+		return nil, fmt.Errorf("%s: machine.%s: %w", l.path, l.constructor, err)
+	}
+	links := m.Links()
+	if len(links) != len(original.Links()) {
+		return nil, fmt.Errorf("%s: its options now give a machine with other links", l.path)
+	}
+	for i, link := range original.Links() {
+		rate := link.Rate()
+		if l.scale.rates(&rate); rate != 0 && rate != links[i].Rate() {
+			if err := links[i].SetRate(rate); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return m, nil
 }
 
 // A scale multiplies what a Factory builds. A nil one changes nothing.

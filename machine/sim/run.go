@@ -161,7 +161,13 @@ func (w *World) runFor(p *Process) error {
 	return nil
 }
 
-func (w *World) endRun() { w.running, w.barred, w.runAhead, w.current = false, nil, -1, w.main }
+func (w *World) endRun() {
+	w.running, w.barred, w.runAhead, w.current = false, nil, -1, w.main
+	// The spent entries of a very large run would keep alive everything that their events are parts of.
+	if w.queue.pending == 0 && cap(w.queue.batch) > 1<<17 {
+		w.queue, w.spareShots = eventQueue{}, nil
+	}
+}
 
 // fire runs the event that peek returned.
 func (w *World) fire(e *Event) {
