@@ -70,7 +70,7 @@ func TestWorkloadsTakeTheFewestEvents(t *testing.T) {
 
 // BenchmarkWorkloads is for profiling. The comparison with peers is in package repl.
 func BenchmarkWorkloads(b *testing.B) {
-	for _, name := range []string{"pingpong", "hold", "mm1", "raw", "roce", "level2", "waiting"} {
+	for _, name := range []string{"pingpong", "hold", "mm1", "raw", "roce", "level2", "waiting", "traces"} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {

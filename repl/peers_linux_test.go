@@ -20,6 +20,7 @@ func BenchmarkPeers(b *testing.B) {
 	b.Run("roce-scale", benchmarkRoCEScale)
 	b.Run("builder", benchmarkBuilder)
 	b.Run("fluid", benchmarkFluid)
+	b.Run("replay", benchmarkReplay)
 	b.Run("live-steps", benchmarkLiveSteps)
 	b.Run("live-mxn", benchmarkLiveMxN)
 	b.Run("scale", benchmarkScale)
