@@ -73,7 +73,7 @@ func Replay(m fabric.Machine, fsys afero.Fs, path string, options ReplayOptions)
 	return replayed, err
 }
 
-// collectAfter frees the ranks of a large play, which take some 3 KB each, so that what comes next can have their room.
+// collectAfter frees the ranks of a large play, which take some 2 KB each, so that what comes next can have their room.
 // Left to itself, the collector would first let the heap double.
 func collectAfter(config player.Config) {
 	if len(config.Nodes) >= 1<<16 {
