@@ -3,7 +3,6 @@ package repl
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -27,45 +26,6 @@ func BenchmarkPeers(b *testing.B) {
 	b.Run("footprint", benchmarkFootprint)
 	b.Run("growth", benchmarkGrowth)
 	b.Run("watching", benchmarkWatching)
-}
-
-// bookSimClos is raw.lua's network: 256 nodes, one virtual channel, 35-flit packets, 43-flit buffers, load 0.3.
-const bookSimClos = `topology = fattree; k = 16; n = 2; routing_function = nca;
-num_vcs = 1; vc_buf_size = 43; packet_size = 35;
-traffic = uniform; injection_rate_uses_flits = 1; injection_rate = 0.3;
-sim_type = throughput; warmup_periods = 1; max_samples = 4; sample_period = 2500; latency_thres = -1.0;
-`
-
-func findBookSim(b *testing.B) job {
-	program, err := exec.LookPath("booksim")
-	if err != nil {
-		return skipPeer("BookSim", "booksim is not on PATH")
-	}
-	return job{program, scratchFile(b, "clos.cfg", bookSimClos)}
-}
-
-func benchmarkNetwork(b *testing.B) {
-	c := measure(b, script(b, "raw"), script(b, "raw", "packet=4096", "duration=5s"), script(b, "level2"), findBookSim(b))
-	rate := func(c cost) float64 { return c.result(b) / c.cpu }
-	raw, long, level2 := rate(c[0]), rate(c[1]), rate(c[2])
-	if peer := c[3]; peer.cpu > 0 {
-		packets := 256 * peer.number(b, `Time taken is (\d+) cycles`) * peer.number(b, `Accepted packet rate average = ([\d.]+)`)
-		atLeast(300, raw/(packets/peer.cpu), "raw packets on 256 nodes, times BookSim's rate (%.0f/s, %.0f/s)", raw, packets/peer.cpu)
-	}
-	atLeast(0.5, long/raw, "4096-byte packets, times the rate of 32-byte ones (%.0f/s, %.0f/s)", long, raw)
-	atMost(3, raw/level2, "level 2 on 512 T9000s, raw packets for a data packet and its acknowledge (%.0f/s)", level2)
-}
-
-func benchmarkScale(b *testing.B) {
-	const large = "nodes=16384"
-	c := measure(b, script(b, "raw"), script(b, "raw", "duration=0"), script(b, "raw", large, "duration=1ms"), script(b, "raw", large, "duration=0"))
-	perHop := func(run, build cost, nodes string) float64 {
-		return 1e9 * (run.cpu - build.cpu) / run.result(b) / script(b, "hops", nodes).run(b).result(b)
-	}
-	few, many := perHop(c[0], c[1], "nodes=256"), perHop(c[2], c[3], large)
-	atMost(3, many/few, "a hop on 16,384 nodes, times its cost on 256 (%.0f ns, %.0f ns)", many, few)
-	atMost(2, c[3].cpu, "seconds to build 16,384 nodes")
-	atMost(500, c[3].memory/1e6, "MB to build 16,384 nodes")
 }
 
 func benchmarkFootprint(b *testing.B) {

@@ -194,3 +194,21 @@ func TestPacketsAllocateNothingAndFewEvents(t *testing.T) {
 		t.Errorf("%.1f events for each data packet and its acknowledge", events)
 	}
 }
+
+func TestTenTimesTheNodesCostNoMoreForEachPacket(t *testing.T) {
+	for _, nodes := range []int{32, 320} {
+		m := build(t, must(topology.Clos{Nodes: nodes, Ports: 32, PerSwitch: 16, Uplinks: 16, Networks: 1}.Build()), t9000.Params{})
+		w := m.World()
+		for i := range nodes / 2 {
+			pour(m.Nodes()[i], m.Nodes()[nodes/2+i], 1200, 1, 1<<30)
+		}
+		advance := func() { must(w.RunUntil(w.In(500*us), nil)) }
+		advance()
+		allocations, counters := testing.AllocsPerRun(2, advance), m.Counters()
+		packets := float64(counters.Injected - counters.Control)
+		// It and its acknowledge each leave a VCP, pass three switches, reach a VCP and end.
+		if events := float64(w.Events()) / packets; events > 12.5 || allocations > 0.02*packets/4 {
+			t.Errorf("%d nodes: %.2f events for each data packet, and %v allocations for %v of them", nodes, events, allocations, packets/4)
+		}
+	}
+}

@@ -26,7 +26,7 @@ type channel struct {
 
 	*channelType
 	table      *table // nil at a terminal
-	route      *route // of head, once it has asked for an output
+	route      *route // of head, once its header is timed; nil if it must be looked up again
 	reverse    *channel
 	freeAt     units.Time // when the holder's end token will have left, or never until that is known
 	sent       int64      // the number of the next packet's first token
