@@ -172,10 +172,7 @@ func (c *channel) forgetCredit(limit int64) {
 		spent++
 	}
 	if spent > 0 {
-		for i, kept := range c.credits[spent:] { // too few for a call to copy them
-			c.credits[i] = kept
-		}
-		c.credits = c.credits[:len(c.credits)-spent]
+		c.credits = c.credits[:copy(c.credits, c.credits[spent:])]
 	}
 }
 

@@ -61,10 +61,7 @@ func (l *rawLink) WhenFree(sender interface{ WireFree() }) { l.terminal.WhenFree
 
 func (l *rawLink) Send(queued units.Time) {
 	p := l.out.net.NewPacket()
-	for _, b := range l.header { // too few for a call to copy them
-		p.Header = append(p.Header, b)
-	}
-	p.Size, p.Sink = l.payload, l
+	p.Header, p.Size, p.Sink = append(p.Header, l.header...), l.payload, l
 	p.Delay.SourceQueue = queued
 	l.terminal.Send(p)
 }

@@ -39,18 +39,20 @@ func troubledDesign(seed uint64, random *rand.Rand) *design {
 // scribe writes down all that a watcher hears.
 type scribe struct{ io.Writer }
 
+func (s scribe) note(figures ...any) { must(fmt.Fprintln(s, figures...)) }
+
 func (s scribe) Level(track probe.Track, at units.Time, level int64) {
-	fmt.Fprintln(s, track.Name, int64(at), level)
+	s.note(track.Name, int64(at), level)
 }
 
 func (s scribe) Message(probe.Track, probe.Track, units.Time, units.Time, units.Size) {}
 
 func (s scribe) Span(track probe.Track, what string, from, to units.Time) {
-	fmt.Fprintln(s, track.Name, what, int64(from), int64(to))
+	s.note(track.Name, what, int64(from), int64(to))
 }
 
 // playTroubled writes down every figure of a run with faults, in mid-run and at its end.
-func playTroubled(t *testing.T, seed uint64, record io.Writer) {
+func playTroubled(t *testing.T, seed uint64, record scribe) {
 	random := rand.New(rand.NewPCG(seed, 2))
 	d := troubledDesign(seed, random)
 	r := d.build(t)
@@ -66,19 +68,19 @@ func playTroubled(t *testing.T, seed uint64, record io.Writer) {
 		r.after(at+someTime()/5, fault[1])
 	}
 	if seed%7 == 0 {
-		r.world.Watch(scribe{record})
-		r.OnBlock(func(b Block) { fmt.Fprintln(record, b.Victim, b.Culprit, b.Where, int64(b.From), int64(b.To)) })
+		r.world.Watch(record)
+		r.OnBlock(func(b Block) { record.note(b.Victim, b.Culprit, b.Where, int64(b.From), int64(b.To)) })
 	}
 	for _, until := range []units.Time{someTime() / 2, 50*us + someTime()/2, never} {
 		for _, o := range r.run(until) {
-			fmt.Fprintln(record, int64(o.at), o.node, o.dropped)
+			record.note(int64(o.at), o.node, o.dropped)
 		}
 		c := r.Counters()
-		fmt.Fprintln(record, c.Injected, c.Delivered, c.InFlight, c.Drops, r.Latency().Total, r.Latency().Wire, r.Latency().Blocked)
+		record.note(c.Injected, c.Delivered, c.InFlight, c.Drops, r.Latency().Total, r.Latency().Wire, r.Latency().Blocked)
 		for _, u := range r.Usage() {
-			fmt.Fprintln(record, int64(u.Busy), int64(u.Stalled), u.Waited, u.PeakQueue)
+			record.note(int64(u.Busy), int64(u.Stalled), u.Waited, u.PeakQueue)
 			for _, s := range u.StalledBy {
-				fmt.Fprintln(record, s.Name, int64(s.Time))
+				record.note(s.Name, int64(s.Time))
 			}
 		}
 	}
@@ -95,7 +97,7 @@ func TestResultsAreThoseOfTheRelease(t *testing.T) {
 	for batch, want := range released[:min(len(released), 8*scale())] {
 		digest := fnv.New32a()
 		for seed := batch * designsEach; seed < (batch+1)*designsEach; seed++ {
-			playTroubled(t, uint64(seed), digest)
+			playTroubled(t, uint64(seed), scribe{digest})
 		}
 		if got := digest.Sum32(); got != want {
 			t.Errorf("batch %d has the digest %#08x, want %#08x", batch, got, want)
