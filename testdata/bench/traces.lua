@@ -29,7 +29,8 @@ function kinds.alltoall(rank)
   end
 end
 
--- On a periodic square, each rank swaps 1,000 doubles with four neighbours and then joins in a sum. As in a recording, it computes between calls.
+-- On a periodic square, each rank swaps 1,000 doubles with four neighbours and then joins in a sum.
+-- As in a recording, it computes between calls.
 function kinds.halo(rank)
   local side = math.floor(math.sqrt(p.ranks))
   assert(side * side == p.ranks, "the ranks of a halo exchange must make a square")
