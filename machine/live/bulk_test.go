@@ -22,7 +22,7 @@ func gatherBulk(n *fabric.Node) {
 }
 
 func TestBulkArrivesWholeAndInOrder(t *testing.T) {
-	noise := make([]byte, 6*mesh.MaxPiece+5)      // more than a socket takes at once
+	noise := make([]byte, 6*mesh.MaxPiece+5)       // more than a socket takes at once
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise) // it never fails
 	sizes := []int{1, 900, 4096, mesh.MaxPiece, mesh.MaxPiece + 1, len(noise), 7}
 	allPass(t, runLive(2, func(m fabric.Machine) {

@@ -77,11 +77,22 @@ func (s *rawSocket) Write(b []byte) (int, error) {
 	return len(b), nil
 }
 
+// writeSome shuts out Read, so whoever hears that a Piece has arrived knows that this call has done with it.
+func (s *rawSocket) writeSome(parts net.Buffers) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.fd < 0 {
+		return 0, context.Cause(s.open)
+	}
+	n, err := unix.Writev(s.fd, parts)
+	return max(n, 0), err
+}
+
 // writeAll gives the system all the parts at once, and uses them up.
 func (s *rawSocket) writeAll(parts net.Buffers) (failure error) {
 	write := func(uintptr) (over bool) {
 		for len(parts) > 0 && failure == nil {
-			n, err := s.use(func(fd int) (int, error) { return unix.Writev(fd, parts) })
+			n, err := s.writeSome(parts)
 			if err == unix.EAGAIN { //nolint:errorlint // it is never wrapped
 				return false
 			}
