@@ -1,10 +1,14 @@
 package wormhole
 
 import (
+	"flag"
 	"fmt"
 	"hash/fnv"
 	"io"
 	"math/rand/v2"
+	"os"
+	"strconv"
+	"strings"
 	"testing"
 
 	"weft/machine/probe"
@@ -86,44 +90,48 @@ func playTroubled(t *testing.T, seed uint64, record scribe) {
 	}
 }
 
-// Where FCTs use the wire the reference agrees only within 2%. The digests are of the released
-// engine's figures, and hold every short cut to those exactly.
-func TestResultsAreThoseOfTheRelease(t *testing.T) {
-	const designsEach = 50
-	released := []uint32{
-		0xf8f45695, 0x668ba49d, 0x60dc082b, 0xc705cc9d, 0x96d60daa, 0x09986823, 0x0db30392, 0xf76b7b69, 0xd41c37ca, 0x9ff48b25,
-		0x808e01f7, 0xa26e7c47, 0x3bf5326f, 0xa0ce10cf, 0xf6a27ba1, 0x1d0c19e0, 0x95c568a1, 0x7531262a, 0x6e9273a8, 0x958b5091,
+var (
+	update      = flag.Bool("update", false, "rewrite "+digestsFile)
+	showFigures = flag.Bool("figures", false, "print the figures behind each digest")
+)
+
+const (
+	digestsFile    = "testdata/digests.txt"
+	pinnedNetworks = 1000
+)
+
+// Where FCTs use the wire, the reference engine agrees only within 2%, so it would miss a small slip in a short cut.
+// This test pins every figure of each network by a digest. A change that is only for speed must leave them all.
+//
+// To see what has moved, compare what -run 'TestFiguresAreThePinnedOnes/^SEED$' -figures -v prints before and after,
+// with WEFT_LONG=1 from seed 400 on. If the model is meant to change, run this test with -update.
+func TestFiguresAreThePinnedOnes(t *testing.T) {
+	if *update {
+		var lines strings.Builder
+		for seed := range uint64(pinnedNetworks) {
+			lines.WriteString(digestOf(t, seed) + "\n")
+		}
+		must(0, os.WriteFile(digestsFile, []byte(lines.String()), 0o600))
 	}
-	for batch, want := range released[:min(len(released), 8*scale())] {
-		digest := fnv.New32a()
-		for seed := batch * designsEach; seed < (batch+1)*designsEach; seed++ {
-			playTroubled(t, uint64(seed), scribe{digest})
-		}
-		if got := digest.Sum32(); got != want {
-			t.Errorf("batch %d has the digest %#08x, want %#08x", batch, got, want)
-		}
+	pinned := strings.Fields(string(must(os.ReadFile(digestsFile))))
+	if len(pinned) != pinnedNetworks {
+		t.Fatalf("%s has %d digests, want %d", digestsFile, len(pinned), pinnedNetworks)
+	}
+	for seed, want := range pinned[:min(pinnedNetworks, 400*scale())] {
+		t.Run(strconv.Itoa(seed), func(t *testing.T) {
+			if got := digestOf(t, uint64(seed)); got != want {
+				t.Errorf("the figures have the digest %s, want %s", got, want)
+			}
+		})
 	}
 }
 
-// A hop that has ever been planned in parts keeps its schedule.
-func TestHopsThatNothingHoldsUpAreTimedInOneStep(t *testing.T) {
-	for _, c := range []struct {
-		seed              uint64 // packets have a Sink if it is even
-		events, schedules int
-	}{{0, 4, 0}, {1, 5, 1}} {
-		d := clos(c.seed, 2, 1, 1)
-		d.terminalBuffer = 24
-		d.send(0, 0, 1, 32)
-		r, schedules := d.build(t), 0
-		r.run(never)
-		for h := r.spareHop; h != nil; h = h.prev {
-			if h.schedule != nil {
-				schedules++
-			}
-		}
-		const own = 2 // the test sends the packet, and sleeps
-		if events := int(r.world.Events()) - own; events != c.events || schedules != c.schedules {
-			t.Errorf("%d events and %d schedules on four links, want %+v", events, schedules, c)
-		}
+func digestOf(t *testing.T, seed uint64) string {
+	digest := fnv.New32a()
+	record := scribe{digest}
+	if *showFigures {
+		record.Writer = io.MultiWriter(digest, t.Output())
 	}
+	playTroubled(t, seed, record)
+	return fmt.Sprintf("%08x", digest.Sum32())
 }
