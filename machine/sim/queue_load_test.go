@@ -37,6 +37,9 @@ var spreads = []spread{
 	{name: "far crowd", delay: exponentially(1e6), ranks: 2, far: 3000},
 }
 
+// extremes soon reaches the clock's last instant, and has every rank.
+var extremes = spread{name: "extremes", delay: func(r *rand.Rand) Time { return Time(r.Int64() >> (r.IntN(4) * r.IntN(20))) }, ranks: int(MaxRank) + 1}
+
 type booking struct {
 	at           Time
 	rank         Rank
@@ -81,7 +84,7 @@ func keepBusy(w *World) {
 }
 
 func TestTheQueueAgreesWithAPlainHeap(t *testing.T) {
-	for _, s := range spreads {
+	for _, s := range append([]spread{extremes}, spreads...) {
 		for seed, count := range []int{3, 40, 300, prefetchEventsFrom * 3 / 2} {
 			t.Run(fmt.Sprint(s.name, " ", count), func(t *testing.T) { compareWithHeap(t, s, count, uint64(seed)) })
 		}
@@ -101,6 +104,7 @@ func compareWithHeap(t *testing.T, s spread, count int, seed uint64) {
 	}
 	schedule := func(id int, at Time) {
 		forget(id)
+		at = min(at, Never-1)
 		sequence++
 		heap.Push(want, booking{at, events[id].rank, sequence, id})
 		w.Schedule(&events[id], at)
