@@ -36,7 +36,13 @@ func runMetered(t *testing.T, text string, arguments ...Argument) (output string
 }
 
 func TestAParkedProcessBehavesAsABlockedOne(t *testing.T) {
-	text, err := os.ReadFile("testdata/park.lua")
+	for _, name := range []string{"park.lua", "park_readers.lua"} {
+		t.Run(name, func(t *testing.T) { compareWithBlocked(t, name) })
+	}
+}
+
+func compareWithBlocked(t *testing.T, name string) {
+	text, err := os.ReadFile("testdata/" + name)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,7 +2,7 @@ package sim
 
 // Continuation is the rest of a process that has parked.
 type Continuation interface {
-	// Continue takes the place of the body. Killed is nil if the sleep has ended, and otherwise ErrKilled.
+	// Continue takes the place of the body. Killed is nil if the wait has ended, and otherwise ErrKilled.
 	Continue(p *Process, killed error) error
 }
 
@@ -13,7 +13,7 @@ type Continuation interface {
 // nothing and reports false, and the body calls Sleep.
 func (p *Process) Park(d Time, rest Continuation) bool {
 	w := p.world
-	if !w.prefetchesProcesses() || p.outside || w.watcher != nil || w.clock != nil {
+	if !p.gainsByParking() {
 		return false
 	}
 	at := w.now.Add(d)
@@ -22,9 +22,31 @@ func (p *Process) Park(d Time, rest Continuation) bool {
 	}
 	p.checkMayBlock()
 	p.beginWait(at, processRank)
-	p.reason, p.since, p.rest = (*sleeping)(p), w.now, rest
-	w.parked++
+	p.park((*sleeping)(p), rest)
 	return true
+}
+
+// Park is to a first Compete with no deadline what Process.Park is to Sleep.
+func (q *Waiters) Park(p *Process, reason Reason, rest Continuation) bool {
+	if !p.gainsByParking() {
+		return false
+	}
+	p.checkMayBlock()
+	p.takeTicket()
+	q.join(p, Never)
+	p.competing = true
+	p.park(reason, rest)
+	return true
+}
+
+func (p *Process) gainsByParking() bool {
+	w := p.world
+	return w.prefetchesProcesses() && !p.outside && w.watcher == nil && w.clock == nil
+}
+
+func (p *Process) park(reason Reason, rest Continuation) {
+	p.reason, p.since, p.rest = reason, p.world.now, rest
+	p.world.parked++
 }
 
 // unpark runs what Park was given.

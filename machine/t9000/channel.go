@@ -1,6 +1,7 @@
 package t9000
 
 import (
+	"errors"
 	"fmt"
 
 	"weft/machine/fabric"
@@ -120,39 +121,77 @@ func (c *channel) endSend(p *sim.Process) {
 }
 
 func (c *channel) Recv(p *sim.Process, deadline units.Time) (fabric.Message, error) {
-	return c.receive(p, deadline, false)
+	return c.receive(p, request{deadline: deadline})
+}
+
+// RecvOrPark is Recv with no deadline, for a process that can park. If it has parked, rest must call FinishRecv.
+// The bindings find the two by their shape. A reader for each virtual link is the rule, and most of them are idle.
+func (c *channel) RecvOrPark(p *sim.Process, rest sim.Continuation) (message fabric.Message, parked bool, err error) {
+	if message, err = c.receive(p, request{deadline: sim.Never, rest: rest}); errors.Is(err, errParked) {
+		return message, true, nil
+	}
+	return message, false, err
+}
+
+// FinishRecv is the rest of a RecvOrPark that parked.
+func (c *channel) FinishRecv(p *sim.Process) (fabric.Message, error) {
+	return c.await(p, request{deadline: sim.Never, asked: p.Since(), again: true})
+}
+
+var errParked = errors.New("parked")
+
+// A request is one process's input from a channel.
+type request struct {
+	deadline, asked units.Time
+	rest            sim.Continuation // if it can park
+	taking          bool             // it wants only the message with this serial
+	serial          uint32
+	again           bool // it has been among the readers
 }
 
 // Take is Recv for the message that an Alt has found ready, however long the rest of it takes.
 // It returns sim.ErrTimeout if that message is withdrawn or lost, and the Alt should then go on.
-func (c *channel) Take(p *sim.Process) (fabric.Message, error) { return c.receive(p, sim.Never, true) }
+func (c *channel) Take(p *sim.Process) (fabric.Message, error) {
+	return c.receive(p, request{deadline: sim.Never, taking: true})
+}
 
-func (c *channel) receive(p *sim.Process, deadline units.Time, taking bool) (fabric.Message, error) {
+func (c *channel) receive(p *sim.Process, r request) (fabric.Message, error) {
 	s, node := &c.stream, c.stream.to.node
 	if !node.Hosts(p) {
-		return asVisitor(node, p, func() (fabric.Message, error) { return c.receive(p, deadline, taking) })
+		r.rest = nil // a visit ends as the stack unwinds
+		return asVisitor(node, p, func() (fabric.Message, error) { return c.receive(p, r) })
 	}
-	w, serial := p.World(), s.serial
+	r.serial = s.serial
 	node.CPU.Execute(p, s.to.design.inout)
-	asked := w.Now()
-	if c.lastReceiver, c.lastReceiverHigh = p, p.High(); taking {
+	r.asked = p.World().Now()
+	if c.lastReceiver, c.lastReceiverHigh = p, p.High(); r.taking {
 		c.takers.Add(p)
 		defer c.takers.Remove(p)
 	}
-	for again := false; !c.holding || c.stored.Pending(); {
+	return c.await(p, r)
+}
+
+// await waits until a message is in memory, and takes it.
+func (c *channel) await(p *sim.Process, r request) (fabric.Message, error) {
+	w, s, asked := p.World(), &c.stream, r.asked
+	for !c.holding || c.stored.Pending() {
 		switch {
 		case c.holding: // the sender has been told that it is taken
 			c.latecomers.Wait(p, (*awaitingMessage)(c), sim.Never)
 			continue
-		case taking && (s.serial != serial || s.loss != "" || c.sending == nil):
+		case r.taking && (s.serial != r.serial || s.loss != "" || c.sending == nil):
 			return fabric.Message{}, sim.ErrTimeout
 		case s.needsReceiver():
 			w.After(0, (*posting)(c))
 		}
-		if !c.readers.Compete(p, (*awaitingMessage)(c), deadline, again) && !c.holding {
+		// FinishRecv takes the start of this wait for the time of asking.
+		if r.rest != nil && !r.again && asked == w.Now() && c.readers.Park(p, (*awaitingMessage)(c), r.rest) {
+			return fabric.Message{}, errParked
+		}
+		if !c.readers.Compete(p, (*awaitingMessage)(c), r.deadline, r.again) && !c.holding {
 			return fabric.Message{}, sim.ErrTimeout
 		}
-		again = true
+		r.again = true
 	}
 	held := c.held
 	c.held, c.holding = heldMessage{}, false
@@ -285,33 +324,4 @@ func anyoneOn(n *Node, needed bool, last *sim.Process) sim.Host {
 		return nil
 	}
 	return n.node.CPU
-}
-
-// A localChannel joins two processes of one node. The processor copies the message, and the VCP has no part.
-type localChannel struct {
-	*sim.Chan[fabric.Message]
-	node           *Node
-	source, target array
-}
-
-func newLocalChannel(n *Node) *localChannel {
-	w := n.cluster.world
-	return &localChannel{Chan: sim.NewChan[fabric.Message](w, channelName(w.Serial("channel"), n, n), 0), node: n}
-}
-
-func (c *localChannel) Send(p *sim.Process, message fabric.Message, deadline units.Time) error {
-	n, size := c.node, message.Size()
-	if !n.node.Hosts(p) {
-		return n.node.Visit(p, func() error { return c.Send(p, message, deadline) })
-	}
-	home := n.design.home
-	n.node.CPU.Compute(p, n.design.moveTime(size, n.fetch(&c.source, size, home), n.fetch(&c.target, size, home)))
-	return c.Chan.Send(p, message, deadline)
-}
-
-func (c *localChannel) Recv(p *sim.Process, deadline units.Time) (fabric.Message, error) {
-	if !c.node.node.Hosts(p) {
-		return asVisitor(c.node.node, p, func() (fabric.Message, error) { return c.Recv(p, deadline) })
-	}
-	return c.Chan.Recv(p, deadline)
 }

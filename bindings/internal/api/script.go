@@ -28,6 +28,8 @@ type Script struct {
 	handle *lua.LUserData
 	// whole says that nothing but Run is on its process's stack, so that it can park.
 	whole bool
+	// parked is the call in which it last parked, other than a sleep.
+	parked parkedCall
 }
 
 // NewScript prepares fn to be a process: put the script in sim.Options, and spawn its Run.
@@ -182,14 +184,38 @@ func (c Call) Park(d units.Time) bool {
 	return lua51.CanPark(c.L) && c.Process().Park(d, (*parkedThread)(c.L))
 }
 
-// Parked is what a function returns once it has parked. The script gets no results.
+// Parked is what a function returns once it has parked. After a sleep the script gets no results.
 const Parked = lua51.Parked
 
 // parkedThread is a Lua thread as the rest of its process.
 type parkedThread lua.LState
 
 func (thread *parkedThread) Continue(p *sim.Process, killed error) error {
-	if results, again, err := lua51.Continue((*lua.LState)(thread), killed); !again {
+	return goOn(p, (*lua.LState)(thread), killed, nil)
+}
+
+// Continuation is what to park the calling process with, so that rest finishes the call once the wait is over.
+// It is nil if the process cannot park here.
+func (c Call) Continuation(rest func(Call) int) sim.Continuation {
+	if !lua51.CanPark(c.L) {
+		return nil
+	}
+	s := c.Runtime().ScriptOf(c.Process())
+	s.parked = parkedCall{c, rest}
+	return &s.parked
+}
+
+type parkedCall struct {
+	call Call
+	rest func(Call) int
+}
+
+func (k *parkedCall) Continue(p *sim.Process, killed error) error {
+	return goOn(p, k.call.L, killed, func() int { return k.rest(k.call) })
+}
+
+func goOn(p *sim.Process, thread *lua.LState, killed error, rest func() int) error {
+	if results, again, err := lua51.Continue(thread, killed, rest); !again {
 		return p.Options().Script.(*Script).conclude(results, err)
 	}
 	return nil

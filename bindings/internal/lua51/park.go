@@ -27,23 +27,28 @@ func CanPark(L *lua.LState) bool {
 	return ok && t.mayPark && t.tracer == nil && innermost(L).arguments == fromOutermost
 }
 
-// Continue goes on as if the function that parked on L had returned nothing, or had aborted with an error.
-// Until the call ends it reads only the thread, since each other object would be a cache miss.
-func Continue(L *lua.LState, abort error) (results []lua.LValue, parked bool, err error) {
+// Continue goes on as if the function that parked on L had aborted with an error, or else had returned: nothing,
+// or what rest gives. Until the call ends it reads only the thread, since each other object would be a cache miss.
+func Continue(L *lua.LState, abort error, rest func() int) (results []lua.LValue, parked bool, err error) {
 	t := L.Context().(*thread)
-	return t.outcome(t.unpark(abort))
+	return t.outcome(t.unpark(abort, rest))
 }
 
-func (t *thread) unpark(abort error) (failed *failure) {
+func (t *thread) unpark(abort error, rest func() int) (failed *failure) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			failed = t.recovered(cause)
 		}
 	}()
 	if t.parked, t.vm.current = false, t.fiber; abort != nil {
-		t.vm.Abort(t.L, abort)
+		return t.recovered(t.failureOf(abort, true)) // there is no Go frame to unwind
 	}
-	t.endCall(innermost(&t.state), 0)
+	count := 0
+	if rest != nil {
+		count = rest()
+		t.vm.current = t.fiber // other processes may have run meanwhile
+	}
+	t.endCall(innermost(&t.state), count)
 	t.dispatch(innermost(&t.state), &t.firstFrames[0])
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"weft/bindings/internal/simulation"
 	"weft/machine/fabric"
 	"weft/machine/sim"
-	"weft/machine/units"
 )
 
 // CountersRecord documents fabric.Counters.
@@ -139,7 +138,7 @@ func channelClass() api.Class {
 			{
 				Name: "recv", Sig: "(options?: table): message?, string?", Options: api.Wait{},
 				Doc:  "Blocks until a message has arrived and returns it, or nil and \"timeout\".",
-				Call: func(c api.Call) int { return recvMessage(c, api.Self[fabric.Channel](c), c.Deadline(2)) },
+				Call: recvMessage,
 			},
 		},
 	}
@@ -153,8 +152,32 @@ func machineOf(channel fabric.Channel) fabric.Machine {
 	return nil
 }
 
-func recvMessage(c api.Call, channel fabric.Channel, deadline units.Time) int {
-	message, err := channel.Recv(c.Process(), deadline)
+// A parkingChannel is one whose readers need no goroutine while they wait.
+type parkingChannel interface {
+	RecvOrPark(p *sim.Process, rest sim.Continuation) (message fabric.Message, parked bool, err error)
+	FinishRecv(p *sim.Process) (fabric.Message, error)
+}
+
+func recvMessage(c api.Call) int {
+	channel, deadline := api.Self[fabric.Channel](c), c.Deadline(2)
+	parking, ok := channel.(parkingChannel)
+	if !ok || deadline != sim.Never {
+		message, err := channel.Recv(c.Process(), deadline)
+		return pushReceived(c, message, err)
+	}
+	message, parked, err := parking.RecvOrPark(c.Process(), c.Continuation(finishRecv))
+	if parked {
+		return api.Parked
+	}
+	return pushReceived(c, message, err)
+}
+
+func finishRecv(c api.Call) int {
+	message, err := api.Self[parkingChannel](c).FinishRecv(c.Process())
+	return pushReceived(c, message, err)
+}
+
+func pushReceived(c api.Call, message fabric.Message, err error) int {
 	if err != nil {
 		return c.Outcome(err)
 	}
