@@ -12,7 +12,7 @@ import (
 // A port is how the Lua half sends eager messages apart from the script's own.
 type port struct {
 	// Send takes two nodes, a size or the bytes themselves, and a value that rides along.
-	// Recv takes a node, and returns the value, the sender and any bytes.
+	// Recv takes a node, and returns the value, the sender's id and any bytes.
 	Send, Recv *api.Function
 }
 
@@ -44,7 +44,7 @@ func newPort(c api.Call, name string, class uint8) port {
 	recv := func(c api.Call) int {
 		message, from, err := api.Arg[*fabric.Node](c, 1).Recv(c.Process(), number, sim.Never)
 		c.Check(err)
-		return c.Push(c.Runtime().Encode(message.Value), c.Runtime().Encode(from), api.String(message.Data))
+		return c.Push(message.Value.(api.Value), c.Runtime().Number(float64(from.ID)), api.String(message.Data))
 	}
 	return port{function(c, send), function(c, recv)}
 }

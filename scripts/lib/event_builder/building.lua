@@ -16,11 +16,45 @@ local detector, Meter = require "lib.event_builder.detector", require "lib.event
 ---@field ports table<string, {send: function, recv: function}> data, control to the sources, orders from a manager, and credits to it
 ---@field front {run: function, release: fun(source: integer, size: number), finish: fun(), busy: fun(): boolean}
 ---@field meter BuilderMeter
+---@field send fun(source: integer, message: BuilderMessage) sends a source's fragment as an eager message
+---@field release fun(source: integer, message: BuilderMessage) frees a fragment's room in its source
+---@field arrive fun(source: integer, message: BuilderMessage, bytes: string|blob) takes in a fragment at its destination
 ---@field [string] any
 local Building = {}
 Building.__index = Building
 
 Building.control_size = 16 -- bytes, as in the thesis's farm benchmarks
+
+---What is done for each fragment is in closures, since a local is several times as quick to read as a field.
+---@param run Building
+local function add_fragment_steps(run)
+  local sources, destinations, bytes_of, meter, complete = run.sources, run.destinations, run.bytes_of, run.meter, run.complete
+  local send, release, now, count = run.ports.data.send, run.front.release, sim.now, meter.arrived
+
+  -- A fragment for the source's own node does not enter the network.
+  function run.send(source, message)
+    local content = bytes_of and bytes_of(message, source) or message.sizes[source]
+    if not message.started then message.started = now() end
+    send(sources[source], destinations[message.destination], content, message)
+  end
+
+  function run.release(source, message) release(source, message.sizes[source]) end
+
+  -- The last fragment of a message blocks while the destination has no place for it.
+  function run.arrive(source, message, bytes)
+    if bytes_of then
+      detector.check(bytes, bytes_of(message, source), message, sources[source], destinations[message.destination])
+      meter:checked(#bytes)
+    end
+    count(meter, bytes_of and #bytes or message.sizes[source])
+    local missing = message.missing - 1
+    message.missing = missing
+    if missing == 0 then
+      meter:completed(message)
+      complete[message.destination]:send(message)
+    end
+  end
+end
 
 ---@param plan table
 ---@return Building
@@ -28,9 +62,10 @@ function Building.new(plan)
   local run = setmetatable(plan, Building)
   run.processes, run.complete, run.finished, run.meter = {}, {}, run.queue("built events"), Meter.new(run)
   run.bytes_of = run.check_bytes and detector.new()
-  run.source_at, run.destination_at = {}, {}
-  for source, node in ipairs(run.sources) do run.source_at[node] = source end
-  for d, node in ipairs(run.destinations) do run.destination_at[node] = d end
+  add_fragment_steps(run)
+  run.source_at, run.destination_at = {}, {} -- by a node's id
+  for source, node in ipairs(run.sources) do run.source_at[node.id] = source end
+  for d, node in ipairs(run.destinations) do run.destination_at[node.id] = d end
   return run
 end
 
@@ -56,7 +91,7 @@ end
 ---@param fn function
 ---@param ... any
 function Building:serve(node, name, priority, fn, ...)
-  self:spawn(node, name, self.destination_at[node] and "high" or priority, fn, ...)
+  self:spawn(node, name, self.destination_at[node.id] and "high" or priority, fn, ...)
 end
 
 function Building:stop()
@@ -72,45 +107,16 @@ function Building:rotate(message)
   return self.turn
 end
 
----Sends a source's fragment as an eager message. One for the source's own node does not enter the network.
----@param source integer
----@param message BuilderMessage
-function Building:send(source, message)
-  local content = self.bytes_of and self.bytes_of(message, source) or message.sizes[source]
-  message.started = message.started or sim.now()
-  self.ports.data.send(self.sources[source], self.destinations[message.destination], content, message)
-end
-
----Frees a fragment's room in its source.
----@param source integer
----@param message BuilderMessage
-function Building:release(source, message) self.front.release(source, message.sizes[source]) end
-
----Takes in a fragment at its destination. The last of a message blocks while the destination has no place for it.
----@param source integer
----@param message BuilderMessage
----@param bytes string|blob
-function Building:arrive(source, message, bytes)
-  local size = message.sizes[source]
-  if self.bytes_of then
-    detector.check(bytes, self.bytes_of(message, source), message, self.sources[source], self.destinations[message.destination])
-    size = #bytes
-  end
-  message.missing = message.missing - 1
-  self.meter:arrived(message, size)
-  if message.missing == 0 then self.complete[message.destination]:send(message) end
-end
-
 ---Starts a destination's reader of eager messages.
 ---@param d integer
 ---@param arrived fun(source: integer, message: BuilderMessage) hears of each fragment
 function Building:start_reader(d, arrived)
-  local node, recv = self.destinations[d], self.ports.data.recv
-  self:serve(node, "reader", "high", function()
+  self:serve(self.destinations[d], "reader", "high", function()
+    local node, recv, source_at, arrive = self.destinations[d], self.ports.data.recv, self.source_at, self.arrive
     while true do
       local message, from, bytes = recv(node)
-      local source = self.source_at[from]
-      self:arrive(source, message, bytes)
+      local source = source_at[from]
+      arrive(source, message, bytes)
       arrived(source, message)
     end
   end)

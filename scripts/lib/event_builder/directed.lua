@@ -65,7 +65,7 @@ local function connect(run, source, d)
   run:serve(node, "reader", "high", function()
     while true do
       local bytes = channel:recv()
-      run:arrive(source, table.remove(due, 1), bytes)
+      run.arrive(source, table.remove(due, 1), bytes)
     end
   end)
   return function(message)
@@ -86,7 +86,7 @@ local function start_source(run, source, node)
   end
   local function send(message)
     senders[message.destination](message)
-    run:release(source, message)
+    run.release(source, message)
   end
   run:serve(node, "listener", "high", function()
     while true do assigned:send((run.ports.orders.recv(node))) end

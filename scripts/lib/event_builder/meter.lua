@@ -49,15 +49,22 @@ end
 ---@param message BuilderMessage
 function Meter:offered(message)
   self.events = self.events + message.events
-  for _, size in ipairs(message.sizes) do self.bytes = self.bytes + size end
+  local bytes, sizes = self.bytes, message.sizes
+  for source = 1, #sizes do bytes = bytes + sizes[source] end
+  self.bytes = bytes
 end
 
----@param message BuilderMessage
----@param size number of its fragment that has arrived
-function Meter:arrived(message, size)
-  if self.run.check_bytes then self.verified = self.verified + size end
+---@param size number of a fragment whose bytes were right
+function Meter:checked(size) self.verified = self.verified + size end
+
+---@param size number of a fragment
+function Meter:arrived(size)
   if self.measuring then self.delivered, self.last_arrival = self.delivered + size, sim.now() end
-  if message.missing > 0 or not self.began then return end
+end
+
+---@param message BuilderMessage whose last fragment has arrived
+function Meter:completed(message)
+  if not self.began then return end
   if self.measuring then self.built = self.built + message.events end
   local latency = sim.now() - message.triggered
   self.latency:add(latency)

@@ -9,7 +9,7 @@ local function start_destination(run, d, next_message)
   local asked = sim.chan { name = node.name .. ".credits", capacity = run.credits }
   local first = math.floor((d - 1) * count / #run.destinations) -- so that the destinations do not all start at one source
   run:start_reader(d, function(source, message)
-    run:release(source, message)
+    run.release(source, message)
     asked:recv()
   end)
   run:serve(node, "requests", "high", function()
@@ -55,7 +55,7 @@ end
 return function(run)
   for source, node in ipairs(run.sources) do
     run:serve(node, "source", "low", function()
-      while true do run:send(source, (run.ports.control.recv(node))) end
+      while true do run.send(source, (run.ports.control.recv(node))) end
     end)
   end
   return (run.assign == "free" and assign_freely or assign_in_turn)(run)

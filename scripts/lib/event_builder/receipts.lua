@@ -3,7 +3,7 @@ local receipts = {}
 
 ---Starts the destinations, and each source's reader of receipts.
 ---@param run Building
----@param release fun(run: Building, source: integer, message: BuilderMessage)
+---@param release fun(source: integer, message: BuilderMessage)
 ---@return fun(source: integer, message: BuilderMessage) send blocks while in_flight of the source's fragments have no receipt
 function receipts.start(run, release)
   local control, unanswered = run.ports.control, {}
@@ -15,14 +15,14 @@ function receipts.start(run, release)
     unanswered[source] = sim.chan { name = node.name .. ".in_flight", capacity = run.in_flight }
     run:serve(node, "receipts", "high", function()
       while true do
-        release(run, source, (control.recv(node)))
+        release(source, (control.recv(node)))
         unanswered[source]:recv()
       end
     end)
   end
   return function(source, message)
     unanswered[source]:send(true)
-    run:send(source, message)
+    run.send(source, message)
   end
 end
 

@@ -41,9 +41,10 @@ end
 ---@param source integer
 ---@param message BuilderMessage
 function Rounds:release(source, message)
-  self.run:release(source, message)
-  self.unreleased = self.unreleased - 1
-  if self.unreleased == 0 then self:close_if_stuck() end
+  self.run.release(source, message)
+  local unreleased = self.unreleased - 1
+  self.unreleased = unreleased
+  if unreleased == 0 then self:close_if_stuck() end
 end
 
 ---Each source goes on as soon as it has a receipt, so sources that fall behind meet others.
@@ -51,7 +52,7 @@ end
 ---@param rounds Rounds
 ---@param phases integer
 local function start_unsynchronised(run, rounds, phases)
-  local send = receipts.start(run, function(_, source, message) rounds:release(source, message) end)
+  local send = receipts.start(run, function(source, message) rounds:release(source, message) end)
   for source, node in ipairs(run.sources) do
     local queue = rounds:queue_for(node)
     run:serve(node, "source", "low", function()
@@ -75,25 +76,29 @@ local function start_synchronised(run, rounds, phases)
   for source, node in ipairs(run.sources) do nodes[source] = node end
   run:start_filters()
   for d, node in ipairs(run.destinations) do
-    if not run.source_at[node] then table.insert(nodes, node) end
-    arrivals[d], starts_at_home = run.queue(node.name .. ".arrivals"), starts_at_home and run.source_at[node] == d
-    run:start_reader(d, function() arrivals[d]:send(true) end)
+    if not run.source_at[node.id] then table.insert(nodes, node) end
+    local arrived = run.queue(node.name .. ".arrivals")
+    arrivals[d], starts_at_home = arrived, starts_at_home and run.source_at[node.id] == d
+    run:start_reader(d, function() arrived:send(true) end)
   end
-  for place, node in ipairs(nodes) do
-    local queue, wait_for_all, source, d = rounds:queue_for(node), barrier(run, nodes, place), run.source_at[node], run.destination_at[node]
-    run:serve(node, "shift", "high", function()
-      while true do
-        local round = queue:recv()
-        for phase = 0, phases - 1 do
-          local message = source and round[(source - 1 + phase) % phases + 1]
-          if message then run:send(source, message) end
-          if d and round[d] and (d - 1 - phase) % phases < #run.sources then arrivals[d]:recv() end
-          if phase > 0 or not starts_at_home then wait_for_all() end
-          if message then rounds:release(source, message) end
-        end
+  local wait_for_all, send, release, sources = barrier(run, nodes), run.send, rounds.release, #run.sources
+  local function shift(node, place, queue)
+    local source, d = run.source_at[node.id], run.destination_at[node.id]
+    local arrived = arrivals[d]
+    while true do
+      local round = queue:recv()
+      local to, from = source, round[d] and d
+      for phase = 1, phases do
+        local message = to and round[to]
+        if message then send(source, message) end
+        if from and from <= sources then arrived:recv() end
+        if phase > 1 or not starts_at_home then wait_for_all(node, place) end
+        if message then release(rounds, source, message) end
+        to, from = to and (to < phases and to + 1 or 1), from and (from > 1 and from - 1 or phases)
       end
-    end)
+    end
   end
+  for place, node in ipairs(nodes) do run:serve(node, "shift", "high", shift, node, place, (rounds:queue_for(node))) end
 end
 
 ---@param run Building
