@@ -109,7 +109,7 @@ func (d *Decoder) decodeStruct(table any, into reflect.Value) error {
 		if !named {
 			return fmt.Errorf("options need names, as in {name = value}; got %s without one", d.source.Brief(given))
 		}
-		i := slices.IndexFunc(fields, func(f Field) bool { return f.Name == name })
+		i := slices.Index(l.names, name)
 		if i < 0 {
 			return Unknown(name, fields)
 		}

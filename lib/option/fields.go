@@ -52,6 +52,7 @@ func (d *Decoder) Fields(t reflect.Type) []Field { return d.layoutOf(t).fields }
 // A layout is a struct's fields with their tags read, since a list may have thousands of one struct.
 type layout struct {
 	fields   []Field
+	names    []string
 	rules    []rules
 	required []int
 }
@@ -88,6 +89,7 @@ func (d *Decoder) layoutOf(t reflect.Type) *layout {
 	if l == nil {
 		l = &layout{fields: Fields(t)}
 		for i, f := range l.fields {
+			l.names = append(l.names, f.Name)
 			if l.rules = append(l.rules, rules{f.Tag, boundIn(f.Tag, "min"), boundIn(f.Tag, "max")}); f.Tag.Get("required") != "" {
 				l.required = append(l.required, i)
 			}

@@ -62,18 +62,15 @@ func (s luaValues) Brief(value any) string { return s.Runtime.Brief(value.(lua.L
 
 func (s luaValues) Decode(given any, into reflect.Value) (bool, error) {
 	r, value := s.Runtime, given.(lua.LValue)
+	if into.Kind() == reflect.Pointer {
+		return r.decodePointer(value, into)
+	}
 	switch target := into.Addr().Interface().(type) {
 	case Decoder:
 		return true, target.DecodeLua(r, value)
 	case *lua.LValue:
 		*target = value
 		return true, nil
-	case **lua.LTable:
-		return true, assign(r, target, value, "a table")
-	case **lua.LFunction:
-		return true, assign(r, target, value, "a function")
-	case **option.Table:
-		return true, r.decodeOptionTable(value, target)
 	case *fabric.Message:
 		return true, r.decodeMessage(value, target)
 	case *[]byte:
@@ -83,7 +80,22 @@ func (s luaValues) Decode(given any, into reflect.Value) (bool, error) {
 		}
 		return ok, nil
 	}
-	if kind := into.Kind(); kind == reflect.Interface || kind == reflect.Pointer && len(r.candidates(into.Type())) > 0 {
+	if into.Kind() == reflect.Interface {
+		return true, r.decodeHandle(value, into)
+	}
+	return false, nil
+}
+
+// decodePointer goes by the type, since reflect is slow to take the address of a pointer.
+func (r *Runtime) decodePointer(value lua.LValue, into reflect.Value) (known bool, err error) {
+	switch t := into.Type(); {
+	case t == reflect.TypeFor[*lua.LTable]():
+		return true, assign(r, into.Addr().Interface().(**lua.LTable), value, "a table")
+	case t == reflect.TypeFor[*lua.LFunction]():
+		return true, assign(r, into.Addr().Interface().(**lua.LFunction), value, "a function")
+	case t == reflect.TypeFor[*option.Table]():
+		return true, r.decodeOptionTable(value, into.Addr().Interface().(**option.Table))
+	case len(r.candidates(t)) > 0:
 		return true, r.decodeHandle(value, into)
 	}
 	return false, nil
