@@ -11,15 +11,9 @@ import (
 // A host is a node's fabric.Transport, and a fabric.Poster.
 type host struct {
 	machine *Machine
-	peers   map[peerKey]*peer
 	turn    int
 	// These are its interface, as a profile of the hosts' costs has it.
 	sending, receiving gate
-}
-
-type peerKey struct {
-	node          int32
-	class, strand uint16
 }
 
 // A peer is where a host's messages of one class and strand to one node go.
@@ -31,17 +25,14 @@ type peer struct {
 
 func (h *host) peer(from, to *fabric.Node, t *fabric.Transfer) (*peer, error) {
 	class := int(t.Message.Class)
-	key := peerKey{int32(to.ID), uint16(class), uint16(t.Strand)}
-	p := h.peers[key]
+	key := pairOf(from, to)<<16 | uint64(t.Message.Class)<<8 | uint64(t.Strand)
+	p := h.machine.peers[key]
 	if p == nil {
 		if err := h.machine.checkClass(class); err != nil {
 			return nil, err
 		}
-		if h.peers == nil {
-			h.peers = map[peerKey]*peer{}
-		}
 		p = &peer{bundle: bundle{machine: h.machine, from: from, to: to, class: class}}
-		h.peers[key] = p
+		h.machine.peers[key] = p
 	}
 	return p, p.findRails()
 }

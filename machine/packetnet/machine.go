@@ -29,10 +29,10 @@ type Machine struct {
 	routes   *routes
 	costs    *hostCosts
 	interior *loggp.Interior
-	// serials counts the connections that each pair of nodes has had.
-	serials map[[2]int32]int
-	spare   []*message
-	latency probe.Latency
+	peers    map[uint64]*peer // by pair, class and strand
+	serials  serials
+	spare    []*message
+	latency  probe.Latency
 }
 
 // A Link is a cable of a Machine. Its ends count from 0, in the order of Ends.
@@ -50,7 +50,7 @@ func New(w *sim.World, config Config) (*Machine, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Machine{serials: map[[2]int32]int{}}
+	m := &Machine{peers: map[uint64]*peer{}, serials: serials{map[uint64]uint64{}, map[uint64]int{}}}
 	if m.hardware, err = config.hardware(fastest); err != nil {
 		return nil, err
 	}
@@ -150,9 +150,25 @@ func (m *Machine) OpenRawLink(from, link int, payload units.Size, sink fabric.Ra
 
 // open makes a connection that hashes differently from the pair's others.
 func (m *Machine) open(from, to *fabric.Node, way, class int) carry.Connection {
-	pair := [2]int32{int32(from.ID), int32(to.ID)}
-	m.serials[pair]++
-	return m.engine.Open(from.ID-1, to.ID-1, way, class, m.serials[pair]-1)
+	return m.engine.Open(from.ID-1, to.ID-1, way, class, m.serials.next(pairOf(from, to)))
+}
+
+// pairOf fits in 48 bits.
+func pairOf(from, to *fabric.Node) uint64 { return uint64(from.ID)<<24 | uint64(to.ID) }
+
+// serials counts the connections that each pair of nodes has had. Most have one or none, which takes only a bit.
+type serials struct {
+	some map[uint64]uint64 // has the bits of 64 pairs in each entry
+	more map[uint64]int
+}
+
+func (s serials) next(pair uint64) int {
+	if bits, own := s.some[pair/64], uint64(1)<<(pair%64); bits&own == 0 {
+		s.some[pair/64] = bits | own
+		return 0
+	}
+	s.more[pair]++
+	return s.more[pair]
 }
 
 func (m *Machine) checkClass(class int) error {

@@ -56,6 +56,9 @@ func (b *bundle) findRails() error {
 	if more := b.ways - len(b.rails); more > 0 {
 		b.rails = append(b.rails, make([]rail, more)...)
 	}
+	if b.ways == 1 { // it is never weighed
+		return nil
+	}
 	for i, way := range ways {
 		b.rails[i].links = [2]int{
 			g.LinkAt(topology.End{Device: g.Nodes[from], Port: way.Port}),

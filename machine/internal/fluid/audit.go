@@ -19,6 +19,9 @@ type auditor struct {
 	// latest is of the connection that packets might make end last.
 	latest legacy
 
+	// audited are the connections whose flows run, and with TCP also those that wait for acknowledgements.
+	audited []*connection
+
 	lanes  []laneShadow // by lane, from the first audit that needs them
 	filled []int        // those with an entry
 	inputs inputs
@@ -38,9 +41,9 @@ type shadow struct {
 	rate, unsent, offered float64
 	// Of auditor.inputs, waitsIn is the one with its backlog. Its own of auditor.turns are from firstTurn up to endTurn.
 	waitsIn, firstTurn, endTurn int32
-	backsUp                     bool // that input would be full, and hold up the link behind it
-	lateByPort                  bool // the turns of ports could make it end last
-	doubted                     bool // some of its doubts are not zero
+	backsUp                     bool  // that input would be full, and hold up the link behind it
+	lateByPort                  bool  // the turns of ports could make it end last
+	doubted                     uint8 // has a bit for each of its doubts that is not zero
 	control
 
 	since     units.Time // when it became busy
@@ -64,8 +67,8 @@ type control struct {
 
 // wake follows a rest, which a cut rate and a window outlast.
 func (s *shadow) wake(now units.Time) {
-	if s.doubted {
-		s.doubts, s.doubted = [measured]doubt{}, false
+	for ; s.doubted != 0; s.doubted &= s.doubted - 1 {
+		s.doubts[firstOf(s.doubted)] = doubt{}
 	}
 	s.since, s.lateByPort, s.inherited, s.backlog = now, false, legacy{began: now}, 0
 }
@@ -98,6 +101,7 @@ func (a *auditor) moveOn() {
 func (a *auditor) audit(elapsed float64) {
 	const stepsInSpell, mostSteps = 24, 64
 	e := a.engine
+	a.gather()
 	if a.spent += len(e.busy); a.calm() || !a.observe() {
 		a.forgetQueues()
 		return
@@ -112,6 +116,16 @@ func (a *auditor) audit(elapsed float64) {
 	for left := steps - 1; left >= 0; left-- {
 		a.advance(elapsed/steps, left*elapsed/steps)
 		a.judge(elapsed/steps, left*elapsed/steps)
+	}
+}
+
+func (a *auditor) gather() {
+	e := a.engine
+	a.audited = a.audited[:0]
+	for i, flowing := range e.flowing {
+		if flowing || e.Transport.TCP != nil {
+			a.audited = append(a.audited, e.busy[i])
+		}
 	}
 }
 
@@ -131,8 +145,8 @@ func (a *auditor) calm() bool {
 	if e.Transport.TCP != nil {
 		return false
 	}
-	for _, c := range e.busy {
-		if c.flow.Running() && (c.flow.Bottleneck() != &e.lanes[c.route.Parts[0].Hop].Resource || c.route.Forks || c.shadow.cut > 0 || c.shadow.backlog > 0) {
+	for _, c := range a.audited {
+		if c.flow.Bottleneck() != &e.lanes[c.route.Parts[0].Hop].Resource || c.route.Forks || c.shadow.cut > 0 || c.shadow.backlog > 0 {
 			return false
 		}
 	}
@@ -142,7 +156,7 @@ func (a *auditor) calm() bool {
 // observe reads the flows, and reports whether any would queue or has a cut rate.
 func (a *auditor) observe() (trouble bool) {
 	e := a.engine
-	for _, c := range e.busy {
+	for _, c := range a.audited {
 		s := &c.shadow
 		if s.at, s.rate = nil, 0; !c.flow.Running() {
 			continue
@@ -173,7 +187,7 @@ func (a *auditor) observe() (trouble bool) {
 		trouble = trouble || s.at != nil || s.cut > 0 || s.backlog > 0 || s.marked || c.answersOutranked() != nil
 	}
 	if !trouble && e.Transport.TCP != nil {
-		for _, c := range e.busy {
+		for _, c := range a.audited {
 			c.shadow.grown += float64(c.shadow.rate * (a.now - a.last).Seconds())
 		}
 	}

@@ -80,7 +80,7 @@ func (a *auditor) advance(step, ago float64) {
 	}
 	a.forgetQueues()
 	clear(a.inputs.all)
-	for _, c := range e.busy {
+	for _, c := range a.audited {
 		s := &c.shadow
 		if s.rate == 0 && s.at == nil {
 			continue
@@ -119,7 +119,7 @@ func (a *auditor) advance(step, ago float64) {
 		}
 	}
 	a.turns = a.turns[:0]
-	for _, c := range e.busy {
+	for _, c := range a.audited {
 		if c.shadow.at != nil {
 			a.markUpstream(c)
 		}

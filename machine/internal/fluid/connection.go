@@ -81,7 +81,7 @@ func (c *connection) send(m *carry.Message) {
 	}
 	if c.busyPlace == 0 {
 		c.shadow.wake(e.world.Now())
-		c.unsent = 0
+		c.unsent, e.flowing = 0, append(e.flowing, false)
 	}
 	c.unsent += wire
 	e.auditor.posted(c)
@@ -101,8 +101,9 @@ func (c *connection) findRoute(size units.Size) {
 	f.find(&c.route, sender{c.from, c.to, c.class, way, forward.Flow(c.from, c.to, c.serial), e.Frame(min(size, e.Payload()), true)})
 	c.prefetchLanes()
 	if !known {
-		back, ack := &e.raw.trial, float64(e.AckFrame(0)+e.Gap())
-		if e.Transport.TCP != nil || !f.mirror(back, &c.route) {
+		back, ack := f.mirror(&e.raw.trial, &c.route), float64(e.AckFrame(0)+e.Gap())
+		if e.Transport.TCP != nil || back == nil {
+			back = &e.raw.trial
 			f.find(back, sender{c.to, c.from, c.class, e.router.Back(c.from, way), forward.Flow(c.to, c.from, c.serial), e.AckFrame(0)})
 		}
 		c.back = e.latency(back, &train{wire: ack, first: ack, last: ack}).Add(seconds(ack / back.speed))
@@ -165,6 +166,7 @@ func (c *connection) proceed() {
 		c.train.bus, c.train.lastBus = c.train.bus-c.owes, c.train.lastBus-c.owes
 	}
 	e.start(&c.stream, &c.train, c.route.Parts, bytes, c.costOfNoise())
+	e.flowing[c.busyPlace-1] = true
 	c.enterLanes(m)
 }
 
@@ -186,9 +188,11 @@ func (c *connection) costOfNoise() float64 {
 func (c *connection) halt() {
 	e, narrowest := c.engine, c.engine.narrowest(&c.stream)
 	done := e.stop(&c.stream, c.route.Parts)
-	c.flowed += done
+	c.flowed, e.flowing[c.busyPlace-1] = c.flowed+done, false
 	c.leaveLanes(done, narrowest)
-	c.window.sent(float64(done*c.train.weight), e.world.Now())
+	if e.Transport.TCP != nil {
+		c.window.sent(float64(done*c.train.weight), e.world.Now())
+	}
 	if narrowest != nil {
 		narrowest.waited += max((e.world.Now()-c.flowing).Seconds()-float64(done/c.train.wire*c.train.alone(&c.route)), 0)
 		m := c.messages.At(c.sent)
@@ -331,6 +335,8 @@ func (c *connection) rest() {
 	e := c.engine
 	e.auditor.catchUp()
 	if c.busyPlace != 0 {
+		last := len(e.flowing) - 1
+		e.flowing[c.busyPlace-1], e.flowing = e.flowing[last], e.flowing[:last]
 		e.busy.remove(c)
 		e.auditor.weigh(c)
 	}

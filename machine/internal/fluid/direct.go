@@ -1,8 +1,6 @@
 package fluid
 
 import (
-	"math"
-
 	"weft/machine/internal/spread"
 	"weft/machine/units"
 )
@@ -53,7 +51,8 @@ func (f *finder) findDirect(r *route, s *sender) bool {
 	if f.links = e.router.Shortest(f.links[:0], s.from, s.way, s.flow); len(f.links) == 0 {
 		return false
 	}
-	parts, at, speed, delay := r.Parts[:0], int32(e.graph.Nodes[s.from]), math.Inf(1), units.Time(0)
+	parts, at, speed, delay := r.Parts[:0], int32(e.graph.Nodes[s.from]), 0.0, units.Time(0)
+	evenIn := e.epoch
 	for depth, number := range f.links {
 		l, side := &e.links[number], 0
 		if l.devices[0] != at {
@@ -62,19 +61,27 @@ func (f *finder) findDirect(r *route, s *sender) bool {
 		if at, delay = l.devices[1-side], delay.Add(l.delay); depth > 0 {
 			delay = delay.Add(e.RoutingDelay)
 		}
-		if float64(l.rate) < speed {
-			speed = float64(l.rate)
+		if rate := float64(l.rate); depth == 0 {
+			speed = rate
+		} else if rate != speed {
+			speed, evenIn = min(speed, rate), 0
 		}
 		parts = append(parts, spread.Part{Hop: 2*int(number) + side, Share: 1, Depth: depth})
 	}
-	*r = route{Path: spread.Path{Parts: parts, Delay: delay, Blocked: -1}, speed: speed, switches: len(parts) - 1, survival: 1, direct: true}
+	*r = route{Path: spread.Path{Parts: parts, Delay: delay, Blocked: -1}, speed: speed, switches: len(parts) - 1, survival: 1, direct: true, evenIn: evenIn}
 	return true
 }
 
-// mirror fills in a route that takes as long as the way back does, or else reports false. It may cross other links.
-func (f *finder) mirror(back, there *route) bool {
+// even reports whether the first link of a route can stand for all.
+func (e *engine) even(r *route) bool { return r.evenIn == e.epoch }
+
+// mirror returns a route that takes as long as the way back does, or else nil. It may cross other links, and may fill in back.
+func (f *finder) mirror(back, there *route) *route {
 	if !there.direct || f.engine.survey.unusual > 0 {
-		return false
+		return nil
+	}
+	if f.engine.even(there) {
+		return there
 	}
 	parts := back.Parts[:0]
 	for depth := range there.Parts {
@@ -82,5 +89,5 @@ func (f *finder) mirror(back, there *route) bool {
 	}
 	*back = *there
 	back.Parts = parts
-	return true
+	return back
 }

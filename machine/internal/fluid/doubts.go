@@ -1,6 +1,8 @@
 package fluid
 
 import (
+	"math/bits"
+
 	"weft/machine/internal/phases"
 	"weft/machine/units"
 )
@@ -34,9 +36,12 @@ func (l *legacy) left(now units.Time) float64 { return l.seconds - (now - l.ende
 // doubt adds to a story's effect on the connection.
 func (c *connection) doubt(s story, seconds float64, at *lane) {
 	if d := &c.shadow.doubts[s]; seconds > 0 {
-		*d, c.shadow.doubted = doubt{d.seconds + float64(seconds), at, c.pair()}, true
+		*d, c.shadow.doubted = doubt{d.seconds + float64(seconds), at, c.pair()}, c.shadow.doubted|1<<s
 	}
 }
+
+// firstOf is the first of a set of stories, which has a bit for each.
+func firstOf(set uint8) story { return story(bits.TrailingZeros8(set)) }
 
 // legacy adds up a connection's doubts. Some stories only let a message end sooner, which matters if it is passed on
 // to another. Doubts that are bounds, and those of a chain, which partly cancel, count for less than their seconds.
@@ -46,9 +51,10 @@ func (s *shadow) legacy(now units.Time, passedOn bool) legacy {
 	if !passedOn {
 		all *= ofAChain
 	}
-	for kind := story(0); s.doubted && kind < measured; kind++ {
+	for set := s.doubted; set != 0; set &= set - 1 {
+		kind := firstOf(set)
 		seconds := s.doubts[kind].seconds
-		if seconds == 0 || !passedOn && (kind == inStep || kind == byPort && !s.lateByPort) {
+		if !passedOn && (kind == inStep || kind == byPort && !s.lateByPort) {
 			continue
 		}
 		if kind == tooShort {
@@ -95,13 +101,13 @@ func (a *auditor) posted(c *connection) {
 	}
 }
 
-func (s *shadow) inDoubt() bool { return s.doubted || s.inherited.seconds != 0 }
+func (s *shadow) inDoubt() bool { return s.doubted != 0 || s.inherited.seconds != 0 }
 
 func (a *auditor) weighDoubts(s *shadow) {
 	e, tolerated := a.engine, ofItsOwnTime*(a.now-s.since).Seconds()
-	for kind := story(0); s.doubted && kind < measured; kind++ {
-		if d := &s.doubts[kind]; d.seconds > tolerated && kind != tooShort && kind != inStep {
-			e.tellDoubt(kind, d)
+	for set := s.doubted &^ (1<<tooShort | 1<<inStep); set != 0; set &= set - 1 {
+		if kind := firstOf(set); !e.notes.told[kind] && s.doubts[kind].seconds > tolerated {
+			e.tellDoubt(kind, &s.doubts[kind])
 		}
 	}
 	if l := s.legacy(a.now, false); l.seconds > max(a.latest.left(a.now), 0) {

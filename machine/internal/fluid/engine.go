@@ -31,6 +31,7 @@ type engine struct {
 	failed   []bool // by switch
 	noisy    int    // counts the links with noise
 	hadStorm bool
+	tapped   bool // some lane has a tap
 	survey   survey
 	finder   finder
 	uses     []share.Use
@@ -40,6 +41,8 @@ type engine struct {
 	review sim.Event
 	// busy has the connections with messages that are not acknowledged.
 	busy roll[*connection]
+	// flowing says of each of those whether its flow runs, so that an audit need not load the others.
+	flowing []bool
 	// rested has the handles of those that have been without any, in order of the first time. Spare ones have no handle.
 	rested sim.FIFO[*handle]
 	spare  []*connection
@@ -79,6 +82,7 @@ func New(n carry.Network) (carry.Engine, error) {
 			e.solver.SetCapacity(&l.Resource, 1) // a second each second
 		}
 	}
+	e.tapped = len(e.lanes) > 0 && e.lanes[0].tap != nil
 	e.finder.init(e)
 	e.ledger = e.newLedger()
 	e.auditor.engine, e.notes.tell = e, n.Note

@@ -1,6 +1,9 @@
 package fluid
 
-import "weft/machine/internal/carry"
+import (
+	"weft/machine/internal/carry"
+	"weft/machine/units"
+)
 
 // A handle is a carry.Connection. Most pairs of a large machine are silent at any moment, so a handle that has long
 // been so gives its connection to another, and keeps only what outlasts a rest.
@@ -8,18 +11,21 @@ type handle struct {
 	engine *engine
 	identity
 	connection *connection
-	memory     memory // while it has no connection
-	listed     bool   // in engine.rested
+	// While it has no connection, it remembers these.
+	delivered units.Size
+	memory    *memory // nil until there is some
+	stopped   bool
+	listed    bool // in engine.rested
 }
 
 type identity struct{ from, to, way, class, serial int }
 
+// A memory is what only TCP, faults and congestion control leave behind.
 type memory struct {
-	window   window
-	progress carry.Progress
-	harmed   float64
-	control  control
-	stopped  bool
+	window          window
+	retransmissions int64
+	harmed          float64
+	control         control
 }
 
 func (e *engine) Open(from, to, way, class, serial int) carry.Connection {
@@ -34,24 +40,32 @@ func (h *handle) Send(m *carry.Message) {
 }
 
 func (h *handle) Stop() {
-	if h.memory.stopped = true; h.connection != nil {
+	if h.stopped = true; h.connection != nil {
 		h.connection.stop()
 		h.release() // the next may as well have one that is in the cache
 	}
 }
 
 func (h *handle) Progress() carry.Progress {
-	if h.connection == nil {
-		return h.memory.progress
+	if h.connection != nil {
+		return h.connection.progressNow()
 	}
-	return h.connection.progressNow()
+	progress := carry.Progress{Delivered: h.delivered}
+	if h.memory != nil {
+		progress.Retransmissions = h.memory.retransmissions
+	}
+	return progress
 }
 
 // attach starts a connection afresh, with the room that it has grown.
 func (h *handle) attach(c *connection) {
-	e, m := h.engine, &h.memory
+	e, m := h.engine, h.memory
+	if m == nil {
+		m = new(memory)
+	}
+	c.progress = h.Progress()
 	c.handle, h.connection, c.identity, c.flow.Class = h, c, h.identity, h.class
-	c.window, c.progress, c.harmed, c.shadow.control, c.stopped = m.window, m.progress, m.harmed, m.control, m.stopped
+	c.window, c.harmed, c.shadow.control, c.stopped = m.window, m.harmed, m.control, h.stopped
 	c.arrived, c.sent, c.flowed, c.injected, c.epoch, c.barred = 0, 0, 0, false, 0, false
 	for c.legs.Take(); c.messages.Len() > 0; { // a stopped connection leaves some
 		c.messages.Pop()
@@ -64,7 +78,12 @@ func (h *handle) attach(c *connection) {
 // release makes the handle's connection spare, unless it is in use. It reports whether the handle now has none.
 func (h *handle) release() bool {
 	if c := h.connection; c != nil && c.busyPlace == 0 && !c.inDebt() {
-		h.connection, h.memory = nil, memory{c.window, c.progress, c.harmed, c.shadow.control, c.stopped}
+		h.connection, h.delivered = nil, c.progress.Delivered
+		if m := (memory{c.window, c.progress.Retransmissions, c.harmed, c.shadow.control}); h.memory != nil {
+			*h.memory = m
+		} else if m != (memory{}) {
+			h.memory = new(m)
+		}
 		h.engine.spare = append(h.engine.spare, c)
 	}
 	return h.connection == nil
@@ -82,6 +101,7 @@ func (e *engine) spareConnection() *connection {
 	if last := len(e.spare) - 1; last >= 0 {
 		c := e.spare[last]
 		e.spare = e.spare[:last]
+		e.prefetchSpare(c)
 		return c
 	}
 	c := &connection{engine: e}

@@ -38,7 +38,7 @@ func (a *auditor) findInputs() {
 	}
 	clear(in.numbers)
 	in.all = in.all[:0]
-	for _, c := range a.engine.busy {
+	for _, c := range a.audited {
 		if s := &c.shadow; s.at != nil && a.engine.Classes[c.class].Lossless {
 			s.waitsIn = in.number(s.at.ID, s.input)
 		}

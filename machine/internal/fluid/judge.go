@@ -11,7 +11,7 @@ import (
 // judge works out what the queues would do to each connection in a step.
 func (a *auditor) judge(step, ago float64) {
 	e := a.engine
-	for _, c := range e.busy {
+	for _, c := range a.audited {
 		if c.barred {
 			continue
 		}

@@ -16,7 +16,7 @@ import (
 type story int
 
 const (
-	// These are measured for each connection, as the time by which it might end later or sooner.
+	// These are measured for each connection, as the time by which it might end later or sooner. Each has a bit of shadow.doubted.
 	spreads story = iota
 	byPort
 	byArrival

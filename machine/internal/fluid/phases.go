@@ -19,11 +19,15 @@ func (c *connection) enterLanes(m *message) {
 		return
 	}
 	e, legs, wire, alone := c.engine, &c.legs, c.train.wire, c.train.alone(&c.route)
-	for _, part := range c.route.Parts {
-		e.ledger.Enter(legs, c.pair(), part.Hop, float64(part.Share*wire)/float64(e.linkOf(part.Hop).rate)/alone)
+	pair, even, load := c.pair(), e.even(&c.route), 0.0
+	for i, part := range c.route.Parts {
+		if i == 0 || !even {
+			load = float64(part.Share*wire) / float64(e.linkOf(part.Hop).rate) / alone
+		}
+		e.ledger.Enter(legs, pair, part.Hop, load)
 	}
 	if c.receiving != nil {
-		e.ledger.Enter(legs, c.pair(), c.receiving.ID, c.train.bus/alone)
+		e.ledger.Enter(legs, pair, c.receiving.ID, c.train.bus/alone)
 	}
 }
 

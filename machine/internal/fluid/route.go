@@ -20,6 +20,8 @@ type route struct {
 	// survival is the chance that a frame is not harmed by noise.
 	survival float64
 	direct   bool // it was found by findDirect
+	// evenIn is an epoch in which it is direct and all its links have one rate, or 0.
+	evenIn uint32
 }
 
 // A sender is what the way of a packet depends on.
@@ -83,7 +85,7 @@ func (f *finder) search(r *route, s sender) {
 func (f *finder) walk(r *route) {
 	e := f.engine
 	f.walker.Walk(&r.Path, f.step(topology.End{Device: e.graph.Nodes[f.from], Port: f.way.Port}, forward.State{}))
-	r.speed, r.switches, r.survival, r.direct = math.Inf(1), 0, 1, false
+	r.speed, r.switches, r.survival, r.direct, r.evenIn = math.Inf(1), 0, 1, false, 0
 	for _, part := range r.Parts {
 		l := e.lanes[part.Hop].link
 		r.speed, r.switches = min(r.speed, float64(l.rate)/part.Share), part.Depth

@@ -71,20 +71,24 @@ func TestDirectRoutesEqualThoseThatTheSearchFinds(t *testing.T) {
 			var got, want route
 			f.find(&got, there)
 			f.search(&want, there)
-			if want.direct = got.direct; !reflect.DeepEqual(got, want) {
+			if want.direct, want.evenIn = got.direct, got.evenIn; !reflect.DeepEqual(got, want) {
 				t.Fatalf("seed %d: got %+v, want %+v", seed, got, want)
 			}
 			if !got.direct {
 				searched++
 				continue
 			}
-			var back route
-			if direct++; !f.mirror(&back, &got) {
+			want.evenIn = 0
+			if data := e.trainOf(1e5, float64(e.Wire(1e5))); e.latency(&got, &data) != e.latency(&want, &data) {
+				t.Fatalf("seed %d: the first link cannot stand for all of %+v", seed, got)
+			}
+			back := f.mirror(new(route), &got)
+			if direct++; back == nil {
 				continue
 			}
 			mirrored++
 			f.search(&want, sender{pair[1], pair[0], 0, e.router.Back(pair[0], way), random.Uint64(), 30})
-			if ack := (&train{wire: 30, first: 30, last: 30}); e.latency(&back, ack) != e.latency(&want, ack) || back.speed != want.speed {
+			if ack := (&train{wire: 30, first: 30, last: 30}); e.latency(back, ack) != e.latency(&want, ack) || back.speed != want.speed {
 				t.Fatalf("seed %d: the mirror is %+v, and the way back %+v", seed, back, want)
 			}
 		}
@@ -118,6 +122,12 @@ func TestACalmNetworkHasNothingToObserve(t *testing.T) {
 			pair := random.Perm(16)
 			e.shoot(pair[0], pair[1], units.Size(random.IntN(1e6)))
 			e.world.Main().Sleep(units.Time(1+random.IntN(15)) * units.Microsecond)
+			e.auditor.gather()
+			for i, c := range e.busy {
+				if e.flowing[i] != c.flow.Running() {
+					t.Fatalf("seed %d: at %v an audit would take the wrong connections", seed, e.world.Now())
+				}
+			}
 			switch isCalm, trouble := e.auditor.calm(), e.auditor.observe(); {
 			case isCalm && trouble:
 				t.Fatalf("seed %d: at %v it passed over trouble", seed, e.world.Now())

@@ -46,8 +46,11 @@ func (t *train) alone(r *route) float64 { return max(t.wire/r.speed, t.bus) }
 // It is negative if the hosts are held for longer than the way takes.
 func (e *engine) latency(r *route, t *train) units.Time {
 	var stored, firstOut, lastOut, rate float64
-	slowest, depth := math.Inf(1), -1
-	for _, part := range r.Parts {
+	parts, slowest, depth := r.Parts, math.Inf(1), -1
+	if e.even(r) && !e.StoreAndForward {
+		parts = parts[:1]
+	}
+	for _, part := range parts {
 		l := e.linkOf(part.Hop)
 		if part.Depth == depth {
 			continue

@@ -50,15 +50,15 @@ const queueUnit = "flows"
 func (l *link) Tap(end int) *probe.Tap {
 	lane := l.lane(end)
 	if lane.tap == nil {
-		lane.tap = probe.NewTap(queueUnit, false)
+		lane.tap, l.engine.tapped = probe.NewTap(queueUnit, false), true
 		lane.tap.Set(probe.Level, l.engine.world.Now(), float64(lane.Flows()))
 	}
 	return lane.tap
 }
 
 func (e *engine) tellLevels(parts []spread.Part) {
-	for _, part := range parts {
-		if l := &e.lanes[part.Hop]; l.tap != nil {
+	for i := 0; e.tapped && i < len(parts); i++ {
+		if l := &e.lanes[parts[i].Hop]; l.tap != nil {
 			l.tap.Set(probe.Level, e.world.Now(), float64(l.Flows()))
 		}
 	}

@@ -106,6 +106,9 @@ type Way struct {
 // every interface of both that can reach the other. There is none if only another node could pass a packet on.
 func (r *Router) Ways(ways []Way, from, to int) []Way {
 	senders, receivers := r.endpointsOf(from), r.endpointsOf(to)
+	if len(senders) == 1 && len(receivers) == 1 && senders[0].net != nil && senders[0].net == receivers[0].net { // as most nodes are
+		return append(ways, Way{senders[0].port, receivers[0].id})
+	}
 	for i := range senders {
 		near := &senders[i]
 		if near.facing != nil && near.facing.node == to {

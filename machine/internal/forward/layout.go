@@ -186,6 +186,9 @@ func (l *layout) endpointsOf(node int) []endpoint {
 
 func (l *layout) endpointAt(node, port int) *endpoint {
 	own := l.endpointsOf(node)
+	if len(own) == 1 {
+		return &own[0]
+	}
 	i, _ := slices.BinarySearchFunc(own, port, func(e endpoint, port int) int { return e.port - port })
 	return &own[i]
 }

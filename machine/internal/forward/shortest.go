@@ -18,6 +18,14 @@ func (g *group) add(v *vertex, bundle uint16) {
 	g.outputs, g.peers, g.bundles = append(g.outputs, b.outputs...), append(g.peers, b.peer), append(g.bundles, bundle)
 }
 
+// pick deals a number to one of the links to the group's i-th peer.
+func (g *group) pick(v *vertex, i int, number uint32) *output {
+	if len(g.outputs) == len(g.peers) { // each has one link, and the bundles need not be loaded
+		return &g.outputs[i]
+	}
+	return v.bundles[g.bundles[i]].pick(number)
+}
+
 // A search finds the shortest ways through a subnet.
 type search struct {
 	*subnet

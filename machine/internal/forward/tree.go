@@ -184,13 +184,13 @@ func (n *subnet) byFormula(v *vertex, to *endpoint) *output {
 	if v.above != nil && n.vertices[g.peers[len(g.peers)-1]].level > v.level {
 		parent, earlier := deal(v.above.wheel, number)
 		if i, ok := slices.BinarySearch(g.peers, v.above.parents[parent]); ok {
-			return v.bundles[g.bundles[i]].pick(earlier)
+			return g.pick(v, i, earlier)
 		}
 		// Those that have lost their parent go round the others, from a place that differs from switch to switch.
 		return &g.outputs[(earlier+uint32(parent)+uint32(v.index))%uint32(len(g.outputs))]
 	}
 	if i, ok := slices.BinarySearch(g.peers, wanted); ok || len(g.peers) == 1 {
-		return v.bundles[g.bundles[i%len(g.peers)]].pick(number)
+		return g.pick(v, i%len(g.peers), number)
 	}
 	return &g.outputs[(uint64(number)+mix(uint64(v.index)<<32|uint64(to.at.index)))%uint64(len(g.outputs))]
 }

@@ -22,5 +22,5 @@ func (l *Ledger) PrefetchLeg(hop int) {
 	}
 }
 
-// Prefetch starts to load the hops of the present leg.
-func (t *Trip) Prefetch() { cache.FetchSlice(t.hops) }
+// Prefetch starts to load the hops of the present leg, or the room for those of the next.
+func (t *Trip) Prefetch() { cache.FetchSlice(t.hops[:cap(t.hops)]) }
