@@ -59,9 +59,13 @@ func (v *servers) openBulk(from *fabric.Node, label fabric.Encoded, size int) io
 	if l.job == nil {
 		const trusted = 1 << 30 // a false size must not take all memory
 		l.gathered.Grow(min(size, trusted))
+	} else {
+		l.job.landings++
 	}
 	return l
 }
+
+func (m *member) halfWritten() bool { return m.job != nil && m.job.landings > 0 }
 
 // placeFor finds the cells that the elements of a message fill. It finds none unless those would be unpacked as soon as
 // they had come, in long stretches, and with nothing else to write to the part before them.

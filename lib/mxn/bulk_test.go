@@ -122,9 +122,10 @@ func TestBulkIsWrittenAsItComesOnlyWhereThatChangesNothing(t *testing.T) {
 		"another round":  open(nodes[0], 8*elements, func(l *leg) { l.Round.Repeat++ }),
 		"a missed order": open(nodes[0], 8*elements, func(l *leg) { l.After = []mark{{j.member.site.id, 99}} }),
 	}
-	straight := open(nodes[0], 8*elements, asIs)
-	connect(rival)
+	second := connect(rival)
 	gathered["a rival"] = open(nodes[0], 8*elements, asIs)
+	must(0, second.Release(main, nil))
+	straight := open(nodes[0], 8*elements, asIs)
 	half := func(value float64) []byte { return slices.Repeat(cellsOf(value), elements/2).bytes() }
 	for why, l := range gathered {
 		if must(l.Write(half(9))); cells[0] != 0 || l.gathered.String() != string(half(9)) {
@@ -136,6 +137,71 @@ func TestBulkIsWrittenAsItComesOnlyWhereThatChangesNothing(t *testing.T) {
 	must(straight.Write(half(2)))
 	if cells[elements/2-1] != 1 || cells[elements/2] != 0 {
 		t.Errorf("a release halfway left %v", cells)
+	}
+}
+
+func TestAPartBeginsNoTransferWhileAMessageIsHalfWritten(t *testing.T) {
+	const elements = 64
+	for _, relays := range []bool{true, false} {
+		r := newRig(t, 1, 2, 0)
+		nodes, main := r.machine.Nodes(), r.world.Main()
+		register := func(name string, on []*fabric.Node) *Data {
+			return must(r.Register(DataSpec{Name: name, Layout: row(t, elements, 1), Nodes: on}))
+		}
+		connect := func(from, to *Data) {
+			must(must(r.Connect(main, nil, ConnectionSpec{From: from, To: to}, sim.Never)).Request(main, nil))
+		}
+		from, other, to := register("from", nodes[:1]), register("other", nodes[:1]), register("to", nodes[1:])
+		connect(from, to)
+		part := must(to.Part(0))
+		must(0, part.ReadyBegin(main))
+		j, whole := part.members[0].job, slices.Repeat(cellsOf(7), elements).bytes()
+		label := messageCodec.Encode(&message{Conn: j.member.site.id, Elements: j.leg(j.route.inTurn(0))})
+		l := r.serversOf(2).openBulk(nodes[0], label, len(whole))
+		if must(l.Write(whole[:100])); relays {
+			connect(to, other)
+		} else {
+			connect(other, to)
+		}
+		second := part.members[1]
+		if second.job != nil {
+			t.Fatalf("the %v began in the middle of a message", second.side)
+		}
+		must(l.Write(whole[100:]))
+		must(0, r.serversOf(2).open(main, nodes[0], fabric.Message{Value: l, Pad: headerSize + 8*elements}))
+		if second.job == nil || relays && second.job.payloads[0].text != string(whole) {
+			t.Errorf("the %v did not begin with the whole message", second.side)
+		}
+	}
+}
+
+func TestPiecesOfAnySizeFillWhatUnpackingWould(t *testing.T) {
+	straight := 0
+	for seed := range cases(60) {
+		r := rand.New(rand.NewPCG(uint64(seed), 24))
+		shape := [][]int{{3000}, {9, 400}, {400, 9}, {4, 5, 200}, {200, 4, 5}}[seed%5]
+		to := must(NewLayout(randomSpec(r, shape, true)))
+		p := must(NewSchedule(must(NewLayout(randomSpec(r, shape, true))), to)).plan
+		for q := range p.pairs(destination, 0) {
+			sent, want, got := make(cells[float64], q.size), make(cells[float64], to.Cells(0)), make(cells[float64], to.Cells(0))
+			for i := range sent {
+				sent[i] = r.Float64()
+			}
+			l := &landing{job: &job{member: &member{}}, stretches: got.stretches(p, q)}
+			if l.job.member.job = l.job; l.stretches == nil {
+				continue
+			}
+			straight++
+			for piece := range slices.Chunk(sent.bytes(), 1+r.IntN(999)) {
+				must(l.Write(piece))
+			}
+			if executeAll(p.programs(q, destination), want, sent); !slices.Equal(got, want) {
+				t.Fatalf("seed %d: the cells from rank %d are wrong", seed, q.ends[source])
+			}
+		}
+	}
+	if straight == 0 {
+		t.Error("no message was written as it came")
 	}
 }
 

@@ -22,6 +22,7 @@ type job struct {
 	stages     []stage // by turn
 	unanswered int
 	intake     intake
+	landings   int // the messages that are being written into the cells as they come
 
 	payloads []payload // by turn, at the source
 	cleared  []int     // the turns whose destinations are ready, in order
@@ -175,10 +176,11 @@ func (j *job) address(k *parcel) (int, envelope) {
 
 func (j *job) receive(turn int, e envelope) error {
 	m, q := j.member, j.route.inTurn(turn)
-	if e.written != j {
-		if err := j.intake.unpack(m.part, j.course.plan, q, e.data); err != nil {
-			return err
-		}
+	if e.written == j {
+		j.landings--
+		m.part.advance()
+	} else if err := j.intake.unpack(m.part, j.course.plan, q, e.data); err != nil {
+		return err
 	}
 	j.compareTimes(e.Elements.Due)
 	m.site.tell(j.peerNode(q), message{Ack: j.leg(q)})

@@ -114,13 +114,14 @@ func (m *member) withheld() bool {
 	return due
 }
 
-// advance begins the member's next transfer if it is due.
+// advance begins the member's next transfer if it is due. It waits for a message that is partly written,
+// which a source would send on torn, and which another connection's message would mix with.
 func (m *member) advance() {
 	if m.gates > 0 || m.site.polled != nil {
 		return
 	}
 	q, due := m.due()
-	if !due {
+	if !due || slices.ContainsFunc(m.part.members, (*member).halfWritten) {
 		return
 	}
 	part, pace := m.part, q.Pace
