@@ -127,10 +127,17 @@ func (d *Desk) visit(timeout int) {
 	for _, event := range d.events[:max(n, 0)] {
 		if event.Fd == knock {
 			d.knocked()
-		} else if event.Fd != bell {
-			d.turn(int(event.Fd), true)
+		} else if event.Fd != bell && d.turn(int(event.Fd), true) {
+			d.forget(d.lines[event.Fd])
 		}
 	}
+}
+
+// forget stops watching a line that is over. It stays readable until another goroutine has closed it, so Wait would not sleep till then.
+func (d *Desk) forget(l *line) {
+	_, _ = l.socket.use(func(fd int) (int, error) { // it fails only if the socket is closed already
+		return 0, unix.EpollCtl(d.epoll, unix.EPOLL_CTL_DEL, fd, nil)
+	})
 }
 
 // Watch has Wait and Poll call knocked when more has been written to a pipe, or it has been closed. It reports whether they can.
