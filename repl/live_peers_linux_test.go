@@ -122,6 +122,6 @@ func buildForPython(b *testing.B) job {
 		return skipPeer("weft from Python", "needs cc, and NumPy in WEFT_PYTHON or a Python on PATH")
 	}
 	prefix := b.TempDir()
-	job{"../bindings/c/build", prefix}.run(b)
+	job{"../bindings/c/build", prefix, "-pgo=off"}.run(b) // as releases build it
 	return job{"env", "WEFT_LIBRARY=" + prefix + "/lib/libweft.so.1", "PYTHONPATH=../bindings/python/src", python, "-B"}
 }
