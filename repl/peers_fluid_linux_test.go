@@ -37,29 +37,31 @@ func benchmarkFluid(b *testing.B) {
 	}
 }
 
+// benchmarkBuilder times a round of the library, with its barriers, and the same fragments sent by a script with none.
 func benchmarkBuilder(b *testing.B) {
 	const nodes, packetsOfAFragment = 160, 245
 	matrix := filepath.Join(b.TempDir(), "flows.cm")
 	theirPackets := script(b, "roce", "nodes=128", "save="+matrix).run(b).result(b)
 	htsim := findHtsim(b).with("-nodes", "128", "-end", "800", "-tm", matrix)
-	c := measureRounds(b, 3, htsim, script(b, "builder"), script(b, "builder", "detail=fluid"))
+	c := measureRounds(b, 3, htsim, script(b, "builder"), script(b, "builder", "detail=fluid"),
+		script(b, "exchange", "detail=packets"), script(b, "exchange", "detail=fluid"))
 	if finished := strings.Count(c[0].output, "finished at"); htsim != nil && finished != 128 {
 		b.Fatalf("htsim finished %d flows of 128", finished)
 	}
 	for i, w := range []struct {
 		how    string
 		target float64
-	}{{"with packets", 4}, {"as a fluid", 120}} {
+	}{{"with packets", 4}, {"as a fluid", 120}, {"written by hand, with packets", 4}, {"written by hand, as a fluid", 120}} {
 		ours := c[1+i]
 		if ours.result(b) != nodes*(nodes-1)*packetsOfAFragment {
-			b.Fatalf("the builder %s did not move one round:\n%s", w.how, ours.output)
+			b.Fatalf("the builder, %s, did not move one round:\n%s", w.how, ours.output)
 		}
 		rate, theirs := ours.result(b)/ours.cpu, theirPackets/c[0].cpu
 		if htsim == nil {
-			fmt.Printf("a round of the event builder %s: %.0f packets/s\n", w.how, rate)
+			fmt.Printf("a round of the event builder, %s: %.0f packets/s\n", w.how, rate)
 			continue
 		}
-		atLeast(w.target, rate/theirs, "a round of the event builder %s, times htsim's rate on 128 nodes (%.0f/s, %.0f/s; %.2f s, %.0f MB)",
+		atLeast(w.target, rate/theirs, "a round of the event builder, %s, times htsim's rate on 128 nodes (%.0f/s, %.0f/s; %.2f s, %.0f MB)",
 			w.how, rate, theirs, ours.cpu, ours.memory/1e6)
 	}
 }

@@ -9,12 +9,13 @@ local p = params {
 local m = machine.clos {
   nodes = p.nodes, per_switch = 20, uplinks = 20, ports = 40, profile = "hdr", detail = p.detail, window = 4 * p.size,
 }
-local random, spread = sim.random "sizes", math.floor(p.uneven * p.size)
+local random, spread, packets = sim.random "sizes", math.floor(p.uneven * p.size), 0
+local function receive(node) packets = math.ceil(#node:recv() / 4096) + packets end
 m:spmd(function(node)
   for by = 1, p.nodes - 1 do
     node:send(m.nodes[(node.id - 1 + by) % p.nodes + 1], blob(p.size + random:int(-spread, spread)))
-    if not p.at_once then node:recv() end
+    if not p.at_once then receive(node) end
   end
-  for _ = 1, p.at_once and p.nodes - 1 or 0 do node:recv() end
+  for _ = 1, p.at_once and p.nodes - 1 or 0 do receive(node) end
 end)
-result { time_ms = sim.now() / ms }
+result { packets = packets, time_ms = sim.now() / ms }
