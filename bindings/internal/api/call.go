@@ -123,7 +123,10 @@ func (c Call) Push(values ...lua.LValue) int {
 }
 
 // PushNumber returns a number, cheaply.
-func (c Call) PushNumber(x float64) int { return c.Push(c.f.runtime.VM.Number(x)) }
+func (c Call) PushNumber(x float64) int {
+	c.L.Push(c.f.runtime.VM.Number(x))
+	return 1
+}
 
 // PushBool returns true or false, cheaply.
 func (c Call) PushBool(flag bool) int { return c.Push(lua.LBool(flag)) }
@@ -140,8 +143,13 @@ func Reason(outcome error) string {
 // killed process. It raises any other error.
 func (c Call) Outcome(err error) int {
 	if err == nil {
-		return c.Push(lua.LTrue)
+		c.L.Push(lua.LTrue)
+		return 1
 	}
+	return c.failure(err)
+}
+
+func (c Call) failure(err error) int {
 	for _, expected := range [...]error{sim.ErrTimeout, sim.ErrClosed, sim.ErrKilled} {
 		if errors.Is(err, expected) {
 			return c.Fail(expected.Error())
@@ -158,7 +166,10 @@ func Arg[T any](c Call, i int) T {
 			return value
 		}
 	}
-	var value T
+	return decodeArg[T](c, i)
+}
+
+func decodeArg[T any](c Call, i int) (value T) {
 	c.CheckArg(i, c.f.runtime.Decode(c.Value(i), &value))
 	return value
 }
@@ -219,11 +230,13 @@ func (c Call) Time(i int) units.Time {
 
 // Number decodes a finite number.
 func (c Call) Number(i int) float64 {
-	if n, ok := c.Value(i).(lua.LNumber); ok && math.Abs(float64(n)) <= math.MaxFloat64 {
+	if n, ok := c.Value(i).(lua.LNumber); ok && isFinite(n) {
 		return float64(n)
 	}
 	return Arg[float64](c, i)
 }
+
+func isFinite(n lua.LNumber) bool { return n-n == 0 }
 
 // Int decodes a whole number from low to high.
 func (c Call) Int(i, low, high int) int {
@@ -263,7 +276,11 @@ func (c Call) Deadline(i int) units.Time {
 
 // Quantity decodes a finite number, or a string with a unit of any dimension.
 func (c Call) Quantity(i int) float64 {
-	text, ok := c.Value(i).(lua.LString)
+	given := c.Value(i)
+	if n, ok := given.(lua.LNumber); ok && isFinite(n) {
+		return float64(n)
+	}
+	text, ok := given.(lua.LString)
 	if !ok {
 		return c.Number(i)
 	}

@@ -214,13 +214,13 @@ func (r *Runtime) Function(f Func) *lua.LFunction {
 //
 //go:noinline
 func (b *bound) entry() lua.LGFunction {
+	vm, call := b.runtime.VM, b.Call
 	return func(state *lua.LState) int {
 		if b.calls < notedCalls || state.GetTop() > b.arity {
 			return b.callNoting(state)
 		}
-		vm := b.runtime.VM
 		saved := vm.Save()
-		count := b.Call(Call{state, b})
+		count := call(Call{state, b})
 		vm.Restore(saved) // other processes may have run meanwhile
 		return count
 	}

@@ -23,7 +23,9 @@ func interpret(L *lua.LState, base *frame) {
 //
 // It looks for an interrupt at each jump and call, and keeps few variables, since Go reloads them all after a call.
 func (t *thread) dispatch(f, base *frame) {
+enter:
 	proto := f.fn.Proto
+	sites := sitesOf(proto)
 	for {
 		r := &t.registers
 		word := proto.Code[f.pc]
@@ -41,38 +43,58 @@ func (t *thread) dispatch(f, base *frame) {
 			r.set(f.target(word), proto.Constants[codegen.Wide(word)])
 			continue
 		case lua.OP_GETUPVAL:
-			r.set(f.target(word), f.fn.Upvalues[codegen.First(word)].Value())
+			value := f.fn.Upvalues[codegen.First(word)].Value()
+			if s := sites.paired[f.pc]; s != nil && t.tracer == nil && s.knowsMethod(value) {
+				f.pc++
+				r.setMethod(f.target(word), s.slot.value, value)
+				continue
+			}
+			r.set(f.target(word), value)
 			continue
 		case lua.OP_SETUPVAL:
 			f.fn.Upvalues[codegen.First(word)].SetValue(r.values[f.target(word)])
 			continue
 		case lua.OP_GETGLOBAL:
-			if s := siteOf(proto, codegen.Wide(word)); s.knows(f.fn.Env) || s.learnGlobal(f.fn.Env) {
+			s := &sites.list[codegen.Wide(word)]
+			if !s.knows(f.fn.Env) {
+				if !s.learnGlobal(f.fn.Env) {
+					break
+				}
+			} else if field := sites.paired[f.pc]; field != nil && t.tracer == nil && field.knowsField(s.slot.value) {
+				f.pc++
+				s = field
+			}
+			r.set(f.target(word), s.slot.value)
+			continue
+		case lua.OP_GETTABLEKS:
+			owner, s := r.values[f.locals+codegen.First(word)], sites.named(codegen.Second(word))
+			if s.knowsField(owner) {
 				r.set(f.target(word), s.slot.value)
 				continue
 			}
-		case lua.OP_GETTABLEKS:
-			i, _ := codegen.Constant(codegen.Second(word))
-			if value := t.vm.lookups.field(r.values[f.locals+codegen.First(word)], siteOf(proto, i)); value != nil {
+			if value := t.vm.lookups.field(owner, s); value != nil {
 				r.set(f.target(word), value)
 				continue
 			}
 		case lua.OP_SELF:
-			if i, constant := codegen.Constant(codegen.Second(word)); constant {
-				owner := r.values[f.locals+codegen.First(word)]
-				if value := t.vm.lookups.field(owner, siteOf(proto, i)); value != nil {
-					r.set(f.target(word)+1, owner)
-					r.values[f.target(word)] = value
-					continue
-				}
+			if _, constant := codegen.Constant(codegen.Second(word)); !constant {
+				break
+			}
+			owner, s := r.values[f.locals+codegen.First(word)], sites.named(codegen.Second(word))
+			if s.knowsMethod(owner) {
+				r.setMethod(f.target(word), s.slot.value, owner)
+				continue
+			}
+			if value := t.vm.lookups.field(owner, s); value != nil {
+				r.setMethod(f.target(word), value, owner)
+				continue
 			}
 		case lua.OP_SETGLOBAL:
-			if t.vm.lookups.replace(f.fn.Env, siteOf(proto, codegen.Wide(word)), r.values[f.target(word)]) {
+			if t.vm.lookups.replace(f.fn.Env, &sites.list[codegen.Wide(word)], r.values[f.target(word)]) {
 				continue
 			}
 		case lua.OP_SETTABLEKS:
-			i, _ := codegen.Constant(codegen.First(word))
-			if t.vm.lookups.replace(r.values[f.target(word)], siteOf(proto, i), r.operand(f, codegen.Second(word))) {
+			if t.vm.lookups.replace(r.values[f.target(word)], sites.named(codegen.First(word)), r.operand(f, codegen.Second(word))) {
 				continue
 			}
 		case lua.OP_SETTABLE:
@@ -117,8 +139,13 @@ func (t *thread) dispatch(f, base *frame) {
 			// A frame at the end of a segment may leave the next one in use.
 			if fn, ok := r.values[f.target(word)].(*lua.LFunction); ok && fn.IsG && t.coroutine == nil && t.stack.used < lua.FramesPerSegment-1 {
 				t.poll()
-				callee := t.beginCall(f, fn, word)
-				if base == &t.firstFrames[0] {
+				a := f.target(word)
+				if count := codegen.First(word); count > 0 { // otherwise the arguments run up to the top
+					r.cut(a + count)
+				}
+				callee := t.pushFrame()
+				callee.begin(f, fn, a, codegen.Second(word)-1)
+				if stateOf(&t.state).frame = callee; base == &t.firstFrames[0] {
 					callee.arguments = fromOutermost
 				}
 				count := fn.GFunction(&t.state)
@@ -126,7 +153,11 @@ func (t *thread) dispatch(f, base *frame) {
 					t.parked = true
 					return
 				}
-				t.endCall(callee, count)
+				if t.endCall(callee); callee.wanted == 1 && count > 0 {
+					r.values[callee.results] = r.values[r.top-count]
+				} else if callee.wanted != 0 {
+					r.placeResults(callee, count)
+				}
 				continue
 			}
 		}
@@ -134,7 +165,7 @@ func (t *thread) dispatch(f, base *frame) {
 			return
 		}
 		f = innermost(&t.state)
-		proto = f.fn.Proto
+		goto enter
 	}
 }
 
@@ -219,6 +250,11 @@ func (vm *VM) computed(x float64) lua.LValue {
 
 func (r *registers) set(i int, value lua.LValue) { r.values[i], r.top = value, max(r.top, i+1) }
 
+// setMethod readies a call of a method.
+func (r *registers) setMethod(i int, method, owner lua.LValue) {
+	r.values[i+1], r.values[i], r.top = owner, method, max(r.top, i+2)
+}
+
 // cut drops the values from top on, so that they can be collected.
 func (r *registers) cut(top int) {
 	for i, values := top, r.values[:r.top]; uint(i) < uint(len(values)); i++ {
@@ -240,50 +276,4 @@ func (s *callStack) last() *frame {
 		return nil
 	}
 	return &s.segments[depth/lua.FramesPerSegment][depth%lua.FramesPerSegment]
-}
-
-// beginCall pushes a frame for the Go function that an instruction of caller calls.
-func (t *thread) beginCall(caller *frame, fn *lua.LFunction, word uint32) *frame {
-	a := caller.target(word)
-	if count := codegen.First(word); count > 0 { // otherwise the arguments run up to the top
-		t.registers.cut(a + count)
-	}
-	frames := &t.firstFrames
-	if t.stack.current > 0 {
-		frames = t.stack.segments[t.stack.current]
-	}
-	callee := &frames[t.stack.used%lua.FramesPerSegment]
-	t.stack.used++
-	callee.index, callee.pc, callee.tailCalls = caller.index+1, 0, 0
-	callee.base, callee.locals, callee.results = a, a+1, a
-	callee.arguments, callee.wanted = t.registers.top-a-1, codegen.Second(word)-1
-	callee.fn, callee.parent, stateOf(&t.state).frame = fn, caller, callee
-	return callee
-}
-
-// endCall pops that frame, and puts the function's results in its place.
-func (t *thread) endCall(callee *frame, count int) {
-	r, wanted := &t.registers, callee.wanted
-	if wanted == lua.MultRet {
-		wanted = count
-	}
-	for i := range wanted {
-		result := lua.LNil
-		if i < count {
-			result = r.values[r.top-count+i]
-		}
-		r.values[callee.results+i] = result
-	}
-	r.cut(callee.results + wanted)
-	t.stack.used--
-	stateOf(&t.state).frame = callee.parent
-}
-
-// Argument is L.Get for argument i, from 1, of the running Go function. It is small enough to be inlined.
-func Argument(L *lua.LState, i int) lua.LValue {
-	state := stateOf(L)
-	if i += state.frame.locals; i <= state.registers.top {
-		return state.registers.values[i-1]
-	}
-	return lua.LNil
 }

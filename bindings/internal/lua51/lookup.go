@@ -1,6 +1,10 @@
 package lua51
 
-import lua "github.com/yuin/gopher-lua"
+import (
+	lua "github.com/yuin/gopher-lua"
+
+	"weft/bindings/internal/lua51/codegen"
+)
 
 // lookups remembers the last global or Go function found under each name, and where metatables send
 // a search, since hashing the names again would take a fifth of a process's time.
@@ -8,9 +12,12 @@ import lua "github.com/yuin/gopher-lua"
 // Whatever replaces a named entry in a table that a script has seen must call forget.
 type lookups struct {
 	byName [256]lookup
-	heirs  [8]struct{ meta, table *lua.LTable }
+	heirs  [8]heir
 	misses uint // in heirs, whose oldest entry each one replaces
 }
+
+// heir is a metatable and its __index, or nil if that is no table.
+type heir struct{ meta, table *lua.LTable }
 
 type lookup struct {
 	owner *lua.LTable
@@ -24,11 +31,16 @@ type lookup struct {
 type site struct {
 	slot *lookup
 	turn uint64 // the slot's, when it last had this name
+	heir *heir  // where it last found a handle's metatable
 	name string
 }
 
 // sites has one for each of a function's names. A prototype has no field for it, so it follows the constants.
-type sites struct{ list []site }
+type sites struct {
+	list []site
+	// paired has, at its place in the code, the site of an instruction that can run as a part of the one before.
+	paired []*site
+}
 
 func (*sites) String() string       { return "sites" }
 func (*sites) Type() lua.LValueType { return lua.LTUserData }
@@ -38,14 +50,38 @@ func (l *lookups) addSites(chunk *lua.FunctionProto) {
 	for proto := range functionsOf(chunk) {
 		list := make([]site, len(namesOf(proto)))
 		for i, name := range namesOf(proto) {
-			list[i] = site{slot: l.place(name), name: name}
+			list[i] = site{slot: l.place(name), heir: &l.heirs[0], name: name}
 		}
-		proto.Constants = append(proto.Constants, &sites{list})
+		proto.Constants = append(proto.Constants, &sites{list: list, paired: make([]*site, len(proto.Code))})
+		findPairs(proto)
 	}
 }
 
-func siteOf(proto *lua.FunctionProto, name int) *site {
-	return &proto.Constants[len(proto.Constants)-1].(*sites).list[name]
+// findPairs looks for a field of a global, as in sim.sleep, or a method of an upvalue, as in ch:send. A trap parts a pair.
+func findPairs(proto *lua.FunctionProto) {
+	s := sitesOf(proto)
+	for pc := 1; pc < len(s.paired); pc++ {
+		load, word := proto.Code[pc-1], proto.Code[pc]
+		_, named := codegen.Constant(codegen.Second(word))
+		inPlace := codegen.First(word) == codegen.Target(load) && codegen.Target(word) == codegen.Target(load)
+		s.paired[pc] = nil
+		switch [2]int{codegen.Opcode(load), codegen.Opcode(word)} {
+		case [2]int{lua.OP_GETGLOBAL, lua.OP_GETTABLEKS}, [2]int{lua.OP_GETUPVAL, lua.OP_SELF}:
+			if named && inPlace {
+				s.paired[pc] = s.named(codegen.Second(word))
+			}
+		}
+	}
+}
+
+func sitesOf(proto *lua.FunctionProto) *sites {
+	return proto.Constants[len(proto.Constants)-1].(*sites)
+}
+
+// named is the site of an operand that names a field.
+func (s *sites) named(operand int) *site {
+	i, _ := codegen.Constant(operand)
+	return &s.list[i]
 }
 
 func (l *lookups) place(name string) *lookup {
@@ -57,6 +93,22 @@ func (l *lookups) place(name string) *lookup {
 
 // knows reports whether the site's slot has its entry of owner.
 func (s *site) knows(owner *lua.LTable) bool { return s.slot.owner == owner && s.slot.turn == s.turn }
+
+// knowsField reports whether owner is a table, and the site's slot has its entry.
+func (s *site) knowsField(owner lua.LValue) bool {
+	table, ok := owner.(*lua.LTable)
+	return ok && s.knows(table)
+}
+
+// knowsMethod reports whether owner is a handle, and the site's slot has its method.
+func (s *site) knowsMethod(owner lua.LValue) bool {
+	handle, ok := owner.(*lua.LUserData)
+	if !ok {
+		return false
+	}
+	meta, ok := handle.Metatable.(*lua.LTable)
+	return ok && meta == s.heir.meta && s.heir.table != nil && s.knows(s.heir.table)
+}
 
 func (s *site) remember(owner *lua.LTable, value lua.LValue) {
 	e := s.slot
@@ -85,9 +137,11 @@ func (l *lookups) field(owner lua.LValue, s *site) lua.LValue {
 		if !ok {
 			return nil
 		}
-		if table = l.heirOf(handle.Metatable); table == nil {
+		found := l.heirOf(handle.Metatable)
+		if found == nil || found.table == nil {
 			return nil
 		}
+		s.heir, table = found, found.table
 	}
 	if s.knows(table) {
 		return s.slot.value
@@ -107,29 +161,31 @@ func (l *lookups) search(table *lua.LTable, s *site) lua.LValue {
 		if isNil(table.Metatable) {
 			return lua.LNil
 		}
-		if table = l.heirOf(table.Metatable); table == nil {
+		found := l.heirOf(table.Metatable)
+		if found == nil || found.table == nil {
 			break
 		}
+		table = found.table
 	}
 	return nil
 }
 
-// heirOf is a metatable's __index, if that is a table.
-func (l *lookups) heirOf(metatable lua.LValue) *lua.LTable {
+// heirOf returns nil if there is no metatable.
+func (l *lookups) heirOf(metatable lua.LValue) *heir {
 	meta, ok := metatable.(*lua.LTable)
 	if !ok {
 		return nil
 	}
 	for i := range l.heirs {
 		if e := &l.heirs[i]; e.meta == meta {
-			return e.table
+			return e
 		}
 	}
 	e := &l.heirs[l.misses%uint(len(l.heirs))]
 	l.misses++
 	e.meta = meta
 	e.table, _ = partsOf(meta).byString["__index"].(*lua.LTable)
-	return e.table
+	return e
 }
 
 // replace gives a new value to a field that a table has. If it reports false, the caller must make the assignment.

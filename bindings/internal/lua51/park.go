@@ -43,13 +43,15 @@ func (t *thread) unpark(abort error, rest func() int) (failed *failure) {
 	if t.parked, t.vm.current = false, t.fiber; abort != nil {
 		return t.recovered(t.failureOf(abort, true)) // there is no Go frame to unwind
 	}
-	count := 0
+	callee, count := innermost(&t.state), 0
 	if rest != nil {
 		count = rest()
 		t.vm.current = t.fiber // other processes may have run meanwhile
 	}
-	t.endCall(innermost(&t.state), count)
-	t.dispatch(innermost(&t.state), &t.firstFrames[0])
+	if t.endCall(callee); callee.wanted != 0 {
+		t.registers.placeResults(callee, count)
+	}
+	t.dispatch(callee.parent, &t.firstFrames[0])
 	return nil
 }
 

@@ -124,6 +124,7 @@ func setTraps(proto *lua.FunctionProto, lines []int) {
 			proto.Code[pc] = trapWord | uint32(len(proto.Code)-1)
 		}
 	}
+	findPairs(proto)
 }
 
 // instructionAt sees through a trap.

@@ -13,8 +13,8 @@ import (
 // The mirrors of gopher-lua's private structures are needed for correctness: its public API offers
 // no way to replace the dispatch loop, which hooks, interrupts and sparse tables depend on. They
 // assume the layout and meaning that the fields have in one version. startup.go refuses any other,
-// and TestLayouts fails if a field moves. The short cuts of interpret.go and lookup.go use the same
-// mirrors for speed, and TestCases guards them.
+// and TestLayouts fails if a field moves. The short cuts of interpret*.go, lookup.go, park.go and record.go
+// use the same mirrors for speed. TestCases and the self-test in startup.go guard them.
 
 // frame has the layout of a call frame. The public API hides the program counter, without which an
 // error cannot name a variable, and misnumbers levels after a tail call.
