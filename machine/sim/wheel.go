@@ -3,6 +3,8 @@ package sim
 import (
 	"math/bits"
 	"slices"
+
+	"weft/machine/internal/cache"
 )
 
 const (
@@ -103,6 +105,9 @@ func (w *wheel) detach(index uint) slot {
 func (s slot) chunks(yield func(*chunk, []entry) bool) {
 	for c, left := s.last.next, int(s.count); left > 0; left -= chunkSize {
 		next := c.next
+		if left > chunkSize {
+			cache.Fetch(next)
+		}
 		if !yield(c, c.entries[:min(left, chunkSize)]) {
 			return
 		}
