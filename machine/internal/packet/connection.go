@@ -9,40 +9,44 @@ import (
 )
 
 // A connection joins the two state machines of a transport to the network and the clock. It is a carry.Connection.
+// What sending a packet touches comes first, and then what receiving one does, so that each is prefetched in one piece.
 type connection struct {
 	// first is out until the routes change. A packet that has waited finds from, to and delay next to it.
 	first    route
 	from, to int
 	delay    delay
 
-	engine   *engine
-	sender   transport.Sender
-	receiver transport.Receiver
+	sender      transport.Sender
+	pace, timer sim.Event
 	// out and back are nil while there is no way.
-	out, back *route
-	epoch     uint32
-	// joined says that it has a turn on a lane, since then.
+	out *route
+	// It has had its turn on a lane, and more to send, since these instants.
+	since, eagerSince units.Time
+	sent              int64 // the end of the last segment
+
+	engine *engine
+	epoch  uint32
+	// joined says that it has a turn on a lane.
 	joined, stopped bool
 	// suspect says that a timeout has expired, so the way must be looked at before more is sent.
 	suspect bool
 	awaits  awaiting
-	// paced says that its rate, and not its window, kept it from its last turn. It has had more to send since eagerSince.
-	paced             bool
-	since, eagerSince units.Time
-	sent              int64 // the end of the last segment
-
+	// paced says that its rate, and not its window, kept it from its last turn.
+	paced bool
 	// Of the messages, the first arrived are at the receiver, and the first begun have set off.
 	messages       sim.FIFO[message]
 	arrived, begun int
-	pushed         int64
 
-	pace, timer, ackTimer sim.Event
-	retry                 int // tells its present entry among the retries from stale ones
-	progress              carry.Progress
+	receiver transport.Receiver
+	ackTimer sim.Event
+	progress carry.Progress
 	// padding counts the bytes that stood for empty messages, and have arrived.
 	padding int64
 	victim  *victim
 
+	pushed             int64
+	back               *route
+	retry              int // tells its present entry among the retries from stale ones
 	way, class, serial int
 }
 

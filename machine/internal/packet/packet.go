@@ -57,7 +57,7 @@ type more struct {
 func (e *engine) inject(k kind, r *route, frame units.Size) *packet {
 	p := e.sparePackets
 	if p == nil {
-		p = new(packet)
+		p = e.makePackets()
 	}
 	if e.sparePackets = p.next; p.next != nil {
 		cache.Fetch(p.next)
@@ -72,6 +72,20 @@ func (e *engine) inject(k kind, r *route, frame units.Size) *packet {
 		e.counts.Control++
 	}
 	return p
+}
+
+// makePackets returns a list of spare ones. A busy network takes them in blocks, which the collector marks
+// several times as fast as single packets. A block of over 32 KiB starts on a cache line.
+func (e *engine) makePackets() *packet {
+	const blockSize = 512
+	if e.counts.InFlight < blockSize {
+		return new(packet)
+	}
+	block := make([]packet, blockSize)
+	for i := range blockSize - 1 {
+		block[i].next = &block[i+1]
+	}
+	return &block[0]
 }
 
 func (e *engine) recycle(p *packet) { p.next, p.route, e.sparePackets = e.sparePackets, nil, p }
@@ -108,7 +122,8 @@ func (o *port) drop(p *packet, why loss) {
 type queue struct{ head, tail *packet }
 
 func (q *queue) push(p *packet) {
-	if p.next = nil; q.head == nil {
+	// The test of tail spares the compiler's own for nil, which would wait for a cold line of that packet.
+	if p.next = nil; q.head == nil || q.tail == nil {
 		q.head = p
 	} else {
 		q.tail.next = p

@@ -56,7 +56,9 @@ func (p *packet) Prefetch(step int) bool {
 	case p.last:
 		return p.prefetchDelivery(step)
 	case step == 0:
-		return p.fetchBehind(0)
+		cache.FetchAs[oneLine](p.route)
+		cache.FetchAs[oneLine](p.came)
+		return true
 	}
 	id, known := p.ahead()
 	if p.fetchBehind(step); !known {
@@ -66,16 +68,9 @@ func (p *packet) Prefetch(step int) bool {
 	o := e.portOf(id)
 	if step == 1 {
 		o.fetch(e.credited)
-		if longest := p.came.input.longest; longest != nil {
-			cache.FetchAs[oneLine](longest)
-		}
-		return true
+		return e.credited
 	}
-	if e.credited {
-		o.only.fetchReturns()
-	} else if tail := o.only.queue.tail; tail != nil && o.waiting > 0 {
-		cache.Fetch(&tail.next)
-	}
+	o.only.fetchReturns()
 	return false
 }
 
@@ -88,6 +83,9 @@ func (p *packet) prefetchDelivery(step int) bool {
 	switch {
 	case c == nil:
 		return false
+	case step == 1 && p.kind == data:
+		cache.FetchRange(&c.engine, &c.pushed)
+		return true
 	case step == 1:
 		cache.Fetch(c)
 		return true
@@ -127,6 +125,7 @@ func (w *wakeUp) Prefetch(step int) bool {
 	}
 	if step == 1 {
 		cache.Fetch(l.first())
+		cache.Fetch(&o.from.memory)
 		return true
 	}
 	return l.first().fetchBehind(step-2) && e.credited
@@ -149,7 +148,7 @@ func (l *lane) prefetchSource(step int) bool {
 
 func (p *paceEnd) Prefetch(step int) bool {
 	if step == 0 {
-		cache.Fetch(p)
+		cache.FetchRange(&p.first, &p.receiver)
 	} else {
 		p.sender.Prefetch()
 	}
