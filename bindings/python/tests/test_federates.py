@@ -1,6 +1,7 @@
 import math
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -17,6 +18,57 @@ def test_events_come_in_order_of_time(job):
         assert federate.advance(10) == (10, []) and federate.now == 10
     with pytest.raises(weft.HandleError):
         federate.advance(11)
+
+
+def test_a_stream_of_sends_keeps_its_order_and_each_error(job):
+    with job.federate(lookahead=2, subscribe=["a", "ab"]) as federate:
+        for now in range(0, 600, 2):
+            sent = [(("a", "ab")[n % 2], bytes([n]) * (n * now % 1500)) for n in range(now % 9)]
+            for topic, data in sent:
+                federate.send(topic, now + 2, data)
+            mistakes = [("a", now + 1.9), ("a", math.inf), ("a", math.nan), ("b", now + 2), ("", now + 2)]
+            if now % 4:
+                with pytest.raises(weft.InvalidError, match=r"^send: "):
+                    federate.send(*mistakes[now % 5])
+            assert [(event.topic, event.data) for event in federate.advance(now + 2).events] == sent
+        federate.set_lookahead(5)
+        federate.send("a", 605)
+        with pytest.raises(weft.InvalidError):
+            federate.send("a", 603)
+    with pytest.raises(weft.HandleError):
+        federate.send("a", 700)
+
+
+@pytest.mark.skipif(not Path("/proc/thread-self/io").exists(), reason="the system does not count a thread's writes")
+def test_small_sends_cross_together(job):
+    def writes():
+        return int(Path("/proc/thread-self/io").read_text().split("syscw:")[1].split()[0])
+
+    with job.federate(lookahead=1, subscribe=["a"]) as federate:
+        before = writes()
+        for _ in range(2000):
+            federate.send("a", 1, b"12345678")
+        assert writes() - before < 1800
+        assert len(federate.advance(1).events) == 2000
+
+
+def test_an_event_goes_though_its_sender_makes_no_more_calls(launch, tmp_path):
+    program = f"""
+        heard = {str(tmp_path / "heard")!r}
+        with weft.join() as job, job.federate(lookahead=1, publish=["a"], subscribe=["a"] * job.rank) as federate:
+            if job.rank == 0:
+                for _ in range(20):
+                    federate.send("a", 1)
+                while not os.path.exists(heard):
+                    time.sleep(0.01)
+            else:
+                count = 0
+                while count < 20:
+                    count += len(federate.advance(1, available=True).events)
+                open(heard, "w").close()
+                print(count)
+    """
+    assert launch(2, program) == "20\n"
 
 
 def test_an_available_grant_leaves_its_time_open(job):

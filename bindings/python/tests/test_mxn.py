@@ -138,6 +138,32 @@ def test_halos_shared_ids_and_rebalancing_on_three_processes(launch):
     assert sorted(launch(3, program).splitlines()) == ["0 [1. 3.]", "1 [3. 2.]", "2 [2. 3.]"]
 
 
+def test_a_message_whose_sender_dies_is_whole_or_fails(launch):
+    program = """
+        with weft.join() as job:
+            size = 4_000_000
+            cells = np.full(size, 0.1 + job.rank)
+            part = job.register(str(job.rank), weft.Layout.grid([size]), cells, ranks=[job.rank])
+            with job.federate(lookahead=1, subscribe=["pid"]) as federate:
+                federate.send("pid", 1, str(os.getpid()).encode())
+                source = int(federate.advance(1).events[0].data)
+            if job.rank == 0:
+                part.connect(part, job.find("1")).request()
+                part.ready()
+                time.sleep(100)
+            part.ready_begin()
+            while cells[0] != 0.1:
+                time.sleep(0.0001)
+            os.kill(source, signal.SIGKILL)
+            try:
+                part.ready_end(at_least=1)
+                print((cells == 0.1).all(), flush=True)
+            except weft.PeerError:
+                print(np.isin(cells, [0.1, 1.1]).all(), flush=True)
+    """
+    assert launch(2, program, fails=True) == "True\n"
+
+
 def test_pace_by_time_and_a_repeated_step(launch):
     program = """
         with weft.join() as job:
