@@ -41,6 +41,7 @@ int weft_program_rank(void) { return weft_size() ? (int)weftPlace()[PROGRAM_RANK
 /* Federates */
 
 int weft_declare_federate(const char *name, int first, int count) { return CALL(CHECKED, W(name), W(first), W(count)); }
+int weft_declare_algorithm(const char *name) { return CALL(CHECKED, W(name)); }
 int weft_federate_join(const weft_federate_spec *spec, double timeout, weft_federate *federate) {
     return CALL_WITH_SPEC(W(spec->name), D(spec->lookahead), W(spec->subscribe), W(spec->publish), W(spec->topology),
                           W(spec->survive), D(timeout), W(federate));

@@ -116,6 +116,8 @@ enum {
 /* Puts count processes, from rank first on, in a federate. Every process that will join declares the same.
  * With no declarations, each process of the job is a federate. A NULL name and a count of 0 take them all back. */
 int weft_declare_federate(const char *name, int first, int count);
+/* Names the rounds of the federates that this process joins from now on: "tree", "butterfly" or "star". NULL is the default. */
+int weft_declare_algorithm(const char *name);
 /* Returns once every federate has joined. */
 int weft_federate_join(const weft_federate_spec *spec, double timeout, weft_federate *federate);
 /* The time must be at least the federate's own plus its lookahead. */

@@ -5,16 +5,11 @@ import (
 	"errors"
 
 	"weft/lib/tm"
-	"weft/machine/fabric"
 )
 
 // Star is an Options.TM.Algorithm that only federates have. The first federate gathers the answers, which also follow
 // the events. So a time step takes one round of at most two hops, even if its events are in transit.
 const Star = "star"
-
-// mostInAStar is the most federates that use Star on a Live machine in place of the default tree. Among so
-// few real programs, the wake-ups on the way up and down a tree cost more than the first one's extra messages.
-const mostInAStar = 16
 
 // A calculator runs a view's rounds. It asks accepts of each that another federate begins, and gives each result to done.
 type calculator interface {
@@ -42,11 +37,17 @@ func checkRounds(o tm.Options) error {
 	return o.Check()
 }
 
-// openCalculator chooses by what all federates of the circle know alike.
+// openCalculator opens the one that the options name. A few live federates open both, and their choice picks one.
 func (v *view) openCalculator() (err error) {
 	o := withDefaults(v.options.TM)
-	_, live := v.node.Machine.(fabric.Live)
-	if o.Algorithm == Star || live && o == withDefaults(tm.Options{}) && len(v.circle.ranks) <= mostInAStar {
+	if v.isLive() && len(v.circle.ranks) <= mostInAStar {
+		if v.choice, err = newChoice(v); err != nil {
+			return err
+		}
+		if o.Algorithm == Star {
+			o.Algorithm = tm.Tree // like those that will follow it, so that the tables of handlers agree
+		}
+	} else if o.Algorithm == Star {
 		v.clock, err = newStar(v)
 		return err
 	}

@@ -26,7 +26,8 @@ type Options struct {
 	// Publish lists topics that it sends on. A topic exists if any federate lists
 	// it. With TM.Topology, the federate may send on no others.
 	Publish []string
-	// TM must be the same on every node. Its Algorithm may also be Star, which a few federates on a Live machine use in place of the defaults.
+	// TM must be the same on every node. Its Algorithm may also be Star. Up to 16 federates on a Live machine that
+	// name none follow any of them that names Star or tm.Tree, and otherwise use Star if all of TM is as by default.
 	TM tm.Options
 	// Patience ends the run if the federate has waited this long, on the world's
 	// clock, while no federate's time moved. See Federation for the default.
@@ -60,10 +61,18 @@ func checkTopics(topics ...string) error {
 }
 
 // joinCall describes the options that the nodes of one federate share.
-func (o *Options) joinCall() call {
+func (f *Federate) joinCall(o *Options) call {
 	set := func(topics []string) []string { return slices.Compact(slices.Sorted(slices.Values(topics))) }
 	lbts := withDefaults(o.TM)
+	if f.isLive() { // there the default may not be the tree, and only a leader has a say in the choice
+		lbts.Algorithm = cmp.Or(o.TM.Algorithm, "no algorithm named")
+	}
 	return call{Kind: callJoin, Topic: fmt.Sprintf("lookahead %s, subscribe %q, publish %q (%v)", show(o.Lookahead), set(o.Subscribe), set(o.Publish), lbts)}
+}
+
+func (f *Federate) isLive() bool {
+	_, live := f.node.Machine.(fabric.Live)
+	return live
 }
 
 // terms sums up the options that all federates share, other than TM-Kit's, which its handler's name covers.
@@ -167,7 +176,7 @@ func (f *Federate) resumeJoining(p *sim.Process, pl *plan, o Options, deadline u
 	case f.claimed || f.inCall:
 		return fmt.Errorf("%s is already a federate; a machine holds one federation, and several federates on a node need one table of them",
 			f.plan.label(f.rank))
-	case o.joinCall() != f.options.joinCall() || o.Survive != f.options.Survive:
+	case f.joinCall(&o) != f.joinCall(&f.options) || o.Survive != f.options.Survive:
 		return fmt.Errorf("%s has begun to join with other options; only the same call can go on waiting", f.plan.label(f.rank))
 	}
 	if err := f.enter(p); err != nil {
@@ -182,7 +191,7 @@ func (f *Federate) resumeJoining(p *sim.Process, pl *plan, o Options, deadline u
 
 // join goes on from wherever it was left.
 func (f *Federate) join(p *sim.Process, deadline units.Time) error {
-	_, err := f.together(p, f.options.joinCall(), deadline, func() (answer, error) {
+	_, err := f.together(p, f.joinCall(&f.options), deadline, func() (answer, error) {
 		if first := f.views[0]; first.current() {
 			if err := first.form(p, deadline); !errors.Is(err, errRegrouped) {
 				return answer{}, err

@@ -28,7 +28,8 @@ type view struct {
 	endpoint     *fm.Endpoint
 	groups       *mcast.Kit
 	clock        calculator
-	kit          *tm.Kit[instant] // unless it uses a star
+	kit          *tm.Kit[instant] // for a topology's channels
+	choice       *choice          // of a few live federates
 	flushHandler int
 
 	outlets    map[string]*mcast.Group
@@ -77,6 +78,11 @@ func (f *Federate) openView() (err error) {
 // form declares the federate's topics, and waits for all the others to have done so. It goes on from wherever it was left.
 func (v *view) form(p *sim.Process, deadline units.Time) error {
 	if !v.entered {
+		if v.choice != nil {
+			if err := v.choice.settle(p, deadline); err != nil {
+				return err
+			}
+		}
 		if err := v.declare(p, deadline); err != nil {
 			return err
 		}

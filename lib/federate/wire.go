@@ -16,6 +16,7 @@ var (
 	noteCodec = wire.NewCodec[note]("the federates", 1)
 	// A flush is false on its way to a receiver of events, and true on its way back.
 	flushCodec  = wire.NewCodec[bool]("the federates' flush", 1)
+	choiceCodec = wire.NewCodec[tm.Options]("the federates' choice of rounds", 1)
 	recordCodec = wire.NewCodec[[]record]("the federates' survey", 1)
 )
 

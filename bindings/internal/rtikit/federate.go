@@ -10,7 +10,6 @@ import (
 	"weft/bindings/internal/api"
 	"weft/bindings/internal/inspect"
 	"weft/lib/federate"
-	"weft/lib/tm"
 	"weft/machine/fabric"
 	"weft/machine/units"
 )
@@ -23,7 +22,7 @@ type federateOptions struct {
 	Name      string        `doc:"Which of the federates to join, on a node that is in several."`
 	Survive   bool          `doc:"Evict a federate as soon as its node crashes, or the process that joined it is killed. It must be the same on every node."`
 	lbtsOptions
-	Algorithm string     `enum:"tree|butterfly|star" doc:"How an LBTS is reduced. A star has the fewest hops, and up to 16 federates use it in a live run in place of the default tree."`
+	Algorithm string     `enum:"tree|butterfly|star" doc:"How an LBTS is reduced. Unless given: the tree, but the star for up to 16 federates in a live run."`
 	Patience  units.Time `inf:"true" doc:"End the run once federates have waited this long with no logical time moving. Unless given: 1 s and five million events, or a day; in a live run, never."`
 	api.Wait
 }
@@ -67,7 +66,7 @@ type advanceOptions struct {
 
 func rtiFederateFunc() api.Func {
 	return api.Func{
-		Name: "federate", Sig: "(node: node, options?: table): federate?, string?", Options: federateOptions{lbtsOptions: defaultLBTSOptions(), Algorithm: tm.Tree},
+		Name: "federate", Sig: "(node: node, options?: table): federate?, string?", Options: federateOptions{lbtsOptions: defaultLBTSOptions()},
 		Doc: "Makes a node a federate at logical time 0. It returns once every federate has joined and all their subscriptions exist. After a timeout, the same call resumes.",
 		Call: func(c api.Call) int {
 			node, o := api.Arg[*fabric.Node](c, 1), api.Options[federateOptions](c, 2)

@@ -154,3 +154,12 @@ with weft.join() as job, job.federate(subscribe=["t"]) as federate:
     command = ["weft", "launch", sys.executable, "-c", program, ":", "send.lua"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=150)
     assert result.stdout == "[0, 0, 0] False\n" and "a blob came with a value" in result.stderr, result
+
+
+def test_the_algorithm_is_passed_on_and_not_kept(job):
+    with pytest.raises(weft.InvalidError, match='"star"'):
+        job.federate(algorithm="ring")
+    with pytest.raises(weft.Error, match="needs the tree"):
+        job.federate(algorithm="star", topology=True)
+    with job.federate(topology=True) as federate:
+        assert federate.advance(1) == (1, [])

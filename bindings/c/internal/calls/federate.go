@@ -15,6 +15,7 @@ type federation struct {
 	federates *federate.Federation
 	declared  map[string][]*fabric.Node
 	porter    *porter
+	algorithm string
 }
 
 // member is a federate of this process, with the events of its last grant.
@@ -43,16 +44,17 @@ func federateCalls() map[string]operation {
 		return inWorld(func(c *call) error { return do(c, handle[*member](c, "the federate")) })
 	}
 	return map[string]operation{
-		"weft_declare_federate": inWorld(declareFederate),
-		"weft_federate_join":    inWorld(joinFederation),
-		"weft_send":             with(sendEvent),
-		"weft_advance":          with(advance),
-		"weft_subscribe":        with(func(c *call, f *member) error { return f.Subscribe(c.p, c.text("the topic")) }),
-		"weft_unsubscribe":      with(func(c *call, f *member) error { return f.Unsubscribe(c.p, c.text("the topic")) }),
-		"weft_set_lookahead":    with(setLookahead),
-		"weft_evict":            with(func(c *call, f *member) error { return f.Evict(c.p, c.text("the name")) }),
-		"weft_is_evicted":       with(isEvicted),
-		"weft_resign":           inWorld(resign),
+		"weft_declare_federate":  inWorld(declareFederate),
+		"weft_declare_algorithm": inWorld(declareAlgorithm),
+		"weft_federate_join":     inWorld(joinFederation),
+		"weft_send":              with(sendEvent),
+		"weft_advance":           with(advance),
+		"weft_subscribe":         with(func(c *call, f *member) error { return f.Subscribe(c.p, c.text("the topic")) }),
+		"weft_unsubscribe":       with(func(c *call, f *member) error { return f.Unsubscribe(c.p, c.text("the topic")) }),
+		"weft_set_lookahead":     with(setLookahead),
+		"weft_evict":             with(func(c *call, f *member) error { return f.Evict(c.p, c.text("the name")) }),
+		"weft_is_evicted":        with(isEvicted),
+		"weft_resign":            inWorld(resign),
 	}
 }
 
@@ -73,10 +75,19 @@ func declareFederate(c *call) error {
 	return nil
 }
 
+func declareAlgorithm(c *call) error {
+	name := c.optionalText()
+	if !slices.Contains([]string{"", tm.Tree, tm.Butterfly, federate.Star}, name) {
+		return fail(invalid, "the algorithm must be %q, %q or %q, got %q", tm.Tree, tm.Butterfly, federate.Star, name)
+	}
+	c.algorithm = name
+	return nil
+}
+
 func joinFederation(c *call) error {
 	o := federate.Options{
 		Name: c.optionalText(), Lookahead: c.float("the lookahead"), Subscribe: c.texts(), Publish: c.texts(),
-		TM: tm.Options{Topology: c.bool()}, Survive: c.bool(), Federates: maps.Clone(c.declared),
+		TM: tm.Options{Algorithm: c.algorithm, Topology: c.bool()}, Survive: c.bool(), Federates: maps.Clone(c.declared),
 	}
 	deadline, place := c.deadline(), result[uint64](c, "the federate")
 	if c.federates == nil {

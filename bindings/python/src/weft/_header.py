@@ -103,6 +103,7 @@ ARGUMENTS: dict[str, tuple[Any, ...]] = {
     "weft_status": (P,),
     "weft_set_polling": (N,),
     "weft_declare_federate": (S, N, N),
+    "weft_declare_algorithm": (S,),
     "weft_federate_join": (P, D, P),
     "weft_send": (P, S, D, S, Z),
     "weft_advance": (P, D, N, D, P),

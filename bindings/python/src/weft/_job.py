@@ -74,14 +74,17 @@ class Job:
         federates: Mapping[str, Iterable[int]] | None = None,
         topology: bool = False,
         survive: bool = False,
+        algorithm: str | None = None,
         timeout: float | None = None,
     ) -> Federate:
         """Joins the federation, and returns once every federate has.
 
         `federates` gives each name its processes, and is the same everywhere. Without it each process is a federate.
+        `algorithm` is "tree", "butterfly" or "star". Without it, up to 16 federates use the star.
         """
         c, topics = self._library(), (_topics(subscribe), _topics(publish))
         spec = _header.FederateSpec(encode(name), lookahead, *topics, bool(topology), bool(survive))
+        call(c.weft_declare_algorithm, None if algorithm is None else encode(algorithm))
         if federates is not None:
             call(c.weft_declare_federate, None, 0, 0)
         for member, processes in (federates or {}).items():

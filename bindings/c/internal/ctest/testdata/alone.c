@@ -111,6 +111,7 @@ static void arrays(void) {
     OK(weft_unregister(data));
     FAILS(weft_ready(data, 0, 0, NULL), WEFT_BAD_HANDLE, "no longer valid");
     FAILS(weft_find("x", -1, &data), WEFT_INVALID, "negative");
+    FAILS(weft_declare_algorithm("ring"), WEFT_INVALID, "\"star\"");
     FAILS(weft_federate_join(&(weft_federate_spec){.lookahead = NAN}, 1, &federate), WEFT_INVALID, "not a number");
 }
 
