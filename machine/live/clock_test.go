@@ -3,6 +3,7 @@ package live
 import (
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -116,4 +117,27 @@ func TestAnAlarmRings(t *testing.T) {
 		}
 		a.close()
 	}
+}
+
+// The first wait of each pair leaves an alarm, which rings while the second looks for a message.
+func TestALookBeforeAWaitDoesNotSwallowItsAlarm(t *testing.T) {
+	allPass(t, Local(1, func(j *Job) error {
+		j.endWork() // or the search for a stall would wake it
+		j.openDesk()
+		c := newClock(j, 0)
+		var stuck atomic.Bool
+		defer time.AfterFunc(20*time.Second, func() { stuck.Store(true); c.Wake() }).Stop()
+		for i := 0; i < 50 && !stuck.Load(); i++ {
+			c.lingering = lingering{}
+			c.Wake()
+			c.Wait(c.Now()+lingerFor*3/4, false)
+			for end := c.Now() + 4*lingerFor; c.Now() < end; {
+				c.Wait(end, false)
+			}
+		}
+		if stuck.Load() {
+			return errors.New("a wait slept past its end")
+		}
+		return nil
+	}))
 }

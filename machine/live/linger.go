@@ -35,8 +35,9 @@ func (l *lingering) learn(found bool) {
 	}
 }
 
-// linger looks at the desk for a moment, unless the wait is as short as that, and reports whether something has come.
-func (c *clock) linger(desk *mesh.Desk, until units.Time) (found bool) {
+// linger looks at the desk for a moment, unless the wait is as short as that, and reports whether it did.
+// The wait must then end even if nothing has come, because a look may have taken the alarm's only ring.
+func (c *clock) linger(desk *mesh.Desk, until units.Time) (looked bool) {
 	if !c.lingering.due() {
 		return false
 	}
@@ -44,10 +45,11 @@ func (c *clock) linger(desk *mesh.Desk, until units.Time) (found bool) {
 	if until <= end {
 		return false
 	}
+	found := false
 	for !found && c.Now() < end {
 		desk.Poll()
 		found = c.job.inbound.filled.Load()
 	}
 	c.lingering.learn(found)
-	return found
+	return true
 }

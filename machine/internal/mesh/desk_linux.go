@@ -30,8 +30,8 @@ type Desk struct {
 	events              [64]unix.EpollEvent
 	knocked             func()
 
-	woken, asleep, attended atomic.Bool
-	visits                  atomic.Uint64
+	woken, asleep, attended, supervised atomic.Bool
+	visits                              atomic.Uint64
 
 	mu     sync.Mutex
 	closed bool
@@ -118,12 +118,15 @@ func (d *Desk) Wait() {
 func (d *Desk) Poll() { d.visit(0) }
 
 func (d *Desk) visit(timeout int) {
-	if !d.attended.Load() && d.setAttended(true) {
-		go d.supervise()
+	if !d.attended.Load() {
+		d.setAttended(true)
 	}
 	n, _ := unix.EpollWait(d.epoll, d.events[:], timeout) // a signal only ends the wait early
 	d.visits.Add(1)
-	d.asleep.Store(false)
+	if d.asleep.Store(false); !d.supervised.Load() {
+		d.supervised.Store(true)
+		go d.supervise()
+	}
 	for _, event := range d.events[:max(n, 0)] {
 		if event.Fd == knock {
 			d.knocked()
@@ -165,14 +168,13 @@ func (d *Desk) SetAlarm(after time.Duration) {
 // Leave hands the reading back at once, until the next Wait or Poll.
 func (d *Desk) Leave() { d.setAttended(false) }
 
-func (d *Desk) setAttended(attended bool) (changed bool) {
+func (d *Desk) setAttended(attended bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if changed = d.attended.Swap(attended) != attended; changed {
+	if d.attended.Swap(attended) != attended {
 		d.endShift()
 		d.shift, d.endShift = context.WithCancel(context.Background())
 	}
-	return changed
 }
 
 func (d *Desk) presentShift() (shift context.Context, attended bool) {
@@ -182,21 +184,16 @@ func (d *Desk) presentShift() (shift context.Context, attended bool) {
 }
 
 // supervise notices that the desk's goroutine has gone to compute, so that deaths and questions are still heard.
+// It ends when the visits do, so a desk that sleeps costs nothing.
 func (d *Desk) supervise() {
-	shift, _ := d.presentShift()
-	// A change of shift costs a few calls of the system for each peer.
-	tick := time.NewTicker(absence + time.Duration(len(d.lines))*100*time.Microsecond)
-	defer tick.Stop()
-	for {
-		before := d.visits.Load()
-		select {
-		case <-shift.Done():
-			return
-		case <-tick.C:
-		}
-		if !d.asleep.Load() && d.visits.Load() == before {
-			d.Leave()
-		}
+	for before := uint64(0); d.visits.Load() != before; {
+		before = d.visits.Load()
+		// A change of shift costs a few calls of the system for each peer.
+		time.Sleep(absence + time.Duration(len(d.lines))*100*time.Microsecond)
+	}
+	// In this order, a desk that wakes meanwhile is either left or supervised afresh.
+	if d.supervised.Store(false); !d.asleep.Load() {
+		d.Leave()
 	}
 }
 
