@@ -24,6 +24,9 @@ func TestRTIKitPrintsLiveWhatItDoesInASimulation(t *testing.T) {
 			local _, events = fed:advance(1)
 			local _, hint = pcall(fed.send, fed, "nwes", 9)
 			return {events[1].data.value, events[2].data.value, hint, (fed:holder())} end))`,
+		"a named tree, whose rounds have more messages than a star's four": `local sent = m:spmd(function(n)
+			local fed = rti.federate(n, {lookahead = 1, algorithm = "tree"})
+			for time = 1, 40 do fed:advance(time) end return fed:counters().messages end) print(sent[1] + sent[2] + sent[3] > 5 * 40)`,
 		"status": `m:spmd(function(n) local fed = rti.federate(n, {lookahead = 1, subscribe = {n.name}})
 			if n == a then fed:send("node2", 1) fed:advance(1) end fed:resign() end) print(rti.status())`,
 	} {
