@@ -86,7 +86,7 @@ func TestMPINamesMistakesLiveAndSimulated(t *testing.T) {
 		`comm:allreduce(1, rank == 3 and "max" or "sum")`: `(?s)the reductions differ.*rank 3 called allreduce`,
 		`if rank == 1 then comm:bcast(1) end`:             `rank 1 called bcast .* which rank 2 and 3 others have not called`,
 		`if rank > 1 then comm:barrier() end`:             `(?s)^deadlock.*the barrier, which rank 1 has not called`,
-		`assert(rank ~= 5, "bad") comm:recv()`:            `^process rank 5 on node2 failed at .*bad`,
+		`assert(rank ~= 5, "bad") comm:recv()`:            `process rank 5 on node2 failed at .*bad`, // a slow node hears of it while still starting
 		`if rank == 2 then comm:dup() end comm:split(1)`:  `(?s)collectives do not match.*as part of dup`,
 	} {
 		for _, processes := range []int{0, 3} {
