@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/spf13/afero"
@@ -68,13 +69,22 @@ func TestWorkloadsTakeTheFewestEvents(t *testing.T) {
 	}
 }
 
-// BenchmarkWorkloads is for profiling. The comparison with peers is in package repl.
+// BenchmarkWorkloads is for profiling, and .ci/profile optimises releases for it. The comparison with peers is in package repl.
 func BenchmarkWorkloads(b *testing.B) {
-	for _, name := range []string{"pingpong", "hold", "mm1", "raw", "roce", "level2", "waiting", "traces"} {
-		b.Run(name, func(b *testing.B) {
+	for _, command := range []string{
+		"pingpong", "hold", "mm1", "raw", "level2", "roce nodes=250", "builder nodes=40", "builder detail=fluid", "permutations rounds=30",
+		"traces", "traces kind=dissemination ranks=4096",
+	} {
+		words := strings.Fields(command)
+		var arguments []Argument
+		for _, word := range words[1:] {
+			name, value, _ := strings.Cut(word, "=")
+			arguments = append(arguments, Argument{Name: name, Value: value})
+		}
+		b.Run(command, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				runWorkload(b, name)
+				runWorkload(b, words[0], arguments...)
 			}
 		})
 	}

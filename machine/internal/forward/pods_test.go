@@ -37,9 +37,10 @@ func TestPodsGiveWhatTheSearchFinds(t *testing.T) {
 	for seed := range uint64(rounds(200)) {
 		random := rand.New(rand.NewPCG(seed, 5))
 		g := anyNetwork(random)
-		if seed%3 == 1 {
+		switch seed % 3 {
+		case 1:
 			g = looseTree(random)
-		} else if seed%3 == 2 {
+		case 2:
 			g = must(topology.Clos{Nodes: 2 + random.IntN(70), PerSwitch: 1 + random.IntN(3), Uplinks: 1 + random.IntN(3), Ports: 6 + random.IntN(3), Networks: 1}.Build())
 		}
 		r := must(New(g, Config{Routing: Spray, Lossless: true, BreakCycles: true}))
