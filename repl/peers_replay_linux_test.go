@@ -22,8 +22,9 @@ func writeTrace(b *testing.B, kind string, ranks int) (folder string) {
 	return folder
 }
 
-func replayOn(b *testing.B, folder, profile string) job {
-	return job{weftBinary(b), "run", "--format", "csv", "mpi/replay", "trace=" + filepath.Join(folder, "trace"), "profile=" + profile}
+// replayOn plays a trace from text to result: once, as the peers do, or with whatIf four times.
+func replayOn(b *testing.B, folder, profile string, whatIf bool) job {
+	return job{weftBinary(b), "run", "--format", "csv", "mpi/replay", "trace=" + filepath.Join(folder, "trace"), "profile=" + profile, "what_if=" + fmt.Sprint(whatIf)}
 }
 
 func profileOf(b *testing.B, segments string) string {
@@ -33,14 +34,12 @@ func profileOf(b *testing.B, segments string) string {
 func (c cost) replayedMessages(b *testing.B) float64     { return c.number(b, `\n\d+,(\d+),`) }
 func (c cost) replayedMicroseconds(b *testing.B) float64 { return c.number(b, `\n\d+,\d+,([\d.]+),`) }
 
-// compareReplays takes weft's costs with one play and with its default, which also finds the times with half the latency and twice the bandwidth.
-func compareReplays(target float64, what, peer string, once, whatIf, theirs cost) {
+func compareReplays(target float64, what, peer string, ours, theirs cost) {
 	if theirs.cpu == 0 {
-		fmt.Printf("%s: %.3f s, and %.3f s with what_if\n", what, once.cpu, whatIf.cpu)
+		fmt.Printf("%s: %.3f s\n", what, ours.cpu)
 		return
 	}
-	atLeast(target, theirs.cpu/once.cpu, "%s with what_if=false, times as fast as %s (%.3f s and %.0f MB, %.3f s)", what, peer, once.cpu, once.memory/1e6, theirs.cpu)
-	atLeast(target, theirs.cpu/whatIf.cpu, "%s on three machines, as by default, times as fast as %s on one (%.3f s)", what, peer, whatIf.cpu)
+	atLeast(target, theirs.cpu/ours.cpu, "%s, times as fast as %s (%.3f s and %.0f MB, %.3f s)", what, peer, ours.cpu, ours.memory/1e6, theirs.cpu)
 }
 
 func findLogGOPSim() job {
@@ -61,16 +60,15 @@ func benchmarkGOAL(b *testing.B) {
 		messages, target float64
 	}{{"dissemination", 32768, 32768 * 15, 2}, {"alltoall", 256, 256 * 255, 20}} {
 		folder := writeTrace(b, w.kind, w.ranks)
-		ours := replayOn(b, folder, profile)
-		c := measureRounds(b, 3, ours.with("what_if=false"), ours, logGOPSim.with(folder))
+		c := measureRounds(b, 3, replayOn(b, folder, profile, false), logGOPSim.with(folder))
 		if got := c[0].replayedMessages(b); got != w.messages {
 			b.Fatalf("weft played %.0f messages of %.0f", got, w.messages)
 		}
 		// LogGOPSim has an event for each send, each arrival and each receive.
-		if logGOPSim != nil && c[2].number(b, `Events: (\d+)`) != 3*w.messages {
-			b.Fatalf("LogGOPSim did not play %.0f messages:\n%s", w.messages, c[2].output)
+		if logGOPSim != nil && c[1].number(b, `Events: (\d+)`) != 3*w.messages {
+			b.Fatalf("LogGOPSim did not play %.0f messages:\n%s", w.messages, c[1].output)
 		}
-		compareReplays(w.target, fmt.Sprintf("GOAL %s of %d ranks", w.kind, w.ranks), "txt2bin and LogGOPSim", c[0], c[1], c[2])
+		compareReplays(w.target, fmt.Sprintf("GOAL %s of %d ranks", w.kind, w.ranks), "txt2bin and LogGOPSim", c[0], c[1])
 	}
 }
 
@@ -100,23 +98,24 @@ func benchmarkSimGridTrace(b *testing.B) {
 	const ranks = 64
 	folder := writeTrace(b, "halo", ranks)
 	smpi := findSMPI(b, folder, ranks)
-	ours := replayOn(b, folder, profileOf(b,
-		`{"from_bytes": 0, "latency_us": 1, "bandwidth_mb_per_s": 5000}, {"from_bytes": 4096, "latency_us": 2, "bandwidth_mb_per_s": 10000}`))
-	c := measureRounds(b, 3, ours.with("what_if=false"), ours, smpi)
+	profile := profileOf(b,
+		`{"from_bytes": 0, "latency_us": 1, "bandwidth_mb_per_s": 5000}, {"from_bytes": 4096, "latency_us": 2, "bandwidth_mb_per_s": 10000}`)
+	c := measureRounds(b, 3, replayOn(b, folder, profile, false), replayOn(b, folder, profile, true), smpi)
 	if smpi != nil {
 		if got, theirs := c[0].replayedMicroseconds(b), 1e6*c[2].number(b, `Simulation time ([\d.]+)`); math.Abs(got/theirs-1) > 0.05 {
 			b.Fatalf("the trace took %.0f us in weft and %.0f us in SMPI", got, theirs)
 		}
 	}
-	compareReplays(10, "SimGrid trace of a halo exchange", "SMPI", c[0], c[1], c[2])
+	compareReplays(10, "SimGrid trace of a halo exchange", "SMPI", c[0], c[2])
+	fmt.Printf("With what_if, that trace takes %.1f times as long (%.3f s)\n", c[1].cpu/c[0].cpu, c[1].cpu)
 }
 
 func benchmarkMillionRanks(b *testing.B) {
 	const ranks = 1 << 20
-	c := measureRounds(b, 1, replayOn(b, writeTrace(b, "allreduce", ranks), "archer2").with("per_node=16"))[0]
+	c := measureRounds(b, 1, replayOn(b, writeTrace(b, "allreduce", ranks), "archer2", false).with("per_node=16"))[0]
 	// Each rank but a node's leader sends and receives one message, and the 65,536 leaders have 16 rounds.
 	if got, want := c.replayedMessages(b), float64(2*ranks*15/16+ranks); got != want {
 		b.Fatalf("weft played %.0f messages of %.0f", got, want)
 	}
-	atMost(4, c.memory/1e9, "GB for an allreduce of 1,048,576 ranks, 16 a node, with what_if (%.1f s)", c.cpu)
+	atMost(4, c.memory/1e9, "GB for an allreduce of 1,048,576 ranks, 16 a node (%.1f s)", c.cpu)
 }

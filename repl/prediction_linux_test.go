@@ -82,5 +82,5 @@ func distanceOf(b *testing.B, runs ...cost) (ns float64, steady bool) {
 }
 
 const replayScript = `
-local run = mpi.replay { machine = machine.loggp { nodes = 1, profile = %q }, trace = %q, per_node = 2, what_if = false }
+local run = mpi.replay { machine = machine.loggp { nodes = 1, profile = %q }, trace = %q, per_node = 2 }
 print("time " .. run.time .. " computing " .. math.max(run.ranks[1].computing, run.ranks[2].computing))`

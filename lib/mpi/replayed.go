@@ -19,7 +19,7 @@ type Replayed struct {
 	Bytes    units.Size   `doc:"Their bytes."`
 	Ranks    []RankTimes  `doc:"Each rank's time, and its parts. The first is the trace's rank 0."`
 	Path     CriticalPath `doc:"The critical path, whose parts add up to time."`
-	WhatIf   *WhatIf      `doc:"The time on copies of the machine."`
+	WhatIf   *WhatIf      `doc:"The time on copies of the machine, if that was asked for."`
 }
 
 // RankTimes divides the time from the start until a rank has ended.

@@ -91,7 +91,7 @@ for name, build in pairs {
         return sim.now()
       end)
       sim.reset { seed = seed }
-      local run = mpi.replay { machine = build(), text = trace_of(rounds, ranks), eager_limit = 8000, what_if = false }
+      local run = mpi.replay { machine = build(), text = trace_of(rounds, ranks), eager_limit = 8000 }
       for rank = 1, ranks do exactly(run.ranks[rank].time, ends[rank]) end
       exactly(sim.now(), run.time)
       adds_up(run)
@@ -109,7 +109,7 @@ test("the parts add up on every kind of machine, and where ranks share a core", 
     function() return machine.torus { shape = { 2, 2 }, profile = "myrinet" } end, function() return cluster(1) end,
   } do
     sim.reset()
-    adds_up(mpi.replay { machine = build(), text = text, eager_limit = 200, what_if = false })
+    adds_up(mpi.replay { machine = build(), text = text, eager_limit = 200 })
   end
 end)
 
@@ -173,7 +173,7 @@ test("a random schedule takes as long as its longest chain, which is its critica
       lines[#lines + 1] = "}"
     end
     local m = machine.loggp { nodes = 3, cores = 32, latency = 700 * ns, bandwidth = 1 * GB }
-    local run = mpi.replay { machine = m, per_node = 1, text = table.concat(lines, "\n"), what_if = false }
+    local run = mpi.replay { machine = m, per_node = 1, text = table.concat(lines, "\n") }
     exactly(run.time, longest * ns)
     adds_up(run)
     for _, step in ipairs(run.path.steps) do
@@ -221,8 +221,12 @@ test("the what-ifs are the times on machines changed by hand", function()
   end
 end)
 
+test("a trace is played once unless what_if is asked for", function()
+  expect.equal(mpi.replay { machine = cluster(1), text = "0 compute 1\n0 finalize" }.what_if, nil)
+end)
+
 test("a what-if follows the path that becomes critical", function()
-  local run = mpi.replay { machine = machine.loggp { nodes = 3, latency = 100 * us, bandwidth = 1 * GB },
+  local run = mpi.replay { machine = machine.loggp { nodes = 3, latency = 100 * us, bandwidth = 1 * GB }, what_if = true,
     text = "num_ranks 3\nrank 0 {\nsend 0b to 1\n}\nrank 1 {\nrecv 0b from 0\n}\nrank 2 {\ncalc 90000\n}" }
   expect.equal({ run.time, run.path.network, run.what_if.half_latency }, { 1e-4, 1e-4, 9e-5 })
 end)
@@ -231,7 +235,8 @@ test("a fault that held a replay up is not counted as a gain", function()
   local m = cluster(2)
   m.links[1]:fail()
   sim.after(1 * ms, function() m.links[1]:restore() end)
-  local run = mpi.replay { machine = m, per_node = 1, text = "num_ranks 2\nrank 0 {\nsend 0b to 1\n}\nrank 1 {\nrecv 0b from 0\n}" }
+  local run = mpi.replay { machine = m, per_node = 1, what_if = true,
+    text = "num_ranks 2\nrank 0 {\nsend 0b to 1\n}\nrank 1 {\nrecv 0b from 0\n}" }
   exactly(run.time, 1013 * us)
   expect.equal(run.what_if, { unchanged = 15e-6, half_latency = 10e-6, double_bandwidth = 15e-6 })
 end)
@@ -239,7 +244,7 @@ end)
 test("replays run side by side, and one after another", function()
   local m, runs = machine.switch { nodes = 2 }, {}
   local function play()
-    local run = mpi.replay { machine = m, text = "0 compute 1e6\n0 barrier\n0 finalize\n1 barrier\n1 finalize" }
+    local run = mpi.replay { machine = m, what_if = true, text = "0 compute 1e6\n0 barrier\n0 finalize\n1 barrier\n1 finalize" }
     adds_up(run)
     runs[#runs + 1] = run
   end

@@ -4,7 +4,7 @@ local function play(text, options)
   sim.reset()
   options = options or {}
   options.machine = options.machine or machine.loggp { nodes = 3, latency = 10 * us, bandwidth = 1 * GB }
-  options.trace, options.text, options.what_if = "t", text:gsub(";", "\n"), false
+  options.trace, options.text = "t", text:gsub(";", "\n")
   return mpi.replay(options)
 end
 

@@ -20,13 +20,13 @@ type replayOptions struct {
 	Text         *string  `doc:"A GOAL schedule or SimGrid's actions, in place of a file. Messages then call it by the name in trace."`
 	Flops        float64  `min:"1" doc:"The operations that a core does in a second, for a SimGrid trace; by default 1e9."`
 	ComputeScale *float64 `min:"0" doc:"Multiplies the time of every computation: 0.5 stands for cores that are twice as fast."`
-	WhatIf       bool     `doc:"Whether to play the trace again on copies of the machine: unchanged, with half the latency, and with twice the bandwidth."`
+	WhatIf       bool     `doc:"Whether to play the trace three more times, on copies of the machine: unchanged, with half the latency, and with twice the bandwidth."`
 }
 
 func replayFuncs() []api.Func {
 	return []api.Func{{
-		Name: "replay", Sig: "(options: table): table", Options: replayOptions{WhatIf: true}, Record: mpi.Replayed{}, Call: replay,
-		Doc: "Plays a trace of an MPI program by its dependencies, and says where the time went and what a better network would buy.",
+		Name: "replay", Sig: "(options: table): table", Options: replayOptions{}, Record: mpi.Replayed{}, Call: replay,
+		Doc: "Plays a trace of an MPI program by its dependencies, and says where the time went and, if asked, what a better network would buy.",
 	}, {
 		Name: "ranks_in", Sig: "(trace: string): integer",
 		Doc: "Counts the ranks of a trace, so that a machine can be built for it.",
