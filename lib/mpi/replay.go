@@ -59,7 +59,6 @@ func Replay(m fabric.Machine, fsys afero.Fs, path string, options ReplayOptions)
 		}
 	}()
 	var result *player.Result
-	untouched := w.Untouched()
 	switch unwound := sim.Catch(func() { result, err = player.Play(w.Current(), config) }); {
 	case errors.Is(unwound, sim.ErrKilled):
 		panic(sim.Unwind{Err: unwound})
@@ -68,7 +67,7 @@ func Replay(m fabric.Machine, fsys afero.Fs, path string, options ReplayOptions)
 	}
 	replayed := describeReplay(result, trace, format)
 	if collectAfter(config); options.Scaled != nil {
-		replayed.WhatIf, err = whatIf{m, options, untouched()}.answer(config, replayed.Time)
+		replayed.WhatIf, err = whatIf{m, options}.answer(config, replayed.Time)
 	}
 	return replayed, err
 }

@@ -59,7 +59,6 @@ type outcome struct {
 type rig struct {
 	factory.Factory
 	machine fabric.Machine
-	copies  []*sim.World
 }
 
 func newRig(t *testing.T, seed uint64, nodes int, more ...any) *rig {
@@ -76,12 +75,7 @@ func newRig(t *testing.T, seed uint64, nodes int, more ...any) *rig {
 }
 
 func (r *rig) play(t *testing.T, text string) (o outcome) {
-	run, err := mpi.Replay(r.machine, traceFiles{"t": text}.fs(t), "t", mpi.ReplayOptions{
-		Scaled: func(m fabric.Machine, w *sim.World, latency, bandwidth float64) (fabric.Machine, error) {
-			r.copies = append(r.copies, w)
-			return r.Scaled(m, w, latency, bandwidth)
-		},
-	})
+	run, err := mpi.Replay(r.machine, traceFiles{"t": text}.fs(t), "t", mpi.ReplayOptions{Scaled: r.Scaled})
 	o = outcome{run, fmt.Sprint(err), r.machine.Counters(), r.machine.Latency(), r.machine.Usage()}
 	for i := range o.usage {
 		o.usage[i].Tap = nil
@@ -89,7 +83,7 @@ func (r *rig) play(t *testing.T, text string) (o outcome) {
 	return o
 }
 
-// takeTheLongWay changes no time, but has messages look at their links and list their ends, and the unchanged copy played.
+// takeTheLongWay changes no time, but has messages look at their links and list their ends.
 func (r *rig) takeTheLongWay() {
 	for _, link := range r.machine.Links() {
 		link.Restore()
@@ -118,8 +112,8 @@ func TestShortCutsChangeNothing(t *testing.T) {
 		if got.run == nil {
 			continue
 		}
-		if finished++; quick.copies[0].Events() != 0 || plain.copies[0].Events() == 0 {
-			t.Fatalf("seed %d: the unchanged copies had %d and %d events", seed, quick.copies[0].Events(), plain.copies[0].Events())
+		if finished++; *got.run.WhatIf.Unchanged != got.run.Time {
+			t.Fatalf("seed %d: the replay took %v, and its unchanged copy %v", seed, got.run.Time, *got.run.WhatIf.Unchanged)
 		}
 	}
 	if finished < 150 || finished == 300 || quickEvents >= plainEvents {
@@ -141,30 +135,6 @@ func TestDamagedLinesAreReadAsByTheFullParser(t *testing.T) {
 		}
 	}
 }
-
-func TestTheUnchangedCopyIsPlayedIfAnythingElseHadAPart(t *testing.T) {
-	for name, disturb := range map[string]func(r *rig){
-		"an event":      func(r *rig) { r.World.After(units.Nanosecond, idle{}) },
-		"a process":     func(r *rig) { r.World.Spawn(sim.Options{}, func(*sim.Process) error { return nil }) },
-		"a random draw": func(r *rig) { r.World.Random("node1.jitter").Uint64() },
-		"a stall":       func(r *rig) { r.machine.Nodes()[2].Stall() },
-		"a rate":        func(r *rig) { _ = r.machine.Links()[0].SetRate(1e6) },
-		"a library":     func(r *rig) { r.machine.Nodes()[0].Software.EagerLimit = 1 },
-		"a pause":       func(r *rig) { r.World.NewPauser(bystander{}).Attend(true) },
-	} {
-		r := newRig(t, 1, 3)
-		disturb(r)
-		if o := r.play(t, dissemination(2, 1)["t"]); o.run == nil || r.copies[0].Events() == 0 {
-			t.Errorf("it was not played after %s (%s)", name, o.err)
-		}
-	}
-}
-
-type bystander struct{}
-
-func (bystander) Between() bool              { return false }
-func (bystander) Before(sim.Time, bool) bool { return false }
-func (bystander) Await(*sim.Process) error   { return nil }
 
 func TestCopiesHaveTheCoresThatTheRanksWereGiven(t *testing.T) {
 	r := &rig{Factory: factory.Factory{World: sim.New(1), FS: traceFiles{"p.json": `{"format": "weft-loggp-profile", "version": 2, "cores": 2,

@@ -22,8 +22,6 @@ type WhatIf struct {
 type whatIf struct {
 	machine fabric.Machine
 	options ReplayOptions
-	// alone says that nothing else can have had a part in the replay.
-	alone bool
 }
 
 // answer plays the trace on each copy. Its error is an interrupt; for any other failure there is a note.
@@ -37,7 +35,7 @@ func (q whatIf) answer(config player.Config, time units.Time) (*WhatIf, error) {
 	}{
 		{"unchanged", 1, 1, &answers.Unchanged}, {"half_latency", 0.5, 1, &answers.HalfLatency}, {"double_bandwidth", 1, 2, &answers.DoubleBandwidth},
 	} {
-		found, err := q.play(config, time, c.latency, c.bandwidth)
+		found, err := q.play(config, c.latency, c.bandwidth)
 		collectAfter(config)
 		if interrupt := q.machine.World().Interrupted(); interrupt != nil {
 			return nil, interrupt
@@ -61,13 +59,7 @@ func (q whatIf) answer(config player.Config, time units.Time) (*WhatIf, error) {
 	return answers, nil
 }
 
-// A twinned machine can tell when a copy of it would give the same times.
-type twinned interface {
-	Twin(other fabric.Machine) bool
-}
-
-// play takes the replay's own time for a copy that is bound to repeat it.
-func (q whatIf) play(config player.Config, own units.Time, latency, bandwidth float64) (units.Time, error) {
+func (q whatIf) play(config player.Config, latency, bandwidth float64) (units.Time, error) {
 	outer := q.machine.World()
 	var seed uint64
 	if outer.SeedUsed() { // asking for it would count as a use
@@ -88,9 +80,6 @@ func (q whatIf) play(config player.Config, own units.Time, latency, bandwidth fl
 	}
 	for i, node := range q.machine.Nodes()[:min(len(q.machine.Nodes()), len(m.Nodes()))] {
 		m.Nodes()[i].CPU.Provide(node.CPU.Cores()) // placing the ranks may have raised them
-	}
-	if original, ok := q.machine.(twinned); ok && q.alone && original.Twin(m) {
-		return own, nil
 	}
 	config.Nodes, config.PathSteps, config.Notes = nodes, 0, &ops.Notes{}
 	result := &player.Result{}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strconv"
 
@@ -147,20 +146,6 @@ func (m *Machine) wire(cables []Cable) error {
 	}
 	m.flows = newFlows(m)
 	return nil
-}
-
-// Twin reports whether another machine would give any traffic the same times as this one, if both were idle and in new worlds.
-// It errs towards false, as it is for any machine with a Network or whose links have been changed.
-func (m *Machine) Twin(other fabric.Machine) bool {
-	o, ok := other.(*Machine)
-	if !ok || m.flows != nil || o.flows != nil || m.altered || o.altered || m.config.Jitter != o.config.Jitter {
-		return false
-	}
-	sameCosts := reflect.DeepEqual(m.interior.profile, o.interior.profile) && m.interior.noHandshake == o.interior.noHandshake
-	return sameCosts && slices.EqualFunc(m.nodes, o.nodes, func(a, b *fabric.Node) bool {
-		return a.Window == b.Window && a.CPU.Cores() == b.CPU.Cores() && reflect.DeepEqual(&a.Software, &b.Software) &&
-			reflect.TypeOf(a.Transport) == reflect.TypeOf(b.Transport) && reflect.TypeOf(a.Inside) == reflect.TypeOf(b.Inside)
-	})
 }
 
 // longestHop is the most that a cable and a switch add to the latency.

@@ -29,9 +29,6 @@ type Pauser struct {
 	// heldStop says that Stop was called in the part of its turn that the held process has had.
 	heldStop bool
 
-	// consulted says that the monitor has had the chance to act.
-	consulted bool
-
 	guest   *Process
 	entered bool
 	paused  standing // while entered
@@ -138,7 +135,6 @@ func (w *World) monitored() bool {
 
 // between asks the monitor, and lets a held process end its turn. It reports whether the monitor has stopped the run.
 func (d *Pauser) between() (stop bool) {
-	d.consulted = true
 	for w := d.world; !w.failing(); d.held.enter() {
 		if d.monitor.Between() {
 			return true
