@@ -96,7 +96,8 @@ func (l *link) SetRate(rate units.Rate) error {
 	if err := rate.Check(); err != nil {
 		return err
 	}
-	if l.rate, l.machine.altered = rate, true; l.machine.flows != nil {
+	l.machine.alter()
+	if l.rate = rate; l.machine.flows != nil {
 		l.machine.flows.noteIfFaster(l)
 	}
 	l.machine.Reroute()
@@ -131,7 +132,8 @@ func (l *link) setFaults(cut bool, noise float64) {
 	if l.cut && !cut {
 		l.upSince = w.Now()
 	}
-	l.cut, l.noise, l.machine.altered = cut, noise, true
+	l.machine.alter()
+	l.cut, l.noise = cut, noise
 	if l.fault() != was {
 		w.SetFault(l.Name(), l.fault())
 	}

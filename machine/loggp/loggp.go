@@ -63,6 +63,7 @@ type Machine struct {
 	config   Config
 	flows    *flows // nil without a Network
 	nodes    []*fabric.Node
+	ports    []port
 	links    []fabric.Link
 	lanes    []*lane // two for each link, by hop number
 	spare    []*message
@@ -108,10 +109,11 @@ func New(w *sim.World, config Config) (*Machine, error) {
 	if m.interior, err = NewInterior(config.Profile, config.NodeOptions, &m.latency, config.Note); err != nil {
 		return nil, err
 	}
-	m.nodes = make([]*fabric.Node, 0, config.Nodes)
+	m.nodes, m.ports = make([]*fabric.Node, 0, config.Nodes), make([]port, config.Nodes)
 	m.links, m.lanes = make([]fabric.Link, 0, len(network.Cables)), make([]*lane, 0, 2*len(network.Cables))
 	for i, name := range network.Names {
-		node := &fabric.Node{ID: i + 1, Name: name, Machine: m, Window: config.Window, Transport: &port{machine: m}}
+		m.ports[i].machine = m
+		node := &fabric.Node{ID: i + 1, Name: name, Machine: m, Window: config.Window, Transport: &m.ports[i]}
 		m.interior.Equip(w, node)
 		m.nodes = append(m.nodes, node)
 	}
@@ -129,7 +131,7 @@ func New(w *sim.World, config Config) (*Machine, error) {
 func (m *Machine) wireStar(cables []Cable) {
 	for i, node := range m.nodes {
 		m.addLink(cables[i], node, nil)
-		node.Transport.(*port).out = m.lanes[2*i]
+		m.ports[i].out = m.lanes[2*i]
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 type port struct {
 	machine *Machine
 	out     *lane // its sending interface, without a Network
+	convoy  convoy
 	newest  newest
 	jitter  *sim.Stream
 	pairs   map[pairKey]*pair // on a Network
@@ -43,7 +44,8 @@ func (p *port) Latency() *probe.Latency { return &p.machine.latency }
 func (p *port) launch(sender *sim.Process, t *fabric.Transfer) {
 	m := p.newMessage(t.From, t.To)
 	m.transfer, m.size, m.key.node = t, t.Message.Size(), int32(t.To.ID)
-	if p.machine.config.Jitter > 0 || p.machine.world.Exploring() {
+	delayed := p.machine.config.Jitter > 0 || p.machine.world.Exploring()
+	if delayed {
 		m.latency = p.extraDelay(sender, t)
 	}
 	costs := p.machine.price(m.size, t.Posted())
@@ -51,7 +53,7 @@ func (p *port) launch(sender *sim.Process, t *fabric.Transfer) {
 		m.key.strand = int32(t.Strand)
 		m.costs, m.pair = costs.Segment, p.pair(m.key)
 	}
-	p.newest.add(m)
+	p.keepOrder(m, !delayed && !p.machine.altered && m.routed == nil)
 	m.send()
 }
 
@@ -108,8 +110,10 @@ type message struct {
 	since    units.Time // when it set off, was held or finished
 	// follows says that an older message of its pair has yet to be handed over.
 	follows, finished, lost bool
+	inConvoy                bool
+	passed                  uint8 // how many of its two interfaces it has queued for
 	key                     pairKey
-	behind                  *message // the pair's next
+	ahead, behind           *message // its neighbours in a convoy; outside one, behind is the pair's next
 	port                    *port
 	from, to                *fabric.Node
 	acknowledged            sim.Handler // set in place of transfer
@@ -123,6 +127,9 @@ type routed struct {
 }
 
 func (p *port) newMessage(from, to *fabric.Node) *message {
+	if len(p.machine.spare) == 0 {
+		p.machine.addSpares()
+	}
 	m := reuse(&p.machine.spare)
 	kept := m.routed
 	*m = message{}
@@ -133,6 +140,15 @@ func (p *port) newMessage(from, to *fabric.Node) *message {
 		m.routed = new(routed)
 	}
 	return m
+}
+
+// addSpares makes messages many at a time. It writes to each, since a fresh page that is read first faults twice.
+func (m *Machine) addSpares() {
+	slab := make([]message, min(4+m.counts.InFlight/8, 1024))
+	for i := len(slab) - 1; i >= 0; i-- {
+		slab[i].machine = m
+		m.spare = append(m.spare, &slab[i])
+	}
 }
 
 // split is where the message's time is accounted for. Nobody reads an acknowledgement's.
@@ -213,6 +229,12 @@ func (m *message) finish() {
 		} else {
 			m.acknowledged.Fire()
 		}
+		return
+	}
+	if m.inConvoy {
+		m.port.convoy.remove(m)
+		machine.spare = append(machine.spare, m)
+		m.transfer.Arrive()
 		return
 	}
 	now := machine.world.Now()

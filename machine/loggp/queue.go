@@ -50,7 +50,6 @@ func (l *lane) reserve(w *sim.World, occupancy units.Time) units.Time {
 type queued struct {
 	event      sim.Event
 	interfaces [2]*lane
-	passed     int // how many of the two it has queued for
 	// holding is how long it holds an interface that is as it was built.
 	holding, bytesTime units.Time
 	// posted is when it was sent, and slowed how long it waited for the receiver's interface.
