@@ -83,7 +83,7 @@ func (r *rig) play(t *testing.T, text string) (o outcome) {
 	return o
 }
 
-// takeTheLongWay changes no time, but has messages look at their links and list their ends.
+// takeTheLongWay changes no time, but has messages look at their links, list their ends and form no convoys.
 func (r *rig) takeTheLongWay() {
 	for _, link := range r.machine.Links() {
 		link.Restore()
@@ -122,16 +122,41 @@ func TestShortCutsChangeNothing(t *testing.T) {
 }
 
 func TestDamagedLinesAreReadAsByTheFullParser(t *testing.T) {
-	const damage = "0019-lb :/*\tx"
-	for seed := range uint64(500) {
-		random := rand.New(rand.NewPCG(seed, 3))
-		text := randomSchedule(random, 2)
+	const damage = "00159-lb :/*\tx."
+	const actions = "0 compute 1500\n0 irecv 1 5 100 0\n0 isend 1 7 20 1\n0 wait 1 0 5\n0 wait 0 1 7\n0 finalize\n" +
+		"1 isend 0 5 100 0\n1 compute 0\n1 irecv 0 7 900 5\n1 waitall 2\n1 finalize\n"
+	for seed := range uint64(1500) {
+		random, text := rand.New(rand.NewPCG(seed, 3)), actions
+		if seed%3 == 0 {
+			text = randomSchedule(random, 2)
+		}
 		at := random.IntN(len(text) - 1)
 		text = text[:at] + strings.Repeat(string(damage[random.IntN(len(damage))]), [...]int{0, 1, 1, 9, 20}[random.IntN(5)]) + text[at+random.IntN(2):]
 		got, gotErr := traceFiles{"t": text}.play(t, 3)
 		want, wantErr := traceFiles{"t": " " + strings.ReplaceAll(text[:len(text)-1], "\n", "\n ") + "\n"}.play(t, 3)
 		if !reflect.DeepEqual(got, want) || fmt.Sprint(gotErr) != fmt.Sprint(wantErr) {
 			t.Fatalf("seed %d: got %v, want %v, from\n%s", seed, gotErr, wantErr, text)
+		}
+	}
+}
+
+type action func()
+
+func (a action) Fire() { a() }
+
+// Cutting a link and mending it sends the message on it again, so that the next would be the first to arrive.
+func TestAFaultInMidFlightLetsNoMessageOvertake(t *testing.T) {
+	text := "num_ranks 2\nrank 0 {\n" + strings.Repeat("send 2000b to 1\n", 6) + "}\nrank 1 {\n" + strings.Repeat("recv 2000b from 0\n", 6) + "}\n"
+	for seed := range uint64(60) {
+		quick, plain := newRig(t, seed, 2), newRig(t, seed, 2)
+		plain.takeTheLongWay()
+		for _, r := range []*rig{quick, plain} {
+			link, at := r.machine.Links()[seed%2], units.Time(seed)*100*units.Nanosecond
+			r.World.After(at, action(func() { link.Fail() }))
+			r.World.After(at+300*units.Nanosecond, action(func() { link.Restore() }))
+		}
+		if got, want := quick.play(t, text), plain.play(t, text); got.run == nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("seed %d:\n got %+v\nwant %+v", seed, got, want)
 		}
 	}
 }

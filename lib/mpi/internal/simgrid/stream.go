@@ -46,10 +46,17 @@ func (s *stream) Next(op *ops.Op) error {
 		return nil
 	}
 	for {
-		name, rest, err := s.actions.next()
+		line, err := s.actions.line()
 		if err != nil && errors.Is(err, io.EOF) && !s.finalized {
 			return s.actions.Errorf("rank %d ends with no finalize, so the file is cut short", s.rank)
 		} else if err != nil {
+			return err
+		}
+		if s.usual(line, op) {
+			return nil
+		}
+		name, rest, err := s.actions.split(line)
+		if err != nil {
 			return err
 		}
 		*op = ops.Op{Line: s.actions.Line()}

@@ -219,9 +219,16 @@ func (t *Trace) actions(rank int) actions {
 
 // next returns the name and the fields of the next action, or io.EOF.
 func (a *actions) next() (name []byte, fields ops.Words, err error) {
+	if fields, err = a.line(); err != nil {
+		return nil, nil, err
+	}
+	return a.split(fields)
+}
+
+func (a *actions) line() (ops.Words, error) {
 	if a.shared && a.Line() >= a.last {
 		if len(a.runs) == 0 {
-			return nil, nil, io.EOF
+			return nil, io.EOF
 		}
 		var run [3]uint64
 		for i := range run {
@@ -231,10 +238,11 @@ func (a *actions) next() (name []byte, fields ops.Words, err error) {
 		a.Skip(int(run[0]), int64(run[1]))
 		a.last = a.Line() + int(run[2])
 	}
-	if fields, err = nextLine(a.Lines); err != nil {
-		return nil, nil, err
-	}
-	rest := fields
+	return nextLine(a.Lines)
+}
+
+func (a *actions) split(fields ops.Words) (name []byte, rest ops.Words, err error) {
+	rest = fields
 	if rank, ok := rest.Digits(); ok && rank == a.rank {
 		name = rest.Next()
 		return name, rest, nil
