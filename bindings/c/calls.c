@@ -46,11 +46,8 @@ int weft_federate_join(const weft_federate_spec *spec, double timeout, weft_fede
     return CALL_WITH_SPEC(W(spec->name), D(spec->lookahead), W(spec->subscribe), W(spec->publish), W(spec->topology),
                           W(spec->survive), D(timeout), W(federate));
 }
-int weftSend(void *federate, const char *topic, double time, const void *data, size_t size, int wants_tray) {
-    return weftCall("weft_send", CHECKED, WORDS(W(federate), W(topic), D(time), W(data), W(size), W(wants_tray)), NULL);
-}
 int weft_send(weft_federate federate, const char *topic, double time, const void *data, size_t size) {
-    return weftSend(federate, topic, time, data, size, 0);
+    return CALL(CHECKED, W(federate), W(topic), D(time), W(data), W(size));
 }
 int weft_advance(weft_federate federate, double time, int flags, double timeout, weft_grant *grant) {
     return CALL(CHECKED, W(federate), D(time), W(flags), D(timeout), W(grant));

@@ -14,7 +14,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "_cgo_export.h"
@@ -36,8 +35,6 @@ static struct {
     int requests, interrupts, replies;
     int forked, polling_ms;
     int64_t place[PLACE_WORDS];
-    struct tray *tray;
-    int64_t offered_ns;
 } library;
 
 static _Thread_local struct {
@@ -152,24 +149,6 @@ static int broken(void) {
     return weftRefuse("weft", WEFT_INTERNAL, "the program has closed the library's pipes");
 }
 
-static int64_t now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
-/* An offer soon lapses, so that a send after a computation hears of a failure that came meanwhile. */
-enum { OFFER_NS = 500000 };
-
-struct tray *weftTakeTray(void) {
-    if (library.forked || atomic_exchange(&library.busy, 1)) return NULL;
-    if (library.tray && now_ns() - library.offered_ns < OFFER_NS) return library.tray;
-    library.busy = 0;
-    return NULL;
-}
-
-void weftReturnTray(void) { library.busy = 0; }
-
 enum waiting { TO_THE_END, POLLING, WITHOUT_HANDLERS };
 
 /* Waits for the end of the innermost call. */
@@ -184,7 +163,6 @@ static int await(enum waiting how, uint64_t *value) {
         if (!get(&reply)) return broken();
         if (reply.kind == RETURN) {
             if (value) *value = reply.words[1];
-            if ((library.tray = (struct tray *)reply.words[3])) library.offered_ns = now_ns();
             leave();
             return outcome((int)reply.words[0], (char *)reply.words[2]);
         }

@@ -14,11 +14,6 @@ int weftCall(const char *name, enum weftManner manner, const uint64_t *arguments
 /* Fails a call without asking Go. */
 int weftRefuse(const char *name, int code, const char *why);
 
-/* The tray that the last reply offered, or NULL. Until it is returned, the library is busy. */
-struct tray *weftTakeTray(void);
-void weftReturnTray(void);
-int weftSend(void *federate, const char *topic, double time, const void *data, size_t size, int wants_tray);
-
 /* The numbers that joining writes, in the order of job.go. */
 enum { SIZE, RANK, PROGRAM_SIZE, PROGRAM_RANK, PLACE_WORDS };
 int64_t *weftPlace(void);

@@ -1,7 +1,6 @@
 import math
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -37,19 +36,6 @@ def test_a_stream_of_sends_keeps_its_order_and_each_error(job):
             federate.send("a", 603)
     with pytest.raises(weft.HandleError):
         federate.send("a", 700)
-
-
-@pytest.mark.skipif(not Path("/proc/thread-self/io").exists(), reason="the system does not count a thread's writes")
-def test_small_sends_cross_together(job):
-    def writes():
-        return int(Path("/proc/thread-self/io").read_text().split("syscw:")[1].split()[0])
-
-    with job.federate(lookahead=1, subscribe=["a"]) as federate:
-        before = writes()
-        for _ in range(2000):
-            federate.send("a", 1, b"12345678")
-        assert writes() - before < 1800
-        assert len(federate.advance(1).events) == 2000
 
 
 def test_an_event_goes_though_its_sender_makes_no_more_calls(launch, tmp_path):

@@ -22,7 +22,6 @@ type call struct {
 	arguments []uint64
 	p         *sim.Process // for an operation that runs in the world
 	value     uint64       // what the C function returns, if that is not a code
-	offered   uint64       // the address of a tray that the host may use
 }
 
 func (c *call) word() uint64 {

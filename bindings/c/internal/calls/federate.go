@@ -14,7 +14,6 @@ import (
 type federation struct {
 	federates *federate.Federation
 	declared  map[string][]*fabric.Node
-	porter    *porter
 	algorithm string
 }
 
@@ -23,14 +22,6 @@ type member struct {
 	*federate.Federate
 	events   loan
 	declared map[string][]*fabric.Node
-
-	// plain says that a stamp need only be later than its time, by its first lookahead, and that the job would not outlive it.
-	plain     bool
-	lookahead float64
-	handle    uint64
-	// The topics that a tray takes, and the same as it lists them.
-	topics    []string
-	topicList string
 }
 
 // The flags of weft_advance.
@@ -51,7 +42,7 @@ func federateCalls() map[string]operation {
 		"weft_advance":           with(advance),
 		"weft_subscribe":         with(func(c *call, f *member) error { return f.Subscribe(c.p, c.text("the topic")) }),
 		"weft_unsubscribe":       with(func(c *call, f *member) error { return f.Unsubscribe(c.p, c.text("the topic")) }),
-		"weft_set_lookahead":     with(setLookahead),
+		"weft_set_lookahead":     with(func(c *call, f *member) error { return f.SetLookahead(c.p, c.float("the lookahead")) }),
 		"weft_evict":             with(func(c *call, f *member) error { return f.Evict(c.p, c.text("the name")) }),
 		"weft_is_evicted":        with(isEvicted),
 		"weft_resign":            inWorld(resign),
@@ -95,26 +86,14 @@ func joinFederation(c *call) error {
 	}
 	f, err := c.federates.Join(c.p, c.self, o, deadline)
 	if err == nil {
-		m := &member{Federate: f, declared: o.Federates, plain: o.Federates == nil && !o.TM.Topology && !o.Survive, lookahead: o.Lookahead}
-		m.handle = c.handles.add(m)
-		*place = m.handle
+		*place = c.handles.add(&member{Federate: f, declared: o.Federates})
 	}
 	return err
 }
 
 func sendEvent(c *call, f *member) error {
-	topic := c.text("the topic")
-	_, err := f.Send(c.p, topic, c.float("the time"), fabric.Message{Data: string(c.bytes("the data"))})
-	if wantsTray := c.bool(); err == nil && wantsTray {
-		f.useTopic(topic)
-		c.offerTray(f)
-	}
+	_, err := f.Send(c.p, c.text("the topic"), c.float("the time"), fabric.Message{Data: string(c.bytes("the data"))})
 	return err
-}
-
-func setLookahead(c *call, f *member) error {
-	f.plain = false
-	return f.SetLookahead(c.p, c.float("the lookahead"))
 }
 
 // grant is weft_grant.
@@ -130,7 +109,6 @@ func advance(c *call, f *member) error {
 	granted, events, err := f.Advance(c.p, request, deadline)
 	if err == nil {
 		*place = grant{granted, uint64(len(events)), f.lendEvents(c.server, events)}
-		c.offerTray(f)
 	}
 	return err
 }

@@ -61,11 +61,6 @@ func inWorld(op operation) operation {
 			return c.errNoJob()
 		}
 		return c.caller.Do(c.ctx, func(p *sim.Process) error {
-			if c.name != "weft_evict" { // which may be all that can free a porter whose receiver is stuck
-				if err := c.porter.clear(p); err != nil {
-					return err
-				}
-			}
 			if c.p = p; c.self.Hosts(p) {
 				return c.guard(op)
 			}
@@ -138,13 +133,7 @@ func (s *server) bytesOf(m fabric.Message) string {
 
 // leave ends the job, and with it every handle but the layouts and pools.
 func (c *call) leave(cause error) error {
-	if cause == nil && c.porter != nil {
-		cause = c.caller.Do(c.ctx, c.porter.clear)
-	}
 	err := c.caller.Close(c.ctx, cause)
-	if c.porter != nil {
-		c.host.Free(c.porter.address)
-	}
 	*c.place = place{}
 	maps.DeleteFunc(c.handles.live, func(_ uint64, held any) bool {
 		switch held := held.(type) {

@@ -137,7 +137,7 @@ func (s *server) answer(r *request) {
 	err := c.guard(s.operations[c.name])
 	s.depth--
 	if err == nil {
-		s.reply(returned, uint64(ok), c.value, 0, c.offered)
+		s.reply(returned, uint64(ok), c.value)
 		return
 	}
 	s.reply(returned, uint64(codeOf(err)), 0, s.copyOut(c.name+": "+err.Error()))

@@ -34,10 +34,6 @@ def library() -> ctypes.CDLL:
     if (version := loaded.weft_version().decode()) != VERSION:
         raise StateError(f"the weft package is version {VERSION}, but the library {path} is version {version}")
     loaded.weft_message.restype = ctypes.c_char_p
-    # Python's pointers are sound, so its small events can cross with the next call.
-    send = loaded.weft_python_send
-    send.__name__ = "weft_send"
-    setattr(loaded, send.__name__, send)
     for function, arguments in ARGUMENTS.items():
         getattr(loaded, function).argtypes = arguments
     loaded.weft_set_polling(_POLLING_MS)
