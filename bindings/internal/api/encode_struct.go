@@ -5,7 +5,6 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"weft/bindings/internal/lua51"
 	"weft/machine/fabric"
 	"weft/machine/units"
 )
@@ -15,13 +14,9 @@ import (
 // An encoding is Encode for the values of one type.
 type encoding func(v reflect.Value) lua.LValue
 
-// A recordPlan says how to encode a type of struct.
-type recordPlan struct {
-	layout *lua51.Layout
-	fields []fieldPlan
-}
-
+// A fieldPlan says how to encode one field of a type of struct.
 type fieldPlan struct {
+	key      lua.LValue
 	index    []int
 	omitZero bool
 	encode   encoding
@@ -50,28 +45,24 @@ func (r *Runtime) encodingOf(t reflect.Type) encoding {
 	return func(v reflect.Value) lua.LValue { return r.Encode(v.Interface()) }
 }
 
-func (r *Runtime) planOf(t reflect.Type) *recordPlan {
-	plan := r.records[t]
-	if plan == nil {
-		plan = new(recordPlan)
-		var names []string
+func (r *Runtime) planOf(t reflect.Type) []fieldPlan {
+	plan, known := r.records[t]
+	if !known {
 		for _, f := range r.decoder.Fields(t) {
-			names, plan.fields = append(names, f.Name), append(plan.fields, fieldPlan{f.Index, f.Tag.Get("omit") != "", r.encodingOf(f.Type)})
+			plan = append(plan, fieldPlan{lua.LString(f.Name), f.Index, f.Tag.Get("omit") != "", r.encodingOf(f.Type)})
 		}
-		plan.layout, r.records[t] = lua51.NewLayout(names), plan
+		r.records[t] = plan
 	}
 	return plan
 }
 
 func (r *Runtime) encodeStruct(v reflect.Value) lua.LValue {
-	plan, values := r.planOf(v.Type()), make([]lua.LValue, 0, 16)
-	for i := range plan.fields {
-		f := &plan.fields[i]
-		if field := v.FieldByIndex(f.index); f.omitZero && field.IsZero() {
-			values = append(values, lua.LNil)
-		} else {
-			values = append(values, f.encode(field))
+	plan := r.planOf(v.Type())
+	record := r.VM.L.CreateTable(0, len(plan))
+	for _, f := range plan {
+		if field := v.FieldByIndex(f.index); !f.omitZero || !field.IsZero() {
+			record.RawSetH(f.key, f.encode(field))
 		}
 	}
-	return r.VM.Record(plan.layout, values)
+	return record
 }

@@ -29,7 +29,7 @@ type Runtime struct {
 	byType   map[reflect.Type][]*Class
 	shapes   map[shapeKey]*shape
 	decoder  *option.Decoder
-	records  map[reflect.Type]*recordPlan
+	records  map[reflect.Type][]fieldPlan
 	names    map[lua.LValue]string
 	equal    *lua.LFunction
 	// libraries has the tables that were globals from the start.
@@ -54,7 +54,7 @@ type Runtime struct {
 func NewRuntime(vm *lua51.VM, host *Host, modules []Module) *Runtime {
 	r := &Runtime{
 		VM: vm, Host: host, Modules: modules, byType: map[reflect.Type][]*Class{}, shapes: map[shapeKey]*shape{},
-		names: map[lua.LValue]string{}, records: map[reflect.Type]*recordPlan{},
+		names: map[lua.LValue]string{}, records: map[reflect.Type][]fieldPlan{},
 	}
 	vm.SetTranslator(r.translate)
 	r.decoder = option.NewDecoder(luaValues{r})

@@ -128,11 +128,11 @@ func checkLayouts(mirrors []mirror) error {
 	return nil
 }
 
-// selfTest runs every instruction that interpret hands to gopher-lua, parks, and changes a Record. It returns its results
+// selfTest runs every instruction that interpret hands to gopher-lua, and parks. It returns its results
 // unjudged, since a comparison may be what is wrong.
 const (
 	selfTest = `
-local out, park, record = {}, ...
+local out, park = {}, ...
 local function put(...) for i = 1, select("#", ...) do out[#out + 1] = tostring((select(i, ...))) end end
 local one, two, a, b, none = 1, 2, "a", "b"
 put(one < two, two < two, two < one, one <= two, two <= two, two <= one, a < b, b <= a, one == two, a == "a", a < a, a <= a)
@@ -153,13 +153,10 @@ for i = 3, 1, -2 do closures[#closures + 1] = function() return i end end
 for _, closure in ipairs(closures) do put(closure()) end
 put(coroutine.wrap(function(x) coroutine.yield(x, b) end)(a))
 put(one, (function() return park(a) end)())
-record.x, record.z = nil, 3
-record.x, record.y = 4, 5
-for key, value in pairs(record) do put(key, value) end
 return table.concat(out, " ")`
 
 	selfTestResults = "true false false true true false true false false true false true " +
-		"false true -2 a b nil + - * / field method a b nil 7 8 2 1 3 1 a b 1 true x 4 y 5 z 3"
+		"false true -2 a b nil + - * / field method a b nil 7 8 2 1 3 1 a b 1 true"
 )
 
 // checkInstructions is for a copy that no checksum vouches for, such as a vendored one.
@@ -190,8 +187,7 @@ func runSelfTest(vm *VM) ([]lua.LValue, error) {
 		}
 		return Parked
 	})
-	record := vm.Record(NewLayout([]string{"x", "y"}), []lua.LValue{lua.LTrue, lua.LTrue})
-	results, parked, err := vm.NewFiber().Start(chunk, park, record)
+	results, parked, err := vm.NewFiber().Start(chunk, park)
 	if parked {
 		results, _, err = Continue(sleeper, nil, func() int { return push(sleeper, lua.LTrue) })
 	}

@@ -13,7 +13,7 @@ import (
 // The mirrors of gopher-lua's private structures are needed for correctness: its public API offers
 // no way to replace the dispatch loop, which hooks, interrupts and sparse tables depend on. They
 // assume the layout and meaning that the fields have in one version. startup.go refuses any other,
-// and TestLayouts fails if a field moves. The short cuts of interpret*.go, lookup.go, park.go and record.go
+// and TestLayouts fails if a field moves. The short cuts of interpret*.go, lookup.go and park.go
 // use the same mirrors for speed. TestCases and the self-test in startup.go guard them.
 
 // frame has the layout of a call frame. The public API hides the program counter, without which an
