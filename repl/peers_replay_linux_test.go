@@ -60,7 +60,7 @@ func benchmarkGOAL(b *testing.B) {
 		messages, target float64
 	}{{"dissemination", 32768, 32768 * 15, 2}, {"alltoall", 256, 256 * 255, 20}} {
 		folder := writeTrace(b, w.kind, w.ranks)
-		c := measureRounds(b, 3, replayOn(b, folder, profile, false), logGOPSim.with(folder))
+		c := measure(b, replayOn(b, folder, profile, false), logGOPSim.with(folder))
 		if got := c[0].replayedMessages(b); got != w.messages {
 			b.Fatalf("weft played %.0f messages of %.0f", got, w.messages)
 		}
@@ -100,7 +100,7 @@ func benchmarkSimGridTrace(b *testing.B) {
 	smpi := findSMPI(b, folder, ranks)
 	profile := profileOf(b,
 		`{"from_bytes": 0, "latency_us": 1, "bandwidth_mb_per_s": 5000}, {"from_bytes": 4096, "latency_us": 2, "bandwidth_mb_per_s": 10000}`)
-	c := measureRounds(b, 3, replayOn(b, folder, profile, false), replayOn(b, folder, profile, true), smpi)
+	c := measure(b, replayOn(b, folder, profile, false), replayOn(b, folder, profile, true), smpi)
 	if smpi != nil {
 		if got, theirs := c[0].replayedMicroseconds(b), 1e6*c[2].number(b, `Simulation time ([\d.]+)`); math.Abs(got/theirs-1) > 0.05 {
 			b.Fatalf("the trace took %.0f us in weft and %.0f us in SMPI", got, theirs)
