@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -78,7 +79,7 @@ func TestLargeRandomLayoutsCrossBetweenPrograms(t *testing.T) {
 
 // A string at either end would cost as much as is moved.
 func TestLargeTransfersBetweenProgramsUseTheirMemoryAgain(t *testing.T) {
-	const elements, transfers = 600_000, 12
+	const elements, transfers = 600_000, 30
 	var before, after runtime.MemStats
 	err := coupleLive(row(t, elements, 1), row(t, elements, 1), func(p *sim.Process, s side, part *Part) error {
 		for step := range 1 + transfers {
@@ -89,7 +90,10 @@ func TestLargeTransfersBetweenProgramsUseTheirMemoryAgain(t *testing.T) {
 		return nil
 	})
 	runtime.ReadMemStats(&after)
-	if share := float64(after.TotalAlloc-before.TotalAlloc) / (8 * elements * transfers); err != nil || share > 0.6 {
+	// Under the race detector a sync.Pool drops buffers on purpose.
+	build, _ := debug.ReadBuildInfo()
+	poolKeeps := !slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	if share := float64(after.TotalAlloc-before.TotalAlloc) / (8 * elements * transfers); err != nil || poolKeeps && share > 0.25 {
 		t.Errorf("%.2f bytes were allocated for each that was moved (%v)", share, err)
 	}
 }
